@@ -1,0 +1,60 @@
+package event
+
+import "strings"
+
+// Signal names a kind of telemetry. The numbers are part of the spool's format.
+type Signal uint8
+
+// Logs is the signal of Log records.
+const Logs Signal = 1
+
+func (s Signal) String() string { return [...]string{Logs: "logs"}[s] }
+
+// ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.
+type ProjectID uint32
+
+// Origin is what produced a run of records.
+type Origin struct {
+	Service     []byte
+	Environment []byte
+	Resource    Object
+	// Scope holds the instrumentation scope's attributes, otel.scope.name and otel.scope.version.
+	Scope Object
+}
+
+// Log is one log record, without its Origin.
+type Log struct {
+	Time       int64  // nanoseconds since the Unix epoch
+	Level      []byte // lower case; empty when unknown
+	Message    []byte
+	Attributes []Attribute
+	TraceID    [16]byte // zero when absent
+	SpanID     [8]byte
+
+	// The sender's own severity, kept only where it says more than Level.
+	SeverityText   []byte
+	SeverityNumber uint8
+}
+
+// Levels are the standard levels, least severe first. Each covers four OpenTelemetry severity numbers.
+var Levels = [...]string{"trace", "debug", "info", "warn", "error", "fatal"}
+
+// CanonicalLevel returns the standard level that name stands for, or else name in lower case.
+func CanonicalLevel(name string) string {
+	name = strings.ToLower(strings.TrimSpace(name))
+	switch name {
+	case "verbose", "vrb", "trc", "finest", "finer":
+		return "trace"
+	case "dbg", "fine":
+		return "debug"
+	case "information", "informational", "inf", "notice":
+		return "info"
+	case "warning", "wrn":
+		return "warn"
+	case "err", "eror", "severe":
+		return "error"
+	case "critical", "crit", "ftl", "panic", "dpanic", "alert", "emerg", "emergency":
+		return "fatal"
+	}
+	return name
+}
