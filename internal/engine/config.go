@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"text/template"
+)
+
+// Account is a ClickHouse user. The embedded engine reads its users once, at start.
+type Account struct {
+	Name       string
+	Grants     []string          // each as it follows GRANT, such as "SELECT ON db.*"
+	RowFilters map[string]string // a condition for each "database.table"
+	Settings   map[string]string
+}
+
+//go:embed config.xml.tmpl
+var configTemplate string
+
+//go:embed users.xml.tmpl
+var usersTemplate string
+
+const bootTemplate = `SYSTEM START LISTEN TCP;
+SELECT getServerPort('tcp_port') INTO OUTFILE 'port' TRUNCATE FORMAT TSV;
+`
+
+// The engine's folder holds these beside its data. They are written anew at each start.
+const (
+	configFile = "config.xml"
+	usersFile  = "users.xml"
+	bootFile   = "boot.sql"
+	portFile   = "port"
+	lockFile   = "lock"
+	logFile    = "clickhouse.log"
+)
+
+// writeConfiguration overwrites files in place, so that a restart succeeds on a full disk.
+func (e *Engine) writeConfiguration() error {
+	functions := template.FuncMap{
+		"xml": func(text string) (string, error) {
+			var escaped strings.Builder
+			err := xml.EscapeText(&escaped, []byte(text))
+			return escaped.String(), err
+		},
+		"passwordHash": func(account string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(e.Password(account)))) },
+		"split":        strings.Split,
+		"mergeThreads": func() int { return max(2, runtime.NumCPU()/2) },
+	}
+	for name, source := range map[string]string{configFile: configTemplate, usersFile: usersTemplate, bootFile: bootTemplate} {
+		var text bytes.Buffer
+		if err := template.Must(template.New(name).Funcs(functions).Parse(source)).Execute(&text, e.config); err != nil {
+			return err
+		}
+		file, err := os.OpenFile(filepath.Join(e.config.Dir, name), os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			return err
+		}
+		size, err := text.WriteTo(file)
+		if err := errors.Join(err, file.Truncate(size), file.Close()); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(filepath.Join(e.config.Dir, portFile))
+}

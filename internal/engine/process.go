@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const pollInterval = 5 * time.Millisecond
+
+var errKilled = errors.New("killed")
+
+// process is one life of the engine.
+type process struct {
+	command  *exec.Cmd
+	address  string
+	input    io.Closer // closing it asks for a clean shutdown
+	lifeline io.Closer
+	output   lastLine
+	exited   chan struct{}
+}
+
+// start returns a process that is listening.
+func (e *Engine) start(ctx context.Context) (*process, error) {
+	lock, err := e.lockFolder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = lock.Close() }()
+	if err := e.writeConfiguration(); err != nil {
+		return nil, err
+	}
+	p, err := e.spawn(lock)
+	if err != nil {
+		return nil, err
+	}
+	for tick := time.Tick(pollInterval); ; {
+		select {
+		case <-tick:
+			written, _ := os.ReadFile(filepath.Join(e.config.Dir, portFile))
+			if port, complete := strings.CutSuffix(string(written), "\n"); complete {
+				p.address = net.JoinHostPort("127.0.0.1", port)
+				return p, nil
+			}
+		case <-p.exited:
+			return nil, p.stop()
+		case <-ctx.Done():
+			return nil, p.stop()
+		}
+	}
+}
+
+// lockFolder waits for an earlier engine to let go. The child inherits the lock and holds it to its end.
+func (e *Engine) lockFolder(ctx context.Context) (*os.File, error) {
+	lock, err := os.OpenFile(filepath.Join(e.config.Dir, lockFile), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*shutdownPatience)
+	defer cancel()
+	for tick := time.Tick(pollInterval); ; <-tick {
+		err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return lock, nil
+		}
+		if ctx.Err() != nil || !errors.Is(err, syscall.EWOULDBLOCK) {
+			_ = lock.Close()
+			return nil, fmt.Errorf("another engine still uses %s: %w", e.config.Dir, err)
+		}
+	}
+}
+
+func (e *Engine) spawn(lock *os.File) (*process, error) {
+	self, err := ownBinary()
+	if err != nil {
+		return nil, err
+	}
+	childEnd, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = childEnd.Close() }()
+
+	command := exec.Command(self, childVerb, e.config.Library,
+		"--config-file="+filepath.Join(e.config.Dir, configFile), "--log-level=warning", "--queries-file", bootFile, "/dev/stdin")
+	p := &process{command: command, lifeline: lifeline, exited: make(chan struct{})}
+	command.Args[0] = os.Args[0]
+	command.Dir = e.config.Dir
+	command.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC")
+	command.ExtraFiles = []*os.File{childEnd, lock}
+	command.Stderr = &p.output
+	if p.input, err = command.StdinPipe(); err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, lifeline.Close())
+	}
+	go func() {
+		_ = command.Wait() // its status is 0 even when it could not start; stop gives the cause
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// ownBinary prefers the kernel's link, which still works after an upgrade has replaced the file.
+func ownBinary() (string, error) {
+	if link := fmt.Sprintf("/proc/%d/exe", os.Getpid()); isFile(link) {
+		return link, nil
+	}
+	return os.Executable()
+}
+
+// stop waits for the process to end, and returns why it did.
+func (p *process) stop() error {
+	_, _ = p.input.Close(), p.lifeline.Close()
+	<-p.exited
+	if status, ok := p.command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
+		return errKilled
+	}
+	return fmt.Errorf("%s (%s)", p.output.line, p.command.ProcessState)
+}
+
+// lastLine keeps the start of the latest message written to it.
+type lastLine struct{ line string }
+
+func (l *lastLine) Write(written []byte) (int, error) {
+	const longest = 500
+	if line, _, _ := bytes.Cut(bytes.TrimSpace(written), []byte("\n")); len(line) > 0 {
+		l.line = string(line[:min(len(line), longest)])
+	}
+	return len(written), nil
+}
