@@ -1,0 +1,155 @@
+package spool
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// A file of rows that were set aside is a segment of one entry, so that one rename replays it exactly once.
+const asideName = "%d-%d-%016x-%x.aside" // project, signal, batch, marker
+
+// noteSignal marks the frame that says why. No loader reads it.
+const noteSignal event.Signal = 0
+
+// Rejection is rows of one project that ClickHouse refuses for good, encoded as a frame again.
+type Rejection struct {
+	ProjectFrame
+	Records int
+	Cause   string
+}
+
+// Aside describes a Rejection that waits to be replayed.
+type Aside struct {
+	Time    time.Time `json:"time"`
+	Signal  string    `json:"signal"`
+	Records int       `json:"records"`
+	Cause   string    `json:"cause"`
+}
+
+type asideFile struct {
+	path    string
+	project event.ProjectID
+	signal  event.Signal
+	batch   uint64
+	marker  marker
+}
+
+func (s *Spool) asideDir() string { return filepath.Join(s.config.Dir, "aside") }
+
+func (s *Spool) asideFiles(wanted func(asideFile) bool) ([]asideFile, error) {
+	entries, err := os.ReadDir(s.asideDir())
+	var files []asideFile
+	for _, entry := range entries {
+		var mark []byte
+		f := asideFile{path: filepath.Join(s.asideDir(), entry.Name())}
+		_, err := fmt.Sscanf(entry.Name(), asideName, &f.project, &f.signal, &f.batch, &mark)
+		if err == nil && strings.HasSuffix(f.path, ".aside") && copy(f.marker[:], mark) == len(f.marker) && wanted(f) {
+			files = append(files, f)
+		}
+	}
+	return files, err
+}
+
+// setAside replaces whatever an earlier attempt at the batch set aside.
+func (s *Spool) setAside(signal event.Signal, batch uint64, rejections []Rejection) error {
+	earlier, err := s.asideFiles(func(f asideFile) bool { return f.signal == signal && f.batch == batch })
+	for _, f := range earlier {
+		err = errors.Join(err, os.Remove(f.path), syncPath(s.asideDir()))
+	}
+	if err != nil {
+		return err
+	}
+	for _, r := range rejections {
+		note, err := json.Marshal(Aside{time.Now().UTC(), signal.String(), r.Records, r.Cause})
+		if err != nil {
+			return err
+		}
+		pieces, _ := encodeEntry(r.Project, []Frame{{noteSignal, note}, {signal, r.Payload}})
+		m := newMarker()
+		path := filepath.Join(s.asideDir(), fmt.Sprintf(asideName, r.Project, signal, batch, m))
+		if err := writeAtomically(path, func(file *os.File) error { return writeEntry(file, 0, m, pieces) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settledAsidesLocked leaves out those of a batch in flight, whose next attempt may yet store the rows.
+func (s *Spool) settledAsidesLocked(project event.ProjectID) ([]asideFile, error) {
+	return s.asideFiles(func(f asideFile) bool {
+		c, known := s.cursors[f.signal]
+		return f.project == project && known && f.batch != c.state.Batch
+	})
+}
+
+func (f asideFile) read() (note Aside, rows Frame, size int64, err error) {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return note, rows, 0, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return note, rows, 0, err
+	}
+	body, err := newEntryReader(file, f.marker, 0, info.Size()).next(func(size int) []byte { return make([]byte, size) })
+	if err != nil {
+		return note, rows, 0, fmt.Errorf("%s is damaged: %w", f.path, err)
+	}
+	_, frames := decodeEntry(body, nil)
+	return note, frames[1], info.Size(), json.Unmarshal(frames[0].Payload, &note)
+}
+
+// Asides lists what was set aside for a project.
+func (s *Spool) Asides(project event.ProjectID) ([]Aside, error) {
+	s.mu.Lock()
+	files, err := s.settledAsidesLocked(project)
+	s.mu.Unlock()
+	notes := []Aside{}
+	for _, f := range files {
+		note, _, _, readErr := f.read()
+		notes, err = append(notes, note), errors.Join(err, readErr)
+	}
+	return notes, err
+}
+
+// Replay puts what was set aside for a project back into the spool, and returns the number of records.
+func (s *Spool) Replay(project event.ProjectID) (records int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	files, err := s.settledAsidesLocked(project)
+	if err != nil {
+		return 0, err
+	}
+	defer s.wakeLoadersLocked()
+	for _, f := range files {
+		note, rows, size, err := f.read()
+		if err != nil {
+			return records, err
+		}
+		g := &segment{number: s.nextSegment, marker: f.marker, written: size, durable: size}
+		if err := os.Rename(f.path, g.path(s.config.Dir)); err != nil {
+			return records, err
+		}
+		s.sealActiveLocked() // later entries must follow the new segment
+		s.segments, s.nextSegment = append(s.segments, g), g.number+1
+		s.addPendingLocked(project, weight(rows))
+		records += note.Records
+	}
+	return records, errors.Join(syncPath(s.config.Dir), syncPath(s.asideDir()))
+}
+
+// sealActiveLocked sends later entries to a new segment. A commit under way retires the old one.
+func (s *Spool) sealActiveLocked() {
+	if g := s.active; g != nil && g.durable == g.written {
+		s.retireLocked(g)
+	}
+	s.active = nil
+}

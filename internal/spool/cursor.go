@@ -1,0 +1,114 @@
+package spool
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// position is a place between two entries.
+type position struct {
+	Segment uint64
+	Offset  int64
+}
+
+func (p position) before(other position) bool {
+	return cmp.Or(cmp.Compare(p.Segment, other.Segment), cmp.Compare(p.Offset, other.Offset)) < 0
+}
+
+// cursorState is stored as it is declared, in little-endian order, followed by its checksum.
+type cursorState struct {
+	Version    uint64
+	Generation uint64
+	Loaded     position // all before it is in ClickHouse
+	Batch      uint64   // the id of the batch from Loaded to BatchEnd; 0 if none is in flight
+	BatchEnd   position
+}
+
+// A cursor's file has two slots, written in turn and in place: a torn write leaves the other intact,
+// and a full disk does not stop the loader.
+const slotBytes = 4096
+
+// cursor is how far one signal has been loaded. Its Loader writes state under the spool's lock.
+type cursor struct {
+	file  *os.File
+	state cursorState
+}
+
+func openCursor(dir string, signal event.Signal) (*cursor, error) {
+	path := filepath.Join(dir, signal.String()+".cursor")
+	slots, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		slots = make([]byte, 2*slotBytes)
+		encodeSlot(slots, cursorState{Version: formatVersion})
+		err = writeAtomically(path, func(file *os.File) error {
+			_, err := file.Write(slots)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &cursor{}
+	for ; len(slots) >= slotBytes; slots = slots[slotBytes:] {
+		if state, intact := decodeSlot(slots); intact && state.Generation >= c.state.Generation {
+			c.state = state
+		}
+	}
+	if c.state.Version != formatVersion {
+		return nil, fmt.Errorf("%s is damaged or from a newer Plimsoll; without it, what is in the spool is loaded again", path)
+	}
+	if c.file, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
+		return nil, err
+	}
+	return c, c.file.Sync() // a killed process may have left the newer slot in the page cache
+}
+
+func encodeSlot(slot []byte, state cursorState) {
+	size, _ := binary.Encode(slot, binary.LittleEndian, state)
+	binary.LittleEndian.PutUint32(slot[size:], crc32.Checksum(slot[:size], castagnoli))
+}
+
+func decodeSlot(slot []byte) (state cursorState, intact bool) {
+	size, _ := binary.Decode(slot, binary.LittleEndian, &state)
+	return state, binary.LittleEndian.Uint32(slot[size:]) == crc32.Checksum(slot[:size], castagnoli)
+}
+
+// saveCursor returns once next is durable.
+func (s *Spool) saveCursor(c *cursor, next cursorState) error {
+	next.Version, next.Generation = formatVersion, c.state.Generation+1
+	slot := make([]byte, slotBytes)
+	encodeSlot(slot, next)
+	if _, err := c.file.WriteAt(slot, int64(next.Generation%2)*slotBytes); err != nil {
+		return err
+	}
+	if err := c.file.Sync(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c.state = next
+	return nil
+}
+
+// writeAtomically makes path appear whole and durable, or not at all.
+func writeAtomically(path string, write func(*os.File) error) error {
+	file, err := os.OpenFile(path+".partial", os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	return syncPath(filepath.Dir(path))
+}

@@ -1,0 +1,177 @@
+package spool
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+const (
+	// Large enough that ClickHouse has little to merge, small enough to keep both processes lean.
+	batchBytes = 64 << 20
+	// Smaller batches wait for this, since ClickHouse pays for each insert however few its rows.
+	loadInterval = time.Second
+	// After this long without work the loader gives its memory back.
+	idleAfter = 10 * time.Second
+
+	firstRetryDelay = 50 * time.Millisecond
+	lastRetryDelay  = 5 * time.Second
+)
+
+// ProjectFrame is a frame's payload and its owner.
+type ProjectFrame struct {
+	Project event.ProjectID
+	Payload []byte
+}
+
+// Batch is a stretch of the spool. Once a Sink has seen an ID, it stands for the same Frames for good.
+type Batch struct {
+	ID     uint64 // a random epoch in the upper half, a sequence in the lower
+	Frames []ProjectFrame
+	// Resumed says that an earlier attempt may have stored any part of it.
+	Resumed bool
+}
+
+// Sink stores the batches of one signal.
+type Sink interface {
+	// Load returns once each row of batch is durably stored exactly once, or is in a returned Rejection.
+	// After an error it is called again with the same batch. It does not retain the payloads past Idle.
+	Load(ctx context.Context, batch Batch) ([]Rejection, error)
+	// Idle says that the sink should let go of its buffers.
+	Idle()
+}
+
+// Loader moves one signal from the spool to its Sink.
+type Loader struct {
+	spool  *Spool
+	signal event.Signal
+	sink   Sink
+	cursor *cursor
+	// rejected hears of rows that were set aside, once their batch is finished.
+	rejected func(Rejection)
+
+	lastID   uint64
+	lastLoad time.Time
+	memory   []byte
+}
+
+// NewLoader returns the loader of one of the spool's signals.
+func (s *Spool) NewLoader(signal event.Signal, sink Sink, rejected func(Rejection)) *Loader {
+	return &Loader{spool: s, signal: signal, sink: sink, cursor: s.cursors[signal], rejected: rejected, lastID: uint64(rand.Uint32()) << 32}
+}
+
+// Run loads until ctx ends. It retries every failure: nothing in the spool expires.
+func (l *Loader) Run(ctx context.Context) error {
+	log := l.spool.config.Logger.With("signal", l.signal.String())
+	for delay := time.Duration(0); ; {
+		err := l.loadNext(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case err == nil && delay > 0:
+			log.Info("loading has resumed")
+			delay = 0
+		case err != nil:
+			if delay < lastRetryDelay {
+				log.Warn("could not load; the rows stay in the spool and are tried again", "cause", err)
+			}
+			delay = min(max(2*delay, firstRetryDelay), lastRetryDelay)
+			select {
+			case <-time.After(delay):
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (l *Loader) loadNext(ctx context.Context) error {
+	batch, err := l.nextBatch(ctx)
+	if err != nil {
+		return err
+	}
+	l.lastLoad = time.Now()
+	rejections, err := l.sink.Load(ctx, batch)
+	if err != nil {
+		return err
+	}
+	if batch.Resumed || len(rejections) > 0 {
+		if err := l.spool.setAside(l.signal, batch.ID, rejections); err != nil {
+			return err
+		}
+	}
+	if err := l.spool.saveCursor(l.cursor, cursorState{Loaded: l.cursor.state.BatchEnd}); err != nil {
+		return err
+	}
+	for _, rejection := range rejections {
+		l.rejected(rejection)
+	}
+	return l.spool.release(batch.Frames)
+}
+
+// nextBatch returns the batch in flight, or else fixes the extent of a new one durably.
+func (l *Loader) nextBatch(ctx context.Context) (Batch, error) {
+	state := l.cursor.state
+	if state.Batch != 0 {
+		frames, _, err := l.read(state.Loaded, state.BatchEnd, math.MaxInt64)
+		return Batch{ID: state.Batch, Frames: frames, Resumed: true}, err
+	}
+	if err := errors.Join(l.spool.release(nil), l.awaitWork(ctx)); err != nil {
+		return Batch{}, err
+	}
+	frames, end, err := l.read(state.Loaded, endOfLog, batchBytes)
+	if err != nil {
+		return Batch{}, err
+	}
+	l.lastID++
+	state.Batch, state.BatchEnd = l.lastID, end
+	return Batch{ID: state.Batch, Frames: frames}, l.spool.saveCursor(l.cursor, state)
+}
+
+// awaitWork returns when a full batch is waiting, or anything is and the interval has passed.
+func (l *Loader) awaitWork(ctx context.Context) error {
+	due, idle := time.After(loadInterval-time.Since(l.lastLoad)), time.After(idleAfter)
+	for {
+		_, size, grew := l.spool.extents(l.cursor.state.Loaded, endOfLog)
+		if size >= batchBytes || size > 0 && due == nil {
+			return nil
+		}
+		select {
+		case <-grew:
+		case <-due:
+			due = nil
+		case <-idle:
+			l.memory = nil
+			l.sink.Idle()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (l *Loader) read(from, to position, budget int64) (frames []ProjectFrame, end position, err error) {
+	extents, size, _ := l.spool.extents(from, to)
+	if int64(cap(l.memory)) < min(size, batchBytes) {
+		l.memory = make([]byte, min(2*size, batchBytes))
+	}
+	free := l.memory
+	w := walk{
+		signal: l.signal,
+		budget: budget,
+		allocate: func(size int) (taken []byte) {
+			if size > len(free) {
+				return make([]byte, size)
+			}
+			taken, free = free[:size], free[size:]
+			return taken
+		},
+		visit: func(project event.ProjectID, frame Frame) {
+			frames = append(frames, ProjectFrame{project, frame.Payload})
+		},
+	}
+	err = l.spool.walk(&w, extents)
+	return frames, w.reached, err
+}

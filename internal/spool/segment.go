@@ -1,0 +1,205 @@
+package spool
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// The layout of segments is described in docs/storage.md.
+const (
+	formatVersion = 1
+	segmentName   = "%016x-%x.v%d.segment"
+
+	entryHeaderBytes = 8 + 4 + 4 // the marker, the length of the body, its checksum
+	projectBytes     = 4
+	frameHeaderBytes = 1 + 4 // the signal, the length of the payload
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// marker starts every entry of one segment, so that a reader finds its way past damage.
+// It is random, so that no sender can plant an entry inside a payload.
+type marker [8]byte
+
+func newMarker() (m marker) {
+	_, _ = rand.Read(m[:]) // it never fails
+	return m
+}
+
+// segment is one file of the log.
+type segment struct {
+	number uint64
+	marker marker
+
+	file    *os.File // open while it is being written
+	written int64
+	durable int64 // readers stop here
+	failure error // of an fsync, after which nothing written to the file can be trusted
+}
+
+func (g *segment) path(dir string) string {
+	return filepath.Join(dir, fmt.Sprintf(segmentName, g.number, g.marker, formatVersion))
+}
+
+// listSegments returns the segments in dir, oldest first, each made durable: a killed process may
+// have left entries in the page cache, and they must not vanish after a batch has been fixed on them.
+func listSegments(dir string) ([]*segment, error) {
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var segments []*segment
+	for _, file := range files {
+		if filepath.Ext(file.Name()) != ".segment" {
+			continue
+		}
+		var (
+			g       segment
+			mark    []byte
+			version int
+		)
+		_, err := fmt.Sscanf(file.Name(), segmentName, &g.number, &mark, &version)
+		if err != nil || version != formatVersion || len(mark) != len(g.marker) {
+			return nil, fmt.Errorf("%s is not in spool format %d: run the version of Plimsoll that wrote it", filepath.Join(dir, file.Name()), formatVersion)
+		}
+		g.marker = marker(mark)
+		info, err := file.Info()
+		if err != nil {
+			return nil, err
+		}
+		if err := syncPath(g.path(dir)); err != nil {
+			return nil, err
+		}
+		g.written, g.durable = info.Size(), info.Size()
+		segments = append(segments, &g)
+	}
+	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Compare(a.number, b.number) })
+	return segments, syncPath(dir)
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// encodeEntry returns the pieces to write in order, without copying payloads. The first piece starts
+// with room for the marker.
+func encodeEntry(project event.ProjectID, frames []Frame) (pieces [][]byte, size int64) {
+	head := make([]byte, entryHeaderBytes, entryHeaderBytes+projectBytes+frameHeaderBytes)
+	head = binary.LittleEndian.AppendUint32(head, uint32(project))
+	for _, frame := range frames {
+		head = binary.LittleEndian.AppendUint32(append(head, byte(frame.Signal)), uint32(len(frame.Payload)))
+		pieces, head = append(pieces, head, frame.Payload), nil
+	}
+	var checksum uint32
+	for i, piece := range pieces {
+		size += int64(len(piece))
+		if i == 0 {
+			piece = piece[entryHeaderBytes:]
+		}
+		checksum = crc32.Update(checksum, castagnoli, piece)
+	}
+	binary.LittleEndian.PutUint32(pieces[0][8:], uint32(size-entryHeaderBytes))
+	binary.LittleEndian.PutUint32(pieces[0][12:], checksum)
+	return pieces, size
+}
+
+// writeEntry writes encodeEntry's pieces at offset.
+func writeEntry(file *os.File, offset int64, m marker, pieces [][]byte) error {
+	copy(pieces[0], m[:])
+	for _, piece := range pieces {
+		if _, err := file.WriteAt(piece, offset); err != nil {
+			return err
+		}
+		offset += int64(len(piece))
+	}
+	return nil
+}
+
+// decodeEntry splits a body whose checksum has matched.
+func decodeEntry(body []byte, frames []Frame) (event.ProjectID, []Frame) {
+	for rest := body[projectBytes:]; len(rest) > 0; {
+		end := frameHeaderBytes + int(binary.LittleEndian.Uint32(rest[1:]))
+		frames = append(frames, Frame{event.Signal(rest[0]), rest[frameHeaderBytes:end:end]})
+		rest = rest[end:]
+	}
+	return event.ProjectID(binary.LittleEndian.Uint32(body)), frames
+}
+
+// entryReader reads the intact entries between two offsets of a file.
+type entryReader struct {
+	file        io.ReaderAt
+	marker      marker
+	offset, end int64
+	input       *bufio.Reader
+	// damaged is set by bytes that a write cut short cannot explain: a wrong checksum, or an intact
+	// entry after unreadable ones.
+	damaged bool
+}
+
+func newEntryReader(file io.ReaderAt, m marker, offset, end int64) *entryReader {
+	return &entryReader{file: file, marker: m, offset: offset, end: end, input: bufio.NewReader(io.NewSectionReader(file, offset, end-offset))}
+}
+
+// next returns the next entry's body in memory from allocate, or io.EOF.
+func (r *entryReader) next(allocate func(size int) []byte) ([]byte, error) {
+	for start := r.offset; r.end-r.offset >= entryHeaderBytes; {
+		header, err := r.input.Peek(entryHeaderBytes)
+		if err != nil {
+			return nil, cutShort(err)
+		}
+		size, checksum := int64(binary.LittleEndian.Uint32(header[8:])), binary.LittleEndian.Uint32(header[12:])
+		if marker(header) != r.marker || size < projectBytes || size > min(MaxEntryBytes, r.end-r.offset-entryHeaderBytes) {
+			r.skipToMarker()
+			continue
+		}
+		_, _ = r.input.Discard(entryHeaderBytes)
+		body := allocate(int(size))
+		if _, err := io.ReadFull(r.input, body); err != nil {
+			return nil, cutShort(err)
+		}
+		if crc32.Checksum(body, castagnoli) == checksum {
+			r.damaged = r.damaged || r.offset != start
+			r.offset += entryHeaderBytes + size
+			return body, nil
+		}
+		r.offset, r.damaged = r.offset+1, true
+		r.input.Reset(io.NewSectionReader(r.file, r.offset, r.end-r.offset))
+	}
+	r.offset = r.end
+	return nil, io.EOF
+}
+
+// skipToMarker moves at least one byte on, and as far as it can without passing a marker.
+func (r *entryReader) skipToMarker() {
+	buffered, _ := r.input.Peek(r.input.Buffered())
+	distance := 1 + bytes.Index(buffered[1:], r.marker[:])
+	if distance == 0 {
+		distance = len(buffered) - len(r.marker)
+	}
+	_, _ = r.input.Discard(distance)
+	r.offset += int64(distance)
+}
+
+// cutShort keeps a file that shrank under us from looking like a clean end.
+func cutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}

@@ -1,0 +1,311 @@
+// Package spool is the fsynced log of acknowledged records, and the loader that empties it exactly once.
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"syscall"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// MaxEntryBytes is four times the largest request, since a frame can be larger than what it came from.
+const MaxEntryBytes = 256 << 20
+
+const (
+	// Space is given back a segment at a time.
+	segmentBytes = 32 << 20
+	// Left free for ClickHouse, which must be able to write for the spool to drain.
+	maxDiskReserve = 256 << 20
+)
+
+// Append's refusals. All but ErrEntryTooLarge pass by themselves, as do its other errors.
+var (
+	ErrFull          = errors.New("the spool is full because ClickHouse is behind or unreachable")
+	ErrShareFull     = errors.New("this project's share of the spool is full")
+	ErrDiskFull      = errors.New("the disk that holds the spool is full")
+	ErrClosed        = errors.New("the server is shutting down")
+	ErrEntryTooLarge = errors.New("the request is larger than this project's share of the spool")
+)
+
+// Frame is the encoded records of one signal.
+type Frame struct {
+	Signal  event.Signal
+	Payload []byte
+}
+
+// Entry is one request. Its frames commit together.
+type Entry struct {
+	Project      event.ProjectID
+	SharePercent int // how much of the spool the project may fill
+	Frames       []Frame
+}
+
+// Config describes a spool.
+type Config struct {
+	Dir      string
+	MaxBytes int64
+	Signals  []event.Signal // each has a cursor, and needs a Loader
+	Logger   *slog.Logger
+}
+
+// Spool is a log of segment files. The caller ensures that one process uses it at a time.
+type Spool struct {
+	config  Config
+	cursors map[event.Signal]*cursor
+	syncing chan struct{} // holds a token while an fsync is under way
+
+	mu           sync.Mutex
+	segments     []*segment // oldest first
+	nextSegment  uint64
+	active       *segment // takes the next entry; nil if a new one is needed
+	unsynced     *commit
+	grew         chan struct{} // closed when more becomes readable
+	pending      map[event.ProjectID]int64
+	pendingTotal int64
+	closed       bool
+}
+
+// commit is the entries that share one fsync. They are all in one segment.
+type commit struct {
+	segment *segment
+	entries []Entry
+	done    chan struct{}
+	err     error
+}
+
+// Open resumes the spool in config.Dir, or starts one.
+func Open(config Config) (*Spool, error) {
+	s := &Spool{
+		config:  config,
+		cursors: map[event.Signal]*cursor{},
+		syncing: make(chan struct{}, 1),
+		grew:    make(chan struct{}),
+		pending: map[event.ProjectID]int64{},
+	}
+	if err := s.resume(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the spool: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+// resume never writes to an old segment, so a torn tail needs no repair: readers pass over it.
+func (s *Spool) resume() (err error) {
+	if err := os.MkdirAll(s.asideDir(), 0o700); err != nil {
+		return err
+	}
+	if s.segments, err = listSegments(s.config.Dir); err != nil {
+		return err
+	}
+	for _, g := range s.segments {
+		s.nextSegment = g.number + 1
+	}
+	for _, signal := range s.config.Signals {
+		c, err := openCursor(s.config.Dir, signal)
+		if err != nil {
+			return err
+		}
+		s.cursors[signal] = c
+		s.nextSegment = max(s.nextSegment, c.state.Loaded.Segment+1, c.state.BatchEnd.Segment+1)
+		if err := s.countPending(signal, c.state.Loaded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Append returns once entry is fsynced. It does not retain the payloads.
+func (s *Spool) Append(entry Entry) error {
+	if len(entry.Frames) == 0 {
+		return nil
+	}
+	if err := s.checkDisk(); err != nil {
+		return err
+	}
+	pieces, size := encodeEntry(entry.Project, entry.Frames)
+	group, err := s.write(entry, pieces, size)
+	if err != nil {
+		return diskError(err)
+	}
+	select {
+	case <-group.done:
+	case s.syncing <- struct{}{}:
+		s.sync(group)
+		<-s.syncing
+	}
+	return diskError(group.err)
+}
+
+func (s *Spool) checkDisk() error {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(s.config.Dir, &disk); err != nil {
+		return err
+	}
+	blockBytes := uint64(disk.Bsize)
+	if disk.Bavail*blockBytes < min(maxDiskReserve, disk.Blocks*blockBytes/8) {
+		return ErrDiskFull
+	}
+	return nil
+}
+
+func diskError(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return ErrDiskFull
+	}
+	return err
+}
+
+func (s *Spool) write(entry Entry, pieces [][]byte, size int64) (*commit, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	share, added := s.config.MaxBytes*int64(entry.SharePercent)/100, weight(entry.Frames...)
+	switch {
+	case s.closed:
+		return nil, ErrClosed
+	case added > min(share, MaxEntryBytes):
+		return nil, ErrEntryTooLarge
+	case s.pendingTotal+added > s.config.MaxBytes:
+		return nil, ErrFull
+	case s.pending[entry.Project]+added > share:
+		return nil, ErrShareFull
+	}
+	if s.active == nil {
+		if err := s.createSegmentLocked(); err != nil {
+			return nil, err
+		}
+	}
+	g := s.active
+	if err := writeEntry(g.file, g.written, g.marker, pieces); err != nil {
+		return nil, errors.Join(err, g.file.Truncate(g.written))
+	}
+	g.written += size
+	s.addPendingLocked(entry.Project, added)
+	if s.unsynced == nil || s.unsynced.segment != g {
+		s.unsynced = &commit{segment: g, done: make(chan struct{})}
+	}
+	s.unsynced.entries = append(s.unsynced.entries, entry)
+	return s.unsynced, nil
+}
+
+func (s *Spool) createSegmentLocked() (err error) {
+	g := &segment{number: s.nextSegment, marker: newMarker()}
+	s.nextSegment++
+	if g.file, err = os.OpenFile(g.path(s.config.Dir), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err != nil {
+		return err
+	}
+	if err := syncPath(s.config.Dir); err != nil {
+		return errors.Join(err, g.file.Close(), os.Remove(g.path(s.config.Dir)))
+	}
+	s.segments, s.active = append(s.segments, g), g
+	return nil
+}
+
+// sync finishes group, unless an earlier holder of the syncing token already has.
+func (s *Spool) sync(group *commit) {
+	select {
+	case <-group.done:
+		return
+	default:
+		defer close(group.done)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unsynced == group {
+		s.unsynced = nil
+	}
+	if group.err = s.syncLocked(group.segment); group.err != nil {
+		for _, entry := range group.entries {
+			s.addPendingLocked(entry.Project, -weight(entry.Frames...))
+		}
+	}
+	s.wakeLoadersLocked()
+}
+
+// syncLocked makes what is written to g durable. It lets go of the lock meanwhile, so that the next
+// commit can gather.
+func (s *Spool) syncLocked(g *segment) error {
+	if g.failure != nil {
+		return g.failure
+	}
+	if g == s.active && g.written >= segmentBytes {
+		s.active = nil
+	}
+	written := g.written
+
+	s.mu.Unlock()
+	err := g.file.Sync()
+	s.mu.Lock()
+
+	if err != nil {
+		g.failure, g.written = err, g.durable
+		_ = g.file.Truncate(g.durable) // if it fails, refused entries may load after a restart, like a lost reply
+		s.retireLocked(g)
+	} else if g.durable = written; g != s.active && g.durable == g.written {
+		s.retireLocked(g)
+	}
+	return err
+}
+
+// retireLocked ends writing to g, all of which is durable.
+func (s *Spool) retireLocked(g *segment) {
+	if g == s.active {
+		s.active = nil
+	}
+	_ = g.file.Close() // nothing is left to flush
+	g.file = nil
+}
+
+func (s *Spool) wakeLoadersLocked() {
+	close(s.grew)
+	s.grew = make(chan struct{})
+}
+
+// weight is what frames count against the limits: their size on disk if each were an entry.
+func weight(frames ...Frame) (total int64) {
+	for _, frame := range frames {
+		total += int64(entryHeaderBytes + projectBytes + frameHeaderBytes + len(frame.Payload))
+	}
+	return total
+}
+
+func (s *Spool) addPendingLocked(project event.ProjectID, bytes int64) {
+	bytes = max(bytes, -s.pending[project])
+	s.pendingTotal += bytes
+	if s.pending[project] += bytes; s.pending[project] == 0 {
+		delete(s.pending, project)
+	}
+}
+
+// PendingBytes returns how much has been acknowledged but is not yet in ClickHouse.
+func (s *Spool) PendingBytes() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pendingTotal
+}
+
+// Close releases the files. Call it once the loaders have returned.
+func (s *Spool) Close() error {
+	s.mu.Lock()
+	s.closed = true
+	last := s.unsynced
+	s.mu.Unlock()
+
+	s.syncing <- struct{}{}
+	defer func() { <-s.syncing }()
+	if last != nil {
+		s.sync(last)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.active != nil {
+		s.retireLocked(s.active)
+	}
+	var err error
+	for _, c := range s.cursors {
+		err = errors.Join(err, c.file.Close())
+	}
+	return err
+}
