@@ -1,0 +1,136 @@
+// Package corpus generates the logs of an imaginary shop's Kubernetes cluster, the same for the same seed.
+package corpus
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	// Span is the length of time that the rows cover, however many there are.
+	Span = 6 * time.Hour
+	// RequestRows is how many rows a node's collector gathers before it sends them.
+	RequestRows = 1000
+	// LongestTrace bounds the time between the first and last row of a trace or request id.
+	LongestTrace = time.Minute
+)
+
+// Config selects a corpus. End moves every row's time and changes nothing else.
+type Config struct {
+	Seed uint64
+	Rows int
+	End  time.Time
+}
+
+// Start is the earliest time that a row can have.
+func (c Config) Start() time.Time { return c.End.Add(-Span) }
+
+// Level is a row's severity, spelled as in OTLP's severity text.
+type Level string
+
+// The levels in use.
+const (
+	Debug Level = "DEBUG"
+	Info  Level = "INFO"
+	Warn  Level = "WARN"
+	Error Level = "ERROR"
+)
+
+// The attributes that the benchmark's queries name.
+const (
+	ServiceKey   = "service.name"
+	PodKey       = "k8s.pod.name"
+	RequestIDKey = "request.id"
+	UserKey      = "user.id"
+	RouteKey     = "http.route"
+	StatusKey    = "http.response.status_code"
+	DurationKey  = "duration_ms"
+)
+
+// Attribute is a named string, int64, float64 or bool.
+type Attribute struct {
+	Key   string
+	Value any
+}
+
+// Pod is the source of rows, and their OTLP resource.
+type Pod struct {
+	Name     string
+	Service  string
+	Resource []Attribute
+
+	node  int
+	since time.Duration // from the start of the corpus
+}
+
+// Row is one log record. Its ids are zero outside a trace.
+type Row struct {
+	Pod        *Pod
+	Time       int64 // Unix nanoseconds
+	Level      Level
+	Message    string
+	TraceID    [16]byte
+	SpanID     [8]byte
+	Attributes []Attribute
+}
+
+// Attribute returns the value of a record attribute, or nil.
+func (r Row) Attribute(key string) any {
+	for _, attribute := range r.Attributes {
+		if attribute.Key == key {
+			return attribute.Value
+		}
+	}
+	return nil
+}
+
+// Request is what one node's collector sends at once: rows ordered by pod, then by time.
+type Request []Row
+
+// Requests yields the corpus in the order in which the nodes would send it. The caller may keep what it is given.
+func Requests(config Config) iter.Seq[Request] {
+	return func(yield func(Request) bool) {
+		traffic := newTraffic(config)
+		pending := make([]Request, nodeCount)
+		for made := 0; made < config.Rows; {
+			rows := traffic.next(offsetAt(float64(made) / float64(config.Rows)))
+			rows = rows[:min(len(rows), config.Rows-made)]
+			made += len(rows)
+			for _, row := range rows {
+				node := row.Pod.node
+				pending[node] = append(pending[node], row)
+				if len(pending[node]) < RequestRows {
+					continue
+				}
+				if !yield(grouped(pending[node])) {
+					return
+				}
+				pending[node] = make(Request, 0, RequestRows)
+			}
+		}
+		for _, request := range pending {
+			if len(request) > 0 && !yield(grouped(request)) {
+				return
+			}
+		}
+	}
+}
+
+// offsetAt maps the share of rows made to a time, so that traffic swells and ebbs by about a third.
+func offsetAt(progress float64) time.Duration {
+	const waves, depth = 2 * 2 * math.Pi, 0.3
+	return time.Duration((progress + depth*math.Sin(waves*progress)/waves) * float64(Span-LongestTrace))
+}
+
+func grouped(request Request) Request {
+	slices.SortFunc(request, func(a, b Row) int {
+		if a.Pod != b.Pod {
+			return cmp.Compare(a.Pod.Name, b.Pod.Name)
+		}
+		return cmp.Compare(a.Time, b.Time)
+	})
+	return request
+}
