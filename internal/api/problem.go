@@ -1,0 +1,109 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+const problemType = "application/problem+json"
+
+// A body with a thousand faults is not helped by hearing of them all.
+const maxFaultsShown = 5
+
+// Problem is an RFC 9457 problem document, the shape of every error.
+type Problem struct {
+	Type     string `json:"type"`
+	Title    string `json:"title"`
+	Status   int    `json:"status"`
+	Detail   string `json:"detail"`
+	Code     string `json:"code" doc:"A stable name for the cause."`
+	Position *int   `json:"position,omitempty" doc:"The column of the search at fault, from 1."`
+	Advice   string `json:"advice,omitempty" doc:"What to try instead."`
+	Project  uint32 `json:"project,omitempty" doc:"With the code ingest_key, the project that the key writes to."`
+
+	// RetryAfter becomes the header of that name.
+	RetryAfter time.Duration `json:"-"`
+}
+
+// NewProblem returns a problem whose detail is shown to the caller.
+func NewProblem(status int, code, detail string) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail, Code: code}
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus implements huma.StatusError.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType implements huma.ContentTypeFilter.
+func (*Problem) ContentType(string) string { return problemType }
+
+// GetHeaders implements huma.HeadersError.
+func (p *Problem) GetHeaders() http.Header {
+	header := http.Header{}
+	if p.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(p.RetryAfter.Seconds()))))
+	}
+	if p.Status == http.StatusUnauthorized {
+		header.Set("WWW-Authenticate", "Bearer")
+	}
+	return header
+}
+
+// WriteProblem answers with p, for handlers outside huma.
+func WriteProblem(w http.ResponseWriter, p *Problem) {
+	for name, values := range p.GetHeaders() {
+		w.Header()[name] = values
+	}
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(p) // fails only when the caller has left
+}
+
+// asProblem rewrites the errors that huma makes itself: refused input, and a handler's plain error.
+func asProblem(ctx huma.Context, _ string, body any) (any, error) {
+	model, isError := body.(*huma.ErrorModel)
+	if !isError {
+		return body, nil
+	}
+	detail := describe(model)
+	switch model.Status {
+	case http.StatusInternalServerError:
+		if !errors.Is(ctx.Context().Err(), context.Canceled) {
+			slog.ErrorContext(ctx.Context(), "request failed", "method", ctx.Method(), "path", ctx.URL().Path, "error", detail)
+		}
+		return NewProblem(model.Status, "internal", "the server failed to answer; its log has the cause"), nil
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return NewProblem(model.Status, "invalid_request", detail), nil
+	default:
+		return NewProblem(model.Status, codeFor(model.Status), detail), nil
+	}
+}
+
+func describe(model *huma.ErrorModel) string {
+	var faults []string
+	for _, fault := range model.Errors[:min(len(model.Errors), maxFaultsShown)] {
+		if fault != nil {
+			faults = append(faults, strings.TrimPrefix(fault.Location+": "+fault.Message, ": "))
+		}
+	}
+	if len(faults) == 0 {
+		return model.Detail
+	}
+	return strings.Join(faults, "; ")
+}
+
+func codeFor(status int) string {
+	return strings.ReplaceAll(strings.ToLower(http.StatusText(status)), " ", "_")
+}

@@ -1,0 +1,33 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// ErrNotFound reports a project, key or token that does not exist where it was looked for.
+var ErrNotFound = errors.New("not found")
+
+// InvalidError refuses a change for a reason that its author may be shown.
+type InvalidError string
+
+func (e InvalidError) Error() string { return string(e) }
+
+func invalid(format string, args ...any) error { return InvalidError(fmt.Sprintf(format, args...)) }
+
+const maxNameLength = 200
+
+func checkName(name string) error {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return invalid("name must not be empty")
+	case utf8.RuneCountInString(name) > maxNameLength:
+		return invalid("name must be at most %d characters", maxNameLength)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return invalid("name must be text without control characters")
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package control
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// OrganisationID identifies an organisation.
+type OrganisationID int64
+
+// Project is a tenant.
+type Project struct {
+	ID           event.ProjectID
+	Name         string
+	Limits       Limits
+	Retention    Retention
+	Organisation OrganisationID
+	Created      time.Time
+}
+
+// Retention says how long a project's records are kept.
+type Retention struct {
+	LogsDays int
+}
+
+// Limits keep one project's flood from slowing the others.
+type Limits struct {
+	IngestBytesPerSecond int64 // of decompressed bodies; 0 is no limit
+	SpoolSharePercent    int
+	ConcurrentReads      int
+	ReadsPerMinute       int // 0 is no limit
+}
+
+func (p Project) check() error {
+	for _, setting := range []struct {
+		name               string
+		value, least, most int64
+	}{
+		{"logs_days", int64(p.Retention.LogsDays), 1, 36500},
+		{"ingest_bytes_per_second", p.Limits.IngestBytesPerSecond, 0, 1e12},
+		{"spool_share_percent", int64(p.Limits.SpoolSharePercent), 1, 100},
+		{"concurrent_reads", int64(p.Limits.ConcurrentReads), 1, 1000},
+		{"reads_per_minute", int64(p.Limits.ReadsPerMinute), 0, 1e6},
+	} {
+		if setting.value < setting.least || setting.value > setting.most {
+			return invalid("%s must be from %d to %d, not %d", setting.name, setting.least, setting.most, setting.value)
+		}
+	}
+	return checkName(p.Name)
+}
+
+// Projects reads every project from the database, in order of id. An unreadable row is an error.
+func (s *Store) Projects(ctx context.Context) ([]Project, error) { return readProjects(ctx, s.read) }
+
+// CreateProject adds a project with the default limits and retention, under an id never used before.
+func (s *Store) CreateProject(ctx context.Context, organisation OrganisationID, name string) (project Project, err error) {
+	err = s.change(ctx, func(q *rows.Queries) error {
+		project, err = addProject(ctx, q, organisation, name)
+		return err
+	})
+	return project, err
+}
+
+// UpdateProject stores what edit does to a project's name, limits and retention, and returns the result.
+func (s *Store) UpdateProject(ctx context.Context, id event.ProjectID, edit func(*Project)) (project Project, err error) {
+	err = s.change(ctx, func(q *rows.Queries) error {
+		if project, err = readProject(ctx, q, id); err != nil {
+			return err
+		}
+		edit(&project)
+		return saveProject(ctx, q, project)
+	})
+	return project, err
+}
+
+func addProject(ctx context.Context, q *rows.Queries, organisation OrganisationID, name string) (Project, error) {
+	id, err := nextID(ctx, q, "projects")
+	if err != nil {
+		return Project{}, err
+	}
+	project := Project{
+		ID:           event.ProjectID(id),
+		Name:         name,
+		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4},
+		Retention:    Retention{LogsDays: 30},
+		Organisation: organisation,
+		Created:      fromUnix(time.Now().Unix()),
+	}
+	return project, saveProject(ctx, q, project)
+}
+
+func saveProject(ctx context.Context, q *rows.Queries, p Project) error {
+	if err := p.check(); err != nil {
+		return err
+	}
+	return q.SaveProject(ctx, rows.SaveProjectParams{
+		ID:                   int64(p.ID),
+		OrganisationID:       int64(p.Organisation),
+		Name:                 p.Name,
+		CreatedAt:            p.Created.Unix(),
+		LogsDays:             int64(p.Retention.LogsDays),
+		IngestBytesPerSecond: p.Limits.IngestBytesPerSecond,
+		SpoolSharePercent:    int64(p.Limits.SpoolSharePercent),
+		ConcurrentReads:      int64(p.Limits.ConcurrentReads),
+		ReadsPerMinute:       int64(p.Limits.ReadsPerMinute),
+	})
+}
+
+func readProject(ctx context.Context, q *rows.Queries, id event.ProjectID) (Project, error) {
+	row, err := q.Project(ctx, int64(id))
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return Project{}, fmt.Errorf("read project %d: %w", id, err)
+	}
+	return projectFromRow(row)
+}
+
+func readProjects(ctx context.Context, q *rows.Queries) ([]Project, error) {
+	stored, err := q.Projects(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read projects: %w", err)
+	}
+	return convertAll(stored, projectFromRow)
+}
+
+func projectFromRow(row rows.Project) (Project, error) {
+	project := Project{
+		ID:   event.ProjectID(row.ID),
+		Name: row.Name,
+		Limits: Limits{
+			IngestBytesPerSecond: row.IngestBytesPerSecond,
+			SpoolSharePercent:    int(row.SpoolSharePercent),
+			ConcurrentReads:      int(row.ConcurrentReads),
+			ReadsPerMinute:       int(row.ReadsPerMinute),
+		},
+		Retention:    Retention{LogsDays: int(row.LogsDays)},
+		Organisation: OrganisationID(row.OrganisationID),
+		Created:      fromUnix(row.CreatedAt),
+	}
+	if err := project.check(); err != nil {
+		// Not wrapped: damage to the database is no mistake of the caller's.
+		return Project{}, fmt.Errorf("the row of project %d is damaged: %s", row.ID, err.Error())
+	}
+	return project, nil
+}
+
+func fromUnix(seconds int64) time.Time { return time.Unix(seconds, 0).UTC() }

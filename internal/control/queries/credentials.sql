@@ -1,0 +1,27 @@
+-- name: AddCredential :exec
+INSERT INTO credentials (id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'active', $10);
+
+-- name: ActiveCredentials :many
+SELECT * FROM credentials WHERE state = 'active';
+
+-- name: ActiveCredentialsOf :many
+SELECT * FROM credentials
+WHERE state = 'active' AND organisation_id = $1 AND project_id = $2 AND kind = $3
+ORDER BY id;
+
+-- name: CredentialByHash :one
+SELECT * FROM credentials WHERE sha256 = $1;
+
+-- name: RevokeCredential :execrows
+UPDATE credentials SET state = 'revoked'
+WHERE state = 'active' AND id = $1 AND organisation_id = $2 AND project_id = $3 AND kind = $4;
+
+-- name: ReplacePresets :exec
+UPDATE credentials SET state = 'replaced' WHERE state = 'active' AND preset AND kind = $1;
+
+-- name: RestorePreset :exec
+UPDATE credentials SET state = 'active' WHERE state = 'replaced' AND id = $1;
+
+-- name: KeyNames :many
+SELECT id, name FROM credentials WHERE kind = 'key' AND project_id = $1;

@@ -1,0 +1,24 @@
+-- name: CountOrganisations :one
+SELECT count(*) FROM organisations;
+
+-- name: AddOrganisation :exec
+INSERT INTO organisations (id, name, created_at) VALUES ($1, $2, $3);
+
+-- name: Projects :many
+SELECT * FROM projects ORDER BY id;
+
+-- name: Project :one
+SELECT * FROM projects WHERE id = $1;
+
+-- name: SaveProject :exec
+INSERT INTO projects (
+    id, organisation_id, name, created_at, logs_days,
+    ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+ON CONFLICT (id) DO UPDATE SET
+    name = excluded.name,
+    logs_days = excluded.logs_days,
+    ingest_bytes_per_second = excluded.ingest_bytes_per_second,
+    spool_share_percent = excluded.spool_share_percent,
+    concurrent_reads = excluded.concurrent_reads,
+    reads_per_minute = excluded.reads_per_minute;

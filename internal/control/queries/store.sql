@@ -1,0 +1,10 @@
+-- name: ReserveIDs :one
+INSERT INTO counters (name, last_id) VALUES (sqlc.arg(name), sqlc.arg(count))
+ON CONFLICT (name) DO UPDATE SET last_id = counters.last_id + excluded.last_id
+RETURNING last_id;
+
+-- name: MigrationChecksums :many
+SELECT * FROM migration_checksums;
+
+-- name: AddMigrationChecksum :exec
+INSERT INTO migration_checksums (version, sha256) VALUES ($1, $2) ON CONFLICT DO NOTHING;

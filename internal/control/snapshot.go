@@ -1,0 +1,67 @@
+package control
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// snapshot is what every request needs, kept in memory. It is replaced whole and never modified.
+// Credentials are found by the hash of their secret, so a lookup's timing tells nothing of one.
+type snapshot struct {
+	projects map[event.ProjectID]Project
+	keys     map[string]Key
+	tokens   map[string]Token
+}
+
+func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
+	projects, err := readProjects(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	credentials, err := q.ActiveCredentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}}
+	for _, project := range projects {
+		loaded.projects[project.ID] = project
+	}
+	for _, row := range credentials {
+		switch row.Kind {
+		case kindKey:
+			loaded.keys[string(row.Sha256)] = keyFromRow(row)
+		case kindToken:
+			if loaded.tokens[string(row.Sha256)], err = tokenFromRow(row); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return loaded, nil
+}
+
+// Project returns a project from memory.
+func (s *Store) Project(id event.ProjectID) (Project, bool) {
+	project, found := s.current.Load().projects[id]
+	return project, found
+}
+
+// IngestKey returns, from memory, the active ingest key with this secret and its project.
+func (s *Store) IngestKey(secret string) (KeyID, Project, bool) {
+	current, hash := s.current.Load(), sha256.Sum256([]byte(secret))
+	key, found := current.keys[string(hash[:])]
+	if !found {
+		return 0, Project{}, false
+	}
+	project, found := current.projects[key.Project]
+	return key.ID, project, found
+}
+
+// Authenticate returns, from memory, the active API token with this secret.
+func (s *Store) Authenticate(secret string) (Token, bool) {
+	hash := sha256.Sum256([]byte(secret))
+	token, found := s.current.Load().tokens[string(hash[:])]
+	return token, found
+}
