@@ -1,0 +1,66 @@
+package projects
+
+import (
+	"context"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/control"
+)
+
+// In a request, a setting that is left out stays as it is. A reply has them all.
+type (
+	projectLimits struct {
+		IngestBytesPerSecond *int64 `json:"ingest_bytes_per_second,omitempty" doc:"Of decompressed bodies; 0 is no limit."`
+		SpoolSharePercent    *int   `json:"spool_share_percent,omitempty" doc:"The most of the spool that the project may fill."`
+		ConcurrentReads      *int   `json:"concurrent_reads,omitempty"`
+		ReadsPerMinute       *int   `json:"reads_per_minute,omitempty" doc:"0 is no limit."`
+	}
+	projectRetention struct {
+		LogsDays *int `json:"logs_days,omitempty" doc:"From 1 to 36500."`
+	}
+)
+
+type limitsInProject struct {
+	api.InProject
+	Body projectLimits
+}
+
+type retentionInProject struct {
+	api.InProject
+	Body projectRetention
+}
+
+func showLimits(l control.Limits) projectLimits {
+	return projectLimits{&l.IngestBytesPerSecond, &l.SpoolSharePercent, &l.ConcurrentReads, &l.ReadsPerMinute}
+}
+
+func showRetention(r control.Retention) projectRetention { return projectRetention{&r.LogsDays} }
+
+func setIfGiven[Value any](setting, given *Value) {
+	if given != nil {
+		*setting = *given
+	}
+}
+
+func getLimits(ctx context.Context, _ *api.InProject) (*reply[projectLimits], error) {
+	return answer(showLimits(api.AccessFrom(ctx).Project.Limits), nil)
+}
+
+func (r routes) setLimits(ctx context.Context, in *limitsInProject) (*reply[projectLimits], error) {
+	updated, err := r.update(ctx, func(p *control.Project) {
+		setIfGiven(&p.Limits.IngestBytesPerSecond, in.Body.IngestBytesPerSecond)
+		setIfGiven(&p.Limits.SpoolSharePercent, in.Body.SpoolSharePercent)
+		setIfGiven(&p.Limits.ConcurrentReads, in.Body.ConcurrentReads)
+		setIfGiven(&p.Limits.ReadsPerMinute, in.Body.ReadsPerMinute)
+	})
+	return answer(showLimits(updated.Limits), err)
+}
+
+func getRetention(ctx context.Context, _ *api.InProject) (*reply[projectRetention], error) {
+	return answer(showRetention(api.AccessFrom(ctx).Project.Retention), nil)
+}
+
+func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*reply[projectRetention], error) {
+	updated, err := r.update(ctx, func(p *control.Project) { setIfGiven(&p.Retention.LogsDays, in.Body.LogsDays) })
+	return answer(showRetention(updated.Retention), err)
+}
