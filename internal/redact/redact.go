@@ -1,39 +1,96 @@
-// Package redact masks secrets in text and in attribute values.
+// Package redact masks secrets in text and in attribute values. docs/redaction.md lists the rules.
+//
+// One pass over a text looks for anchors, the four bytes that each kind of secret or its name begins
+// with (scan.go). Only at an anchor does a rule look closer. A rule may read far only if it then masks
+// or remembers what it read, which keeps the time linear.
 package redact
-
-import (
-	"bytes"
-
-	"github.com/plimsoll/plimsoll/internal/event"
-)
 
 // Mask stands in for each secret.
 const Mask = "[REDACTED]"
 
-// Text returns text with its secrets masked. It recognises none yet.
-func Text(text []byte, _ *[]byte) []byte { return text }
-
-// Rule is what an attribute's name says about its value.
-type Rule uint8
-
 const (
-	plain Rule = iota
-	password
+	// Holds the telling part of any value, and bounds what a rule reads before it declines.
+	window = 128
+	// Real text settles in two passes: one that masks and one that finds nothing more.
+	maxPasses = 8
 )
 
-// RuleFor returns the rule for an attribute's name.
-func RuleFor(key []byte) Rule {
-	if bytes.HasSuffix(bytes.ToLower(key), []byte("password")) {
-		return password
+// Text returns text itself when it holds no secret. Otherwise it appends the masked text to *scratch
+// and returns that part of it. Earlier results stay valid until the caller truncates the scratch.
+func Text(text []byte, scratch *[]byte) []byte {
+	s := scanner{card: 1}
+	hits := s.next(text)
+	if hits == 0 {
+		return text
 	}
-	return plain
+	base := len(*scratch)
+	masked, changed := maskFrom(s, hits, text, scratch)
+	if !changed {
+		return text
+	}
+	// A mask changes what its neighbours stand next to, so repeat until nothing changes.
+	for range maxPasses - 1 {
+		s = scanner{card: 1}
+		hits = s.next(masked)
+		if masked, changed = maskFrom(s, hits, masked, scratch); !changed {
+			return keep(scratch, base, masked)
+		}
+	}
+	return keep(scratch, base, []byte(Mask))
 }
 
-// Apply returns v with its secrets masked.
-func (r Rule) Apply(v event.Value, scratch *[]byte) event.Value {
-	if r == password {
-		return event.StringValue([]byte(Mask))
+// keep drops all that scratch holds past base except result, which it returns in its new place.
+func keep(scratch *[]byte, base int, result []byte) []byte {
+	*scratch = append((*scratch)[:base], result...)
+	return (*scratch)[base:len(*scratch):len(*scratch)]
+}
+
+// masker makes one pass over a text, which it copies only once it finds a secret.
+type masker struct {
+	text    []byte
+	scratch *[]byte
+	copied  int // text before this is in scratch or masked
+
+	// Where the last name, would-be JWT and card number ended.
+	nameEnd, jwtEnd, cardEnd int
+	// How far the last list of numbers was read, and what its name said.
+	listRead     int
+	listHoldsIDs bool
+}
+
+// maskFrom completes the pass in which s has just reported hits.
+func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte) (masked []byte, changed bool) {
+	base := len(*scratch)
+	m := masker{text: text, scratch: scratch}
+	for ; hits != 0; hits = s.next(text) {
+		m.inspect(hits, s.at)
+		if m.copied > s.at {
+			s = scanner{at: m.copied}
+		}
 	}
-	v.Text = Text(v.Text, scratch)
-	return v
+	if m.copied == 0 {
+		return text, false
+	}
+	*scratch = append(*scratch, text[m.copied:]...)
+	return (*scratch)[base:], true
+}
+
+// mask replaces text[start:end], unless it is empty, a stand-in already, or overlaps the last mask.
+func (m *masker) mask(start, end int) {
+	if start < m.copied || start >= end || hasPrefix(m.text[start:], Mask) || isPlaceholder(m.text[start:end]) {
+		return
+	}
+	*m.scratch = append(append(*m.scratch, m.text[m.copied:start]...), Mask...)
+	m.copied = end
+}
+
+// at returns the byte at i, or zero outside the text.
+func (m *masker) at(i int) byte { return byteAt(m.text, i) }
+
+// near returns the text up to a window past i, so that positions in it are the text's.
+func (m *masker) near(i int) []byte { return m.text[:min(len(m.text), i+window)] }
+
+// startsWord reports whether no letter or digit precedes i, other than an escape such as \n or %20.
+func (m *masker) startsWord(i int) bool {
+	return !alphanumerics[m.at(i-1)] || m.at(i-2) == '\\' || m.at(i-3) == '%'
 }

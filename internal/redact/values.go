@@ -1,0 +1,147 @@
+package redact
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Apply returns v with its secrets masked, using scratch as Text does. A masked number becomes a
+// string, and JSON stays valid and compact.
+func (r Rule) Apply(v event.Value, scratch *[]byte) event.Value {
+	switch {
+	case v.Kind == event.String:
+		v.Text = r.applyToText(v.Text, scratch)
+	case v.Kind == event.JSON:
+		v.Text = r.applyToJSON(v.Text, scratch)
+	case r >= card && v.Kind != event.Bool:
+		var buffer [32]byte
+		if r.masksNumber(appendNumber(buffer[:0], v)) {
+			return event.StringValue(appendMask(scratch))
+		}
+	}
+	return v
+}
+
+// appendNumber writes a whole Float as an Int, since some senders have no other kind of number.
+func appendNumber(dst []byte, v event.Value) []byte {
+	if f := v.Float(); v.Kind == event.Float && f == math.Trunc(f) && math.Abs(f) < math.MaxInt64 {
+		return strconv.AppendInt(dst, int64(f), 10)
+	}
+	return v.AppendJSON(dst)
+}
+
+func appendMask(scratch *[]byte) []byte { return keep(scratch, len(*scratch), []byte(Mask)) }
+
+var (
+	idListBytes = setOf(digitChars + " ,-")
+	numberBytes = setOf(digitChars + "-+.")
+)
+
+func (r Rule) applyToText(text []byte, scratch *[]byte) []byte {
+	switch {
+	case r == plain:
+	case r == identifier && idListBytes.all(text):
+		return text
+	case r == card && r.masksNumber(text), r > signature && r.isSecret(text):
+		return appendMask(scratch)
+	}
+	masked := Text(text, scratch)
+	if r > signature && len(masked) > 0 && &masked[0] != &text[0] {
+		return appendMask(scratch) // it was no path or phrase after all
+	}
+	return masked
+}
+
+// masksNumber reports whether a value that was sent as a number is to be masked.
+func (r Rule) masksNumber(number []byte) bool {
+	if r == card {
+		return digits.all(number) && isCard(number, true)
+	}
+	return r >= secret && r.isSecret(number)
+}
+
+// Values that say there is no secret.
+var absentValues = wordsOf(`true false yes no null nil none undefined (null) (none) <nil> n/a`)
+
+// isSecret judges a value whose name has rule r.
+func (r Rule) isSecret(value []byte) bool {
+	if len(value) == 0 || absentValues.has(value) || isPlaceholder(value) {
+		return false
+	}
+	isNumber := numberBytes.all(value)
+	switch r {
+	case password:
+		return true
+	case passwordOrDirectory:
+		return !beginsLikePath(value)
+	case secret:
+		return !isReference(value) && (!isNumber || len(value) >= 4)
+	case ambiguous:
+		return !isReference(value) && !isNumber && !isPhrase(value)
+	case signature:
+		return len(value) >= 8
+	default:
+		// A short number is a count or a position, and a lone sign comes from a parser.
+		isCount := isNumber && (len(value) < 6 || !digits.all(value))
+		return !isReference(value) && !isCount && (len(value) > 3 || alphanumerics.any(value))
+	}
+}
+
+var (
+	maskBytes     = setOf("*")
+	variableBytes = setOf(upperChars + "_")
+	labelBytes    = setOf(lowerChars + upperChars + " _-")
+	maskLabels    = wordsOf("redacted filtered hidden masked scrubbed")
+	phraseBytes   = setOf(lowerChars + upperChars + " _-.,'")
+	slugBytes     = setOf(lowerChars + digitChars + "-./")
+)
+
+// isPlaceholder reports whether value stands in for a secret: another tool's mask, a bound
+// parameter or a template's variable.
+func isPlaceholder(value []byte) bool {
+	if len(value) == 0 || len(value) > window {
+		return false
+	}
+	rest, last := value[1:], value[len(value)-1]
+	switch value[0] {
+	case '*':
+		return maskBytes.all(rest)
+	case '?', '-':
+		return len(rest) == 0
+	case '%':
+		return len(rest) == 1 && letters[last] || hasPrefix(rest, "(") && last == 's'
+	case '$':
+		return len(rest) <= 2 && digits.all(rest) || variableBytes.all(rest) || rest[0] == '{' && last == '}'
+	case '{':
+		return last == '}' && (len(rest) <= 2 || rest[0] == '{')
+	case '<':
+		return last == '>' && labelBytes.all(rest[:len(rest)-1])
+	case '[':
+		return last == ']' && maskLabels.has(rest[:len(rest)-1])
+	}
+	return maskLabels.has(value)
+}
+
+func beginsLikePath(value []byte) bool {
+	return prefixLength(value, "/", "./", "../", "~/") > 0 || letters[value[0]] && prefixLength(value[1:], `:\`, ":/") > 0
+}
+
+// isReference reports whether value says where a secret is: a file, an ARN or a Kubernetes
+// namespace/name. A key in base64 may hold slashes too, but has capitals and no dot.
+func isReference(value []byte) bool {
+	if beginsLikePath(value) {
+		return !base64Bytes.all(value) || !uppers.any(value)
+	}
+	return hasPrefix(value, "arn:aws") ||
+		slugBytes.all(value) && bytes.Count(value, []byte{'/'}) == 1 && lowers[value[0]] && !looksRandom(value)
+}
+
+// isPhrase reports whether value is made of words, like "ldap" or "signed in".
+func isPhrase(value []byte) bool {
+	return phraseBytes.all(value) && !looksRandom(value) || authMethods.has(value)
+}
+
+var authMethods = wordsOf("oauth1 oauth2 x509 2fa krb5 saml2 sigv4 md5 scram-sha-256 scram-sha-512")
