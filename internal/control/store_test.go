@@ -1,0 +1,154 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+func must[Value any](value Value, err error) Value {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got error %v, want one line with %q", err, part)
+	}
+}
+
+// newPath has characters that mean something in a URL.
+func newPath(t *testing.T) string { return filepath.Join(t.TempDir(), "a b?c#%41.db") }
+
+func openAt(t *testing.T, path string) *Store {
+	store := must(Open(t.Context(), path))
+	t.Cleanup(func() { check(store.Close()) })
+	return store
+}
+
+func bootstrapped(t *testing.T, path string) *Store {
+	store := openAt(t, path)
+	must(store.Bootstrap(t.Context(), "key", "admin"))
+	return store
+}
+
+func TestFilesAreDurablePrivateAndHoldNoSecret(t *testing.T) {
+	path := newPath(t)
+	store := openAt(t, path)
+	made := must(store.Bootstrap(t.Context(), "", ""))
+
+	var settings string
+	check(store.db.QueryRow("SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous").Scan(&settings))
+	if settings != "wal2" {
+		t.Errorf("journal mode and synchronous are %s", settings)
+	}
+	for _, name := range []string{path, path + "-wal", path + "-shm"} {
+		if mode := must(os.Stat(name)).Mode().Perm(); mode != 0o600 {
+			t.Errorf("%s has mode %o", name, mode)
+		}
+		if content := string(must(os.ReadFile(name))); strings.Contains(content, made.IngestKey) || strings.Contains(content, made.AdminToken) {
+			t.Errorf("%s holds a secret", name)
+		}
+	}
+}
+
+func TestOpenRefusesWhatItCannotRead(t *testing.T) {
+	for damage, cause := range map[string]string{
+		"INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)": "a newer Plimsoll",
+		"UPDATE migration_checksums SET sha256 = 'other'":                          "migration 1 differs",
+		"UPDATE credentials SET services = '[]' WHERE kind = 'token'":              "is damaged",
+	} {
+		path := newPath(t)
+		store := bootstrapped(t, path)
+		must(store.db.Exec(damage))
+		check(store.Close())
+		_, err := Open(t.Context(), path)
+		wantError(t, err, cause)
+	}
+}
+
+func TestOpenRecordsAChecksumThatACrashLeftOut(t *testing.T) {
+	path := newPath(t)
+	store := openAt(t, path)
+	must(store.db.Exec("DELETE FROM migration_checksums"))
+	check(store.Close())
+	if len(must(openAt(t, path).read.MigrationChecksums(t.Context()))) == 0 {
+		t.Error("no checksum was recorded")
+	}
+}
+
+func TestChangesApplyAtOnceAndLast(t *testing.T) {
+	path := newPath(t)
+	store := bootstrapped(t, path)
+	want := must(store.UpdateProject(t.Context(), 1, func(p *Project) {
+		p.Name, p.Retention.LogsDays, p.Limits = "shop", 7, Limits{1 << 35, 20, 3, 60}
+	}))
+	_, err := store.UpdateProject(t.Context(), 1, func(p *Project) { p.Name, p.Retention.LogsDays = "lost", 0 })
+	wantError(t, err, "logs_days must be from 1 to 36500")
+	if _, got, _ := store.IngestKey("key"); got != want {
+		t.Errorf("the key sees %+v, want %+v", got, want)
+	}
+	check(store.Close())
+	if got, _ := openAt(t, path).Project(1); got != want {
+		t.Errorf("after a restart %+v, want %+v", got, want)
+	}
+}
+
+func TestUnreadableProjectIsAnError(t *testing.T) {
+	for _, days := range []string{"0", "'soon'"} {
+		store := bootstrapped(t, newPath(t))
+		must(store.db.Exec("UPDATE projects SET logs_days = " + days))
+		projects, err := store.Projects(t.Context())
+		if _, blamesCaller := errors.AsType[InvalidError](err); err == nil || blamesCaller {
+			t.Errorf("logs_days %s gave %v, %v", days, projects, err)
+		}
+	}
+}
+
+func TestProjectIDsAreNeverReused(t *testing.T) {
+	store := bootstrapped(t, newPath(t))
+	var creating sync.WaitGroup
+	for i := range 8 {
+		creating.Go(func() { must(store.CreateProject(t.Context(), 1, fmt.Sprint("project ", i))) })
+	}
+	creating.Wait()
+	must(store.db.Exec("DELETE FROM projects WHERE id = 9"))
+	if next := must(store.CreateProject(t.Context(), 1, "next")); next.ID != 10 || len(must(store.Projects(t.Context()))) != 9 {
+		t.Errorf("the next id is %d among %v", next.ID, must(store.Projects(t.Context())))
+	}
+}
+
+func TestPlacements(t *testing.T) {
+	store := openAt(t, newPath(t))
+	add := func(project event.ProjectID, added ...Placement) {
+		check(store.AddPlacements(t.Context(), project, event.Logs, added))
+	}
+	after := func(project event.ProjectID, sequence int64) (pairs []string, last int64) {
+		for _, p := range must(store.Placements(t.Context(), project, event.Logs, sequence)) {
+			pairs, last = append(pairs, p.Key+"@"+p.Place), p.Sequence
+		}
+		return pairs, last
+	}
+	add(0, Placement{Key: "probe", Place: "s1"})
+	add(1, Placement{Sequence: 99, Key: "z", Place: "s1"}, Placement{Key: "007", Place: "s2"})
+	first, seen := after(1, 0)
+	add(1, Placement{Key: "z", Place: "s1"}, Placement{Key: "z", Place: "n1"}, Placement{Key: "", Place: "s3"}, Placement{Key: "a\x00\xff", Place: "s4"})
+	second, _ := after(1, seen)
+	if want := [][]string{{"z@s1", "007@s2"}, {"z@n1", "@s3", "a\x00\xff@s4"}}; !reflect.DeepEqual([][]string{first, second}, want) {
+		t.Errorf("got %q then %q, want %q", first, second, want)
+	}
+}
