@@ -2,12 +2,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -16,6 +18,10 @@ import (
 )
 
 type commands struct {
+	Search  searchCommand  `cmd:"" help:"Print the logs that match a search."`
+	Stats   statsCommand   `cmd:"" help:"Count and aggregate the logs that match a search."`
+	Tail    tailCommand    `cmd:"" help:"Print matching logs as they arrive."`
+	Import  importCommand  `cmd:"" help:"Send log files to the server."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
@@ -24,21 +30,44 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := run(ctx, os.Args[1:], os.Stdout); err != nil && !errors.Is(err, context.Canceled) {
-		fmt.Fprintln(os.Stderr, "plimsoll:", err)
-		os.Exit(1)
-	}
+	os.Exit(run(ctx, os.Args[1:], standardConsole()))
 }
 
-func run(ctx context.Context, args []string, out io.Writer) error {
-	parser, err := kong.New(&commands{}, kong.Name("plimsoll"), kong.DefaultEnvars("PLIMSOLL"),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.BindTo(out, (*io.Writer)(nil)))
+// run returns the exit status.
+func run(ctx context.Context, args []string, c *console) int {
+	command, err := parse(ctx, args, c)
 	if err != nil {
-		return err
+		c.note("plimsoll: %v", err)
+		return 2
+	}
+	if err := cmp.Or(command.Run(), c.out.Flush()); err != nil {
+		c.note("plimsoll: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+		if fault, ok := errors.AsType[syntaxError](err); ok {
+			c.note("  %s", fault.search)
+			c.note("  %s", fault.caret)
+		}
+		return 1
+	}
+	return 0
+}
+
+func parse(ctx context.Context, args []string, c *console) (*kong.Context, error) {
+	parser, err := kong.New(&commands{},
+		kong.Name("plimsoll"), kong.Description("Plimsoll keeps and searches your logs."),
+		kong.DefaultEnvars("PLIMSOLL"), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(c))
+	if err != nil {
+		return nil, err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	takesSearch := slices.Contains([]string{"search", "stats", "tail"}, args[0])
+	if takesSearch {
+		args = shieldNegations(args)
 	}
 	command, err := parser.Parse(args)
-	if err != nil {
-		return err
+	if err != nil && takesSearch && slices.ContainsFunc(args, hasOneDash) {
+		err = fmt.Errorf("%w (to search for -word, put -- before it)", err)
 	}
-	return command.Run()
+	return command, err
 }

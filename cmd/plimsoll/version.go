@@ -1,10 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"io"
-	"runtime/debug"
-)
+import "runtime/debug"
 
 // release is set by a release build: -ldflags "-X main.release=v1.2.3".
 var release string
@@ -21,7 +17,4 @@ func version() string {
 
 type versionCommand struct{}
 
-func (versionCommand) Run(out io.Writer) error {
-	_, err := fmt.Fprintln(out, "plimsoll", version())
-	return err
-}
+func (versionCommand) Run(c *console) error { return c.print("plimsoll " + version()) }

@@ -1,0 +1,228 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/client"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/projects"
+)
+
+// importSession has the real management API, two projects, and an intake that remembers what it took.
+type importSession struct {
+	*session
+	store *control.Store
+
+	mu       sync.Mutex
+	stored   []string // "project service/environment line"
+	requests int
+	// intercept may answer a request in the intake's place.
+	intercept func(w http.ResponseWriter, body string) bool
+}
+
+func newImportSession(t *testing.T) *importSession {
+	t.Chdir(t.TempDir())
+	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db"))
+	check(err)
+	t.Cleanup(func() { check(store.Close()) })
+	_, err = store.Bootstrap(t.Context(), "key", "admin")
+	check(err)
+	_, err = store.CreateProject(t.Context(), 1, "second")
+	check(err)
+	server := api.New(store, "test")
+	projects.Register(server, store, control.NewTally(store, nil))
+	s := &importSession{session: newSession(t, server.ServeHTTP), store: store}
+	server.Mux.HandleFunc("POST /ingest/logs", s.ingest)
+	return s
+}
+
+func (s *importSession) ingest(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests++
+	body, err := io.ReadAll(r.Body)
+	check(err)
+	_, project, known := s.store.IngestKey(api.Credential(r.Header))
+	if !known {
+		reply(w, 401, `{"detail":"unknown key"}`)
+		return
+	}
+	if s.intercept != nil && s.intercept(w, string(body)) {
+		return
+	}
+	lines := strings.Split(strings.TrimSuffix(string(body), "\n"), "\n")
+	refusals, status := []client.Refusal{}, 400
+	for i, line := range lines {
+		if !strings.HasPrefix(r.Header.Get("Content-Type"), "text/plain") && !json.Valid([]byte(line)) {
+			refusals = append(refusals, client.Refusal{Line: i + 1, Reason: "malformed", Detail: "bad"})
+			continue
+		}
+		if status = 200; line == `{"old":1}` {
+			refusals = append(refusals, client.Refusal{Line: i + 1, Reason: "too_old", Detail: "old"})
+			continue
+		}
+		s.stored = append(s.stored, fmt.Sprintf("%d %s/%s %s", project.ID, r.FormValue("service"), r.FormValue("environment"), line))
+	}
+	listed, err := json.Marshal(refusals[:min(len(refusals), 100)])
+	check(err)
+	reply(w, status, `{"accepted":%d,"refused":%d,"errors":%s}`, len(lines)-len(refusals), len(refusals), listed)
+}
+
+func (s *importSession) wantStored(want ...string) {
+	s.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Equal(s.stored, want) {
+		s.Errorf("stored %d: %.200s; want %d: %.200s", len(s.stored), strings.Join(s.stored, "|"), len(want), strings.Join(want, "|"))
+	}
+	s.stored = nil
+}
+
+func write(name, content string) string {
+	check(os.WriteFile(name, []byte(content), 0o600))
+	return name
+}
+
+func TestImportFormats(t *testing.T) {
+	s := newImportSession(t)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("{\"é\":2}\r\n")
+	check(err)
+	s.in = strings.NewReader("piped")
+	s.expect(outcome{0, "./app.log: 2 stored, 0 refused\nb: 1 stored, 0 refused\nc: 1 stored, 0 refused\nstandard input: 1 stored, 0 refused\n", ""},
+		"import", "--environment", "prod", write("./app.log", "[main] up\r\n\r\ndown"),
+		write("b", "\uFEFF[\n{\"n\":\n9007199254740993}\n]"), write("c", wide), "-")
+	s.wantStored("1 app.log/prod [main] up", "1 app.log/prod down", `1 /prod {"n": 9007199254740993}`, `1 /prod {"é":2}`, "1 /prod piped")
+
+	s.expect(outcome{0, `{"file":"c","format":"text","stored":1,"refused":0,"reasons":{},"errors":[]}` + "\n", ""},
+		"import", "--json", "--format", "text", "--service", "a&b", "c")
+	s.wantStored(`1 a&b/ {"é":2}`)
+}
+
+func TestImportKeepsOrderAndLineNumbersAcrossChunks(t *testing.T) {
+	s := newImportSession(t)
+	var lines, want []string
+	for i := range 9000 {
+		lines = append(lines, fmt.Sprintf(`{"n":%d,"pad":"%01000d"}`, i, 0))
+	}
+	lines[1], lines[4999], lines[5999], lines[8999] = "", `{"cut`, `{"a":"`+strings.Repeat("x", 5<<20)+`"}`, "[warn] text"
+	for _, line := range lines {
+		if strings.HasPrefix(line, `{"n"`) {
+			want = append(want, "1 / "+line)
+		}
+	}
+	s.expect(outcome{1, "f: 8996 stored, 3 refused (2 malformed, 1 record_too_large)\n", "f: line 5000: malformed: bad\n" +
+		"f: line 6000: record_too_large: the record is longer than 1048576 bytes\nf: line 9000: malformed: not a JSON object\n",
+	}, "import", write("f", strings.Join(lines, "\n")))
+	s.wantStored(want...)
+	if s.requests < 3 {
+		t.Errorf("9 MB went in %d requests", s.requests)
+	}
+}
+
+func TestImportStatus(t *testing.T) {
+	s := newImportSession(t)
+	old := strings.Repeat(`{"old":1}`+"\n", 150)
+	s.expect(outcome{0, "f: 1 stored, 150 refused (100 too_old, 50 unlisted)\n", "line 1: too_old"}, "import", write("f", old+"{}"))
+	s.expect(outcome{1, "f: 1 stored, 151 refused (1 malformed, 100 too_old, 50 unlisted)\n", "line 152: malformed"}, "import", write("f", old+"{}\n{"))
+	s.expect(outcome{1, "f: 0 stored, 1 refused (1 too_old)\n", "nothing was stored"}, "import", write("f", `{"old":1}`))
+	s.expect(outcome{1, "f: 0 stored, 1 refused (1 malformed)\n", "line 2: malformed: bad"}, "import", write("f", "\n{\"a\""))
+	s.expect(outcome{1, "f: 0 stored, 0 refused\n", "nothing was stored"}, "import", write("f", ""))
+	s.expect(outcome{1, "", "not a text file"}, "import", write("f.gz", "\x1f\x8b\x08\x00"))
+}
+
+func TestImportChoosesItsKey(t *testing.T) {
+	s := newImportSession(t)
+	file, done := write("f", "{}"), outcome{0, "f: 1 stored, 0 refused\n", ""}
+	for flags, project := range map[string]string{
+		"": "1", "--project 2": "2", "--token key": "1", "--token key --project 1": "1",
+		"--key key --token=": "1", "--key key --project 2": "2",
+	} {
+		s.expect(done, append([]string{"import", file}, strings.Fields(flags)...)...)
+		s.wantStored(project + " / {}")
+	}
+	s.expect(outcome{1, "", "writes to project 1, not 2"}, "import", file, "--token", "key", "--project", "2")
+	s.expect(outcome{1, "", "does not exist"}, "import", file, "--project", "0")
+	s.expect(outcome{1, "", "unknown key"}, "import", file, "--key", "wrong")
+	t.Setenv("PLIMSOLL_INGEST_KEY", "key")
+	t.Setenv("PLIMSOLL_PROJECT", "2")
+	s.expect(outcome{1, "", "writes to project 1, not 2"}, "import", file, "--token=")
+	s.wantStored()
+	s.wantNoTemporaryKey()
+}
+
+func (s *importSession) wantNoTemporaryKey() {
+	s.Helper()
+	all, err := s.store.Projects(s.Context())
+	check(err)
+	for _, project := range all {
+		keys, err := s.store.Keys(s.Context(), project)
+		check(err)
+		if slices.ContainsFunc(keys, func(k control.Key) bool { return k.Name == "plimsoll import" }) {
+			s.Errorf("project %d keeps %v", project.ID, keys)
+		}
+	}
+}
+
+func TestImportWaitsAndSplitsWhenTold(t *testing.T) {
+	s := newImportSession(t)
+	s.intercept = func(w http.ResponseWriter, body string) bool {
+		switch {
+		case s.requests == 1:
+			w.Header().Set("Retry-After", "1")
+			reply(w, 503, `{"detail":"the spool is full"}`)
+		case len(body) > 6:
+			reply(w, 413, "<html>")
+		default:
+			return false
+		}
+		return true
+	}
+	s.expect(outcome{1, "f: 4 stored, 1 refused (1 record_too_large)\n", "the spool is full; trying again in 1s\nf: line 3: record_too_large"},
+		"import", write("f", "a\nb\ntoo long\nc\nd"))
+	s.wantStored("1 f/ a", "1 f/ b", "1 f/ c", "1 f/ d")
+}
+
+func TestImportDoesNotResendWhatMayBeStored(t *testing.T) {
+	s := newImportSession(t)
+	s.intercept = func(http.ResponseWriter, string) bool { panic(http.ErrAbortHandler) }
+	got := s.run("import", write("f", "\na"))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if got.status != 1 || !strings.Contains(got.notes, "stopped at line 2") || !strings.Contains(got.notes, "may have been stored") || s.requests != 1 {
+		t.Errorf("got %+v after %d requests", got, s.requests)
+	}
+}
+
+func TestImportSendsFromAnOpenPipeAndCleansUpWhenInterrupted(t *testing.T) {
+	s := newImportSession(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	pipe, writer := io.Pipe()
+	defer func() { check(writer.Close()) }()
+	s.ctx, s.in = ctx, io.MultiReader(strings.NewReader("early\n"), pipe)
+	s.intercept = func(http.ResponseWriter, string) bool { interrupt(); return false }
+	if got := s.run("import", "-"); got.status != 1 {
+		t.Errorf("got %+v", got)
+	}
+	s.wantStored("1 / early")
+	s.wantNoTemporaryKey()
+}
+
+func TestImportShowsProgressOnATerminal(t *testing.T) {
+	s := newImportSession(t)
+	s.isTerminal = true
+	s.expect(outcome{0, "f: 1 stored, 0 refused\n", "f: 100%, 1 stored, 0 refused" + eraseLine}, "import", write("f", "a"))
+}

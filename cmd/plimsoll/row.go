@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
+// printRow writes a log row as the server sent it, or for people.
+func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
+	if asJSON {
+		return c.printJSON(encoded)
+	}
+	var row struct {
+		Time                    time.Time
+		Service, Level, Message string
+		TraceID                 string `json:"trace_id"`
+		Attributes              map[string]json.RawMessage
+	}
+	if err := json.Unmarshal(encoded, &row); err != nil {
+		return fmt.Errorf("the server sent an unreadable row: %w", err)
+	}
+	parts := []string{
+		c.paint(dim, row.Time.UTC().Format(timeLayout)),
+		c.paint(levelColour(row.Level), fmt.Sprintf("%-5s", printable(strings.ToUpper(cmp.Or(row.Level, "-"))))),
+		c.paint(cyan, printable(cmp.Or(row.Service, "-"))),
+		c.message(row.Message),
+	}
+	for _, name := range slices.Sorted(maps.Keys(row.Attributes)) {
+		parts = append(parts, c.paint(dim, printable(name)+"=")+showValue(row.Attributes[name]))
+	}
+	if row.TraceID != "" {
+		parts = append(parts, c.paint(dim, "trace_id=")+printable(row.TraceID))
+	}
+	return c.print(strings.Join(parts, " "))
+}
+
+// message keeps a stack trace's lines on a terminal, indented so that none can pass for a row.
+// Elsewhere a row is one line, for grep and wc.
+func (c *console) message(text string) string {
+	text = strings.TrimRight(text, "\r\n")
+	if !c.outIsTerminal {
+		return printable(text)
+	}
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text), "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return strings.Join(lines, "\n    ")
+}
+
+func levelColour(level string) string {
+	switch level {
+	case "error", "fatal":
+		return red
+	case "warn":
+		return yellow
+	case "info":
+		return green
+	}
+	return ""
+}
+
+// showValue returns a JSON value as it is, but for the quotes of a string that is clear without them.
+func showValue(value json.RawMessage) string {
+	bare := bytes.Trim(value, `"`)
+	if len(bare) == len(value)-2 && len(bare) > 0 && !bytes.ContainsAny(bare, ` \=`) && !json.Valid(bare) {
+		return printable(string(bare))
+	}
+	return printable(string(value))
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

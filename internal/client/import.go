@@ -1,0 +1,164 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/plimsoll/plimsoll/internal/client/logfile"
+)
+
+const (
+	// A request this large spends little on its fsync and is far below the server's limit.
+	chunkBytes = 4 << 20
+	// Short lines reach this first, which bounds the list of their line numbers.
+	chunkRecords = 100_000
+)
+
+// ImportOptions says how to import one file.
+type ImportOptions struct {
+	Format logfile.Format // detected when empty
+	// Service and Environment are for records that name none. TextService stands in for Service in plain text.
+	Service, TextService, Environment string
+	MaxRecordBytes                    int
+	// OnProgress is called after each request.
+	OnProgress func(Summary)
+}
+
+// Import sends a file's records in order, in bounded requests. The summary holds even with an error.
+func (c Client) Import(ctx context.Context, file io.Reader, options ImportOptions) (Summary, error) {
+	ctx, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	u := &upload{ctx: ctx, client: c, options: options}
+	u.summary = Summary{Format: options.Format, Reasons: map[string]int{}, Refusals: []Refusal{}}
+	text := newSource(ctx, transform.NewReader(file, unicode.BOMOverride(transform.Nop)), u.flush)
+	head, err := text.head()
+	if err == nil && options.Format == "" {
+		u.summary.Format, err = logfile.Detect(head)
+	}
+	if err != nil {
+		return u.summary, err
+	}
+	err = logfile.Split(text, u.summary.Format, options.MaxRecordBytes, u.add)
+	if err == nil {
+		err = u.flush()
+	}
+	if err != nil && len(u.records) > 0 {
+		err = fmt.Errorf("stopped at line %d: %w", u.records[0].line, err)
+	}
+	return u.summary, err
+}
+
+type upload struct {
+	ctx     context.Context
+	client  Client
+	options ImportOptions
+	summary Summary
+	body    []byte
+	records []chunkRecord // those in body that the server has not yet answered for
+}
+
+type chunkRecord struct {
+	line       int // in the file
+	start, end int // in the body
+}
+
+func (u *upload) add(record logfile.Record) error {
+	if record.Reason != "" {
+		u.summary.refuse(Refusal{record.Line, record.Reason, record.Detail})
+		return nil
+	}
+	start := len(u.body)
+	u.body = append(append(u.body, record.Text...), '\n')
+	u.records = append(u.records, chunkRecord{record.Line, start, len(u.body)})
+	if len(u.body) >= chunkBytes || len(u.records) >= chunkRecords {
+		return u.flush()
+	}
+	return nil
+}
+
+// flush sends the chunk, in smaller parts if the server or a proxy finds it too large.
+func (u *upload) flush() error {
+	for count := len(u.records); len(u.records) > 0; {
+		part := u.records[:min(count, len(u.records))]
+		answer, err := u.post(u.body[part[0].start:part[len(part)-1].end])
+		problem, refused := errors.AsType[*Problem](err)
+		switch tooLarge := refused && problem.Status == http.StatusRequestEntityTooLarge; {
+		case tooLarge && len(part) > 1:
+			count = len(part) / 2
+			continue
+		case tooLarge:
+			answer = receipt{Refused: 1, Errors: []Refusal{{1, logfile.TooLarge, problem.Detail}}}
+			count = len(u.records)
+		case err != nil:
+			return err
+		}
+		u.note(answer, part)
+		u.records = u.records[len(part):]
+		u.options.OnProgress(u.summary)
+	}
+	// The transport may still be reading a body that was refused early, so it is not reused.
+	u.body, u.records = nil, nil
+	return nil
+}
+
+// receipt is the server's answer to a chunk. Its lines are the chunk's.
+type receipt struct {
+	Accepted, Refused int
+	Errors            []Refusal
+}
+
+// post never repeats a request that got no answer: it may have been stored, and log lines have no id.
+func (u *upload) post(body []byte) (answer receipt, err error) {
+	service, contentType := u.options.Service, "application/x-ndjson"
+	if u.summary.Format == logfile.Text {
+		service, contentType = cmp.Or(service, u.options.TextService), "text/plain; charset=utf-8"
+	}
+	query := url.Values{"service": {service}, "environment": {u.options.Environment}}
+	err = u.client.call(u.ctx, request{http.MethodPost, "/ingest/logs", query, contentType, body}, &answer)
+	problem, refused := errors.AsType[*Problem](err)
+	switch {
+	case refused && problem.Status == http.StatusBadRequest && json.Unmarshal(problem.body, &answer) == nil && answer.Refused > 0:
+		return answer, nil
+	case err != nil && !refused && !neverSent(err):
+		return answer, fmt.Errorf("%w; the request that began there may have been stored", err)
+	case err == nil && answer.Accepted+answer.Refused == 0:
+		return answer, fmt.Errorf("the answer from %s accounts for no record", u.client.URL.Redacted())
+	}
+	return answer, err
+}
+
+func neverSent(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "dial"
+}
+
+func (u *upload) note(answer receipt, part []chunkRecord) {
+	u.summary.Stored += answer.Accepted
+	listedTo := 0
+	for _, refusal := range answer.Errors {
+		listedTo = min(max(refusal.Line, 1), len(part))
+		refusal.Line = part[listedTo-1].line
+		u.summary.refuse(refusal)
+	}
+	// The server lists only its first refusals. Broken lines must not hide behind a run of old ones.
+	unlisted := answer.Refused - len(answer.Errors)
+	for _, record := range part[listedTo:] {
+		if unlisted > 0 && u.summary.Format != logfile.Text && !json.Valid(u.body[record.start:record.end]) {
+			u.summary.refuse(Refusal{record.line, logfile.Malformed, "invalid JSON"})
+			unlisted--
+		}
+	}
+	if unlisted > 0 {
+		u.summary.count(Unlisted, unlisted)
+	}
+}
