@@ -68,6 +68,10 @@ func bareEnd(text []byte, start int) int {
 			if (depth <= 0 || text[start] != '{') && beginsNextField(text, i+1) {
 				return i
 			}
+		case ':':
+			if i > start && blanks[byteAt(text, i+1)] {
+				return i
+			}
 		case '<':
 			if byteAt(text, i+1) == '/' {
 				return i

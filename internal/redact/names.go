@@ -49,7 +49,7 @@ var namePatterns = map[Rule]string{
 	plain: `*pagetoken nexttoken pagingtoken paginationtoken continuationtoken continuetoken cursortoken
 		synctoken resumetoken forwardtoken backwardtoken cancellationtoken canceltoken idempotencytoken fencingtoken
 		firsttoken pertoken maxtoken inputtoken outputtoken eostoken bostoken padtoken unktoken stoptoken
-		unexpectedtoken nopasswd haspassword magiccookie`,
+		unexpectedtoken publickeytoken nopasswd nopassword haspassword magiccookie`,
 }
 
 // Words at the end of a name that leave its meaning as it is, as do digits.

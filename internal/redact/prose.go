@@ -13,7 +13,7 @@ var (
 		will not no too at to for from in on or and with if user password value field flag option argument
 		please authentication permission connection context unable await new`)
 	// Words that carry on a sentence after a password.
-	joiningWords = wordsOf("for from on at and to with via as")
+	joiningWords = wordsOf("for from on at and to with via as ok")
 
 	wordBytes     = setOf(lowerChars + "'-")
 	sentenceEnds  = setOf(".!?")
@@ -39,6 +39,8 @@ func (m *masker) isNotAValue(p pair, start, end int) bool {
 		return false
 	case p.link == spaced && isExpression(value), p.link != spaced && m.startsPair(start) && !looksRandom(value):
 		return true
+	case m.at(end) == ':' && (p.rule < passwordOrDirectory || !digits.any(value)) && !looksRandom(value):
+		return true // the next link in a chain of errors
 	}
 	return value[len(value)-1] == ':' || len(value) <= 2 && !alphanumerics.any(value) || m.isProse(p, start, end)
 }
@@ -82,9 +84,10 @@ func (m *masker) isProse(p pair, start, end int) bool {
 		return true
 	}
 	next, inSentence := m.wordAfter(end), m.followsWord(p.nameStart)
+	continues := len(next) > 0 && !joiningWords.has(next)
 	switch {
-	case len(word) == 3 && digits.all(word): // an HTTP status
-		return inSentence && len(next) > 0
+	case len(word) < 6 && digits.all(word): // a count or an HTTP status
+		return continues && (p.rule < secret || inSentence && len(word) == 3)
 	case !isWord(word):
 		return p.rule == token && inSentence && uppers.all(word) && len(word) < 16 // a parser's token
 	case len(next) > 0 && openingWords.has(word):
@@ -92,9 +95,20 @@ func (m *masker) isProse(p pair, start, end int) bool {
 	case p.link != colon:
 		return false
 	case p.rule < passwordOrDirectory:
-		return len(next) > 0 || inSentence && (p.rule < secret || quotes[m.at(end+1)])
+		return continues || inSentence && m.followsFailure(p.nameStart)
 	}
-	return inSentence && len(next) > 0 && !joiningWords.has(next)
+	return inSentence && continues
+}
+
+// followsFailure reports whether the sentence before i tells of a failure, whose cause would come next.
+func (m *masker) followsFailure(i int) bool {
+	sentence := m.text[max(0, i-window/2):i]
+	for _, sign := range [...]string{"fail", "error", "unable", "not ", "n't ", "invalid", "unknown"} {
+		if containsFold(sentence, sign) {
+			return true
+		}
+	}
+	return false
 }
 
 // wordAfter returns the word that follows i after a space, unless that is the name of another field.

@@ -18,6 +18,9 @@ const (
 // Text returns text itself when it holds no secret. Otherwise it appends the masked text to *scratch
 // and returns that part of it. Earlier results stay valid until the caller truncates the scratch.
 func Text(text []byte, scratch *[]byte) []byte {
+	if len(text) < len("pwd=x") {
+		return text
+	}
 	s := scanner{card: 1}
 	hits := s.next(text)
 	if hits == 0 {

@@ -134,7 +134,7 @@ func TestRandomPasswordsAreMaskedWhole(t *testing.T) {
 func TestRepetitiveInputTakesLinearTime(t *testing.T) {
 	units := []string{
 		"password", "password=", "password: ", `password="`, `password='"`, "PWD=/", `PWD="/`, "auth:", "auth=a.", "token=[", "key ",
-		"<password>", "--password ", "cookie=a=;", "cookie:path=", `cookie="a=;`, "Bearer ", "bearer%20", "sk-", "eyJ-", "eyJaaaaaaaaaaaa.", "://", "://a:", `:\/\/`,
+		"<password>", "--password ", "cookie=a=;", "cookie:path=", `cookie="a=;`, "Bearer ", "Basic ", "token=a;A", ";A", "," + visa, "bearer%20", "sk-", "eyJ-", "eyJaaaaaaaaaaaa.", "://", "://a:", `:\/\/`,
 		"@tcp(", "IDENTIFIED BY ", "grant identified by ", "Authorization: Basic a=b,", "4", "4111 ", visa + " ", "id=" + visa + ",", `\`, " ", "[", `{"a":`,
 		keyBegins, keyBegins + "MII", "token%3D", "token=" + Mask, "a,", "%",
 	}

@@ -13,6 +13,7 @@ const (
 	hitURL
 	hitDSN
 	hitBearer
+	hitBasic
 	hitSQL
 	hitPEM
 	hitJWT
@@ -27,7 +28,8 @@ var nameAnchors = [...]string{
 
 // The anchors of the phrases, in any letter case.
 var phraseAnchors = [hitName]string{
-	hitURL: ":[/\\][/\\]", hitDSN: "@tcp", hitBearer: "bear", hitSQL: "iden", hitPEM: "-beg", hitJWT: "eyj",
+	hitURL: ":[/\\][/\\]", hitDSN: "@tcp", hitBearer: "bear", hitBasic: "sic ",
+	hitSQL: "iden", hitPEM: "-beg", hitJWT: "eyj",
 }
 
 // pattern gives the bytes allowed at each position.
@@ -155,6 +157,8 @@ func (m *masker) inspect(hits uint64, end int) {
 			m.maskDSNPassword(start)
 		case hit == hitBearer:
 			m.maskBearer(start)
+		case hit == hitBasic:
+			m.maskBasic(end)
 		case hit == hitSQL:
 			m.maskIdentifiedBy(start)
 		case hit == hitPEM:

@@ -71,23 +71,30 @@ func (r Rule) isSecret(value []byte) bool {
 	if len(value) == 0 || absentValues.has(value) || isPlaceholder(value) {
 		return false
 	}
-	isNumber := numberBytes.all(value)
 	switch r {
 	case password:
 		return true
 	case passwordOrDirectory:
 		return !beginsLikePath(value)
-	case secret:
-		return !isReference(value) && (!isNumber || len(value) >= 4)
 	case ambiguous:
-		return !isReference(value) && !isNumber && !isPhrase(value)
+		return !isReference(value) && !numberBytes.all(value) && !isMeasure(value) && !isPhrase(value)
 	case signature:
 		return len(value) >= 8
 	default:
-		// A short number is a count or a position, and a lone sign comes from a parser.
-		isCount := isNumber && (len(value) < 6 || !digits.all(value))
-		return !isReference(value) && !isCount && (len(value) > 3 || alphanumerics.any(value))
+		isSign := len(value) <= 3 && !alphanumerics.any(value) // as a parser reports
+		return !isReference(value) && !isMeasure(value) && !isSign
 	}
+}
+
+var timeUnits = wordsOf("ns us µs ms s")
+
+// isMeasure reports whether value is a small count, a signed or fractional number, or a duration.
+func isMeasure(value []byte) bool {
+	end := numberBytes.skip(value, 0)
+	if end == len(value) {
+		return len(value) < 4 || !digits.all(value)
+	}
+	return end > 0 && timeUnits.has(value[end:])
 }
 
 var (
@@ -135,8 +142,9 @@ func isReference(value []byte) bool {
 	if beginsLikePath(value) {
 		return !base64Bytes.all(value) || !uppers.any(value)
 	}
-	return hasPrefix(value, "arn:aws") ||
-		slugBytes.all(value) && bytes.Count(value, []byte{'/'}) == 1 && lowers[value[0]] && !looksRandom(value)
+	isObjectName := slugBytes.all(value) && bytes.Count(value, []byte{'/'}) == 1 &&
+		(bytes.IndexByte(value, '-') > 0 || hasPrefix(value, "default/"))
+	return isObjectName && !looksRandom(value) || hasPrefix(value, "arn:aws")
 }
 
 // isPhrase reports whether value is made of words, like "ldap" or "signed in".
