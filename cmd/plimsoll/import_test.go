@@ -109,6 +109,9 @@ func TestImportFormats(t *testing.T) {
 	s.expect(outcome{0, `{"file":"c","format":"text","stored":1,"refused":0,"reasons":{},"errors":[]}` + "\n", ""},
 		"import", "--json", "--format", "text", "--service", "a&b", "c")
 	s.wantStored(`1 a&b/ {"é":2}`)
+
+	s.expect(outcome{0, "d: 2 stored, 0 refused\ne: 1 stored, 0 refused\n", ""}, "import", write("d", "a\rb\r"), write("e", "1%\r2%\n"))
+	s.wantStored("1 d/ a", "1 d/ b", "1 e/ 1%\r2%")
 }
 
 func TestImportKeepsOrderAndLineNumbersAcrossChunks(t *testing.T) {

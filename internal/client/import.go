@@ -48,7 +48,7 @@ func (c Client) Import(ctx context.Context, file io.Reader, options ImportOption
 	if err != nil {
 		return u.summary, err
 	}
-	err = logfile.Split(text, u.summary.Format, options.MaxRecordBytes, u.add)
+	err = logfile.Split(logfile.WithLineFeeds(text, head), u.summary.Format, options.MaxRecordBytes, u.add)
 	if err == nil {
 		err = u.flush()
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 )
 
 // Format is how a file holds its records.
@@ -33,42 +32,6 @@ const (
 	Malformed = "malformed"
 	TooLarge  = "record_too_large"
 )
-
-const sampleLines = 20
-
-var (
-	// Text often begins with a bracket too, as in "[main] started".
-	jsonStart   = regexp.MustCompile(`^\s*(\[\s*(\{\s*["}]|\]\s*$)|\{[ \t\r]*\n\s*")`)
-	objectStart = regexp.MustCompile(`^\s*\{\s*["}]`)
-)
-
-// Detect returns the format of a file that begins with head.
-func Detect(head []byte) (Format, error) {
-	if bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 {
-		return "", errors.New("this is not a text file; decompress it or save it as UTF-8 first, or give --format")
-	}
-	if jsonStart.Match(head) {
-		return JSON, nil
-	}
-	// A program's JSON lines may follow a banner, or a line that was cut in half.
-	lines, objects := 0, 0
-	for line := range bytes.Lines(head) {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		lines++
-		if objectStart.Match(line) {
-			objects++
-		}
-		if lines == objects || lines == sampleLines {
-			break
-		}
-	}
-	if objects > 0 && 2*objects >= lines {
-		return JSONLines, nil
-	}
-	return Text, nil
-}
 
 // Split hands visit each record in order. One of more than maxBytes is refused alone.
 func Split(file io.Reader, format Format, maxBytes int, visit func(Record) error) error {

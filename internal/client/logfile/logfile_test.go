@@ -20,6 +20,8 @@ func TestDetect(t *testing.T) {
 		"a\nb\n{\"payload\":1}\nc\n":          Text,
 		"\r\n  {\"a\":1}\r\npanic:\nat\nat\n": JSONLines,
 		"> npm start\n{\"a\":1}\n{\"a\":2}":   JSONLines,
+		"a stray \x00\n":                      Text,
+		"// exported\n[\n {\"a\":1}]":         JSON,
 		`[{"a":1}]`:                           JSON,
 		"\n[\r\n  {\r\n    \"a\": 1":          JSON,
 		"{\n  \"a\": 1\n}\n":                  JSON,
@@ -53,6 +55,7 @@ func TestSplit(t *testing.T) {
 	splits(JSON, "[{\"a\":\""+long+"\"},\n{}]", "1 record_too_large", "2 {}")
 	splits(JSON, "[{\n\"a\":\"open\n},\n{}]", "1 malformed", "4 {}")
 	splits(JSON, "[{},\n{\"a\":", "1 {}", "2 malformed")
+	splits(JSON, "```json\n[{}]\n```", "1 malformed", "2 {}", "3 malformed")
 	splits(JSON, "[{},\n", "1 {}", "2 malformed")
 	splits(JSON, "[{}]\n[{}]\n{\n}{}", "1 {}", "2 {}", "3 { }", "4 {}")
 }
