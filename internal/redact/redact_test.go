@@ -16,11 +16,14 @@ func redacted(text string) string { return string(Text([]byte(text), new([]byte)
 
 func TestText(t *testing.T) {
 	for _, c := range textCases {
-		input, want := split(c)
-		if got := redacted(input); got != want {
-			t.Errorf("%s\n got %s\nwant %s", input, got, want)
+		// The scanner steps by four bytes, so try each alignment.
+		for indent := range 4 {
+			input, want := split(strings.Repeat(" ", indent) + c)
+			if got := redacted(input); got != want {
+				t.Errorf("%s\n got %s\nwant %s", input, got, want)
+			}
+			checkInvariants(t, input)
 		}
-		checkInvariants(t, input)
 	}
 }
 

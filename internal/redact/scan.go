@@ -85,6 +85,9 @@ func newScanTable() (t scanTable) {
 	for i := range shapes {
 		t.add(hitShape+i, shapes[i].marker)
 	}
+	for c := range t.card {
+		t.card[c] = cardCarry
+	}
 	for position, allowed := range cardStart {
 		allowed.mark(&t.card, position)
 	}
@@ -122,19 +125,34 @@ type scanner struct {
 	card uint64
 }
 
+const (
+	cardComplete = 1 << (len(cardStart) - 1)
+	// Every byte allows these bits, so that a card completed within a step of four still shows after it.
+	cardCarry = 0b1110 * cardComplete
+)
+
 // next advances to the end of the next anchor and returns those that end there, or zero at the end.
 func (s *scanner) next(text []byte) uint64 {
-	const cardComplete = 1 << (len(cardStart) - 1)
-	t, one, two, three, card := &table, s.one, s.two, s.three, s.card
-	for i := uint(s.at); i < uint(len(text)); i++ {
+	first, second, third, fourth := &table.anchors[0], &table.anchors[1], &table.anchors[2], &table.anchors[3]
+	cards := &table.card
+	i, one, two, three, card := uint(s.at), s.one, s.two, s.three, s.card
+	// Four steps of the loop below at once, for as long as nothing ends among them.
+	for ; i+4 <= uint(len(text)); i += 4 {
+		step := (*[4]byte)(text[i : i+4])
+		a, b, c, d := step[0], step[1], step[2], step[3]
+		hits := three&fourth[a] | two&third[a]&fourth[b] | one&second[a]&third[b]&fourth[c] | first[a]&second[b]&third[c]&fourth[d]
+		nextCard := (card<<4 + 0b1111) & (cards[a]<<3 + 0b111) & (cards[b]<<2 + 0b11) & (cards[c]<<1 + 1) & cards[d]
+		if hits != 0 || nextCard >= cardComplete {
+			break
+		}
+		one, two, three, card = first[d], first[c]&second[d], first[b]&second[c]&third[d], nextCard
+	}
+	for ; i < uint(len(text)); i++ {
 		c := text[i]
-		hits := three & t.anchors[3][c]
-		three = two & t.anchors[2][c]
-		two = one & t.anchors[1][c]
-		one = t.anchors[0][c]
-		card = (card<<1 + 1) & t.card[c]
+		hits := three & fourth[c]
+		one, two, three, card = first[c], one&second[c], two&third[c], (card<<1+1)&cards[c]
 		if hits != 0 || card >= cardComplete {
-			*s = scanner{int(i) + 1, one, two, three, card}
+			*s = scanner{int(i) + 1, one, two, three, card &^ cardComplete}
 			return hits | card/cardComplete<<hitCard
 		}
 	}
