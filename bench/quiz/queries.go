@@ -1,0 +1,232 @@
+// Package quiz holds the benchmark's queries in each system's language, and works out their true answers from the corpus.
+package quiz
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/bench/corpus"
+)
+
+// Query is one question, as each system's users would put it. The systems add the time range.
+type Query struct {
+	Name     string
+	Plimsoll PlimsollRequest
+	LogsQL   string
+	SQL      string // reads from `logs`, the exporter's table within the time range
+
+	matches func(*corpus.Row) bool
+	oracle  oracle
+}
+
+// PlimsollRequest is a GET below a project's path.
+type PlimsollRequest struct {
+	Path       string
+	Parameters url.Values
+}
+
+// Subjects are the things in a corpus that queries look for by name.
+type Subjects struct {
+	Pod, TraceID, RequestID string
+}
+
+// filter is one condition in each language, and in Go.
+type filter struct {
+	search, logsQL, sql string
+	matches             func(*corpus.Row) bool
+}
+
+const (
+	subjectService = "checkout"
+	pageRows       = 100
+	topUsers       = 10
+	allGroups      = 10_000
+)
+
+// Queries returns the thirteen timed queries. Their words occur in one letter case only, so that
+// VictoriaLogs' fast, case-sensitive filters give the same answers as Plimsoll's case-blind ones.
+func Queries(subjects Subjects) []Query {
+	return []Query{
+		newest("newest 100 errors", errorRows()),
+		newest("newest 100 of a service with a phrase", both(serviceRows(subjectService), phrase("hit a timeout"))),
+		newest("newest 100 of a pod", podRows(subjects.Pod)),
+		levelsPerMinute("counts per minute by level"),
+		lookup("rows of a trace id", traceRows(subjects.TraceID)),
+		lookup("rows of a request id", requestRows(subjects.RequestID)),
+		count("count of a common word", word("completed")),
+		count("count of a rare phrase", phrase("connection reset by peer")),
+		count("count of an absent word", word("segfault")),
+		count("count of a substring", substring("nection")),
+		slownessByRoute("p95 of duration by route"),
+		usersWithErrors("top ten users among errors"),
+		failuresByService("status 500 and above by service"),
+	}
+}
+
+// CountAll counts every row.
+func CountAll() Query { return count("count of all rows", everything()) }
+
+// CountService counts one service's rows.
+func CountService(name string) Query { return count("count of a service", serviceRows(name)) }
+
+const wholeRow = "SELECT Timestamp AS time, SeverityText AS level, Body AS message, TraceId AS trace_id, SpanId AS span_id, " +
+	"LogAttributes, ResourceAttributes FROM logs WHERE "
+
+// lookup reads all of the few rows that match, newest first.
+func lookup(name string, f filter) Query {
+	return Query{
+		Name:     name,
+		Plimsoll: PlimsollRequest{"logs", url.Values{"q": {f.search}, "limit": {fmt.Sprint(pageRows)}}},
+		LogsQL:   f.logsQL + " | sort by (_time desc)",
+		SQL:      wholeRow + f.sql + " ORDER BY Timestamp DESC",
+		matches:  f.matches,
+		oracle:   &newestRows{},
+	}
+}
+
+func newest(name string, f filter) Query {
+	query := lookup(name, f)
+	query.LogsQL += fmt.Sprint(" limit ", pageRows)
+	query.SQL += fmt.Sprint(" LIMIT ", pageRows)
+	return query
+}
+
+func statistics(f filter, aggregate, by string, limit int) PlimsollRequest {
+	parameters := url.Values{"q": {f.search}, "agg": {aggregate}}
+	if by != "" {
+		parameters.Set("by", by)
+		parameters.Set("limit", fmt.Sprint(limit))
+	}
+	return PlimsollRequest{"logs/stats", parameters}
+}
+
+func count(name string, f filter) Query {
+	return Query{
+		Name:     name,
+		Plimsoll: statistics(f, "count", "", 0),
+		LogsQL:   f.logsQL + " | stats count() value",
+		SQL:      "SELECT count() AS value FROM logs WHERE " + f.sql,
+		matches:  f.matches,
+		oracle:   newCounts(0),
+	}
+}
+
+func levelsPerMinute(name string) Query {
+	request := statistics(everything(), "count", "level", allGroups)
+	request.Parameters.Set("step", "1m")
+	return Query{
+		Name:     name,
+		Plimsoll: request,
+		LogsQL:   "* | stats by (_time:1m, severity_text) count() value",
+		SQL:      "SELECT toStartOfMinute(Timestamp) AS time, SeverityText AS level, count() AS value FROM logs GROUP BY time, level ORDER BY time",
+		matches:  everything().matches,
+		oracle:   newCounts(0, TimeField, LevelField),
+	}
+}
+
+func slownessByRoute(name string) Query {
+	f := both(has(corpus.RouteKey), has(corpus.DurationKey))
+	return Query{
+		Name:     name,
+		Plimsoll: statistics(f, "p95(duration_ms)", corpus.RouteKey, allGroups),
+		LogsQL:   f.logsQL + " | stats by (http.route) quantile(0.95, duration_ms) value",
+		SQL: "SELECT LogAttributes['http.route'] AS `http.route`, quantile(0.95)(toFloat64OrZero(LogAttributes['duration_ms'])) AS value " +
+			"FROM logs WHERE " + f.sql + " GROUP BY 1",
+		matches: f.matches,
+		oracle:  durationsByRoute{},
+	}
+}
+
+func usersWithErrors(name string) Query {
+	f := both(errorRows(), has(corpus.UserKey))
+	return Query{
+		Name:     name,
+		Plimsoll: statistics(f, "count", corpus.UserKey, topUsers),
+		LogsQL:   fmt.Sprintf("%s | top %d by (user.id) hits as value", f.logsQL, topUsers),
+		SQL: fmt.Sprintf("SELECT LogAttributes['user.id'] AS `user.id`, count() AS value FROM logs WHERE %s GROUP BY 1 ORDER BY value DESC LIMIT %d",
+			f.sql, topUsers),
+		matches: f.matches,
+		oracle:  newCounts(topUsers, corpus.UserKey),
+	}
+}
+
+func failuresByService(name string) Query {
+	const search = corpus.StatusKey + ":>=500"
+	return Query{
+		Name:     name,
+		Plimsoll: statistics(filter{search: search}, "count", "service", allGroups),
+		LogsQL:   search + " | stats by (service.name) count() value",
+		SQL: "SELECT ServiceName AS `service.name`, count() AS value FROM logs " +
+			"WHERE toUInt16OrZero(LogAttributes['" + corpus.StatusKey + "']) >= 500 GROUP BY 1",
+		matches: func(row *corpus.Row) bool {
+			status, _ := row.Attribute(corpus.StatusKey).(int64)
+			return status >= 500
+		},
+		oracle: newCounts(0, corpus.ServiceKey),
+	}
+}
+
+func everything() filter {
+	return filter{"", "*", "true", func(*corpus.Row) bool { return true }}
+}
+
+func both(a, b filter) filter {
+	return filter{a.search + " " + b.search, a.logsQL + " " + b.logsQL, a.sql + " AND " + b.sql,
+		func(row *corpus.Row) bool { return a.matches(row) && b.matches(row) }}
+}
+
+func errorRows() filter {
+	return filter{"level:error", "severity_text:=ERROR", "SeverityText = 'ERROR'",
+		func(row *corpus.Row) bool { return row.Level == corpus.Error }}
+}
+
+func serviceRows(name string) filter {
+	return filter{"service:" + name, `{service.name="` + name + `"}`, "ServiceName = '" + name + "'",
+		func(row *corpus.Row) bool { return row.Pod.Service == name }}
+}
+
+func podRows(name string) filter {
+	return filter{"k8s.pod.name:" + name, `{k8s.pod.name="` + name + `"}`, "`__otel_materialized_k8s.pod.name` = '" + name + "'",
+		func(row *corpus.Row) bool { return row.Pod.Name == name }}
+}
+
+func traceRows(id string) filter {
+	return filter{"trace_id:" + id, "trace_id:=" + id, "TraceId = '" + id + "'",
+		func(row *corpus.Row) bool { return hexID(row.TraceID[:]) == id }}
+}
+
+func requestRows(id string) filter {
+	return filter{"request.id:" + id, `request.id:="` + id + `"`, "LogAttributes['request.id'] = '" + id + "'",
+		func(row *corpus.Row) bool { return row.Attribute(corpus.RequestIDKey) == id }}
+}
+
+func has(key string) filter {
+	return filter{key + ":*", key + ":*", "mapContains(LogAttributes, '" + key + "')",
+		func(row *corpus.Row) bool { return row.Attribute(key) != nil }}
+}
+
+// The SQL for text is written on lower(Body), which is what the exporter's schema indexes.
+
+func substring(text string) filter {
+	return filter{"*" + text + "*", "*" + text + "*", "lower(Body) LIKE '%" + text + "%'",
+		func(row *corpus.Row) bool { return strings.Contains(strings.ToLower(row.Message), text) }}
+}
+
+func word(text string) filter {
+	return filter{text, text, "hasToken(lower(Body), '" + text + "')", wholeWords(text)}
+}
+
+func phrase(text string) filter {
+	return filter{`"` + text + `"`, `"` + text + `"`, "hasAllTokens(lower(Body), '" + text + "') AND " + substring(text).sql, wholeWords(text)}
+}
+
+func wholeWords(text string) func(*corpus.Row) bool {
+	bounded := regexp.MustCompile(`\b` + regexp.QuoteMeta(text) + `\b`)
+	return func(row *corpus.Row) bool {
+		message := strings.ToLower(row.Message)
+		at := strings.Index(message, text)
+		return at >= 0 && bounded.MatchString(message[max(0, at-1):])
+	}
+}

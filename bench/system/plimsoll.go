@@ -1,0 +1,76 @@
+package system
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"os/exec"
+
+	"github.com/plimsoll/plimsoll/bench/corpus"
+	"github.com/plimsoll/plimsoll/bench/quiz"
+)
+
+// plimsoll is `plimsoll serve` with its defaults, used through its public API.
+type plimsoll struct{ program }
+
+type plimsollServer struct {
+	httpServer
+	ingestKey, token string
+}
+
+func (s plimsollServer) String() string {
+	return "PLIMSOLL_URL=" + s.endpoint.String() + " PLIMSOLL_TOKEN=" + s.token + " PLIMSOLL_INGEST_KEY=" + s.ingestKey
+}
+
+func (plimsoll) Start(ctx context.Context, binary string, place Place) (Server, error) {
+	api, endpointErr := newEndpoint("/v1/logs")
+	grpcAddress, addressErr := freeAddress()
+	ingestKey, keyErr := keptSecret(place.File("ingest-key"))
+	token, tokenErr := keptSecret(place.File("admin-token"))
+	if err := errors.Join(endpointErr, addressErr, keyErr, tokenErr); err != nil {
+		return nil, err
+	}
+	api.sendHeader.Set("Authorization", "Bearer "+ingestKey)
+	api.readHeader.Set("Authorization", "Bearer "+token)
+	command := exec.Command(binary, "serve", "--data", place.Data(), "--listen", api.address, "--grpc-listen", grpcAddress)
+	command.Env = append(os.Environ(), "PLIMSOLL_INGEST_KEY="+ingestKey, "PLIMSOLL_ADMIN_TOKEN="+token)
+	running, err := launch(ctx, command, place, api.answers("/readyz"))
+	return plimsollServer{httpServer{api, running}, ingestKey, token}, err
+}
+
+// keptSecret returns the same random secret at each start on the same data.
+func keptSecret(path string) (string, error) {
+	kept, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		kept = []byte(rand.Text())
+		err = os.WriteFile(path, kept, 0o600)
+	}
+	return string(kept), err
+}
+
+func (plimsoll) Request(query quiz.Query, within Range) string {
+	parameters := maps.Clone(query.Plimsoll.Parameters)
+	from, to := within.texts()
+	parameters.Set("from", from)
+	parameters.Set("to", to)
+	return "/api/v1/projects/1/" + query.Plimsoll.Path + "?" + parameters.Encode()
+}
+
+func (plimsoll) Decode(reply []byte) ([]quiz.Record, error) {
+	var page struct{ Rows []map[string]any }
+	if err := json.Unmarshal(reply, &page); err != nil {
+		return nil, err
+	}
+	renames := map[string]string{
+		"service": corpus.ServiceKey, "environment": "deployment.environment.name",
+		"count": quiz.ValueField, "p95(duration_ms)": quiz.ValueField,
+	}
+	var records []quiz.Record
+	for _, row := range page.Rows {
+		records = append(records, quiz.NewRecord(row, renames))
+	}
+	return records, nil
+}
