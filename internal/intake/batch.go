@@ -1,0 +1,215 @@
+package intake
+
+import (
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Record is a log record as its sender gave it. Its bytes are only borrowed.
+type Record struct {
+	Time           time.Time   // zero when unknown
+	SeverityNumber int         // OpenTelemetry's; anything but 1 to 24 is unknown
+	SeverityText   []byte      // names the level when the number is unknown
+	Message        event.Value // stored as its JSON text, if it is not a string
+	Fields         []Field
+	TraceID        [16]byte
+	SpanID         [8]byte
+}
+
+// UnixNano returns the time of an unsigned count of nanoseconds since the epoch. Zero is unknown.
+func UnixNano(nanoseconds uint64) time.Time {
+	if nanoseconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(nanoseconds/1e9), int64(nanoseconds%1e9))
+}
+
+// Field is an attribute as its sender gave it.
+type Field struct {
+	Key   []byte
+	Value event.Value
+	// Source tells apart different inputs that a decoder gave the same Key, which are all kept.
+	// Of fields with the same Key and Source, the last wins.
+	Source uint64
+}
+
+// Derived is the Source of a field that is made from something other than an attribute.
+const Derived = ^uint64(0)
+
+// originalTimeKey keeps a time that was too far in the future.
+const originalTimeKey = "plimsoll.original_time"
+
+// mapEntryBytes is about what a name or an origin costs in the maps that number them.
+const mapEntryBytes = 160
+
+// Batch is the sink for the records of one request. It cleans them and builds their frame.
+type Batch struct {
+	frame       event.LogFrameWriter
+	cleaner     cleaner
+	levels      map[string]*severity
+	keyIDs      []event.KeyID
+	originNames []byte
+	frames      uint64 // counts the frames that this Batch has started
+	oldError    *Refusal
+
+	batchState
+}
+
+// batchState is what a Batch forgets between requests.
+type batchState struct {
+	memory                  *lease
+	arrival, oldest, latest time.Time
+	retentionDays           int
+
+	origin        event.Origin
+	originWritten bool
+
+	overhead  int // bytes that the frame's writer holds besides the frame
+	reserved  int // bytes of the lease that are for the frame and its overhead
+	repeated  int // bytes of names and origins, each time they were used
+	maxGrowth int
+
+	receipt         Receipt
+	refusedByReason []reasonCount
+	failure         *Refusal // of the whole request
+}
+
+type reasonCount struct {
+	example *Refusal
+	records int
+}
+
+func newBatch() *Batch {
+	return &Batch{cleaner: cleaner{names: map[string]*name{}}, levels: map[string]*severity{}}
+}
+
+func (b *Batch) start(memory *lease, retentionDays, bodyBytes int) {
+	now := time.Now().Round(0)
+	b.batchState = batchState{
+		memory: memory, retentionDays: retentionDays, maxGrowth: bodyBytes*maxGrowth + growthAllowance,
+		arrival: now, oldest: now.Add(-time.Duration(retentionDays) * 24 * time.Hour), latest: now.Add(MaxClockLead),
+	}
+	b.frames++
+	b.frame.Reset(retentionDays)
+}
+
+// finish lets go of the request's memory, and reports whether b is small enough to keep.
+func (b *Batch) finish() bool {
+	small := cap(b.frame.Bytes())+b.overhead+b.cleaner.size() <= MaxPooledBytes
+	b.batchState, b.oldError = batchState{}, nil
+	b.cleaner.release()
+	return small
+}
+
+// Failed reports that the whole request will be refused, so that decoding can stop.
+func (b *Batch) Failed() bool { return b.failure != nil }
+
+// Buffer returns an empty buffer with room for size bytes, which lasts as long as the request.
+func (b *Batch) Buffer(size int) ([]byte, *Refusal) {
+	buffer, refusal := b.memory.buffer(size)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return *buffer, nil
+}
+
+// Refuse counts the record at position as refused.
+func (b *Batch) Refuse(position int, refusal *Refusal) {
+	b.receipt.Refused++
+	if refusal != b.oldError {
+		b.receipt.Unreadable++
+	}
+	if len(b.receipt.Refusals) < maxListedRefusals {
+		b.receipt.Refusals = append(b.receipt.Refusals, RecordRefusal{position, refusal})
+	}
+	for i := range b.refusedByReason {
+		if count := &b.refusedByReason[i]; count.example.Reason == refusal.Reason {
+			count.records++
+			return
+		}
+	}
+	b.refusedByReason = append(b.refusedByReason, reasonCount{refusal, 1})
+}
+
+// Add stores the record at position under the current origin, or refuses it. It may append to record.Fields.
+func (b *Batch) Add(position int, record *Record) {
+	if b.failure != nil {
+		return
+	}
+	if refusal := b.add(record); refusal != nil {
+		b.Refuse(position, refusal)
+		return
+	}
+	b.receipt.Accepted++
+	b.account()
+}
+
+func (b *Batch) add(record *Record) *Refusal {
+	if len(record.Fields) > MaxAttributes {
+		return ErrTooManyAttributes
+	}
+	at, refusal := b.timeOf(record)
+	if refusal != nil {
+		return refusal
+	}
+	if refusal := b.cleaner.clean(record.Fields); refusal != nil {
+		return refusal
+	}
+	log := event.Log{
+		Time: at.UnixNano(), Message: b.cleaner.message(record.Message), Attributes: b.cleaner.attributes,
+		TraceID: record.TraceID, SpanID: record.SpanID,
+	}
+	b.setLevel(&log, record)
+	if !b.originWritten {
+		b.writeOrigin()
+	}
+	b.frame.Append(&log, b.numberNames())
+	return nil
+}
+
+func (b *Batch) timeOf(record *Record) (time.Time, *Refusal) {
+	switch {
+	case record.Time.IsZero():
+		return b.arrival, nil
+	case record.Time.Before(b.oldest):
+		if b.oldError == nil {
+			b.oldError = tooOld(b.retentionDays)
+		}
+		return time.Time{}, b.oldError
+	case record.Time.After(b.latest):
+		original := record.Time.UTC().AppendFormat(nil, time.RFC3339Nano)
+		record.Fields = append(record.Fields, Field{[]byte(originalTimeKey), event.StringValue(original), Derived})
+		return b.arrival, nil
+	}
+	return record.Time, nil
+}
+
+// numberNames returns the frame's numbers for the names of the attributes that were just cleaned.
+func (b *Batch) numberNames() []event.KeyID {
+	b.keyIDs = b.keyIDs[:0]
+	for i := range b.cleaner.kept {
+		name := b.cleaner.kept[i].stored
+		if name.frame != b.frames {
+			name.frame, name.id = b.frames, b.frame.Key(name.text)
+			b.overhead += len(name.text) + mapEntryBytes
+		}
+		b.repeated += len(name.text)
+		b.keyIDs = append(b.keyIDs, name.id)
+	}
+	return b.keyIDs
+}
+
+// account keeps the frame within its limit on growth and within the lease.
+func (b *Batch) account() {
+	const leastStep = 16 << 10
+	size := len(b.frame.Bytes()) + b.overhead
+	switch {
+	case size+b.repeated > b.maxGrowth:
+		b.failure = errExpands
+	case size > b.reserved:
+		step := size - b.reserved + max(leastStep, size/8)
+		b.failure = b.memory.grow(step)
+		b.reserved += step
+	}
+}

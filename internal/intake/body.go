@@ -1,0 +1,158 @@
+package intake
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	firstBufferBytes = 64 << 10
+	bufferGrowth     = 4
+	// usualCompression sizes the first buffer for a decompressed body.
+	usualCompression = 8
+	// lastBufferBytes has room for the zstd block that shows a body to be too large.
+	lastBufferBytes = MaxBodyBytes + 256<<10
+)
+
+// bodyReader reads bodies into leased memory.
+type bodyReader struct {
+	gzipReaders sync.Pool
+	zstd        func() (*zstd.Decoder, error)
+}
+
+func newZstdDecoder() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0),
+		zstd.WithDecoderMaxMemory(MaxBodyBytes), zstd.WithDecodeAllCapLimit(true))
+}
+
+// read decompresses only once the body has arrived, so that a stalled sender holds no more than it sent.
+func (r *bodyReader) read(memory *lease, request *Request) ([]byte, *Refusal) {
+	var decompress func(*lease, []byte) (*[]byte, *Refusal)
+	switch strings.ToLower(request.Encoding) {
+	case "", "identity":
+	case "gzip", "x-gzip":
+		decompress = r.gunzip
+	case "zstd":
+		decompress = r.unzstd
+	default:
+		return nil, Unsupported("the content encoding must be gzip, zstd or none")
+	}
+	sent, refusal := receive(memory, request)
+	if refusal != nil {
+		return nil, refusal
+	}
+	if decompress == nil || len(*sent) == 0 {
+		return *sent, nil
+	}
+	body, refusal := decompress(memory, *sent)
+	if refusal != nil {
+		return nil, refusal
+	}
+	memory.drop(sent)
+	return *body, nil
+}
+
+func receive(memory *lease, request *Request) (*[]byte, *Refusal) {
+	if request.Length > MaxBodyBytes {
+		return nil, errBodyTooLarge
+	}
+	most := lastBufferBytes
+	if request.Length >= 0 {
+		most = int(request.Length) + 1 // the spare byte is for the read that finds the end
+	}
+	return readAll(memory, request.Body, firstBufferBytes, most, errIncomplete)
+}
+
+// readAll reads into a buffer that grows from size to most bytes. It answers an error of source with broken.
+func readAll(memory *lease, source io.Reader, size, most int, broken *Refusal) (*[]byte, *Refusal) {
+	buffer, refusal := memory.buffer(min(size, most))
+	for refusal == nil {
+		filled := *buffer
+		n, err := source.Read(filled[len(filled):cap(filled)])
+		filled = filled[:len(filled)+n]
+		*buffer = filled
+		switch {
+		case len(filled) > MaxBodyBytes || len(filled) >= most:
+			return nil, errBodyTooLarge
+		case errors.Is(err, io.EOF):
+			return buffer, nil
+		case err != nil:
+			return nil, broken
+		case len(filled) == cap(filled):
+			full := buffer
+			if buffer, refusal = memory.buffer(min(nextSize(len(filled)), most)); refusal == nil {
+				*buffer = append(*buffer, filled...)
+				memory.drop(full)
+			}
+		}
+	}
+	return nil, refusal
+}
+
+// nextSize goes straight to the last size from halfway, so that two huge buffers are never held at once.
+func nextSize(size int) int {
+	if size*bufferGrowth > MaxBodyBytes/2 {
+		return lastBufferBytes
+	}
+	return size * bufferGrowth
+}
+
+func decompressedGuess(compressed []byte) int {
+	return min(len(compressed)*usualCompression, MaxPooledBytes)
+}
+
+var (
+	errBadGzip = Malformed("the body is not valid gzip")
+	errBadZstd = Malformed("the body is not valid zstd")
+)
+
+func (r *bodyReader) gunzip(memory *lease, compressed []byte) (*[]byte, *Refusal) {
+	reader, ok := r.gzipReaders.Get().(*gzip.Reader)
+	if !ok {
+		reader = new(gzip.Reader)
+	}
+	source := bytes.NewReader(compressed)
+	defer r.gzipReaders.Put(reader)
+	defer source.Reset(nil) // or the pooled reader would keep the body alive
+	if err := reader.Reset(source); err != nil {
+		return nil, errBadGzip
+	}
+	return readAll(memory, reader, decompressedGuess(compressed), lastBufferBytes, errBadGzip)
+}
+
+// unzstd starts again when the buffer proves too small. A streaming decoder would not have to, but
+// it would hold a window of the sender's choosing outside the budget.
+func (r *bodyReader) unzstd(memory *lease, compressed []byte) (*[]byte, *Refusal) {
+	decoder, err := r.zstd()
+	if err != nil {
+		return nil, Unsupported("zstd is unavailable: " + err.Error())
+	}
+	for size := decompressedGuess(compressed); ; {
+		buffer, refusal := memory.buffer(size)
+		if refusal != nil {
+			return nil, refusal
+		}
+		body, err := decoder.DecodeAll(compressed, *buffer)
+		switch {
+		case len(body) > MaxBodyBytes:
+			return nil, errBodyTooLarge
+		case err == nil:
+			*buffer = append(*buffer, body...) // in place, unless the decoder had to move it
+			return buffer, nil
+		case !errors.Is(err, zstd.ErrDecoderSizeExceeded):
+			return nil, errBadZstd
+		case size == lastBufferBytes:
+			return nil, errBodyTooLarge
+		}
+		size = nextSize(cap(*buffer))
+		memory.drop(buffer)
+	}
+}
+
+func isEOF(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }

@@ -1,0 +1,172 @@
+package intake
+
+import (
+	"bytes"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/redact"
+)
+
+// maxCachedNameBytes holds the names of a large fleet: some five thousand.
+const maxCachedNameBytes = 1 << 20
+
+// cleaner turns fields into attributes that are valid UTF-8, redacted and distinctly named.
+// What it returns is valid until its next clean.
+type cleaner struct {
+	attributes []event.Attribute
+	kept       []keptField // parallel to attributes
+	scratch    []byte
+
+	names     map[string]*name // by the text as it was sent
+	nameBytes int
+	turn      uint64 // counts the calls of clean
+	displaced map[input]int
+}
+
+// name is what is known of an attribute's name, worked out once for many requests.
+type name struct {
+	text   []byte
+	rule   redact.Rule
+	stored *name // the name itself, unless cleaning changes its text
+
+	turn   uint64 // the last clean that used it,
+	index  int    // the attribute that it named then,
+	others int    // and the last suffix given to another input that wanted it
+
+	frame uint64 // the last frame that used it,
+	id    event.KeyID
+}
+
+// input identifies what a sender meant as one attribute.
+type input struct {
+	sent   *name
+	source uint64
+}
+
+type keptField struct {
+	input
+	stored *name
+}
+
+func (c *cleaner) clean(fields []Field) *Refusal {
+	if c.nameBytes > maxCachedNameBytes {
+		clear(c.names)
+		c.nameBytes = 0
+	}
+	c.turn++
+	c.attributes, c.kept, c.scratch = c.attributes[:0], c.kept[:0], c.scratch[:0]
+	c.displaced = nil
+	for i := range fields {
+		field := &fields[i]
+		if len(field.Key) > MaxKeyBytes {
+			return ErrKeyTooLong
+		}
+		sent := c.name(field.Key)
+		value := field.Value
+		value.Text = validUTF8(value.Text)
+		c.keep(input{sent, field.Source}, sent.rule.Apply(value, &c.scratch))
+	}
+	if c.displaced != nil {
+		c.renameDisplaced()
+	}
+	return nil
+}
+
+func (c *cleaner) keep(from input, value event.Value) {
+	stored := from.sent.stored
+	if stored.turn != c.turn {
+		stored.turn, stored.index, stored.others = c.turn, len(c.kept), 1
+	} else if index, repeated := c.earlier(from); repeated {
+		c.attributes[index].Value = value
+		return
+	}
+	c.attributes = append(c.attributes, event.Attribute{Key: stored.text, Value: value})
+	c.kept = append(c.kept, keptField{from, stored})
+}
+
+// earlier finds the attribute that an input with a taken name already has. If it has none, the
+// next attribute is noted as displaced.
+func (c *cleaner) earlier(from input) (index int, repeated bool) {
+	if index = from.sent.stored.index; c.kept[index].input == from {
+		return index, true
+	}
+	if index, repeated = c.displaced[from]; !repeated {
+		if c.displaced == nil {
+			c.displaced = map[input]int{}
+		}
+		c.displaced[from] = len(c.kept)
+	}
+	return index, repeated
+}
+
+// renameDisplaced adds _2, _3 and so on. It runs last, so as never to take a name that was sent.
+func (c *cleaner) renameDisplaced() {
+	for i := range c.kept {
+		wanted := c.kept[i].stored
+		if wanted.index == i {
+			continue
+		}
+		free := wanted
+		for free.turn == c.turn {
+			wanted.others++
+			free = c.storedName(string(wanted.text) + "_" + strconv.Itoa(wanted.others))
+		}
+		free.turn = c.turn
+		c.kept[i].stored, c.attributes[i].Key = free, free.text
+	}
+}
+
+func (c *cleaner) name(key []byte) *name {
+	if known := c.names[string(key)]; known != nil {
+		return known
+	}
+	text := c.text(key)
+	stored := c.storedName(string(text))
+	if bytes.Equal(text, key) {
+		return stored
+	}
+	return c.remember(string(key), &name{rule: redact.RuleFor(validUTF8(key)), stored: stored})
+}
+
+// storedName returns the one name that stands for clean text.
+func (c *cleaner) storedName(text string) *name {
+	if known := c.names[text]; known != nil {
+		return known.stored
+	}
+	n := &name{text: []byte(text)}
+	n.rule, n.stored = redact.RuleFor(n.text), n
+	return c.remember(text, n)
+}
+
+func (c *cleaner) remember(key string, n *name) *name {
+	c.names[key] = n
+	c.nameBytes += len(key) + len(n.text) + mapEntryBytes
+	return n
+}
+
+func (c *cleaner) text(text []byte) []byte { return redact.Text(validUTF8(text), &c.scratch) }
+
+func (c *cleaner) message(value event.Value) []byte {
+	if value.Kind == event.String {
+		return c.text(value.Text)
+	}
+	value.Text = validUTF8(value.Text)
+	value = c.name([]byte("message")).rule.Apply(value, &c.scratch)
+	start := len(c.scratch)
+	c.scratch = value.AppendJSON(c.scratch)
+	return c.scratch[start:]
+}
+
+func (c *cleaner) size() int { return cap(c.scratch) + c.nameBytes }
+
+// release drops what points into the request's body, which a pooled cleaner would keep alive.
+func (c *cleaner) release() { clear(c.attributes[:cap(c.attributes)]) }
+
+func validUTF8(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	return bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))
+}

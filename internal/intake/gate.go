@@ -1,0 +1,147 @@
+// Package intake admits what the protocols decode: it checks the key and the limits, redacts, and
+// acknowledges a request only once the spool has it.
+package intake
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/spool"
+)
+
+// Config is what a Gate depends on.
+type Config struct {
+	Keys interface {
+		IngestKey(secret string) (control.KeyID, control.Project, bool)
+	}
+	Spool interface{ Append(spool.Entry) error }
+	Tally interface {
+		Accepted(p event.ProjectID, k control.KeyID, s event.Signal, records, bytes int)
+		Refused(p event.ProjectID, k control.KeyID, s event.Signal, reason string, records int, example string)
+	}
+	// Publish, if set, is given each frame once it is spooled. It must not block or retain the payload.
+	Publish func(event.ProjectID, spool.Frame)
+	// ReadTimeout is how long a body may take to arrive. Zero means a minute.
+	ReadTimeout time.Duration
+}
+
+// Gate is the one way into the spool for every protocol.
+type Gate struct {
+	config  Config
+	rates   rates
+	budget  *budget
+	bodies  bodyReader
+	batches sync.Pool
+}
+
+// NewGate returns a Gate. It starts nothing.
+func NewGate(config Config) *Gate {
+	config.ReadTimeout = cmp.Or(config.ReadTimeout, defaultReadTimeout)
+	return &Gate{
+		config:  config,
+		rates:   rates{balances: map[event.ProjectID]balance{}},
+		budget:  newBudget(),
+		bodies:  bodyReader{zstd: sync.OnceValues(newZstdDecoder)},
+		batches: sync.Pool{New: func() any { return newBatch() }},
+	}
+}
+
+// ReadTimeout is the deadline that a transport must put on reading a Request's body.
+func (g *Gate) ReadTimeout() time.Duration { return g.config.ReadTimeout }
+
+// Request is a request on any transport, with its body unread.
+type Request struct {
+	Key      string
+	Encoding string // as in Content-Encoding
+	Length   int64  // of Body, or -1 when unknown
+	Body     io.Reader
+}
+
+// Decoder hands the records in body to batch, and retains neither. If it returns a refusal, nothing is stored.
+type Decoder func(batch *Batch, body []byte) *Refusal
+
+// Receipt says what became of the records of a request.
+type Receipt struct {
+	Accepted, Refused int
+	// Unreadable counts those of Refused that were at fault themselves, and not merely too old.
+	Unreadable int
+	Refusals   []RecordRefusal // the first hundred
+}
+
+// RecordRefusal is the refusal of the record at Position, which counts from one in the protocol's own way.
+type RecordRefusal struct {
+	Position int
+	*Refusal
+}
+
+// Logs admits a request of log records. It returns once those that it accepted are on disk.
+func (g *Gate) Logs(ctx context.Context, request *Request, decode Decoder) (Receipt, *Refusal) {
+	key, project, known := g.config.Keys.IngestKey(request.Key)
+	if !known {
+		g.config.Tally.Refused(0, 0, event.Logs, errUnknownKey.Reason, 1, errUnknownKey.Detail)
+		return Receipt{}, errUnknownKey
+	}
+	receipt, refusal := g.admit(ctx, key, &project, request, decode)
+	if refusal != nil {
+		// A request that was refused before its records were read counts as one.
+		records := max(1, receipt.Accepted+receipt.Refused)
+		g.config.Tally.Refused(project.ID, key, event.Logs, refusal.Reason, records, refusal.Detail)
+		return Receipt{}, refusal
+	}
+	return receipt, nil
+}
+
+func (g *Gate) admit(ctx context.Context, key control.KeyID, project *control.Project, request *Request, decode Decoder) (Receipt, *Refusal) {
+	if refusal := g.rates.spend(project, 0); refusal != nil {
+		return Receipt{}, refusal
+	}
+	memory := &lease{budget: g.budget, ctx: ctx, project: project.ID}
+	defer memory.end()
+	body, refusal := g.bodies.read(memory, request)
+	if refusal != nil {
+		return Receipt{}, refusal
+	}
+	if refusal := g.rates.spend(project, len(body)); refusal != nil {
+		return Receipt{}, refusal
+	}
+
+	batch := g.batches.Get().(*Batch)
+	defer g.recycle(batch)
+	batch.start(memory, project.Retention.LogsDays, len(body))
+	if refusal := cmp.Or(decode(batch, body), batch.failure); refusal != nil {
+		return batch.receipt, refusal
+	}
+	if batch.receipt.Accepted > 0 {
+		if err := g.store(project, batch.frame.Bytes()); err != nil {
+			return batch.receipt, spoolRefusal(err)
+		}
+		g.config.Tally.Accepted(project.ID, key, event.Logs, batch.receipt.Accepted, len(body))
+	}
+	for _, count := range batch.refusedByReason {
+		g.config.Tally.Refused(project.ID, key, event.Logs, count.example.Reason, count.records, count.example.Detail)
+	}
+	return batch.receipt, nil
+}
+
+func (g *Gate) store(project *control.Project, payload []byte) error {
+	frame := spool.Frame{Signal: event.Logs, Payload: payload}
+	entry := spool.Entry{Project: project.ID, SharePercent: project.Limits.SpoolSharePercent, Frames: []spool.Frame{frame}}
+	if err := g.config.Spool.Append(entry); err != nil {
+		return err
+	}
+	if g.config.Publish != nil {
+		g.config.Publish(project.ID, frame)
+	}
+	return nil
+}
+
+func (g *Gate) recycle(batch *Batch) {
+	if batch.finish() {
+		g.batches.Put(batch)
+	}
+}

@@ -1,0 +1,128 @@
+// Package intaketest runs a Gate for tests, and reads back what it spooled.
+package intaketest
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/spool"
+)
+
+// The ingest keys of a Harness.
+const (
+	Key      = "key_of_project_1"
+	OtherKey = "key_of_project_2"
+)
+
+// Harness stands on both sides of a Gate. Set its fields while no request is in flight.
+type Harness struct {
+	Gate *intake.Gate
+	Mux  *http.ServeMux
+	// Project is the one that Key writes to. Its retention starts as the longest there is.
+	Project  control.Project
+	SpoolErr error
+	// Discard keeps the harness's own work out of a measurement.
+	Discard bool
+
+	t         testing.TB
+	mu        sync.Mutex
+	frames    [][]byte
+	published int
+	counts    map[string]int
+}
+
+// New returns a Harness with an empty Mux. A readTimeout of zero is the Gate's default.
+func New(t testing.TB, readTimeout time.Duration) *Harness {
+	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}}
+	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500}}
+	h.Gate = intake.NewGate(intake.Config{Keys: h, Spool: h, Tally: h, Publish: h.publish, ReadTimeout: readTimeout})
+	return h
+}
+
+// IngestKey knows Key and OtherKey.
+func (h *Harness) IngestKey(secret string) (control.KeyID, control.Project, bool) {
+	if secret == OtherKey {
+		return 2, control.Project{ID: 2, Retention: h.Project.Retention}, true
+	}
+	return 1, h.Project, secret == Key
+}
+
+// Append keeps the entry's frames, or fails with SpoolErr.
+func (h *Harness) Append(entry spool.Entry) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.SpoolErr == nil && !h.Discard {
+		for _, frame := range entry.Frames {
+			h.frames = append(h.frames, bytes.Clone(frame.Payload))
+		}
+	}
+	return h.SpoolErr
+}
+
+func (h *Harness) publish(event.ProjectID, spool.Frame) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.published++
+}
+
+// Accepted counts under "accepted".
+func (h *Harness) Accepted(p event.ProjectID, k control.KeyID, s event.Signal, records, _ int) {
+	h.Refused(p, k, s, "accepted", records, "")
+}
+
+// Refused counts under the reason.
+func (h *Harness) Refused(_ event.ProjectID, _ control.KeyID, _ event.Signal, reason string, records int, _ string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.counts[reason] += records
+}
+
+// WantCounts checks what was tallied since it was last called.
+func (h *Harness) WantCounts(want map[string]int) {
+	h.t.Helper()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !maps.Equal(h.counts, want) {
+		h.t.Errorf("tallied %v, want %v", h.counts, want)
+	}
+	clear(h.counts)
+}
+
+// Post sends body to Mux with Key. headers are names and values in turn.
+func (h *Harness) Post(target string, body []byte, headers ...string) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(http.MethodPost, target, bytes.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+Key)
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	reply := httptest.NewRecorder()
+	h.Mux.ServeHTTP(reply, request)
+	return reply
+}
+
+// Capture returns a file of the public captures, and skips the test where they are absent.
+func Capture(t testing.TB, name string) []byte {
+	t.Helper()
+	_, source, _, _ := runtime.Caller(0)
+	data, err := os.ReadFile(filepath.Join(filepath.Dir(source), "../../../../shared/data", name))
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("the public capture %s is absent", name)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}

@@ -1,0 +1,128 @@
+package intaketest
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Row is a stored record in a form that is easy to compare.
+type Row struct {
+	Time                        time.Time
+	Service, Environment, Level string
+	Severity                    string // the sender's number and text, as 10/Information
+	TraceID, SpanID, Message    string
+	// These are key=JSON, separated by spaces. An attribute of the JSON kind is key:=JSON.
+	Attributes, Resource, Scope string
+}
+
+// String shows the parts that r has, except its time.
+func (r Row) String() string {
+	var parts []string
+	for _, part := range [][2]string{
+		{"service", r.Service}, {"env", r.Environment}, {"level", r.Level}, {"severity", r.Severity},
+		{"trace", r.TraceID}, {"span", r.SpanID}, {"message", r.Message},
+		{"attrs", r.Attributes}, {"resource", r.Resource}, {"scope", r.Scope},
+	} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+"("+part[1]+")")
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// Rows returns what was spooled since it was last called. It fails the test on anything that storage could not take.
+func (h *Harness) Rows() []Row {
+	h.t.Helper()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.published != len(h.frames) {
+		h.t.Errorf("%d frames were spooled, but %d published", len(h.frames), h.published)
+	}
+	var rows []Row
+	for _, payload := range h.frames {
+		var frame event.LogFrame
+		if err := frame.Parse(payload); err != nil {
+			h.t.Fatal(err)
+		}
+		for _, record := range frame.Records {
+			var log event.Log
+			if _, err := frame.Decode(record, &log, nil); err != nil {
+				h.t.Fatal(err)
+			}
+			rows = append(rows, h.row(&log, &frame.Origins[record.Origin]))
+		}
+	}
+	h.frames, h.published = nil, 0
+	return rows
+}
+
+// WantRows checks the strings of Rows, and returns the rows.
+func (h *Harness) WantRows(want ...string) []Row {
+	h.t.Helper()
+	rows := h.Rows()
+	var got []string
+	for _, row := range rows {
+		got = append(got, row.String())
+	}
+	if !slices.Equal(got, want) {
+		h.t.Errorf("stored\n\t%.2000s\nwant\n\t%.2000s", strings.Join(got, "\n\t"), strings.Join(want, "\n\t"))
+	}
+	return rows
+}
+
+func (h *Harness) row(log *event.Log, origin *event.Origin) Row {
+	row := Row{
+		Time: time.Unix(0, log.Time).UTC(), Service: string(origin.Service), Environment: string(origin.Environment),
+		Level: string(log.Level), Message: string(log.Message),
+		Attributes: h.attributes(log.Attributes), Resource: h.object(origin.Resource), Scope: h.object(origin.Scope),
+	}
+	if log.SeverityNumber != 0 || len(log.SeverityText) > 0 {
+		row.Severity = fmt.Sprintf("%d/%s", log.SeverityNumber, log.SeverityText)
+	}
+	if log.TraceID != [16]byte{} {
+		row.TraceID = fmt.Sprintf("%x", log.TraceID)
+	}
+	if log.SpanID != [8]byte{} {
+		row.SpanID = fmt.Sprintf("%x", log.SpanID)
+	}
+	if !utf8.ValidString(row.String()) {
+		h.t.Errorf("invalid UTF-8 in %q", row)
+	}
+	return row
+}
+
+func (h *Harness) attributes(attributes []event.Attribute) string {
+	var parts []string
+	seen := map[string]bool{}
+	for _, a := range attributes {
+		value, sign := a.Value.AppendJSON(nil), "="
+		if a.Value.Kind == event.JSON {
+			sign = ":="
+		}
+		if seen[string(a.Key)] || !json.Valid(value) {
+			h.t.Errorf("the attribute %q is repeated, or %q is not JSON", a.Key, value)
+		}
+		seen[string(a.Key)] = true
+		parts = append(parts, string(a.Key)+sign+string(value))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (h *Harness) object(object event.Object) string {
+	var parts []string
+	var previous string
+	for quoted, value := range object.Members() {
+		var key string
+		if err := json.Unmarshal(quoted, &key); err != nil || !json.Valid(value) || (len(parts) > 0 && key <= previous) {
+			h.t.Errorf("%q is not JSON with sorted, distinct keys", object)
+		}
+		parts, previous = append(parts, key+"="+string(value)), key
+	}
+	return strings.Join(parts, " ")
+}

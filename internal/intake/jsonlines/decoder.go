@@ -1,0 +1,140 @@
+package jsonlines
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/go-faster/jx"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/plimsoll/plimsoll/internal/intake"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	// sampledLines is how many lines decide the format of a body whose first line does not.
+	sampledLines = 100
+)
+
+// decoder reads one body.
+type decoder struct {
+	meanings map[string]meaning
+	batch    *intake.Batch
+	defaults origin
+	current  origin // a copy of what the batch was last given
+	flat     flattener
+	times    timeReader
+}
+
+type origin struct{ service, environment []byte }
+
+func (d *decoder) start(batch *intake.Batch, defaults origin) {
+	d.batch, d.defaults = batch, defaults
+	d.current = origin{d.current.service[:0], d.current.environment[:0]}
+}
+
+// finish lets go of the body, and reports whether d is small enough to keep.
+func (d *decoder) finish() bool {
+	d.batch, d.defaults = nil, origin{}
+	d.flat.release()
+	return cap(d.flat.text)+cap(d.current.service)+cap(d.current.environment) <= intake.MaxRecordBytes
+}
+
+func (d *decoder) setOrigin(o origin) {
+	if bytes.Equal(o.service, d.current.service) && bytes.Equal(o.environment, d.current.environment) {
+		return
+	}
+	d.current = origin{append(d.current.service[:0], o.service...), append(d.current.environment[:0], o.environment...)}
+	d.batch.SetService(o.service, o.environment)
+}
+
+func (d *decoder) decode(body []byte, mediaType string) *intake.Refusal {
+	if hasPrefix(body, "\x1f\x8b") || hasPrefix(body, "\x28\xb5\x2f\xfd") {
+		return intake.Malformed("the body is compressed; name gzip or zstd in Content-Encoding")
+	}
+	if hasPrefix(body, "\xff\xfe") || hasPrefix(body, "\xfe\xff") {
+		var refusal *intake.Refusal
+		if body, refusal = d.fromUTF16(body); refusal != nil {
+			return refusal
+		}
+	}
+	switch start := skipBlank(body); {
+	case mediaType == "text/plain":
+		d.plainText(body)
+	case isArray(start):
+		d.array(start)
+	case isObjects(start) || (hasPrefix(start, "{") && strings.Contains(mediaType, "json")):
+		d.objects(body)
+	default:
+		d.plainText(body)
+	}
+	return nil
+}
+
+// fromUTF16 reads a body that starts with the byte order mark of UTF-16, as PowerShell's files do.
+func (d *decoder) fromUTF16(body []byte) ([]byte, *intake.Refusal) {
+	converted, refusal := d.batch.Buffer(len(body)*3/2 + len(byteOrderMark))
+	if refusal != nil {
+		return nil, refusal
+	}
+	converted, _, err := transform.Append(unicode.BOMOverride(transform.Nop), converted, body)
+	if err != nil {
+		return nil, intake.Malformed("the body is not valid UTF-16")
+	}
+	return converted, nil
+}
+
+// isArray tells a JSON array from text such as "[2016-12-19 16:31:47] started".
+func isArray(body []byte) bool {
+	return hasPrefix(body, "[") && (opensObject(skipBlank(body[1:])) || jx.Valid(body))
+}
+
+// isObjects also recognises JSON lines under a title, or whose first line is broken.
+func isObjects(body []byte) bool {
+	if opensObject(body) {
+		return true
+	}
+	objects, others := 0, 0
+	for ; len(body) > 0 && objects+others < sampledLines; body = skipBlank(body) {
+		if opensObject(body) {
+			objects++
+		} else {
+			others++
+		}
+		_, body = cutLine(body)
+	}
+	return objects >= others
+}
+
+func opensObject(text []byte) bool {
+	if !hasPrefix(text, "{") {
+		return false
+	}
+	text = skipBlank(text[1:])
+	return hasPrefix(text, `"`) || hasPrefix(text, "}")
+}
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+// skipBlank skips white space, and the byte order marks of files that were joined.
+func skipBlank(text []byte) []byte {
+	for len(text) > 0 {
+		switch c := text[0]; {
+		case c == ' ' || c == '\n' || c == '\r' || c == '\t':
+			text = text[1:]
+		case hasPrefix(text, byteOrderMark):
+			text = text[len(byteOrderMark):]
+		default:
+			return text
+		}
+	}
+	return text
+}
+
+func cutLine(text []byte) (line, rest []byte) {
+	line, rest, _ = bytes.Cut(text, []byte{'\n'})
+	return line, rest
+}

@@ -1,0 +1,215 @@
+package jsonlines
+
+import (
+	"bytes"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/intake"
+)
+
+// role is a part of a record that a field can fill.
+type role uint8
+
+const (
+	timeRole role = iota
+	levelRole
+	messageRole
+	serviceRole
+	environmentRole
+	traceRole
+	spanRole
+	roleCount
+)
+
+// meaning is what a field's name says it is. Of several that can be read, the lowest rank is taken.
+type meaning struct {
+	role role
+	rank int
+}
+
+// longestName is more than any name in newMeanings.
+const longestName = 32
+
+// newMeanings returns the known names, in lower case. docs/sending.md lists them.
+func newMeanings() map[string]meaning {
+	meanings := map[string]meaning{}
+	for r, names := range [roleCount]string{
+		timeRole:    "@t @timestamp time ts timestamp datetime asctime date",
+		levelRole:   "@l level log.level severity levelname lvl loglevel severity_text",
+		messageRole: "@m @mt msg message renderedmessage messagetemplate log",
+		serviceRole: "service.name service service_name servicename application properties.application app",
+		environmentRole: "deployment.environment.name deployment.environment service.environment environment env " +
+			"environmentname properties.environmentname",
+		traceRole: "@tr trace_id traceid trace.id oteltraceid properties.traceid",
+		spanRole:  "@sp span_id spanid span.id otelspanid properties.spanid",
+	} {
+		for rank, name := range strings.Fields(names) {
+			meanings[name] = meaning{role(r), rank}
+		}
+	}
+	return meanings
+}
+
+func (d *decoder) meaningOf(key []byte) (meaning, bool) {
+	if len(key) > longestName {
+		return meaning{}, false
+	}
+	var room [longestName]byte
+	m, known := d.meanings[string(appendLower(room[:0], key))]
+	return m, known
+}
+
+func appendLower(dst, text []byte) []byte {
+	for _, c := range text {
+		if c >= 'A' && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+// draft is a record whose roles are being filled.
+type draft struct {
+	intake.Record
+	origin
+	taken [roleCount]choice
+}
+
+type choice struct {
+	made        bool
+	index, rank int
+}
+
+// addFlattened adds the object that d.flat has just read.
+func (d *decoder) addFlattened(number int) {
+	fields := d.flat.fields
+	r := draft{origin: d.defaults}
+	for i := range fields {
+		m, known := d.meaningOf(fields[i].Key)
+		if known && r.prefers(m, fields, i) && d.fill(&r, m.role, i) {
+			r.taken[m.role] = choice{true, i, m.rank}
+		}
+	}
+	r.applySerilog(fields)
+	r.applyBunyan(fields)
+	d.setOrigin(r.origin)
+	r.Fields = r.untaken(fields)
+	d.batch.Add(number, &r.Record)
+}
+
+func (r *draft) prefers(m meaning, fields []intake.Field, i int) bool {
+	held := r.taken[m.role]
+	if !held.made || m.rank != held.rank {
+		return !held.made || m.rank < held.rank
+	}
+	// A repeated key's last value wins, except that loggers write their time before a caller's own "time".
+	return m.role != timeRole && bytes.Equal(fields[i].Key, fields[held.index].Key)
+}
+
+// fill reports whether field i can be read in the role. If not, r is unchanged.
+func (d *decoder) fill(r *draft, role role, i int) bool {
+	value, text := d.flat.fields[i].Value, d.flat.numbers[i]
+	if value.Kind == event.String {
+		text = value.Text
+	}
+	switch role {
+	case timeRole:
+		at, ok := d.times.read(text)
+		if ok {
+			r.Time = at
+		}
+		return ok
+	case levelRole:
+		return readLevel(&r.Record, text)
+	case messageRole:
+		if value.Kind == event.JSON && string(value.Text) == "null" {
+			return false
+		}
+		r.Message = value
+		return true
+	case serviceRole:
+		return readName(&r.service, value)
+	case environmentRole:
+		return readName(&r.environment, value)
+	case traceRole:
+		return readID(r.TraceID[:], value)
+	default:
+		return readID(r.SpanID[:], value)
+	}
+}
+
+func readName(name *[]byte, value event.Value) bool {
+	ok := value.Kind == event.String && len(value.Text) > 0
+	if ok {
+		*name = value.Text
+	}
+	return ok
+}
+
+func readID(id []byte, value event.Value) bool {
+	var decoded [16]byte
+	if value.Kind != event.String || len(value.Text) != hex.EncodedLen(len(id)) {
+		return false
+	}
+	if _, err := hex.Decode(decoded[:], value.Text); err != nil || decoded == [16]byte{} {
+		return false
+	}
+	copy(id, decoded[:])
+	return true
+}
+
+func indexOf(fields []intake.Field, key string) int {
+	for i := range fields {
+		if string(fields[i].Key) == key {
+			return i
+		}
+	}
+	return -1
+}
+
+// applySerilog follows the compact format, CLEF, where a level under any name but @l is the caller's own property.
+func (r *draft) applySerilog(fields []intake.Field) {
+	if at := r.taken[timeRole]; !at.made || string(fields[at.index].Key) != "@t" {
+		return
+	}
+	if indexOf(fields, "@l") < 0 {
+		r.taken[levelRole], r.SeverityText, r.SeverityNumber = choice{}, nil, intake.FirstSeverity("info")
+	}
+	if i := indexOf(fields, "@x"); i >= 0 {
+		fields[i].Key, fields[i].Source = []byte("exception.stacktrace"), intake.Derived
+	}
+}
+
+// applyBunyan takes "name" for the service only where bunyan or pino put it: beside a numeric level and the host's name.
+func (r *draft) applyBunyan(fields []intake.Field) {
+	if level := r.taken[levelRole]; len(r.service) > 0 || !level.made || fields[level.index].Value.Kind != event.Int {
+		return
+	}
+	name, host := indexOf(fields, "name"), indexOf(fields, "hostname")
+	if name >= 0 && host >= 0 && (name == host-1 || name == host+1) && readName(&r.service, fields[name].Value) {
+		r.taken[serviceRole] = choice{made: true, index: name}
+	}
+}
+
+// untaken removes from fields those that fill a role. A name that will be cut short stays, so as to be kept whole.
+func (r *draft) untaken(fields []intake.Field) []intake.Field {
+	r.taken[serviceRole].made = r.taken[serviceRole].made && len(r.service) <= intake.MaxNameBytes
+	r.taken[environmentRole].made = r.taken[environmentRole].made && len(r.environment) <= intake.MaxNameBytes
+	indexes := make([]int, 0, roleCount)
+	for _, c := range r.taken {
+		if c.made {
+			indexes = append(indexes, c.index)
+		}
+	}
+	kept := fields[:0]
+	for i := range fields {
+		if !slices.Contains(indexes, i) {
+			kept = append(kept, fields[i])
+		}
+	}
+	return kept
+}

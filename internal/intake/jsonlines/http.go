@@ -1,0 +1,64 @@
+// Package jsonlines receives logs as JSON lines, a JSON array, single objects or plain text.
+package jsonlines
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/intake"
+)
+
+// Register serves POST /ingest/logs on mux.
+func Register(mux *http.ServeMux, gate *intake.Gate) {
+	meanings := newMeanings()
+	decoders := &sync.Pool{New: func() any { return &decoder{meanings: meanings} }}
+	mux.HandleFunc("POST /ingest/logs", func(w http.ResponseWriter, r *http.Request) {
+		receipt, refusal := gate.HTTPLogs(w, r, func(batch *intake.Batch, body []byte) *intake.Refusal {
+			query := r.URL.Query()
+			d := decoders.Get().(*decoder)
+			d.start(batch, origin{[]byte(query.Get("service")), []byte(query.Get("environment"))})
+			refusal := d.decode(body, intake.MediaType(r))
+			if d.finish() {
+				decoders.Put(d)
+			}
+			return refusal
+		})
+		if refusal != nil {
+			api.WriteProblem(w, api.NewProblem(refusal.Status, refusal.Reason, refusal.Detail))
+			return
+		}
+		writeReceipt(w, receipt)
+	})
+}
+
+type reply struct {
+	*api.Problem             // when nothing could be read
+	Accepted     int         `json:"accepted"`
+	Refused      int         `json:"refused"`
+	Errors       []lineError `json:"errors"`
+}
+
+type lineError struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+	Detail string `json:"detail"`
+}
+
+func writeReceipt(w http.ResponseWriter, receipt intake.Receipt) {
+	answer := reply{Accepted: receipt.Accepted, Refused: receipt.Refused, Errors: []lineError{}}
+	for _, refusal := range receipt.Refusals {
+		answer.Errors = append(answer.Errors, lineError{refusal.Position, refusal.Reason, refusal.Detail})
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if receipt.Accepted == 0 && receipt.Refused > 0 && receipt.Unreadable == receipt.Refused {
+		first := answer.Errors[0]
+		detail := fmt.Sprintf("no record could be read; line %d: %s", first.Line, first.Detail)
+		answer.Problem = api.NewProblem(http.StatusBadRequest, first.Reason, detail)
+		w.Header().Set("Content-Type", answer.ContentType(""))
+		w.WriteHeader(http.StatusBadRequest)
+	}
+	_ = json.NewEncoder(w).Encode(&answer) // fails only when the caller has left
+}

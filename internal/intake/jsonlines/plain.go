@@ -1,0 +1,78 @@
+package jsonlines
+
+import (
+	"bytes"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/intake"
+)
+
+// A level is looked for this far into a line: past a timestamp, a host and a thread, but not into the prose.
+const (
+	levelSearchBytes = 120
+	levelSearchWords = 8
+)
+
+func (d *decoder) plainText(rest []byte) {
+	d.setOrigin(d.defaults)
+	for number := 1; len(rest) > 0 && !d.batch.Failed(); number++ {
+		var line []byte
+		line, rest = cutLine(rest)
+		line = bytes.TrimSuffix(bytes.TrimPrefix(line, []byte(byteOrderMark)), []byte{'\r'})
+		switch {
+		case len(bytes.TrimSpace(line)) == 0:
+		case len(line) > intake.MaxRecordBytes:
+			d.batch.Refuse(number, intake.ErrRecordTooLarge)
+		default:
+			d.batch.Add(number, &intake.Record{Message: event.StringValue(line), SeverityNumber: evidentSeverity(line)})
+		}
+	}
+}
+
+// evidentSeverity finds a level that is set apart from prose, or returns zero.
+func evidentSeverity(line []byte) int {
+	words := 0
+	for start := 0; start < min(len(line), levelSearchBytes) && words < levelSearchWords; start++ {
+		if !isLetter(line[start]) {
+			continue
+		}
+		end := start
+		for end < len(line) && (isLetter(line[end]) || isDigit(line[end]) || line[end] == '_') {
+			end++
+		}
+		if isSetApart(line[:start], line[start:end], line[end:], words == 0) {
+			if severity := severityOfWord(line[start:end]); severity != 0 {
+				return severity
+			}
+		}
+		start, words = end, words+1
+	}
+	return 0
+}
+
+// isSetApart recognises ERROR, [error], level=error, a column between tabs, and "error:" as a first word.
+func isSetApart(before, word, after []byte, first bool) bool {
+	switch {
+	case endsWithAny(before, "/"):
+		return false
+	case endsWithAny(before, "[<|\t") && (hasPrefix(after, "]") || hasPrefix(after, ">") || hasPrefix(after, "|") || hasPrefix(after, "\t")):
+		return true
+	case bytes.HasSuffix(bytes.TrimRight(before, `"=:`), []byte("level")):
+		return true
+	case first && hasPrefix(after, ":"):
+		return true
+	}
+	for _, c := range word {
+		if c < 'A' || c > 'Z' {
+			return false
+		}
+	}
+	return true
+}
+
+func endsWithAny(text []byte, characters string) bool {
+	return len(text) > 0 && bytes.IndexByte([]byte(characters), text[len(text)-1]) >= 0
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+func isDigit(c byte) bool  { return c >= '0' && c <= '9' }

@@ -1,0 +1,148 @@
+package jsonlines
+
+import (
+	"bytes"
+
+	"github.com/go-faster/jx"
+
+	"github.com/plimsoll/plimsoll/internal/intake"
+)
+
+var (
+	errNotObject = intake.Malformed("a record must be a JSON object")
+	errArrayCut  = intake.Malformed("the JSON array is cut off")
+	errPastArray = intake.Malformed("text follows the JSON array")
+)
+
+// objects reads JSON objects in a row. Most have a line each, which needs no search for their end.
+func (d *decoder) objects(body []byte) {
+	for number, rest := 1, body; len(rest) > 0 && !d.batch.Failed(); {
+		line, after := cutLine(rest)
+		object := skipBlank(line)
+		switch {
+		case len(object) == 0:
+		case d.flat.read(object) == nil:
+			d.addFlattened(number)
+		case number == 1 && len(body) <= intake.MaxRecordBytes && opensObject(skipBlank(body)) && jx.Valid(skipBlank(body)):
+			d.object(number, skipBlank(body)) // whatever its layout
+			return
+		default:
+			indent := len(line) - len(object)
+			number, after = d.irregular(number, rest[indent:], indent)
+		}
+		number, rest = number+1, after
+	}
+}
+
+// irregular reads objects that span lines, share a line or are broken, up to the end of a line.
+// It returns that line's number and what follows it.
+func (d *decoder) irregular(number int, rest []byte, indent int) (int, []byte) {
+	for len(rest) > 0 && rest[0] != '\n' && !d.batch.Failed() {
+		if rest[0] != '{' {
+			d.batch.Refuse(number, errNotObject)
+			break
+		}
+		end := valueEnd(rest, indent)
+		d.object(number, rest[:end])
+		number += bytes.Count(rest[:end], []byte{'\n'})
+		rest = bytes.TrimLeft(rest[end:], " \t\r,")
+	}
+	_, rest = cutLine(rest)
+	return number, rest
+}
+
+// array reads the elements of an array, or of several in a row.
+func (d *decoder) array(rest []byte) {
+	for number, open := 1, false; !d.batch.Failed(); rest = skipBlank(rest) {
+		switch {
+		case len(rest) == 0:
+			if open {
+				d.batch.Refuse(number, errArrayCut)
+			}
+			return
+		case !open && rest[0] != '[':
+			d.batch.Refuse(number, errPastArray)
+			return
+		case !open || rest[0] == ']':
+			open, rest = !open, rest[1:]
+		case rest[0] == ',':
+			rest = rest[1:]
+		default:
+			end := valueEnd(rest, anyIndent)
+			if !d.object(number, rest[:end]) && end == len(rest) {
+				return // the cut was in this element, and has been reported
+			}
+			number, rest = number+1, rest[end:]
+		}
+	}
+}
+
+// object reports whether text could be read.
+func (d *decoder) object(number int, text []byte) bool {
+	if refusal := d.flat.read(text); refusal != nil {
+		d.batch.Refuse(number, refusal)
+		return false
+	}
+	d.addFlattened(number)
+	return true
+}
+
+// anyIndent makes valueEnd ignore how lines are laid out.
+const anyIndent = -1
+
+// valueEnd returns the length, at least one, of the value that text starts with. It only matches
+// brackets, so that it finds the end of a value that no parser would take. A value that was cut off
+// ends with the last line that can belong to one that began at indent.
+func valueEnd(text []byte, indent int) int {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i += stringEnd(text[i+1:])
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			} else if depth < 0 {
+				return max(i, 1)
+			}
+		case ',':
+			if depth == 0 {
+				return max(i, 1)
+			}
+		case '\n':
+			if indent != anyIndent && startsRecord(text[i+1:], indent) {
+				return i
+			}
+		}
+	}
+	return len(text)
+}
+
+// stringEnd returns the length of a string's text and closing quote. One without the quote ends before the line does.
+func stringEnd(text []byte) int {
+	escaped := false
+	for i, c := range text {
+		switch {
+		case c == '\n':
+			return i
+		case escaped:
+			escaped = false
+		case c == '"':
+			return i + 1
+		case c == '\\':
+			escaped = true
+		}
+	}
+	return len(text)
+}
+
+// startsRecord reports whether a line cannot continue an object that began at indent.
+func startsRecord(line []byte, indent int) bool {
+	text := bytes.TrimLeft(line, " \t\r")
+	if len(text) == 0 || len(line)-len(text) > indent {
+		return false
+	}
+	return bytes.IndexByte([]byte("\"}],\n"), text[0]) < 0
+}

@@ -1,0 +1,46 @@
+package intake
+
+import "time"
+
+// The limits on what is sent. docs/sending.md lists them.
+const (
+	// MaxBodyBytes applies before and after decompression. It is the size that OTLP advises.
+	MaxBodyBytes = 64 << 20
+	// MaxRecordBytes applies to a record, resource or scope as sent. It holds thousands of stack frames.
+	MaxRecordBytes = 1 << 20
+	// MaxAttributes applies to a record, resource or scope. SDKs stop at 128, so only runaway senders hit it.
+	MaxAttributes = 1024
+	// MaxKeyBytes leaves room for a flattened path of Kubernetes labels, which reach 317 bytes each.
+	MaxKeyBytes = 1024
+	// MaxDepth is how far arrays and objects may nest. Loggers that serialize objects stop near 10.
+	MaxDepth = 64
+	// MaxNameBytes is where a service or environment is cut. Both are in the sort key; a DNS name fits.
+	MaxNameBytes = 255
+	// MaxLevelBytes is the longest text that is taken for the name of a level.
+	MaxLevelBytes = 32
+	// MaxClockLead is how far ahead a sender's clock may be before its times are replaced.
+	MaxClockLead = 10 * time.Minute
+
+	// A body may spell out maxGrowth times its size plus growthAllowance, counting a resource once
+	// for each of its scopes and a flattened name each time it is used. Real bodies stay near 1.
+	maxGrowth       = 32
+	growthAllowance = 16 << 20
+
+	// maxListedRefusals keeps a reply small, however many records are bad.
+	maxListedRefusals = 100
+)
+
+// The limits on what the requests in flight take from the server.
+const (
+	memoryBudgetBytes = 256 << 20
+	// maxRequestMemory holds the largest body and its frame, and is what an idle budget grants one request.
+	maxRequestMemory = 176 << 20
+	// memoryWait rides out a burst, and is well within the ten seconds that SDKs wait for a reply.
+	memoryWait = 2 * time.Second
+	// defaultReadTimeout lets the largest body arrive at about a megabyte a second.
+	defaultReadTimeout = time.Minute
+	// MaxPooledBytes is the largest buffer that is kept for another request.
+	MaxPooledBytes = 8 << 20
+	// retryPause is the Retry-After of a refusal whose end cannot be foreseen.
+	retryPause = time.Second
+)

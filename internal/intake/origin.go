@@ -1,0 +1,96 @@
+package intake
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Resource is a resource as it is stored: valid, redacted and encoded. It never changes and does
+// not depend on the request, so a decoder may cache it. The zero Resource is the empty one.
+type Resource struct {
+	service, environment []byte
+	attributes           event.Object
+}
+
+// Size is the memory that r holds.
+func (r Resource) Size() int { return len(r.service) + len(r.environment) + len(r.attributes) }
+
+// NewResource prepares a resource, taking its service and environment from their usual attributes.
+// An instrumentation scope is prepared in the same way.
+func (b *Batch) NewResource(fields []Field) (Resource, *Refusal) {
+	if len(fields) > MaxAttributes {
+		return Resource{}, ErrTooManyAttributes
+	}
+	c := &b.cleaner
+	if refusal := c.clean(fields); refusal != nil {
+		return Resource{}, refusal
+	}
+	slices.SortFunc(c.attributes, func(a, b event.Attribute) int { return bytes.Compare(a.Key, b.Key) })
+	start := len(c.scratch)
+	c.scratch = event.AppendObject(c.scratch, c.attributes)
+	return Resource{
+		service:     nameIn(c.attributes, "service.name"),
+		environment: nameIn(c.attributes, "deployment.environment.name", "deployment.environment"),
+		attributes:  bytes.Clone(c.scratch[start:]),
+	}, nil
+}
+
+// nameIn returns a copy of the value of the first of keys that has one.
+func nameIn(attributes []event.Attribute, keys ...string) []byte {
+	for _, key := range keys {
+		i := slices.IndexFunc(attributes, func(a event.Attribute) bool { return string(a.Key) == key })
+		if i < 0 {
+			continue
+		}
+		switch value := attributes[i].Value; {
+		case value.Kind == event.String && len(value.Text) > 0:
+			return bytes.Clone(cutName(value.Text))
+		case value.Kind != event.String && value.Kind != event.JSON:
+			return value.AppendJSON(nil)
+		}
+	}
+	return nil
+}
+
+// cutName must be given redacted text, since a secret that is cut short is no longer recognised.
+func cutName(name []byte) []byte {
+	if len(name) <= MaxNameBytes {
+		return name
+	}
+	end := MaxNameBytes
+	for !utf8.RuneStart(name[end]) {
+		end--
+	}
+	return name[:end]
+}
+
+// SetOrigin gives the resource and scope of the records that follow.
+func (b *Batch) SetOrigin(resource, scope Resource) {
+	b.origin = event.Origin{
+		Service: resource.service, Environment: resource.environment, Resource: resource.attributes, Scope: scope.attributes,
+	}
+	b.originWritten = false
+}
+
+// SetService gives the origin of the records that follow, for a protocol without resources.
+func (b *Batch) SetService(service, environment []byte) {
+	b.cleaner.scratch = b.cleaner.scratch[:0]
+	service, environment = cutName(b.cleaner.text(service)), cutName(b.cleaner.text(environment))
+	b.originNames = append(append(b.originNames[:0], service...), environment...)
+	b.SetOrigin(Resource{service: b.originNames[:len(service)], environment: b.originNames[len(service):]}, Resource{})
+}
+
+// writeOrigin waits for a record that is accepted, so that the frame holds no origin without one.
+func (b *Batch) writeOrigin() {
+	before := len(b.frame.Bytes())
+	b.frame.SetOrigin(&b.origin)
+	if added := len(b.frame.Bytes()) - before; added > 0 {
+		b.overhead += added + mapEntryBytes
+	} else {
+		b.repeated += len(b.origin.Resource) + len(b.origin.Scope)
+	}
+	b.originWritten = true
+}

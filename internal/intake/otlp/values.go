@@ -1,0 +1,166 @@
+package otlp
+
+import (
+	"encoding/base64"
+	"math"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/intake"
+)
+
+// valueReader reads attributes and values. Those that are not in the body as they stand are built in text.
+type valueReader struct {
+	fields []intake.Field
+	text   []byte
+}
+
+func (r *valueReader) reset() { r.fields, r.text = r.fields[:0], r.text[:0] }
+
+// addAttribute adds a KeyValue to fields.
+func (r *valueReader) addAttribute(keyValue []byte) *intake.Refusal {
+	if len(r.fields) == intake.MaxAttributes {
+		return intake.ErrTooManyAttributes
+	}
+	key, anyValue, refusal := splitKeyValue(keyValue)
+	if refusal != nil {
+		return refusal
+	}
+	r.fields = append(r.fields, intake.Field{Key: key})
+	return r.read(&r.fields[len(r.fields)-1].Value, anyValue)
+}
+
+// addDerived adds text, if there is any, as an attribute that was not sent as one.
+func (r *valueReader) addDerived(key string, text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	for i := range r.fields {
+		if f := &r.fields[i]; string(f.Key) == key && f.Value.Kind == event.String && string(f.Value.Text) == string(text) {
+			return
+		}
+	}
+	start := len(r.text)
+	r.text = append(r.text, key...)
+	r.fields = append(r.fields, intake.Field{Key: r.text[start:], Value: event.StringValue(text), Source: intake.Derived})
+}
+
+func splitKeyValue(keyValue []byte) (key, anyValue []byte, refusal *intake.Refusal) {
+	c := cursor{rest: keyValue}
+	for c.next() {
+		switch c.tag {
+		case keyValueKey:
+			key = c.bytes
+		case keyValueValue:
+			anyValue = c.bytes
+		default:
+			c.skip(keyValueKind)
+		}
+	}
+	return key, anyValue, c.refusal
+}
+
+// choose leaves c on the member of an AnyValue that counts, which is its last, or on tag zero if it is empty.
+func choose(c *cursor) {
+	var chosen cursor
+	for c.next() {
+		switch c.tag {
+		case valueString, valueBool, valueInt, valueDouble, valueArray, valueList, valueBytes:
+			if len(c.rest) == 0 {
+				return
+			}
+			chosen = *c
+		default:
+			c.skip(anyValueKind)
+		}
+	}
+	c.tag, c.number, c.bytes = chosen.tag, chosen.number, chosen.bytes
+}
+
+// scalar returns the member that c is on, if it needs no text built for it.
+func scalar(c *cursor) (event.Value, bool) {
+	switch c.tag {
+	case valueString:
+		return event.StringValue(c.bytes), true
+	case valueInt:
+		return event.IntValue(int64(c.number)), true
+	case valueDouble:
+		return event.FloatValue(math.Float64frombits(c.number)), true
+	case valueBool:
+		return event.BoolValue(c.number != 0), true
+	}
+	return event.Value{}, false
+}
+
+func (r *valueReader) read(value *event.Value, anyValue []byte) *intake.Refusal {
+	c := cursor{rest: anyValue}
+	choose(&c)
+	var ok bool
+	if *value, ok = scalar(&c); ok {
+		return c.refusal
+	}
+	start := len(r.text)
+	if c.tag == valueBytes {
+		r.text = base64.StdEncoding.AppendEncode(r.text, c.bytes)
+		*value = event.StringValue(r.text[start:])
+		return c.refusal
+	}
+	refusal := r.appendJSON(anyValue, 0)
+	*value = event.JSONValue(r.text[start:])
+	return refusal
+}
+
+// appendJSON appends an AnyValue that lies within depth arrays and maps.
+func (r *valueReader) appendJSON(anyValue []byte, depth int) *intake.Refusal {
+	c := cursor{rest: anyValue}
+	choose(&c)
+	value, isScalar := scalar(&c)
+	switch {
+	case c.refusal != nil:
+		return c.refusal
+	case isScalar:
+		r.text = value.AppendJSON(r.text)
+	case c.tag == valueBytes:
+		r.text = append(base64.StdEncoding.AppendEncode(append(r.text, '"'), c.bytes), '"')
+	case c.tag == valueArray:
+		return r.appendList(arrayKind, "[]", c.bytes, depth+1)
+	case c.tag == valueList:
+		return r.appendList(keyValueListKind, "{}", c.bytes, depth+1)
+	default:
+		r.text = append(r.text, "null"...)
+	}
+	return nil
+}
+
+func (r *valueReader) appendList(message kind, brackets string, list []byte, depth int) *intake.Refusal {
+	if depth > intake.MaxDepth {
+		return intake.ErrTooDeep
+	}
+	r.text = append(r.text, brackets[0])
+	start := len(r.text)
+	c := cursor{rest: list}
+	for c.next() {
+		if c.tag != listValues {
+			c.skip(message)
+			continue
+		}
+		if len(r.text) > start {
+			r.text = append(r.text, ',')
+		}
+		if message == arrayKind {
+			c.stop(r.appendJSON(c.bytes, depth))
+		} else {
+			c.stop(r.appendMember(c.bytes, depth))
+		}
+	}
+	r.text = append(r.text, brackets[1])
+	return c.refusal
+}
+
+func (r *valueReader) appendMember(keyValue []byte, depth int) *intake.Refusal {
+	key, anyValue, refusal := splitKeyValue(keyValue)
+	if refusal != nil {
+		return refusal
+	}
+	r.text = append(event.AppendJSONString(r.text, key), ':')
+	return r.appendJSON(anyValue, depth)
+}
