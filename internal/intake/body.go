@@ -16,20 +16,16 @@ const (
 	bufferGrowth     = 4
 	// usualCompression sizes the first buffer for a decompressed body.
 	usualCompression = 8
-	// lastBufferBytes has room for the zstd block that shows a body to be too large.
-	lastBufferBytes = MaxBodyBytes + 256<<10
+	// lastBufferBytes has room for the byte that shows a body to be too large.
+	lastBufferBytes = MaxBodyBytes + 1
+	// usualZstdWindow covers every compression level short of the "ultra" ones.
+	usualZstdWindow = 8 << 20
+	// zstdDecoderBytes is about what a decoder holds besides its window.
+	zstdDecoderBytes = 2 << 20
 )
 
 // bodyReader reads bodies into leased memory.
-type bodyReader struct {
-	gzipReaders sync.Pool
-	zstd        func() (*zstd.Decoder, error)
-}
-
-func newZstdDecoder() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0),
-		zstd.WithDecoderMaxMemory(MaxBodyBytes), zstd.WithDecodeAllCapLimit(true))
-}
+type bodyReader struct{ gzipReaders, zstdReaders sync.Pool }
 
 // read decompresses only once the body has arrived, so that a stalled sender holds no more than it sent.
 func (r *bodyReader) read(memory *lease, request *Request) ([]byte, *Refusal) {
@@ -78,7 +74,7 @@ func readAll(memory *lease, source io.Reader, size, most int, broken *Refusal) (
 		filled = filled[:len(filled)+n]
 		*buffer = filled
 		switch {
-		case len(filled) > MaxBodyBytes || len(filled) >= most:
+		case len(filled) >= most:
 			return nil, errBodyTooLarge
 		case errors.Is(err, io.EOF):
 			return buffer, nil
@@ -126,33 +122,38 @@ func (r *bodyReader) gunzip(memory *lease, compressed []byte) (*[]byte, *Refusal
 	return readAll(memory, reader, decompressedGuess(compressed), lastBufferBytes, errBadGzip)
 }
 
-// unzstd starts again when the buffer proves too small. A streaming decoder would not have to, but
-// it would hold a window of the sender's choosing outside the budget.
 func (r *bodyReader) unzstd(memory *lease, compressed []byte) (*[]byte, *Refusal) {
-	decoder, err := r.zstd()
-	if err != nil {
-		return nil, Unsupported("zstd is unavailable: " + err.Error())
+	// The decoder holds a window of the sender's choosing, which must be paid for like a buffer.
+	var header zstd.Header
+	if header.Decode(compressed) != nil {
+		return nil, errBadZstd
 	}
-	for size := decompressedGuess(compressed); ; {
-		buffer, refusal := memory.buffer(size)
-		if refusal != nil {
-			return nil, refusal
-		}
-		body, err := decoder.DecodeAll(compressed, *buffer)
-		switch {
-		case len(body) > MaxBodyBytes:
-			return nil, errBodyTooLarge
-		case err == nil:
-			*buffer = append(*buffer, body...) // in place, unless the decoder had to move it
-			return buffer, nil
-		case !errors.Is(err, zstd.ErrDecoderSizeExceeded):
-			return nil, errBadZstd
-		case size == lastBufferBytes:
-			return nil, errBodyTooLarge
-		}
-		size = nextSize(cap(*buffer))
-		memory.drop(buffer)
+	window := max(header.WindowSize, usualZstdWindow)
+	if header.SingleSegment {
+		window = max(header.FrameContentSize, window)
 	}
-}
+	switch {
+	case header.FrameContentSize > MaxBodyBytes:
+		return nil, errBodyTooLarge
+	case window > MaxBodyBytes:
+		return nil, Unsupported("the zstd window is larger than a body may be; compress at a lower level")
+	}
+	if refusal := memory.grow(int(window) + zstdDecoderBytes); refusal != nil {
+		return nil, refusal
+	}
+	defer memory.shrink(int(window) + zstdDecoderBytes)
 
-func isEOF(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+	reader, ok := r.zstdReaders.Get().(*zstd.Decoder)
+	if !ok {
+		reader, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1)) // fails only for a bad option
+	}
+	if window == usualZstdWindow {
+		defer r.zstdReaders.Put(reader)
+	}
+	source := bytes.NewReader(compressed)
+	defer source.Reset(nil)
+	if err := reader.ResetWithOptions(source, zstd.WithDecoderMaxWindow(window)); err != nil {
+		return nil, errBadZstd
+	}
+	return readAll(memory, reader, decompressedGuess(compressed), lastBufferBytes, errBadZstd)
+}

@@ -90,6 +90,11 @@ func (l *lease) grow(size int) *Refusal {
 	}
 }
 
+func (l *lease) shrink(size int) {
+	l.held -= size
+	l.budget.release(l.project, size)
+}
+
 func (l *lease) wait(freed <-chan struct{}) bool {
 	start := time.Now()
 	select {
@@ -119,8 +124,7 @@ func (l *lease) drop(buffer *[]byte) {
 			l.buffers[i] = nil
 		}
 	}
-	l.held -= cap(*buffer)
-	l.budget.release(l.project, cap(*buffer))
+	l.shrink(cap(*buffer))
 	l.budget.buffers.put(buffer)
 }
 
@@ -130,7 +134,7 @@ func (l *lease) end() {
 			l.budget.buffers.put(buffer)
 		}
 	}
-	l.budget.release(l.project, l.held)
+	l.shrink(l.held)
 }
 
 // bufferPool keeps buffers by size, so that a small request never holds a large one.

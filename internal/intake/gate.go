@@ -46,7 +46,6 @@ func NewGate(config Config) *Gate {
 		config:  config,
 		rates:   rates{balances: map[event.ProjectID]balance{}},
 		budget:  newBudget(),
-		bodies:  bodyReader{zstd: sync.OnceValues(newZstdDecoder)},
 		batches: sync.Pool{New: func() any { return newBatch() }},
 	}
 }

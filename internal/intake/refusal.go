@@ -3,6 +3,7 @@ package intake
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -29,8 +30,8 @@ func MalformedJSON(err error) *Refusal {
 	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
 		err = cause
 	}
-	if isEOF(err) {
-		return Malformed("the JSON is cut off")
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return ErrJSONCutOff
 	}
 	return Malformed("invalid JSON: " + err.Error())
 }
@@ -52,11 +53,12 @@ func unavailable(reason, detail string) *Refusal {
 	return &Refusal{reason, detail, http.StatusServiceUnavailable, retryPause}
 }
 
-// Refusals of one record, for the limits that decoders check as they go.
+// Refusals of one record, for what decoders check as they go.
 var (
 	ErrRecordTooLarge    = invalid("record_too_large", fmt.Sprintf("larger than %d MiB", MaxRecordBytes>>20))
 	ErrTooManyAttributes = invalid("too_many_attributes", fmt.Sprintf("more than %d attributes", MaxAttributes))
 	ErrKeyTooLong        = invalid("key_too_long", fmt.Sprintf("an attribute's name is longer than %d bytes", MaxKeyBytes))
+	ErrJSONCutOff        = Malformed("the JSON is cut off")
 	ErrTooDeep           = invalid("too_deep", fmt.Sprintf("values nest more than %d deep", MaxDepth))
 )
 

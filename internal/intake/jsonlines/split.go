@@ -10,7 +10,6 @@ import (
 
 var (
 	errNotObject = intake.Malformed("a record must be a JSON object")
-	errArrayCut  = intake.Malformed("the JSON array is cut off")
 	errPastArray = intake.Malformed("text follows the JSON array")
 )
 
@@ -27,8 +26,8 @@ func (d *decoder) objects(body []byte) {
 			d.object(number, skipBlank(body)) // whatever its layout
 			return
 		default:
-			indent := len(line) - len(object)
-			number, after = d.irregular(number, rest[indent:], indent)
+			indent := len(bytes.TrimPrefix(line, []byte(byteOrderMark))) - len(object)
+			number, after = d.irregular(number, rest[len(line)-len(object):], indent)
 		}
 		number, rest = number+1, after
 	}
@@ -42,8 +41,12 @@ func (d *decoder) irregular(number int, rest []byte, indent int) (int, []byte) {
 			d.batch.Refuse(number, errNotObject)
 			break
 		}
-		end := valueEnd(rest, indent)
-		d.object(number, rest[:end])
+		end, whole := valueEnd(rest, indent)
+		if whole {
+			d.object(number, rest[:end])
+		} else {
+			d.batch.Refuse(number, intake.ErrJSONCutOff)
+		}
 		number += bytes.Count(rest[:end], []byte{'\n'})
 		rest = bytes.TrimLeft(rest[end:], " \t\r,")
 	}
@@ -57,7 +60,7 @@ func (d *decoder) array(rest []byte) {
 		switch {
 		case len(rest) == 0:
 			if open {
-				d.batch.Refuse(number, errArrayCut)
+				d.batch.Refuse(number, intake.ErrJSONCutOff)
 			}
 			return
 		case !open && rest[0] != '[':
@@ -68,23 +71,22 @@ func (d *decoder) array(rest []byte) {
 		case rest[0] == ',':
 			rest = rest[1:]
 		default:
-			end := valueEnd(rest, anyIndent)
-			if !d.object(number, rest[:end]) && end == len(rest) {
-				return // the cut was in this element, and has been reported
+			end, whole := valueEnd(rest, anyIndent)
+			if whole {
+				d.object(number, rest[:end])
+				number++
 			}
-			number, rest = number+1, rest[end:]
+			rest = rest[end:]
 		}
 	}
 }
 
-// object reports whether text could be read.
-func (d *decoder) object(number int, text []byte) bool {
+func (d *decoder) object(number int, text []byte) {
 	if refusal := d.flat.read(text); refusal != nil {
 		d.batch.Refuse(number, refusal)
-		return false
+		return
 	}
 	d.addFlattened(number)
-	return true
 }
 
 // anyIndent makes valueEnd ignore how lines are laid out.
@@ -93,7 +95,7 @@ const anyIndent = -1
 // valueEnd returns the length, at least one, of the value that text starts with. It only matches
 // brackets, so that it finds the end of a value that no parser would take. A value that was cut off
 // ends with the last line that can belong to one that began at indent.
-func valueEnd(text []byte, indent int) int {
+func valueEnd(text []byte, indent int) (end int, whole bool) {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
@@ -103,21 +105,21 @@ func valueEnd(text []byte, indent int) int {
 			depth++
 		case '}', ']':
 			if depth--; depth == 0 {
-				return i + 1
+				return i + 1, true
 			} else if depth < 0 {
-				return max(i, 1)
+				return max(i, 1), true
 			}
 		case ',':
 			if depth == 0 {
-				return max(i, 1)
+				return max(i, 1), true
 			}
 		case '\n':
 			if indent != anyIndent && startsRecord(text[i+1:], indent) {
-				return i
+				return i, false
 			}
 		}
 	}
-	return len(text)
+	return len(text), false
 }
 
 // stringEnd returns the length of a string's text and closing quote. One without the quote ends before the line does.

@@ -138,7 +138,7 @@ func (t *transcoder) appendScalar(scalar kind, text []byte) bool {
 	case bytesKind:
 		return t.appendBytes(base64Of(text).AppendDecode, bytes.TrimRight(text, "="))
 	case idKind:
-		if len(text)%2 == 1 {
+		if len(text)%2 == 1 && len(bytes.Trim(text, "0123456789abcdefABCDEF")) == 0 {
 			text = nil // of the wrong length, which means no id
 		}
 		return t.appendBytes(hex.AppendDecode, text)
