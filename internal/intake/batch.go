@@ -96,7 +96,8 @@ func (b *Batch) start(memory *lease, retentionDays, bodyBytes int) {
 
 // finish lets go of the request's memory, and reports whether b is small enough to keep.
 func (b *Batch) finish() bool {
-	small := cap(b.frame.Bytes())+b.overhead+b.cleaner.size() <= MaxPooledBytes
+	const maxPooledOverhead = 2 << 20 // the writer's maps never shrink, and every request would pay to clear them
+	small := cap(b.frame.Bytes())+b.cleaner.size() <= maxPooledBytes && b.overhead <= maxPooledOverhead
 	b.batchState, b.oldError = batchState{}, nil
 	b.cleaner.release()
 	return small
@@ -132,7 +133,7 @@ func (b *Batch) Refuse(position int, refusal *Refusal) {
 	b.refusedByReason = append(b.refusedByReason, reasonCount{refusal, 1})
 }
 
-// Add stores the record at position under the current origin, or refuses it. It may append to record.Fields.
+// Add stores the record at position under the current origin, or refuses it. It may change record.Fields.
 func (b *Batch) Add(position int, record *Record) {
 	if b.failure != nil {
 		return
@@ -191,13 +192,24 @@ func (b *Batch) numberNames() []event.KeyID {
 	for i := range b.cleaner.kept {
 		name := b.cleaner.kept[i].stored
 		if name.frame != b.frames {
+			before := len(b.frame.Bytes())
 			name.frame, name.id = b.frames, b.frame.Key(name.text)
-			b.overhead += len(name.text) + mapEntryBytes
+			b.noteEntry(before)
 		}
 		b.repeated += len(name.text)
 		b.keyIDs = append(b.keyIDs, name.id)
 	}
 	return b.keyIDs
+}
+
+// noteEntry reports whether the frame has gained a name or an origin since its length was before.
+// The writer keeps a copy of each.
+func (b *Batch) noteEntry(before int) bool {
+	added := len(b.frame.Bytes()) - before
+	if added > 0 {
+		b.overhead += added + mapEntryBytes
+	}
+	return added > 0
 }
 
 // account keeps the frame within its limit on growth and within the lease.

@@ -100,7 +100,7 @@ func nextSize(size int) int {
 }
 
 func decompressedGuess(compressed []byte) int {
-	return min(len(compressed)*usualCompression, MaxPooledBytes)
+	return min(len(compressed)*usualCompression, maxPooledBytes)
 }
 
 var (

@@ -143,14 +143,14 @@ type bufferPool [bits.UintSize]sync.Pool
 // bufferSize rounds the size of a buffer that can be pooled up to a power of two.
 func bufferSize(size int) int {
 	const smallest = 4 << 10
-	if size > MaxPooledBytes {
+	if size > maxPooledBytes {
 		return size
 	}
 	return 1 << bits.Len(uint(max(size, smallest)-1))
 }
 
 func (p *bufferPool) get(size int) *[]byte {
-	if size <= MaxPooledBytes {
+	if size <= maxPooledBytes {
 		if buffer, ok := p[bits.Len(uint(size))].Get().(*[]byte); ok {
 			return buffer
 		}
@@ -159,7 +159,7 @@ func (p *bufferPool) get(size int) *[]byte {
 }
 
 func (p *bufferPool) put(buffer *[]byte) {
-	if size := cap(*buffer); size <= MaxPooledBytes {
+	if size := cap(*buffer); size <= maxPooledBytes {
 		*buffer = (*buffer)[:0]
 		p[bits.Len(uint(size))].Put(buffer)
 	}

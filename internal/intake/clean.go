@@ -12,6 +12,9 @@ import (
 // maxCachedNameBytes holds the names of a large fleet: some five thousand.
 const maxCachedNameBytes = 1 << 20
 
+// recentBits sizes the table of recent names, so that the hundred or so in daily use seldom collide.
+const recentBits = 10
+
 // cleaner turns fields into attributes that are valid UTF-8, redacted and distinctly named.
 // What it returns is valid until its next clean.
 type cleaner struct {
@@ -20,6 +23,7 @@ type cleaner struct {
 	scratch    []byte
 
 	names     map[string]*name // by the text as it was sent
+	recent    [1 << recentBits]*name
 	nameBytes int
 	turn      uint64 // counts the calls of clean
 	displaced map[input]int
@@ -27,6 +31,7 @@ type cleaner struct {
 
 // name is what is known of an attribute's name, worked out once for many requests.
 type name struct {
+	sent   string
 	text   []byte
 	rule   redact.Rule
 	stored *name // the name itself, unless cleaning changes its text
@@ -53,6 +58,7 @@ type keptField struct {
 func (c *cleaner) clean(fields []Field) *Refusal {
 	if c.nameBytes > maxCachedNameBytes {
 		clear(c.names)
+		clear(c.recent[:])
 		c.nameBytes = 0
 	}
 	c.turn++
@@ -64,9 +70,10 @@ func (c *cleaner) clean(fields []Field) *Refusal {
 			return ErrKeyTooLong
 		}
 		sent := c.name(field.Key)
-		value := field.Value
-		value.Text = validUTF8(value.Text)
-		c.keep(input{sent, field.Source}, sent.rule.Apply(value, &c.scratch))
+		if !utf8.Valid(field.Value.Text) {
+			field.Value.Text = validUTF8(field.Value.Text)
+		}
+		c.place(input{sent, field.Source}).Value = sent.rule.Apply(field.Value, &c.scratch)
 	}
 	if c.displaced != nil {
 		c.renameDisplaced()
@@ -74,16 +81,19 @@ func (c *cleaner) clean(fields []Field) *Refusal {
 	return nil
 }
 
-func (c *cleaner) keep(from input, value event.Value) {
+// place returns the attribute that an input's value goes in.
+func (c *cleaner) place(from input) *event.Attribute {
 	stored := from.sent.stored
 	if stored.turn != c.turn {
 		stored.turn, stored.index, stored.others = c.turn, len(c.kept), 1
 	} else if index, repeated := c.earlier(from); repeated {
-		c.attributes[index].Value = value
-		return
+		return &c.attributes[index]
 	}
-	c.attributes = append(c.attributes, event.Attribute{Key: stored.text, Value: value})
 	c.kept = append(c.kept, keptField{from, stored})
+	c.attributes = append(c.attributes, event.Attribute{})
+	attribute := &c.attributes[len(c.attributes)-1]
+	attribute.Key = stored.text
+	return attribute
 }
 
 // earlier finds the attribute that an input with a taken name already has. If it has none, the
@@ -118,7 +128,21 @@ func (c *cleaner) renameDisplaced() {
 	}
 }
 
+// name looks among the recent names first, which is quicker than the map.
 func (c *cleaner) name(key []byte) *name {
+	if len(key) == 0 {
+		return c.lookUp(key)
+	}
+	const fibonacci = 0x9E3779B9
+	sample := uint32(len(key)) | uint32(key[0])<<8 | uint32(key[len(key)/2])<<16 | uint32(key[len(key)-1])<<24
+	recent := &c.recent[sample*fibonacci>>(32-recentBits)]
+	if *recent == nil || (*recent).sent != string(key) {
+		*recent = c.lookUp(key)
+	}
+	return *recent
+}
+
+func (c *cleaner) lookUp(key []byte) *name {
 	if known := c.names[string(key)]; known != nil {
 		return known
 	}
@@ -141,7 +165,7 @@ func (c *cleaner) storedName(text string) *name {
 }
 
 func (c *cleaner) remember(key string, n *name) *name {
-	c.names[key] = n
+	c.names[key], n.sent = n, key
 	c.nameBytes += len(key) + len(n.text) + mapEntryBytes
 	return n
 }

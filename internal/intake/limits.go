@@ -39,8 +39,8 @@ const (
 	memoryWait = 2 * time.Second
 	// defaultReadTimeout lets the largest body arrive at about a megabyte a second.
 	defaultReadTimeout = time.Minute
-	// MaxPooledBytes is the largest buffer that is kept for another request.
-	MaxPooledBytes = 8 << 20
+	// maxPooledBytes is the largest buffer that is kept for another request.
+	maxPooledBytes = 8 << 20
 	// retryPause is the Retry-After of a refusal whose end cannot be foreseen.
 	retryPause = time.Second
 )

@@ -87,9 +87,7 @@ func (b *Batch) SetService(service, environment []byte) {
 func (b *Batch) writeOrigin() {
 	before := len(b.frame.Bytes())
 	b.frame.SetOrigin(&b.origin)
-	if added := len(b.frame.Bytes()) - before; added > 0 {
-		b.overhead += added + mapEntryBytes
-	} else {
+	if !b.noteEntry(before) {
 		b.repeated += len(b.origin.Resource) + len(b.origin.Scope)
 	}
 	b.originWritten = true

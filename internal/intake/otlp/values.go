@@ -21,12 +21,18 @@ func (r *valueReader) addAttribute(keyValue []byte) *intake.Refusal {
 	if len(r.fields) == intake.MaxAttributes {
 		return intake.ErrTooManyAttributes
 	}
-	key, anyValue, refusal := splitKeyValue(keyValue)
-	if refusal != nil {
-		return refusal
+	r.fields = append(r.fields, intake.Field{})
+	field := &r.fields[len(r.fields)-1]
+	key, rest, hasKey := cutShort(keyValue, keyValueKey)
+	anyValue, rest, hasValue := cutShort(rest, keyValueValue)
+	if !hasKey || !hasValue || len(rest) > 0 {
+		var refusal *intake.Refusal
+		if key, anyValue, refusal = splitKeyValue(keyValue); refusal != nil {
+			return refusal
+		}
 	}
-	r.fields = append(r.fields, intake.Field{Key: key})
-	return r.read(&r.fields[len(r.fields)-1].Value, anyValue)
+	field.Key = key
+	return r.read(&field.Value, anyValue)
 }
 
 // addDerived adds text, if there is any, as an attribute that was not sent as one.
@@ -76,26 +82,31 @@ func choose(c *cursor) {
 	c.tag, c.number, c.bytes = chosen.tag, chosen.number, chosen.bytes
 }
 
-// scalar returns the member that c is on, if it needs no text built for it.
-func scalar(c *cursor) (event.Value, bool) {
+// scalar sets value to the member that c is on, if that needs no text built for it.
+func scalar(value *event.Value, c *cursor) bool {
 	switch c.tag {
 	case valueString:
-		return event.StringValue(c.bytes), true
+		*value = event.StringValue(c.bytes)
 	case valueInt:
-		return event.IntValue(int64(c.number)), true
+		*value = event.IntValue(int64(c.number))
 	case valueDouble:
-		return event.FloatValue(math.Float64frombits(c.number)), true
+		*value = event.FloatValue(math.Float64frombits(c.number))
 	case valueBool:
-		return event.BoolValue(c.number != 0), true
+		*value = event.BoolValue(c.number != 0)
+	default:
+		return false
 	}
-	return event.Value{}, false
+	return true
 }
 
 func (r *valueReader) read(value *event.Value, anyValue []byte) *intake.Refusal {
+	if text, rest, ok := cutShort(anyValue, valueString); ok && len(rest) == 0 {
+		value.Kind, value.Text = event.String, text
+		return nil
+	}
 	c := cursor{rest: anyValue}
 	choose(&c)
-	var ok bool
-	if *value, ok = scalar(&c); ok {
+	if scalar(value, &c) {
 		return c.refusal
 	}
 	start := len(r.text)
@@ -113,11 +124,11 @@ func (r *valueReader) read(value *event.Value, anyValue []byte) *intake.Refusal 
 func (r *valueReader) appendJSON(anyValue []byte, depth int) *intake.Refusal {
 	c := cursor{rest: anyValue}
 	choose(&c)
-	value, isScalar := scalar(&c)
+	var value event.Value
 	switch {
 	case c.refusal != nil:
 		return c.refusal
-	case isScalar:
+	case scalar(&value, &c):
 		r.text = value.AppendJSON(r.text)
 	case c.tag == valueBytes:
 		r.text = append(base64.StdEncoding.AppendEncode(append(r.text, '"'), c.bytes), '"')

@@ -1,6 +1,8 @@
 package otlp
 
 import (
+	"encoding/binary"
+
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/plimsoll/plimsoll/internal/intake"
@@ -20,14 +22,27 @@ type cursor struct {
 
 func (c *cursor) next() bool { return len(c.rest) > 0 && c.read() }
 
+// read has a short way for the forms that nearly all fields take.
 func (c *cursor) read() bool {
-	// Most fields are short and delimited, with one byte of tag and one of length.
-	if rest := c.rest; len(rest) >= 2 && rest[0]&0x87 == byte(delimited) && rest[0] > 7 && rest[1] < 0x80 {
-		if end := 2 + int(rest[1]); end <= len(rest) {
-			c.tag, c.bytes, c.rest = tag(rest[0]), rest[2:end], rest[end:]
-			return true
-		}
+	rest := c.rest
+	if len(rest) < 2 || rest[0] < 1<<3 || rest[0] >= 0x80 {
+		return c.readAny()
 	}
+	c.tag = tag(rest[0])
+	switch wireType, end := c.tag&7, 2+int(rest[1]); {
+	case wireType == delimited && rest[1] < 0x80 && end <= len(rest):
+		c.bytes, c.rest = rest[2:end], rest[end:]
+	case wireType == fixed64 && len(rest) >= 9:
+		c.number, c.rest = binary.LittleEndian.Uint64(rest[1:]), rest[9:]
+	case wireType == varint && rest[1] < 0x80:
+		c.number, c.rest = uint64(rest[1]), rest[2:]
+	default:
+		return c.readAny()
+	}
+	return true
+}
+
+func (c *cursor) readAny() bool {
 	number, wireType, size := protowire.ConsumeTag(c.rest)
 	if size < 0 {
 		return c.stop(errBrokenProtobuf)
@@ -60,3 +75,11 @@ func (c *cursor) stop(refusal *intake.Refusal) bool {
 
 // skip passes over a field of message that the caller does not read, and stops if it is a mistyped one.
 func (c *cursor) skip(message kind) { c.stop(mistyped(message, c.tag)) }
+
+// cutShort splits off the first field of message, if it has tag t and fewer than 128 bytes.
+func cutShort(message []byte, t tag) (field, rest []byte, ok bool) {
+	if len(message) < 2 || tag(message[0]) != t || message[1] >= 0x80 || int(message[1]) > len(message)-2 {
+		return nil, nil, false
+	}
+	return message[2 : 2+message[1]], message[2+message[1]:], true
+}
