@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ type process struct {
 	address  string
 	input    io.Closer // closing it asks for a clean shutdown
 	lifeline io.Closer
-	output   lastLine
+	output   complaints
 	exited   chan struct{}
 }
 
@@ -126,16 +125,23 @@ func (p *process) stop() error {
 	if status, ok := p.command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
 		return errKilled
 	}
-	return fmt.Errorf("%s (%s)", p.output.line, p.command.ProcessState)
+	return fmt.Errorf("%s%s", p.output.cause(), p.command.ProcessState)
 }
 
-// lastLine keeps the start of the latest message written to it.
-type lastLine struct{ line string }
+// complaints keeps the start of what the engine prints. All else goes to its log.
+type complaints struct{ text []byte }
 
-func (l *lastLine) Write(written []byte) (int, error) {
-	const longest = 500
-	if line, _, _ := bytes.Cut(bytes.TrimSpace(written), []byte("\n")); len(line) > 0 {
-		l.line = string(line[:min(len(line), longest)])
-	}
+func (c *complaints) Write(written []byte) (int, error) {
+	const mostKept = 4096
+	c.text = append(c.text, written[:min(len(written), mostKept-len(c.text))]...)
 	return len(written), nil
+}
+
+func (c *complaints) cause() string {
+	for line := range strings.Lines(string(c.text)) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "Logging ") {
+			return line + "; "
+		}
+	}
+	return ""
 }

@@ -1,0 +1,53 @@
+package clickhouse
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+const (
+	adminConnections = 3
+	// Deleting one project's rows from a large partition rewrites it.
+	adminTimeout = time.Hour
+)
+
+// Admin is the account that owns the database. It migrates and expires, and serves no user's request.
+type Admin struct {
+	pool
+	endpoint Endpoint
+}
+
+// NewAdmin connects when first used.
+func NewAdmin(endpoint Endpoint) *Admin {
+	return &Admin{newPool(endpoint, adminConnections, adminTimeout, map[string]any{"async_insert": 0, "mutations_sync": 1}), endpoint}
+}
+
+// Exec runs a statement that has no result.
+func (a *Admin) Exec(ctx context.Context, statement Statement) error {
+	return a.Query(ctx, statement, func(Row) error { return nil })
+}
+
+// Query calls visit for each row of the statement's result.
+func (a *Admin) Query(ctx context.Context, statement Statement, visit func(Row) error) error {
+	return a.do(ctx, statement.query(statement.uniqueID(), visit))
+}
+
+// EnsureAccount creates user, or sets its password, and gives it role.
+func (a *Admin) EnsureAccount(ctx context.Context, user, password string, role schema.Role) error {
+	for _, sql := range AccountStatements(user, password, role) {
+		if err := a.Exec(ctx, Statement{Name: "account", SQL: sql}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AccountStatements returns what EnsureAccount runs. The user's name must be a plain identifier.
+func AccountStatements(user, password string, role schema.Role) []string {
+	identity := fmt.Sprintf("%s IDENTIFIED WITH sha256_hash BY '%x'", user, sha256.Sum256([]byte(password)))
+	return append([]string{"CREATE USER IF NOT EXISTS " + identity, "ALTER USER " + identity}, role.Statements(user)...)
+}

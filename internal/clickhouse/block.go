@@ -1,0 +1,179 @@
+package clickhouse
+
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+
+	"github.com/ClickHouse/ch-go/proto"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// Block is the rows of one insert, column by column. Rows are set in order; a row that a column
+// skips has the zero value there. It keeps its memory from one insert to the next.
+type Block struct {
+	Rows    int
+	table   *schema.Table
+	columns []namedColumn
+}
+
+type namedColumn struct {
+	name   string
+	values interface {
+		pad(rows int)
+		reset()
+		input() proto.ColInput
+	}
+}
+
+// NewBlock returns a block without columns. NewNumbers, NewTexts and NewDictionary add them.
+func NewBlock(table *schema.Table) *Block { return &Block{table: table} }
+
+// Reset empties the block.
+func (b *Block) Reset() {
+	b.Rows = 0
+	for _, column := range b.columns {
+		column.values.reset()
+	}
+}
+
+// encoded is a column whose bytes are already as the native format wants them.
+type encoded struct {
+	sqlType string
+	rows    int
+	bytes   []byte
+}
+
+func (e encoded) Type() proto.ColumnType       { return proto.ColumnType(e.sqlType) }
+func (e encoded) Rows() int                    { return e.rows }
+func (e encoded) EncodeColumn(b *proto.Buffer) { b.PutRaw(e.bytes) }
+func (e encoded) WriteColumn(w *proto.Writer)  { w.ChainWrite(e.bytes) }
+
+// Fixed is the Go form of the column types whose values all have one size.
+type Fixed interface {
+	uint8 | uint16 | uint32 | uint64 | int64 | float64 | [8]byte | [16]byte
+}
+
+// Numbers is a column of fixed-size values.
+type Numbers[T Fixed] struct {
+	sqlType string
+	values  []T
+}
+
+// NewNumbers adds a column to block. T must have the size of the column's type.
+func NewNumbers[T Fixed](block *Block, column schema.Column) *Numbers[T] {
+	c := &Numbers[T]{sqlType: column.Type}
+	block.columns = append(block.columns, namedColumn{column.Name, c})
+	return c
+}
+
+// Set gives row its value.
+func (c *Numbers[T]) Set(row int, value T) {
+	if len(c.values) != row {
+		c.pad(row)
+	}
+	c.values = append(c.values, value)
+}
+
+func (c *Numbers[T]) pad(rows int) { c.values = append(c.values, make([]T, rows-len(c.values))...) }
+func (c *Numbers[T]) reset()       { c.values = c.values[:0] }
+
+// input sends the values' own memory, which is little-endian on every platform that we build for.
+func (c *Numbers[T]) input() proto.ColInput {
+	size := len(c.values) * int(unsafe.Sizeof(c.values[0]))
+	return encoded{c.sqlType, len(c.values), unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(c.values))), size)}
+}
+
+// Texts is a String column.
+type Texts struct{ encoded }
+
+// NewTexts adds a column to block.
+func NewTexts(block *Block, column schema.Column) *Texts {
+	c := &Texts{encoded{sqlType: column.Type}}
+	block.columns = append(block.columns, namedColumn{column.Name, c})
+	return c
+}
+
+// Set gives row a copy of text.
+func (c *Texts) Set(row int, text []byte) {
+	if c.rows != row {
+		c.pad(row)
+	}
+	c.bytes = append(binary.AppendUvarint(c.bytes, uint64(len(text))), text...)
+	c.rows++
+}
+
+func (c *Texts) pad(rows int)          { c.bytes, c.rows = append(c.bytes, make([]byte, rows-c.rows)...), rows }
+func (c *Texts) reset()                { c.bytes, c.rows = c.bytes[:0], 0 }
+func (c *Texts) input() proto.ColInput { return c.encoded }
+
+// Entry is a text's number in a Dictionary, until the next Reset. The empty text is 0.
+type Entry uint32
+
+// Dictionary is a LowCardinality(String) column.
+type Dictionary struct {
+	entries map[string]Entry
+	texts   proto.ColStr
+	rows    Numbers[uint32]
+	wire    proto.ColLowCardinalityRaw
+}
+
+// NewDictionary adds a column to block.
+func NewDictionary(block *Block, column schema.Column) *Dictionary {
+	c := &Dictionary{entries: map[string]Entry{}}
+	c.reset()
+	block.columns = append(block.columns, namedColumn{column.Name, c})
+	return c
+}
+
+// Find returns the entry of text, if it has one.
+func (c *Dictionary) Find(text []byte) (Entry, bool) {
+	entry, found := c.entries[string(text)]
+	return entry, found
+}
+
+// Intern returns the entry of text, adding it if need be.
+func (c *Dictionary) Intern(text []byte) Entry {
+	entry, found := c.Find(text)
+	if !found {
+		entry = Entry(len(c.entries))
+		c.entries[string(text)] = entry
+		c.texts.AppendBytes(text)
+	}
+	return entry
+}
+
+// Set gives row its value.
+func (c *Dictionary) Set(row int, entry Entry) { c.rows.Set(row, uint32(entry)) }
+
+func (c *Dictionary) pad(rows int) { c.rows.pad(rows) }
+
+func (c *Dictionary) reset() {
+	clear(c.entries)
+	c.texts.Reset()
+	c.rows.reset()
+	c.Intern(nil)
+}
+
+func (c *Dictionary) input() proto.ColInput {
+	w := &c.wire
+	w.Index = &c.texts
+	switch entries := len(c.entries); {
+	case entries < 1<<8:
+		w.Key, w.Keys8 = proto.KeyUInt8, narrow(w.Keys8, c.rows.values)
+	case entries < 1<<16:
+		w.Key, w.Keys16 = proto.KeyUInt16, narrow(w.Keys16, c.rows.values)
+	default:
+		w.Key, w.Keys32 = proto.KeyUInt32, c.rows.values
+	}
+	return w
+}
+
+func narrow[T uint8 | uint16](dst []T, values []uint32) []T {
+	dst = slices.Grow(dst[:0], len(values))[:len(values)]
+	for i, value := range values {
+		dst[i] = T(value)
+	}
+	return dst
+}

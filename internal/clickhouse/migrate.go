@@ -1,0 +1,120 @@
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+const createMigrations = `CREATE TABLE IF NOT EXISTS migrations (
+	version UInt32, step UInt32, checksum String, additive UInt8, applied DateTime('UTC') DEFAULT now()
+) ENGINE = MergeTree ORDER BY (version, step)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1`
+
+// step is one statement of a migration. Both count from 1.
+type step struct{ version, number int64 }
+
+// Migrate creates the database and runs the statements that have not run yet, under a lock.
+// It returns ErrStillRunning while another node holds that.
+func (a *Admin) Migrate(ctx context.Context, migrations []schema.Migration) error {
+	if err := a.ensureDatabase(ctx); err != nil {
+		return err
+	}
+	if err := a.Exec(ctx, Statement{Name: "migrate", SQL: createMigrations}); err != nil {
+		return err
+	}
+	return a.whileLocked(ctx, func(ctx context.Context) error {
+		applied, err := a.appliedSteps(ctx, migrations)
+		if err != nil {
+			return err
+		}
+		for v, migration := range migrations {
+			for n, sql := range migration.Statements {
+				if s := (step{int64(v + 1), int64(n + 1)}); !applied[s] {
+					if err := a.apply(ctx, s, sql, migration.Additive); err != nil {
+						return fmt.Errorf("migration %d, statement %d: %w", s.version, s.number, err)
+					}
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// ensureDatabase connects to another one, since the embedded engine aborts when a connection names a
+// database that it lacks. It asks first, so that an account that may not create databases works too.
+func (a *Admin) ensureDatabase(ctx context.Context) error {
+	outside, name, exists := a.endpoint, "`"+a.endpoint.Database+"`", false
+	outside.Database = "system"
+	admin := NewAdmin(outside)
+	defer admin.Close()
+	err := admin.Query(ctx, Statement{Name: "migrate", SQL: "EXISTS DATABASE " + name}, func(row Row) error {
+		exists = row.Int(0) == 1
+		return nil
+	})
+	if err != nil || exists {
+		return err
+	}
+	return admin.Exec(ctx, Statement{Name: "migrate", SQL: "CREATE DATABASE IF NOT EXISTS " + name})
+}
+
+// whileLocked holds the lock as an idle query with a fixed id: ClickHouse runs one of an id at a time,
+// and ends it if this process dies.
+func (a *Admin) whileLocked(ctx context.Context, work func(context.Context) error) error {
+	ctx, unlock := context.WithCancelCause(ctx)
+	held, released := make(chan struct{}), make(chan struct{})
+	defer func() { unlock(nil); <-released }()
+	go func() {
+		defer close(released)
+		idle := Statement{SQL: "SELECT number, sleep(0.01) FROM numbers(100000000) SETTINGS max_block_size = 1"}
+		unlock(a.do(ctx, idle.query("migration-lock-"+a.endpoint.Database, func(row Row) error {
+			if row.Int(0) == 0 {
+				close(held)
+			}
+			return nil
+		})))
+	}()
+	select {
+	case <-held:
+		err := work(ctx)
+		return cmp.Or(context.Cause(ctx), err)
+	case <-released:
+		return context.Cause(ctx)
+	}
+}
+
+func checksum(sql string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(sql))) }
+
+// appliedSteps refuses a history that this build does not share.
+func (a *Admin) appliedSteps(ctx context.Context, migrations []schema.Migration) (map[step]bool, error) {
+	applied := map[step]bool{}
+	history := Statement{Name: "migrate", SQL: "SELECT version, step, checksum, additive FROM migrations"}
+	var refusal error
+	err := a.Query(ctx, history, func(row Row) error {
+		s := step{row.Int(0), row.Int(1)}
+		applied[s] = true
+		if s.version > int64(len(migrations)) {
+			if row.Int(3) == 0 {
+				refusal = fmt.Errorf("the tables are in format %d and this build reads up to %d: run a newer Plimsoll", s.version, len(migrations))
+			}
+		} else if known := migrations[s.version-1].Statements; s.number > int64(len(known)) || checksum(known[s.number-1]) != string(row.Text(2)) {
+			refusal = fmt.Errorf("statement %d of migration %d is not the one that was applied: run the build that made these tables", s.number, s.version)
+		}
+		return nil
+	})
+	return applied, cmp.Or(err, refusal)
+}
+
+func (a *Admin) apply(ctx context.Context, s step, sql string, additive bool) error {
+	if err := a.Exec(ctx, Statement{Name: "migrate", SQL: sql}); err != nil {
+		return err
+	}
+	record := Statement{Name: "migrate"}
+	p := &record.Parameters
+	record.SQL = fmt.Sprintf("INSERT INTO migrations (version, step, checksum, additive) SELECT %s, %s, %s, %t",
+		p.Int(s.version), p.Int(s.number), p.Text(checksum(sql)), additive)
+	return a.Exec(ctx, record)
+}

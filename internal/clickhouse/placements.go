@@ -1,0 +1,48 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/proto"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// Placement says that a project has stored values of Key in the column Place.
+type Placement struct {
+	Project    event.ProjectID
+	Key, Place string
+}
+
+// Placements returns those of one project and signal, unless there are exactly known of them.
+func (w *Writer) Placements(ctx context.Context, signal event.Signal, project event.ProjectID, known int) ([]Placement, error) {
+	s := Statement{Name: "placements"}
+	p := &s.Parameters
+	rows := fmt.Sprintf("FROM %s WHERE project = %s AND signal = %s", schema.PlacementsTable, p.Uint(uint64(project)), p.Text(signal.String()))
+	s.SQL = fmt.Sprintf("SELECT DISTINCT key, place %[1]s AND (SELECT uniqExact(key, place) %[1]s) != %s", rows, p.Int(int64(known)))
+	var found []Placement
+	err := w.read(ctx, "", s, func(row Row) error {
+		found = append(found, Placement{project, string(row.Text(0)), string(row.Text(1))})
+		return nil
+	})
+	return found, err
+}
+
+// AddPlacements records placements durably. Repeating one is harmless.
+func (w *Writer) AddPlacements(ctx context.Context, signal event.Signal, placements []Placement) error {
+	var (
+		projects              proto.ColUInt32
+		signals, keys, places proto.ColStr
+	)
+	for _, p := range placements {
+		projects.Append(uint32(p.Project))
+		signals.Append(signal.String())
+		keys.Append(p.Key)
+		places.Append(p.Place)
+	}
+	input := proto.Input{{Name: "project", Data: projects}, {Name: "signal", Data: signals}, {Name: "key", Data: keys}, {Name: "place", Data: places}}
+	return w.do(ctx, ch.Query{QueryID: Statement{Name: "placements"}.uniqueID(), Body: input.Into(schema.PlacementsTable), Input: input})
+}

@@ -1,0 +1,50 @@
+package clickhouse
+
+import (
+	"context"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// ReadLimits bound what reads may take from ClickHouse.
+type ReadLimits struct {
+	Timeout     time.Duration
+	MemoryBytes int64 // for all reads together, which is what keeps inserts safe
+	Threads     int   // for each read
+}
+
+const readConnections = 32
+
+// Reader runs SELECTs as the account that the row policy confines.
+type Reader struct{ pool }
+
+// NewReader connects when first used.
+func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
+	return &Reader{newPool(endpoint, readConnections, limits.Timeout, map[string]any{
+		"max_memory_usage_for_user":          limits.MemoryBytes,
+		"max_bytes_before_external_group_by": limits.MemoryBytes / 4,
+		"max_threads":                        limits.Threads,
+		"max_query_size":                     4 << 20,
+		"precise_float_parsing":              1,
+		// A server's own defaults must not turn a limit into a short result.
+		"timeout_overflow_mode":  "throw",
+		"read_overflow_mode":     "throw",
+		"result_overflow_mode":   "throw",
+		"group_by_overflow_mode": "throw",
+		"use_hedged_requests":    0,
+		"send_profile_events":    0,
+		// Compiling takes longer than most of these queries run.
+		"compile_expressions":           0,
+		"compile_aggregate_expressions": 0,
+		"compile_sort_description":      0,
+		// Fetch whole rows only for those that survive the LIMIT.
+		"query_plan_max_limit_for_lazy_materialization": 0,
+	})}
+}
+
+// Read calls visit for each row that statement finds among those that lock opens.
+// If it fails, the rows so far are not the whole result.
+func (r *Reader) Read(ctx context.Context, lock schema.Lock, statement Statement, visit func(Row) error) error {
+	return r.read(ctx, lock.QueryIDPrefix(), statement, visit)
+}

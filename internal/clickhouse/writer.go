@@ -1,0 +1,58 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/proto"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+const (
+	writeConnections = 4
+	writeTimeout     = 5 * time.Minute
+)
+
+// Writer inserts batches, and finds out what became of them.
+type Writer struct{ pool }
+
+// NewWriter connects when first used.
+func NewWriter(endpoint Endpoint) *Writer {
+	return &Writer{newPool(endpoint, writeConnections, writeTimeout, map[string]any{
+		"async_insert":        0,
+		"insert_deduplicate":  0, // it can drop a retry whose first attempt was lost
+		"deduplicate_insert":  "disable",
+		"send_profile_events": 0,
+	})}
+}
+
+// batchQueryID is the id of every query about one batch. ClickHouse runs one query of an id at a time,
+// so nothing can look at a batch while an insert that we lost sight of may still commit.
+func batchQueryID(table *schema.Table, batch uint64) string {
+	return fmt.Sprintf("load-%s-%016x", table.Name, batch)
+}
+
+// Insert stores a block of one partition, all of it or none. After an error, only Stored can tell which.
+func (w *Writer) Insert(ctx context.Context, batch uint64, block *Block) error {
+	var input proto.Input
+	for _, column := range block.columns {
+		column.values.pad(block.Rows)
+		input = append(input, proto.InputColumn{Name: column.name, Data: column.values.input()})
+	}
+	return w.do(ctx, ch.Query{QueryID: batchQueryID(block.table, batch), Body: input.Into(block.table.Name), Input: input})
+}
+
+// Stored calls visit with the position of each row of a batch that is in the table, between two times
+// inclusive. It returns ErrStillRunning while an insert of the batch is under way.
+func (w *Writer) Stored(ctx context.Context, table *schema.Table, batch uint64, earliest, latest int64, visit func(position int)) error {
+	var s Statement
+	s.SQL = fmt.Sprintf("SELECT position FROM %s PREWHERE batch = %s WHERE time BETWEEN %s AND %s",
+		table.Name, s.Parameters.Uint(batch), s.Parameters.Time(earliest), s.Parameters.Time(latest))
+	return w.do(ctx, s.query(batchQueryID(table, batch), func(row Row) error {
+		visit(int(row.Int(0)))
+		return nil
+	}))
+}

@@ -1,0 +1,87 @@
+package schema
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Lock is what the row policy lets one read see. It travels in the query's id, which no SQL can change.
+type Lock struct {
+	Project  event.ProjectID
+	Services []string // nil for all
+	// Customer confines the read to that customer's rows, of which internal signals have none.
+	Customer string
+}
+
+// QueryIDPrefix returns project:services:customer: where services and the customer are in hexadecimal, or * for all.
+func (l Lock) QueryIDPrefix() string {
+	services, customer := "*", "*"
+	if l.Services != nil {
+		services = ","
+		for _, service := range l.Services {
+			services += fmt.Sprintf("%X,", service)
+		}
+	}
+	if l.Customer != "" {
+		customer = fmt.Sprintf("%X", l.Customer)
+	}
+	return fmt.Sprintf("%d:%s:%s:", l.Project, services, customer)
+}
+
+// operatorPolicy opens an internal signal. An id that it cannot read names the project -1, which has no rows.
+const operatorPolicy = `project = ifNull(toInt64OrNull(extract(initialQueryID(), '^([0-9]{1,10}):[*,0-9A-F]+:[*]:')), -1)` +
+	` AND (match(initialQueryID(), '^[0-9]+:[*]:')` +
+	` OR position(extract(initialQueryID(), '^[0-9]+:([,0-9A-F]+):'), concat(',', hex(service), ',')) > 0)`
+
+// Role is what one of Plimsoll's ClickHouse accounts may do.
+type Role struct {
+	Name       string
+	Grants     []string          // each as it follows GRANT
+	RowFilters map[string]string // by database.table
+}
+
+// ReaderRole may only select events, and only those that its query's Lock opens.
+func ReaderRole(database string) Role {
+	role := Role{Name: "reader", RowFilters: map[string]string{}}
+	for _, table := range EventTables {
+		name := database + "." + table.Name
+		role.Grants = append(role.Grants, "SELECT ON "+name)
+		role.RowFilters[name] = operatorPolicy
+	}
+	return role
+}
+
+// WriterRole may insert, and see which rows exist but not what they say.
+func WriterRole(database string) Role {
+	role := Role{Name: "writer", RowFilters: map[string]string{}, Grants: []string{"SELECT, INSERT ON " + database + "." + PlacementsTable}}
+	for _, table := range EventTables {
+		name := database + "." + table.Name
+		role.Grants = append(role.Grants, fmt.Sprintf("INSERT, SELECT(%s) ON %s", Names(Minute, Time, Batch, Position), name))
+		role.RowFilters[name] = "1" // some servers show no rows to an account without a policy
+	}
+	return role
+}
+
+// MigratorRole owns the database: it changes tables and expires rows.
+func MigratorRole(database string) Role {
+	return Role{Name: "migrator", Grants: []string{"ALL ON " + database + ".*", "TABLE ENGINE ON MergeTree", "TABLE ENGINE ON ReplacingMergeTree"}}
+}
+
+// Statements returns the SQL that gives an existing user the role.
+func (r Role) Statements(user string) []string {
+	user = "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(user) + "`"
+	var statements []string
+	// Policies go first, so that the account can never read without one.
+	for _, table := range slices.Sorted(maps.Keys(r.RowFilters)) {
+		statements = append(statements,
+			fmt.Sprintf("CREATE ROW POLICY OR REPLACE plimsoll_%s ON %s FOR SELECT USING %s TO %s", r.Name, table, r.RowFilters[table], user))
+	}
+	for _, grant := range r.Grants {
+		statements = append(statements, fmt.Sprintf("GRANT %s TO %s", grant, user))
+	}
+	return statements
+}

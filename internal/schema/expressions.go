@@ -1,0 +1,46 @@
+package schema
+
+import (
+	"fmt"
+	"strings"
+)
+
+// HexSQL is an id column as lower-case hexadecimal text, and empty where the id is absent.
+func HexSQL(id Column) string {
+	return fmt.Sprintf("if(empty(%[1]s), '', lower(hex(%[1]s)))", id.Name)
+}
+
+// UnquoteSQL is the text of a JSON string, or the JSON itself for any other value.
+func UnquoteSQL(json string) string {
+	return fmt.Sprintf(`if(startsWith(%[1]s, '"'), JSONExtractString(%[1]s), %[1]s)`, json)
+}
+
+// MembersSQL is the array of the lines of an event.Object that hold a member.
+func MembersSQL(object string) string {
+	return fmt.Sprintf(`arrayFilter(line -> startsWith(line, '"'), splitByChar('\n', %s))`, object)
+}
+
+// KeySQL is the key of a member's line, as JSON text.
+func KeySQL(line string) string { return fmt.Sprintf(`extract(%s, '^"(?:[^"\\\\]|\\\\.)*"')`, line) }
+
+// mapSQL turns an event.Object into a Map(String, String).
+func mapSQL(object string) string {
+	key := KeySQL("member")
+	value := UnquoteSQL(fmt.Sprintf("substring(member, length(%s) + 2)", key))
+	return fmt.Sprintf("CAST(arrayMap(member -> (JSONExtractString(%s), %s), %s), 'Map(String, String)')", key, value, MembersSQL(object))
+}
+
+// attributeMapSQL gathers a row's attributes from their slots into a Map(String, String).
+func attributeMapSQL() string {
+	members := []string{OtherAttributes.Name}
+	var typed []string
+	for _, slot := range Slots {
+		if slot.Class == LabelSlot {
+			members = append(members, slot.Name)
+		} else {
+			typed = append(typed, fmt.Sprintf("'%[1]s', toString(%[1]s)", slot.Name))
+		}
+	}
+	return fmt.Sprintf("mapConcat(%s, mapApply((k, slot) -> (k, map(%s)[slot]), %s))",
+		mapSQL("concat("+strings.Join(members, ", ")+")"), strings.Join(typed, ", "), mapSQL(Layout.Name))
+}

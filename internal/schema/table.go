@@ -1,0 +1,101 @@
+// Package schema declares ClickHouse's tables, each column once, with their migrations and the accounts
+// that may use them.
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Column is one column of a table.
+type Column struct {
+	Name    string
+	Type    string
+	Codec   string // what comes before the general compression, if anything
+	Index   string // the type of a skip index on it, if any
+	Indexed string // the expression that the index holds, if not the column itself
+}
+
+const dictionary = "LowCardinality(String)"
+
+// Table holds the events of one signal.
+type Table struct {
+	Name    string
+	Signal  event.Signal
+	Columns []Column
+	// Fields are the columns that a search names directly, apart from the message.
+	Fields []Column
+	// Counted are the columns by which a projection counts rows for each minute.
+	Counted []Column
+}
+
+// BucketSeconds is the stretch of time within which rows are sorted by service.
+const BucketSeconds = 600
+
+// The columns that every event table has.
+var (
+	Project = Column{Name: "project", Type: "UInt32"}
+	// RetentionClass is only a hint that keeps rows which expire together in one partition.
+	RetentionClass = Column{Name: "retention_class", Type: "UInt16"}
+	// Minute lets a query test whole minutes without reading Time, which is a hundred times larger.
+	Minute      = Column{Name: "minute", Type: "DateTime('UTC')"}
+	Time        = Column{Name: "time", Type: "DateTime64(9, 'UTC')", Codec: "Delta", Index: "minmax"}
+	Service     = Column{Name: "service", Type: dictionary}
+	Environment = Column{Name: "environment", Type: dictionary}
+	// Resource and Scope are event.Objects.
+	Resource = Column{Name: "resource", Type: dictionary}
+	Scope    = Column{Name: "scope", Type: dictionary}
+	// Batch and Position identify a row: they make loading exactly-once, and break ties in time.
+	Batch    = Column{Name: "batch", Type: "UInt64"}
+	Position = Column{Name: "position", Type: "UInt32", Codec: "Delta"}
+)
+
+func eventColumns(own ...Column) []Column {
+	columns := []Column{Project, RetentionClass, Minute, Time, Service, Environment, Resource, Scope, Batch, Position}
+	return append(append(columns, own...), AttributeColumns()...)
+}
+
+// RetentionClassFor returns the shortest class that holds the given number of days.
+func RetentionClassFor(days int) uint16 {
+	for _, class := range [...]uint16{1, 7, 14, 30, 90, 400} {
+		if days <= int(class) {
+			return class
+		}
+	}
+	return 1<<16 - 1
+}
+
+// Names joins the names of columns with commas.
+func Names(columns ...Column) string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+// The reasons for these settings are in docs/storage.md.
+const eventTableTemplate = `CREATE TABLE IF NOT EXISTS %s (
+	%s
+) ENGINE = MergeTree
+PARTITION BY (toDate(minute), retention_class)
+ORDER BY (project, toStartOfTenMinutes(minute), service, time)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
+	old_parts_lifetime = 0, auto_statistics_types = '', lightweight_mutation_projection_mode = 'rebuild'`
+
+func (t *Table) createStatement() string {
+	var columns, indexes []string
+	for _, c := range t.Columns {
+		codec := strings.TrimPrefix(c.Codec+", ZSTD(1)", ", ")
+		columns = append(columns, fmt.Sprintf("%s %s CODEC(%s)", c.Name, c.Type, codec))
+		if c.Index != "" {
+			indexes = append(indexes, fmt.Sprintf("INDEX %s_index %s TYPE %s", c.Name, cmp.Or(c.Indexed, c.Name), c.Index))
+		}
+	}
+	keys := Names(append([]Column{Project, Minute}, t.Counted...)...)
+	projection := fmt.Sprintf("PROJECTION counts (SELECT %[1]s, count() GROUP BY %[1]s)", keys)
+	return fmt.Sprintf(eventTableTemplate, t.Name, strings.Join(append(append(columns, indexes...), projection), ",\n\t"))
+}
