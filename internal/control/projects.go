@@ -14,6 +14,11 @@ import (
 // OrganisationID identifies an organisation.
 type OrganisationID int64
 
+const (
+	projectsCounter  = "projects"
+	maxRetentionDays = 36500
+)
+
 // Project is a tenant.
 type Project struct {
 	ID           event.ProjectID
@@ -42,7 +47,7 @@ func (p Project) check() error {
 		name               string
 		value, least, most int64
 	}{
-		{"logs_days", int64(p.Retention.LogsDays), 1, 36500},
+		{"logs_days", int64(p.Retention.LogsDays), 1, maxRetentionDays},
 		{"ingest_bytes_per_second", p.Limits.IngestBytesPerSecond, 0, 1e12},
 		{"spool_share_percent", int64(p.Limits.SpoolSharePercent), 1, 100},
 		{"concurrent_reads", int64(p.Limits.ConcurrentReads), 1, 1000},
@@ -80,19 +85,23 @@ func (s *Store) UpdateProject(ctx context.Context, id event.ProjectID, edit func
 }
 
 func addProject(ctx context.Context, q *rows.Queries, organisation OrganisationID, name string) (Project, error) {
-	id, err := nextID(ctx, q, "projects")
+	id, err := nextID(ctx, q, projectsCounter)
 	if err != nil {
 		return Project{}, err
 	}
-	project := Project{
-		ID:           event.ProjectID(id),
+	project := newProject(event.ProjectID(id), organisation, name)
+	return project, saveProject(ctx, q, project)
+}
+
+func newProject(id event.ProjectID, organisation OrganisationID, name string) Project {
+	return Project{
+		ID:           id,
 		Name:         name,
 		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4},
 		Retention:    Retention{LogsDays: 30},
 		Organisation: organisation,
 		Created:      fromUnix(time.Now().Unix()),
 	}
-	return project, saveProject(ctx, q, project)
 }
 
 func saveProject(ctx context.Context, q *rows.Queries, p Project) error {

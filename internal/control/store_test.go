@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -132,23 +131,21 @@ func TestProjectIDsAreNeverReused(t *testing.T) {
 	}
 }
 
-func TestPlacements(t *testing.T) {
+func TestAdoptOnce(t *testing.T) {
 	store := openAt(t, newPath(t))
-	add := func(project event.ProjectID, added ...Placement) {
-		check(store.AddPlacements(t.Context(), project, event.Logs, added))
+	must(store.Bootstrap(t.Context(), "", ""))
+	found := map[event.ProjectID]Retention{1: {LogsDays: 400}, 7: {LogsDays: 14}}
+	survey := func() (map[event.ProjectID]Retention, error) { return found, nil }
+	check(store.AdoptOnce(t.Context(), survey))
+	found[9] = Retention{LogsDays: 90}
+	check(store.AdoptOnce(t.Context(), survey))
+	must(store.CreateProject(t.Context(), 1, "new"))
+
+	var got []string
+	for _, p := range must(store.Projects(t.Context())) {
+		got = append(got, fmt.Sprint(p.ID, ":", p.Retention.LogsDays))
 	}
-	after := func(project event.ProjectID, sequence int64) (pairs []string, last int64) {
-		for _, p := range must(store.Placements(t.Context(), project, event.Logs, sequence)) {
-			pairs, last = append(pairs, p.Key+"@"+p.Place), p.Sequence
-		}
-		return pairs, last
-	}
-	add(0, Placement{Key: "probe", Place: "s1"})
-	add(1, Placement{Sequence: 99, Key: "z", Place: "s1"}, Placement{Key: "007", Place: "s2"})
-	first, seen := after(1, 0)
-	add(1, Placement{Key: "z", Place: "s1"}, Placement{Key: "z", Place: "n1"}, Placement{Key: "", Place: "s3"}, Placement{Key: "a\x00\xff", Place: "s4"})
-	second, _ := after(1, seen)
-	if want := [][]string{{"z@s1", "007@s2"}, {"z@n1", "@s3", "a\x00\xff@s4"}}; !reflect.DeepEqual([][]string{first, second}, want) {
-		t.Errorf("got %q then %q, want %q", first, second, want)
+	if fmt.Sprint(got) != "[1:400 7:30 8:30]" {
+		t.Errorf("projects and their days: %v", got)
 	}
 }

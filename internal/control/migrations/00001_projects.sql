@@ -57,13 +57,3 @@ CREATE TABLE intake_counts (
     last_at    BIGINT NOT NULL,
     PRIMARY KEY (project_id, day, key_id, signal, reason)
 );
-
-CREATE TABLE placements (
-    project_id BIGINT NOT NULL,
-    signal     TEXT NOT NULL,
-    sequence   BIGINT NOT NULL,
-    attribute  BYTEA NOT NULL, -- a sender's name for it, which need not be valid text
-    place      TEXT NOT NULL,
-    PRIMARY KEY (project_id, signal, sequence),
-    UNIQUE (project_id, signal, attribute, place)
-);

@@ -8,3 +8,6 @@ SELECT * FROM migration_checksums;
 
 -- name: AddMigrationChecksum :exec
 INSERT INTO migration_checksums (version, sha256) VALUES ($1, $2) ON CONFLICT DO NOTHING;
+
+-- name: Counter :one
+SELECT CAST(coalesce(max(last_id), 0) AS BIGINT) FROM counters WHERE name = $1;

@@ -23,6 +23,17 @@ func (q *Queries) AddMigrationChecksum(ctx context.Context, arg AddMigrationChec
 	return err
 }
 
+const counter = `-- name: Counter :one
+SELECT CAST(coalesce(max(last_id), 0) AS BIGINT) FROM counters WHERE name = $1
+`
+
+func (q *Queries) Counter(ctx context.Context, name string) (int64, error) {
+	row := q.db.QueryRowContext(ctx, counter, name)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const migrationChecksums = `-- name: MigrationChecksums :many
 SELECT version, sha256 FROM migration_checksums
 `

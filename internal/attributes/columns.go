@@ -1,0 +1,187 @@
+package attributes
+
+import (
+	"context"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// Columns fills the attribute, resource and scope columns of a block. For each block call Begin, then
+// SetProject before each project's rows, and Finish before the insert.
+type Columns struct {
+	catalog *Catalog
+
+	slots           []slotColumn
+	layout          *clickhouse.Dictionary
+	other           *clickhouse.Texts
+	resource, scope *clickhouse.Dictionary
+
+	placer  *placer // of the current project
+	placers []*placer
+	listed  map[listedObject]bool // for the current project
+
+	chosen                       []int
+	member, layoutText, leftover []byte
+}
+
+// slotColumn has the one column that suits its class.
+type slotColumn struct {
+	labels  *clickhouse.Dictionary
+	strings *clickhouse.Texts
+	ints    *clickhouse.Numbers[int64]
+	floats  *clickhouse.Numbers[float64]
+	name    []byte // as the layout gives it
+}
+
+type listedObject struct {
+	column *clickhouse.Dictionary
+	entry  clickhouse.Entry
+}
+
+// NewColumns adds the columns to block.
+func NewColumns(block *clickhouse.Block, catalog *Catalog) *Columns {
+	c := &Columns{
+		catalog:  catalog,
+		layout:   clickhouse.NewDictionary(block, schema.Layout),
+		other:    clickhouse.NewTexts(block, schema.OtherAttributes),
+		resource: clickhouse.NewDictionary(block, schema.Resource),
+		scope:    clickhouse.NewDictionary(block, schema.Scope),
+	}
+	for _, slot := range schema.Slots {
+		column := slotColumn{name: append(event.AppendJSONString(nil, slot.Name), '\n')}
+		switch slot.Class {
+		case schema.LabelSlot:
+			column.labels = clickhouse.NewDictionary(block, slot.Column)
+		case schema.StringSlot:
+			column.strings = clickhouse.NewTexts(block, slot.Column)
+		case schema.IntSlot:
+			column.ints = clickhouse.NewNumbers[int64](block, slot.Column)
+		default:
+			column.floats = clickhouse.NewNumbers[float64](block, slot.Column)
+		}
+		c.slots = append(c.slots, column)
+	}
+	return c
+}
+
+// Begin forgets the previous block. Keys and Origins from it must not be used again.
+func (c *Columns) Begin() { c.placer, c.placers = nil, nil }
+
+// SetProject says whose rows follow.
+func (c *Columns) SetProject(ctx context.Context, project event.ProjectID) error {
+	places, err := c.catalog.Project(ctx, project)
+	if err != nil {
+		return err
+	}
+	c.placer, c.listed = newPlacer(places), map[listedObject]bool{}
+	c.placers = append(c.placers, c.placer)
+	return nil
+}
+
+// Finish makes the block's new placements durable and visible, so that no row is ever where a search
+// would not look.
+func (c *Columns) Finish(ctx context.Context) error {
+	var added []clickhouse.Placement
+	for _, p := range c.placers {
+		added = append(added, p.added...)
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	return c.catalog.save(ctx, added)
+}
+
+// Key looks up a name for the current project.
+func (c *Columns) Key(name []byte) *Key {
+	c.member = event.AppendJSONString(c.member[:0], name)
+	return c.placer.key(c.member)
+}
+
+// Origin is a resource and a scope that are ready for many rows.
+type Origin struct{ resource, scope clickhouse.Entry }
+
+// Origin prepares the resource and scope of origin for the current project.
+func (c *Columns) Origin(origin *event.Origin) Origin {
+	return Origin{c.intern(c.resource, schema.Resource.Name, origin.Resource), c.intern(c.scope, schema.Scope.Name, origin.Scope)}
+}
+
+func (c *Columns) intern(column *clickhouse.Dictionary, place string, object event.Object) clickhouse.Entry {
+	found := listedObject{column, column.Intern(object)}
+	if !c.listed[found] {
+		c.listed[found] = true
+		c.placer.listMembers(object, place)
+	}
+	return found.entry
+}
+
+// Set stores a row's origin and attributes. keys are the Key of each attribute.
+func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys []*Key) {
+	c.resource.Set(row, origin.resource)
+	c.scope.Set(row, origin.scope)
+	layout, other := c.layoutText[:0], c.leftover[:0]
+	for i, slot := range c.choose(attributes, keys) {
+		value, prefix := &attributes[i].Value, keys[i].prefix
+		if slot == noSlot {
+			other = append(append(other, ','), prefix...)
+			start := len(other)
+			other = append(value.AppendJSON(other), '\n')
+			c.placer.listIfNested(keys[i], other[start:])
+			continue
+		}
+		c.placer.rowsInSlot[slot]++
+		column := &c.slots[slot]
+		switch {
+		case column.labels != nil:
+			c.member = append(value.AppendJSON(append(c.member[:0], prefix...)), '\n')
+			column.labels.Set(row, column.labels.Intern(c.member))
+			continue
+		case column.strings != nil:
+			column.strings.Set(row, value.Text)
+		case column.ints != nil:
+			column.ints.Set(row, value.Int())
+		default:
+			column.floats.Set(row, value.Float())
+		}
+		layout = append(append(append(layout, ','), prefix...), column.name...)
+	}
+	c.layoutText, c.leftover = closeObject(layout), closeObject(other)
+	c.layout.Set(row, c.layout.Intern(c.layoutText))
+	if len(other) > 0 {
+		c.other.Set(row, c.leftover)
+	}
+}
+
+// closeObject turns members that each follow a comma into an event.Object.
+func closeObject(members []byte) []byte {
+	if len(members) == 0 {
+		return members
+	}
+	members[0] = '{'
+	return append(members, '}')
+}
+
+// choose returns each attribute's slot. Keys that have one go first, so that a new key displaces none.
+func (c *Columns) choose(attributes []event.Attribute, keys []*Key) []int {
+	var used slotSet
+	chosen, complete := c.chosen[:0], true
+	for i := range attributes {
+		slot := keys[i].freeSlot(schema.ClassOf(&attributes[i].Value), used)
+		if chosen = append(chosen, slot); slot == noSlot {
+			complete = false
+		} else {
+			used |= 1 << slot
+		}
+	}
+	for i := 0; !complete && i < len(chosen); i++ {
+		if chosen[i] != noSlot {
+			continue
+		}
+		if chosen[i] = c.placer.newSlot(keys[i], schema.ClassOf(&attributes[i].Value), used); chosen[i] != noSlot {
+			used |= 1 << chosen[i]
+		}
+	}
+	c.chosen = chosen
+	return chosen
+}

@@ -1,0 +1,188 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/query"
+)
+
+// Aggregate is one statistic of a group.
+type Aggregate struct {
+	Name     string // as the caller wrote it
+	function string
+	field    string
+	level    float64    // of a percentile
+	search   query.Node // of a ratio
+}
+
+var (
+	aggregateCall = regexp.MustCompile(`(?s)^([a-z][a-z0-9.]*)(?:\((.*)\))?$`)
+	percentile    = regexp.MustCompile(`^p(100|[0-9]{1,2}(?:\.[0-9]+)?)$`)
+)
+
+// ParseAggregate reads count, sum(x), avg(x), min(x), max(x), p95(x), distinct(x) or ratio(search).
+func ParseAggregate(text string) (a Aggregate, err error) {
+	call := aggregateCall.FindStringSubmatch(text)
+	if call == nil {
+		call = make([]string, 3)
+	}
+	a = Aggregate{Name: text, function: call[1], field: unquoteField(call[2])}
+	if level := percentile.FindStringSubmatch(a.function); level != nil {
+		a.function = "percentile"
+		a.level, _ = strconv.ParseFloat(level[1], 64)
+	} else if !slices.Contains([]string{"count", "sum", "avg", "min", "max", "distinct", "ratio"}, a.function) {
+		return a, InvalidError(fmt.Sprintf("%q is not an aggregate; use count, sum(x), avg(x), min(x), max(x), p95(x), distinct(x) or ratio(search)", text))
+	}
+	switch {
+	case a.function == "count" && a.field != "" && a.field != "*":
+		a.search = &query.Term{Field: a.field, Operator: query.Exists}
+	case a.function == "count":
+	case a.field == "":
+		return a, InvalidError(fmt.Sprintf("%s needs something in brackets, as in sum(bytes) or ratio(level:error)", text))
+	case a.function == "ratio":
+		if a.search, err = query.Parse(call[2]); err != nil {
+			return a, InvalidError(fmt.Sprintf("in %s, %v", text, err))
+		}
+	case a.field == "time":
+		return a, InvalidError(fmt.Sprintf("%s: time cannot be aggregated; for the first or last row, sort by it", text))
+	}
+	return a, nil
+}
+
+// unquoteField allows the quotes that a name needs if it has a comma or a bracket.
+func unquoteField(text string) string {
+	text = strings.TrimSpace(text)
+	if name, err := strconv.Unquote(text); err == nil && text[0] == '"' {
+		return name
+	}
+	return text
+}
+
+// splitList splits at the commas that are outside brackets and quotes.
+func splitList(list string) (items []string) {
+	start, depth, quoted := 0, 0, false
+	for i := 0; i <= len(list); i++ {
+		switch {
+		case i == len(list) || list[i] == ',' && depth == 0 && !quoted:
+			if item := strings.TrimSpace(list[start:i]); item != "" && !slices.Contains(items, item) {
+				items = append(items, item)
+			}
+			start = i + 1
+		case list[i] == '\\' && i+1 < len(list):
+			i++
+		case list[i] == '"':
+			quoted = !quoted
+		case list[i] == '(' && !quoted:
+			depth++
+		case list[i] == ')' && !quoted:
+			depth--
+		}
+	}
+	return items
+}
+
+// mayApproximate reports whether the exact value needs memory for each row.
+func (a Aggregate) mayApproximate() bool {
+	return a.function == "percentile" || a.function == "distinct"
+}
+
+// ofNothing is the aggregate's value for a bucket without rows.
+func (a Aggregate) ofNothing() Value {
+	if a.function == "count" || a.function == "sum" || a.function == "distinct" {
+		return Value("0")
+	}
+	return nil
+}
+
+const nullFloat = "CAST(NULL AS Nullable(Float64))"
+
+func asFloat(integer, float string) string {
+	switch {
+	case integer == "":
+		return cmp.Or(float, nullFloat)
+	case float == "":
+		return "toFloat64(" + integer + ")"
+	}
+	return fmt.Sprintf("coalesce(toFloat64(%s), %s)", integer, float)
+}
+
+// sql adds what the aggregate needs from each part of the range, and returns its value as Nullable text.
+// Integers stay apart from floats to the end, so that they stay exact.
+func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) string {
+	if a.function == "count" || a.function == "ratio" {
+		count := "sum(n)"
+		if a.search != nil { // as a key, the condition can be answered from the projection
+			count = fmt.Sprintf("sumIf(n, %s)", parts.key(b.Condition(a.search)))
+		}
+		if a.function == "ratio" {
+			count += " / sum(n)"
+		}
+		return "toString(" + count + ")"
+	}
+	field := b.Field(a.field)
+	if a.function == "distinct" {
+		function := map[bool]string{false: "uniqExact", true: "uniqCombined64"}[approximate]
+		return "toString(" + parts.state(function, "", "nullIf("+field.Value(field.Keys())+", '')") + ")"
+	}
+	integer, float := field.Numbers()
+	switch a.function {
+	case "avg":
+		return "toString(" + parts.state("avg", "", asFloat(integer, float)) + ")"
+	case "percentile":
+		function, parameters := "quantileExactInclusive", b.Number("Float64", fmt.Sprint(a.level/100))
+		if approximate {
+			function, parameters = "quantileDD", "0.005, "+parameters
+		}
+		return "toString(" + parts.state(function, "("+parameters+")", asFloat(integer, float)) + ")"
+	}
+	integer = parts.state(a.function, "", "toInt128("+cmp.Or(integer, nullFloat)+")")
+	float = parts.state(a.function, "", cmp.Or(float, nullFloat))
+	if a.function == "sum" {
+		return fmt.Sprintf("coalesce(toString(%[2]s + toFloat64(ifNull(%[1]s, 0))), toString(%[1]s), '0')", integer, float)
+	}
+	wins := map[string]string{"min": "<=", "max": ">="}[a.function]
+	return fmt.Sprintf("if(%[2]s IS NULL OR %[1]s %[3]s %[2]s, toString(%[1]s), toString(%[2]s))", integer, float, wins)
+}
+
+// partials is the inner level of a statistic, which groups each part of the range by what is cheapest.
+type partials struct{ keys, states []string }
+
+// key groups by expression, and returns its name for the outer level.
+func (p *partials) key(expression string) string {
+	if !slices.Contains(p.keys, expression) {
+		p.keys = append(p.keys, expression)
+	}
+	return fmt.Sprintf("k%d", slices.Index(p.keys, expression))
+}
+
+// state starts an aggregate function, and returns the expression that finishes it.
+func (p *partials) state(function, parameters, argument string) string {
+	p.states = append(p.states, fmt.Sprintf("%sState%s(%s) AS s%d", function, parameters, argument, len(p.states)))
+	return fmt.Sprintf("%sMerge%s(s%d)", function, parameters, len(p.states)-1)
+}
+
+func (p *partials) sql(froms []string) string {
+	columns := append([]string{"count() AS n"}, p.states...)
+	var names []string
+	for _, expression := range p.keys {
+		name := p.key(expression)
+		columns, names = append(columns, expression+" AS "+name), append(names, name)
+	}
+	selects := make([]string, len(froms))
+	for i, from := range froms {
+		selects[i] = "SELECT " + strings.Join(columns, ", ") + " " + from + groupBy(names)
+	}
+	return strings.Join(selects, " UNION ALL ")
+}
+
+func groupBy(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return " GROUP BY " + strings.Join(names, ", ")
+}

@@ -1,0 +1,51 @@
+package explore
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/query"
+)
+
+// InvalidError is a request that cannot be answered as it is written.
+type InvalidError string
+
+func (e InvalidError) Error() string { return string(e) }
+
+const narrowAdvice = "shorten the time range, add a filter such as service:…, or group by a field with fewer values"
+
+// asProblem gives the caller what it can act on. Other errors pass, to be logged.
+func asProblem(err error) error {
+	if fault, ok := errors.AsType[*query.SyntaxError](err); ok {
+		problem := api.NewProblem(http.StatusBadRequest, "invalid_search", fault.Error())
+		problem.Position = &fault.Column
+		return problem
+	}
+	if invalid, ok := errors.AsType[InvalidError](err); ok {
+		return api.NewProblem(http.StatusBadRequest, "invalid_request", invalid.Error())
+	}
+	for _, known := range []struct {
+		kind         error
+		status       int
+		code, advice string
+	}{
+		{clickhouse.ErrTimeout, http.StatusGatewayTimeout, "query_timeout", narrowAdvice},
+		{clickhouse.ErrOutOfMemory, http.StatusUnprocessableEntity, "query_memory", narrowAdvice},
+		{clickhouse.ErrDiskFull, http.StatusUnprocessableEntity, "query_disk", narrowAdvice},
+		{clickhouse.ErrTooComplex, http.StatusUnprocessableEntity, "query_too_complex", "use fewer terms or a simpler regular expression"},
+		{clickhouse.ErrOverloaded, http.StatusServiceUnavailable, "clickhouse_overloaded", "try again shortly"},
+		{clickhouse.ErrUnavailable, http.StatusServiceUnavailable, "clickhouse_unavailable", "try again shortly; what is sent meanwhile is kept"},
+	} {
+		if errors.Is(err, known.kind) {
+			problem := api.NewProblem(known.status, known.code, known.kind.Error())
+			if problem.Advice = known.advice; known.status == http.StatusServiceUnavailable {
+				problem.RetryAfter = time.Second
+			}
+			return problem
+		}
+	}
+	return err
+}

@@ -1,0 +1,72 @@
+// Package explore serves search, statistics, fields and live tail, once for every signal.
+package explore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/attributes"
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// Signal is what a feature says about its events, which the API shows as Row.
+type Signal[Row query.Record] struct {
+	Table     *schema.Table
+	Catalog   *attributes.Catalog
+	Retention func(control.Project) time.Duration
+	// Columns are what ReadRow needs, in its order.
+	Columns []schema.Column
+	ReadRow func(clickhouse.Row) Row
+	// FrameRows yields the events of a spool frame's payload, as they will be once stored.
+	FrameRows func(payload []byte, yield func(Row) bool) error
+}
+
+// Explorer answers questions about one signal.
+type Explorer[Row query.Record] struct {
+	Signal[Row]
+	Reader *clickhouse.Reader
+}
+
+// Selection is the rows that a question is about.
+type Selection struct {
+	Scope  query.Scope
+	Search query.Node
+}
+
+// A project's keys soon stop moving, so a read that is overtaken this often is better refused.
+const maxCompilations = 5
+
+// read runs the statement that build makes, and returns each of its rows as decode reads it. If a key
+// that the statement uses got a new place meanwhile, it may have misread rows, and runs again.
+func read[Row query.Record, T any](
+	ctx context.Context, e *Explorer[Row], scope query.Scope,
+	build func(*query.Builder) clickhouse.Statement, decode func(clickhouse.Row) (T, error),
+) ([]T, error) {
+	places, err := e.Catalog.Project(ctx, scope.Lock().Project)
+	if err != nil {
+		return nil, err
+	}
+	for range maxCompilations {
+		results, version := []T{}, places.Version()
+		statement := build(query.NewBuilder(e.Table, scope, places))
+		err := e.Reader.Read(ctx, scope.Lock(), statement, func(row clickhouse.Row) error {
+			result, err := decode(row)
+			results = append(results, result)
+			return err
+		})
+		if err == nil {
+			err = e.Catalog.Refresh(ctx, places)
+		}
+		if err != nil || places.Version() == version {
+			return results, err
+		}
+		if fresh := build(query.NewBuilder(e.Table, scope, places)); fresh.SQL == statement.SQL && slices.Equal(fresh.Parameters, statement.Parameters) {
+			return results, nil
+		}
+	}
+	return nil, clickhouse.ErrOverloaded
+}

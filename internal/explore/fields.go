@@ -1,0 +1,65 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// List is the most frequent of something.
+type List[Item any] struct {
+	Rows      []Item `json:"rows" nullable:"false"`
+	Truncated bool   `json:"truncated" doc:"There are more; narrow them with contains."`
+}
+
+// FieldCount is a field's name, and how many values the selection has under it.
+type FieldCount struct {
+	Name  string `json:"name"`
+	Count int64  `json:"count"`
+}
+
+// ValueCount is a field's value, and how many rows of the selection have it.
+type ValueCount struct {
+	Value Value `json:"value"`
+	Count Value `json:"count" type:"integer"`
+}
+
+// Fields lists the names in the selection that contain some text, in any letter case.
+func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contains string, limit int) (List[FieldCount], error) {
+	objects := []schema.Column{schema.Resource, schema.Scope, schema.Layout, schema.OtherAttributes}
+	for _, slot := range schema.Slots {
+		if slot.Class == schema.LabelSlot {
+			objects = append(objects, slot.Column)
+		}
+	}
+	own := append([]string{query.MessageField}, strings.Split(schema.Names(e.Table.Fields...), ", ")...)
+	// Each column is counted by itself, and is empty in the others' groups. The empty set counts all rows.
+	build := func(b *query.Builder) clickhouse.Statement {
+		return b.Statement("fields", fmt.Sprintf(`SELECT name, sum(n) AS total FROM (
+	SELECT concat(%[1]s) AS object, grouping(%[1]s) = %[2]d AS isAll, count() AS n %[3]s GROUP BY GROUPING SETS (%[1]s, ())
+) ARRAY JOIN if(isAll, %[4]s, arrayMap(line -> JSONExtractString(%[5]s), %[6]s)) AS name
+WHERE n > 0 AND positionCaseInsensitiveUTF8(name, %[7]s) > 0 GROUP BY name ORDER BY total DESC, name LIMIT %[8]s`,
+			schema.Names(objects...), 1<<len(objects)-1, b.From(selection.Search), b.Texts(own),
+			schema.KeySQL("line"), schema.MembersSQL("CAST(object AS String)"), b.Text(contains), b.Uint(uint64(limit+1))))
+	}
+	found, err := read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (FieldCount, error) {
+		return FieldCount{string(row.Text(0)), row.Int(1)}, nil
+	})
+	return List[FieldCount]{found[:min(len(found), limit)], len(found) > limit}, err
+}
+
+// Values lists the most frequent values of a field that contain some text, in any letter case.
+func (e *Explorer[Row]) Values(ctx context.Context, selection Selection, field, contains string, limit int) (List[ValueCount], error) {
+	count := Aggregate{Name: "count", function: "count"}
+	selection.Search = query.And{selection.Search, &query.Term{Field: field, Operator: query.Exists}}
+	stats, err := e.Stats(ctx, selection, StatsRequest{By: []string{field}, Aggregates: []Aggregate{count}, Limit: limit, Contains: contains})
+	values := List[ValueCount]{[]ValueCount{}, stats.Truncated}
+	for _, row := range stats.Rows {
+		values.Rows = append(values.Rows, ValueCount{row.Group[field], row.Values[count.Name]})
+	}
+	return values, err
+}

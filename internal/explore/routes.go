@@ -1,0 +1,180 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/query"
+)
+
+const (
+	maxGroupFields = 8
+	maxAggregates  = 16
+)
+
+// Routes is what the routes of every signal share.
+type Routes struct {
+	Server *api.Server
+	Quotas *Quotas
+	Feed   *Feed
+}
+
+// Searched is the parameters of every read.
+type Searched struct {
+	api.InProject
+	Q string `query:"q" doc:"A search. Empty matches everything."`
+}
+
+// Ranged is the parameters of a read of stored rows.
+type Ranged struct {
+	Searched
+	From string `query:"from" doc:"Inclusive. RFC 3339, now or now-15m. By default, the start of retention."`
+	To   string `query:"to" doc:"Exclusive. By default there is no end."`
+}
+
+// Suggested is the parameters of a list of suggestions.
+type Suggested struct {
+	Ranged
+	Contains string `query:"contains" maxLength:"1000" doc:"Only those that contain this, in any letter case."`
+	Limit    int    `query:"limit" default:"100" minimum:"1" maximum:"10000"`
+}
+
+type rowsInput struct {
+	Ranged
+	Sort   string `query:"sort" maxLength:"1000" doc:"A field, with a leading - for descending. By default -time."`
+	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"10000"`
+	Cursor string `query:"cursor" maxLength:"4000"`
+}
+
+type statsInput struct {
+	Ranged
+	By    string `query:"by" maxLength:"4000" doc:"Fields to group by, separated by commas."`
+	Agg   string `query:"agg" default:"count" maxLength:"4000" doc:"Any of count, sum(x), avg(x), min(x), max(x), p95(x), distinct(x) and ratio(search)."`
+	Step  string `query:"step" doc:"The width of a bucket of time, such as 30s or 1h."`
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"10000" doc:"The most groups to return."`
+}
+
+type valuesInput struct {
+	Suggested
+	Field string `query:"field" required:"true" maxLength:"1000"`
+}
+
+// Register adds the routes of one signal.
+func (e *Explorer[Row]) Register(routes Routes) {
+	get(e, routes, "", "Search %s", func(ctx context.Context, s Selection, in rowsInput) (Page[Row], error) {
+		return e.Rows(ctx, s, PageRequest{in.Sort, in.Limit, in.Cursor})
+	})
+	get(e, routes, "/stats", "Aggregate %s", func(ctx context.Context, s Selection, in statsInput) (Stats, error) {
+		request, err := in.request()
+		if err != nil {
+			return Stats{}, err
+		}
+		return e.Stats(ctx, s, request)
+	})
+	get(e, routes, "/fields", "List the fields of %s", func(ctx context.Context, s Selection, in Suggested) (List[FieldCount], error) {
+		return e.Fields(ctx, s, in.Contains, in.Limit)
+	})
+	get(e, routes, "/values", "List the top values of a field of %s", func(ctx context.Context, s Selection, in valuesInput) (List[ValueCount], error) {
+		return e.Values(ctx, s, in.Field, in.Contains, in.Limit)
+	})
+	huma.Register(routes.Server.API, e.operation("/tail", "Stream %s as they arrive"), func(ctx context.Context, in *Searched) (*huma.StreamResponse, error) {
+		stream, err := e.startTail(ctx, routes, *in)
+		return stream, asProblem(err)
+	})
+}
+
+func (e *Explorer[Row]) operation(suffix, summary string) huma.Operation {
+	path := "/" + e.Table.Signal.String() + suffix
+	return huma.Operation{
+		OperationID: "get" + strings.ReplaceAll(path, "/", "-"), Method: http.MethodGet, Path: api.ProjectPath + path,
+		Summary: fmt.Sprintf(summary, e.Table.Signal),
+	}
+}
+
+func (r Ranged) ranged() Ranged { return r }
+
+// get registers a read of stored rows, with its scope and under its project's quota.
+func get[Row query.Record, In interface{ ranged() Ranged }, Out any](
+	e *Explorer[Row], routes Routes, suffix, summary string, answer func(context.Context, Selection, In) (Out, error),
+) {
+	huma.Register(routes.Server.API, e.operation(suffix, summary), func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+		selection, err := e.selection(ctx, (*in).ranged())
+		if err != nil {
+			return nil, asProblem(err)
+		}
+		done, err := routes.Quotas.admit(ctx, api.AccessFrom(ctx).Project)
+		if err != nil {
+			return nil, asProblem(err)
+		}
+		defer done()
+		out, err := answer(ctx, selection, *in)
+		return &struct{ Body Out }{out}, asProblem(err)
+	})
+}
+
+func (e *Explorer[Row]) selection(ctx context.Context, in Ranged) (Selection, error) {
+	access, now := api.AccessFrom(ctx), time.Now()
+	scope := query.NewScope(access.Project.ID, access.Services, e.Retention(access.Project), now)
+	search, err := query.Parse(in.Q)
+	from, to := time.Time{}, scope.To()
+	if err == nil && in.From != "" {
+		from, err = parseTime("from", in.From, now)
+	}
+	if err == nil && in.To != "" {
+		if to, err = parseTime("to", in.To, now); err == nil && to.Before(from) {
+			err = InvalidError("to is before from")
+		}
+	}
+	return Selection{scope.Since(from).Before(to), search}, err
+}
+
+func (in statsInput) request() (request StatsRequest, err error) {
+	request = StatsRequest{Limit: in.Limit, FillFrom: in.From != "", FillTo: in.To != ""}
+	for _, field := range splitList(in.By) {
+		if field == "time" {
+			return request, InvalidError("to group by time, give a step such as 1m")
+		}
+		request.By = append(request.By, unquoteField(field))
+	}
+	for _, text := range splitList(in.Agg) {
+		aggregate, err := ParseAggregate(text)
+		if err != nil {
+			return request, err
+		}
+		request.Aggregates = append(request.Aggregates, aggregate)
+	}
+	if len(request.By) > maxGroupFields || len(request.Aggregates) > maxAggregates || len(request.Aggregates) == 0 {
+		return request, InvalidError(fmt.Sprintf("by takes at most %d fields, and agg from 1 to %d aggregates", maxGroupFields, maxAggregates))
+	}
+	if in.Step != "" {
+		if request.Step, err = parseDuration(in.Step); err != nil || request.Step < time.Millisecond {
+			return request, InvalidError(fmt.Sprintf("step: %q is not a duration of 1ms or more; try 30s, 5m or 1d", in.Step))
+		}
+	}
+	return request, nil
+}
+
+func (e *Explorer[Row]) startTail(ctx context.Context, routes Routes, in Searched) (*huma.StreamResponse, error) {
+	selection, err := e.selection(ctx, Ranged{Searched: in})
+	if err != nil {
+		return nil, err
+	}
+	topic := topic{selection.Scope.Lock().Project, e.Table.Signal}
+	subscription, err := routes.Feed.subscribe(topic)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { routes.Feed.unsubscribe(topic, subscription) })
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		r, w := humago.Unwrap(response)
+		stillAllowed := func() bool { return routes.Server.StillAuthenticated(r) }
+		tail[Row]{e.Signal, selection, subscription, stillAllowed}.stream(ctx, w, routes.Feed.closed)
+	}}, nil
+}

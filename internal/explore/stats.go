@@ -1,0 +1,188 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/query"
+)
+
+// maxPoints bounds buckets times groups. A chart draws a few thousand.
+const maxPoints = 200_000
+
+var errTooManyPoints = InvalidError(fmt.Sprintf("the answer would have more than %d rows; use a larger step, a shorter range or a lower limit", maxPoints))
+
+// StatsRequest says how to sum up a selection.
+type StatsRequest struct {
+	By         []string
+	Aggregates []Aggregate // at least one
+	Limit      int         // on groups
+	// Contains keeps only the groups whose first value has this text, in any letter case.
+	Contains string
+
+	Step time.Duration
+	// Empty buckets reach to an end of the scope that the caller chose, and otherwise to the first or last row.
+	FillFrom, FillTo bool
+}
+
+// Stats is the answer to a StatsRequest.
+type Stats struct {
+	Rows        []StatsRow `json:"rows" nullable:"false"`
+	Truncated   bool       `json:"truncated" doc:"There are more groups than the limit."`
+	Approximate []string   `json:"approximate" nullable:"false" doc:"The aggregates that are estimates, because exact values needed too much memory."`
+}
+
+// StatsRow is one group, in one bucket of time if there is a step.
+type StatsRow struct {
+	Time   time.Time        `json:"time,omitzero" required:"false"`
+	Group  map[string]Value `json:"group"`
+	Values map[string]Value `json:"values"`
+
+	rank int // of its group, from 1
+}
+
+// Stats aggregates exactly if memory allows, and otherwise says what it has estimated.
+func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request StatsRequest) (Stats, error) {
+	stats := Stats{Approximate: []string{}}
+	run := func(approximate bool) (err error) {
+		build := func(b *query.Builder) clickhouse.Statement {
+			return b.Statement("stats", request.sql(b, selection.Search, approximate))
+		}
+		stats.Rows, err = read(ctx, e, selection.Scope, build, request.readRow)
+		return err
+	}
+	err := run(false)
+	for _, a := range request.Aggregates {
+		if errors.Is(err, clickhouse.ErrOutOfMemory) && a.mayApproximate() {
+			stats.Approximate = append(stats.Approximate, a.Name)
+		}
+	}
+	if len(stats.Approximate) > 0 {
+		err = run(true)
+	}
+	switch {
+	case err != nil:
+		return Stats{}, err
+	case request.Step > 0:
+		return request.fillGaps(stats, selection.Scope)
+	case len(stats.Rows) > request.Limit:
+		stats.Rows, stats.Truncated = stats.Rows[:request.Limit], true
+	}
+	return stats, nil
+}
+
+// sql selects each group's values, then its aggregates, and with a step its bucket and rank.
+func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool) string {
+	var (
+		parts           partials
+		columns, groups []string
+	)
+	for i, name := range r.By {
+		field := b.Field(name)
+		keys := field.Keys()
+		for k, key := range keys {
+			keys[k] = parts.key(key)
+		}
+		groups = append(groups, fmt.Sprintf("g%d", i))
+		columns = append(columns, field.Value(keys)+" AS "+groups[i])
+	}
+	for i, a := range r.Aggregates {
+		columns = append(columns, fmt.Sprintf("ifNull(%s, '') AS v%d", a.sql(b, &parts, approximate), i))
+	}
+	if r.Step > 0 {
+		return r.seriesSQL(b, search, &parts, columns, groups)
+	}
+	sql := fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(columns, ", "), parts.sql(b.FromParts(search)))
+	if r.Contains != "" {
+		sql += fmt.Sprintf(` WHERE positionCaseInsensitiveUTF8(substring(g0, 1 + startsWith(g0, '"')), %s) > 0`, b.Text(r.Contains))
+	}
+	if len(groups) == 0 {
+		return sql
+	}
+	return sql + fmt.Sprintf("%s ORDER BY toFloat64OrNull(v0) DESC NULLS LAST, %s LIMIT %s", groupBy(groups), strings.Join(groups, ", "), b.Uint(uint64(r.Limit+1)))
+}
+
+// seriesSQL keeps the groups with the most rows, and one more to show that there are more.
+func (r StatsRequest) seriesSQL(b *query.Builder, search query.Node, parts *partials, columns, groups []string) string {
+	nanos := "toUnixTimestamp64Nano(time)"
+	if r.Step%time.Minute == 0 {
+		nanos = "toInt64(minute) * 1000000000"
+	}
+	bucket := parts.key(fmt.Sprintf("intDiv(%s, %s)", nanos, b.Int(int64(r.Step))))
+	columns = append(columns, bucket+" AS bucket")
+	from := fmt.Sprintf("FROM (%s)%s", parts.sql(b.FromParts(search)), groupBy(append(groups, "bucket")))
+	if len(groups) == 0 {
+		return fmt.Sprintf("SELECT %s, 1 %s LIMIT %d", strings.Join(columns, ", "), from, maxPoints+1)
+	}
+	return fmt.Sprintf(`SELECT * EXCEPT total, dense_rank() OVER (ORDER BY total DESC, %[1]s) AS place
+FROM (SELECT %s, sum(sum(n)) OVER (PARTITION BY %[1]s) AS total %[3]s) QUALIFY place <= %s LIMIT %d`,
+		strings.Join(groups, ", "), strings.Join(columns, ", "), from, b.Uint(uint64(r.Limit+1)), maxPoints+1)
+}
+
+func (r StatsRequest) readRow(row clickhouse.Row) (StatsRow, error) {
+	result := StatsRow{Group: map[string]Value{}, Values: map[string]Value{}}
+	for i, name := range r.By {
+		result.Group[name] = fieldValue(row.Text(i))
+	}
+	row = row.From(len(r.By))
+	for i, a := range r.Aggregates {
+		result.Values[a.Name] = numberValue(row.Text(i))
+	}
+	if row = row.From(len(r.Aggregates)); r.Step > 0 {
+		result.Time, result.rank = time.Unix(0, row.Int(0)*int64(r.Step)).UTC(), int(row.Int(1))
+	}
+	return result, nil
+}
+
+// fillGaps gives every group a row in every bucket, in order of time and then of size.
+func (r StatsRequest) fillGaps(stats Stats, scope query.Scope) (Stats, error) {
+	if len(stats.Rows) > maxPoints {
+		return Stats{}, errTooManyPoints
+	}
+	bucketOf := func(t time.Time) int64 { return t.UnixNano() / int64(r.Step) }
+	first, last := int64(math.MaxInt64), int64(-1)
+	groups := map[int]map[string]Value{}
+	if len(r.By) == 0 {
+		groups[1] = map[string]Value{}
+	}
+	for _, row := range stats.Rows {
+		if row.rank > r.Limit {
+			stats.Truncated = true
+			continue
+		}
+		groups[row.rank] = row.Group
+		first, last = min(first, bucketOf(row.Time)), max(last, bucketOf(row.Time))
+	}
+	if r.FillFrom && scope.From().Before(scope.To()) {
+		first, last = bucketOf(scope.From()), max(last, bucketOf(scope.From()))
+	}
+	if r.FillTo && last >= 0 {
+		last = bucketOf(scope.To().Add(-1))
+	}
+	points := max(0, last-first+1) * int64(len(groups))
+	if points > maxPoints {
+		return Stats{}, errTooManyPoints
+	}
+
+	nothing := map[string]Value{}
+	for _, a := range r.Aggregates {
+		nothing[a.Name] = a.ofNothing()
+	}
+	filled := make([]StatsRow, points)
+	for i := range filled {
+		start := time.Unix(0, (first+int64(i/len(groups)))*int64(r.Step)).UTC()
+		filled[i] = StatsRow{Time: start, Group: groups[i%len(groups)+1], Values: nothing}
+	}
+	for _, row := range stats.Rows {
+		if row.rank <= r.Limit {
+			filled[int(bucketOf(row.Time)-first)*len(groups)+row.rank-1] = row
+		}
+	}
+	stats.Rows = filled
+	return stats, nil
+}

@@ -1,0 +1,76 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/query"
+)
+
+const (
+	// Shorter than the idle timeouts of common proxies.
+	heartbeatInterval = 15 * time.Second
+	// A caller that takes nothing for this long has gone.
+	tailWriteTimeout = 30 * time.Second
+)
+
+// tail streams the rows that match a selection as server-sent events.
+type tail[Row query.Record] struct {
+	signal       Signal[Row]
+	selection    Selection
+	subscription *subscription
+	stillAllowed func() bool // false once the caller's token is revoked
+}
+
+func (t tail[Row]) stream(ctx context.Context, w http.ResponseWriter, closed <-chan struct{}) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	connection, heartbeat := http.NewResponseController(w), time.Tick(heartbeatInterval)
+	send := func(format string, arguments ...any) error {
+		_ = connection.SetWriteDeadline(time.Now().Add(tailWriteTimeout))
+		_, err := fmt.Fprintf(w, format+"\n\n", arguments...)
+		return err
+	}
+	for err := send(": connected"); err == nil && connection.Flush() == nil; {
+		select {
+		case <-t.subscription.arrived:
+		case <-heartbeat:
+			err = send(": heartbeat")
+		case <-ctx.Done():
+			return
+		case <-closed:
+			return
+		}
+		if !t.stillAllowed() {
+			return
+		}
+		err = cmp.Or(err, t.sendArrived(send))
+	}
+}
+
+func (t tail[Row]) sendArrived(send func(format string, arguments ...any) error) (err error) {
+	frames, skipped := t.subscription.take()
+	sendRow := func(row Row) bool {
+		if service, _ := row.Own("service"); !t.selection.Scope.Allows(service) || !query.Match(t.selection.Search, row) {
+			return true
+		}
+		var data []byte
+		if data, err = json.Marshal(row); err == nil {
+			err = send("event: row\ndata: %s", data)
+		}
+		return err == nil
+	}
+	for _, frame := range frames {
+		if unreadable := t.signal.FrameRows(frame, sendRow); unreadable != nil || err != nil {
+			return cmp.Or(err, unreadable)
+		}
+	}
+	if skipped > 0 {
+		return send("event: skipped\ndata: {\"requests\":%d}", skipped)
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package explore
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var daysOrWeeks = regexp.MustCompile(`^([0-9]{1,4})([dw])$`)
+
+// parseDuration reads what time.ParseDuration does, and whole days and weeks.
+func parseDuration(text string) (time.Duration, error) {
+	if long := daysOrWeeks.FindStringSubmatch(text); long != nil {
+		count, _ := strconv.Atoi(long[1])
+		text = strconv.Itoa(count*map[string]int{"d": 24, "w": 7 * 24}[long[2]]) + "h"
+	}
+	return time.ParseDuration(text)
+}
+
+// parseTime reads RFC 3339, now, or now plus or minus a duration.
+func parseTime(parameter, text string, now time.Time) (time.Time, error) {
+	text = strings.ReplaceAll(text, " ", "+") // a plus that was not escaped in the URL
+	if text == "now" {
+		return now, nil
+	}
+	for prefix, sign := range map[string]time.Duration{"now-": -1, "now+": 1} {
+		if rest, found := strings.CutPrefix(text, prefix); found {
+			if offset, err := parseDuration(rest); err == nil {
+				return now.Add(sign * offset), nil
+			}
+		}
+	}
+	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		return t, InvalidError(fmt.Sprintf("%s: %q is not a time; try 2027-01-02T15:04:05Z, now or now-15m", parameter, text))
+	}
+	return t, nil
+}

@@ -1,0 +1,48 @@
+package explore
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Value is any JSON value, kept as text so that no digit is lost. Nil is null.
+type Value = json.RawMessage
+
+// Object shows an event.Object in the API.
+type Object []byte
+
+// MarshalJSON implements json.Marshaler.
+func (o Object) MarshalJSON() ([]byte, error) {
+	if len(o) == 0 {
+		return []byte("{}"), nil
+	}
+	return o, nil
+}
+
+// Schema implements huma.SchemaProvider.
+func (Object) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
+}
+
+// fieldValue reads the form that query.Field.Value gives.
+func fieldValue(text []byte) Value {
+	switch {
+	case len(text) == 0:
+		return nil
+	case text[0] == '"':
+		return event.AppendJSONString(nil, text[1:])
+	}
+	return bytes.Clone(text)
+}
+
+// numberValue reads ClickHouse's text of a number. What JSON cannot say, such as nan, is null.
+func numberValue(text []byte) Value {
+	if !json.Valid(text) {
+		return nil
+	}
+	return bytes.Clone(text)
+}

@@ -1,0 +1,133 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// Places tells in which columns a project has stored a key.
+type Places interface {
+	Of(key string) []string
+}
+
+// Builder makes the parts of one statement on an event table, and binds every value in them.
+type Builder struct {
+	clickhouse.Parameters
+	table  *schema.Table
+	scope  Scope
+	places Places
+}
+
+// NewBuilder starts a statement.
+func NewBuilder(table *schema.Table, scope Scope, places Places) *Builder {
+	return &Builder{table: table, scope: scope, places: places}
+}
+
+// Statement finishes the statement.
+func (b *Builder) Statement(purpose, sql string) clickhouse.Statement {
+	return clickhouse.Statement{Name: b.table.Signal.String() + "-" + purpose, SQL: sql, Parameters: b.Parameters}
+}
+
+const minute = int64(time.Minute)
+
+// From returns the FROM and WHERE clauses for the rows in scope that match search and any further conditions.
+func (b *Builder) From(search Node, conditions ...string) string {
+	return b.from(search, append(conditions, b.between(b.scope.from, b.scope.to))...)
+}
+
+// FromParts returns clauses whose rows together are those of From. The first has only whole minutes, so it
+// need not read the rows' times and can use the projection; the other, if needed, has the edges.
+func (b *Builder) FromParts(search Node) []string {
+	from, to := b.scope.from, b.scope.to
+	first, last := (from+minute-1)/minute*minute, to/minute*minute
+	if first >= last || first == from && last == to {
+		return []string{b.From(search)}
+	}
+	return []string{b.from(search, b.between(first, last)), b.from(search, anyOf(b.between(from, first), b.between(last, to)))}
+}
+
+func (b *Builder) from(search Node, conditions ...string) string {
+	lock := b.scope.lock
+	conditions = append(conditions, b.Condition(search), "project = "+b.Uint(uint64(lock.Project)))
+	if lock.Services != nil {
+		conditions = append(conditions, "service IN "+b.Texts(lock.Services))
+	}
+	return fmt.Sprintf("FROM %s WHERE %s", b.table.Name, allOf(conditions...))
+}
+
+func (b *Builder) between(from, to int64) string {
+	if from >= to {
+		return never
+	}
+	conditions := []string{"minute >= " + b.Second(from/minute*60), "minute <= " + b.Second((to-1)/minute*60)}
+	if from%minute != 0 {
+		conditions = append(conditions, "time >= "+b.Time(from))
+	}
+	if to%minute != 0 {
+		conditions = append(conditions, "time < "+b.Time(to))
+	}
+	return allOf(conditions...)
+}
+
+// Condition returns SQL that is 1 for the rows that node matches and 0, never NULL, for the others.
+func (b *Builder) Condition(node Node) string {
+	switch node := node.(type) {
+	case And:
+		return allOf(b.conditions(node)...)
+	case Or:
+		return anyOf(b.conditions(node)...)
+	case Not:
+		return not(b.Condition(node.Node))
+	}
+	term := node.(*Term)
+	if term.Field == MessageField && (term.pattern != nil || term.Operator == Is || term.Operator == Exists) {
+		return b.messageCondition(term)
+	}
+	return b.Field(term.Field).condition(term)
+}
+
+func (b *Builder) conditions(nodes []Node) []string {
+	conditions := make([]string, len(nodes))
+	for i, node := range nodes {
+		conditions[i] = b.Condition(node)
+	}
+	return conditions
+}
+
+// Folding these here spares ClickHouse reading columns for a condition that cannot matter.
+const (
+	always = "1"
+	never  = "0"
+)
+
+func allOf(conditions ...string) string { return combine(conditions, " AND ", always, never) }
+func anyOf(conditions ...string) string { return combine(conditions, " OR ", never, always) }
+
+func combine(conditions []string, operator, neutral, decisive string) string {
+	if slices.Contains(conditions, decisive) {
+		return decisive
+	}
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == neutral })
+	switch len(conditions) {
+	case 0:
+		return neutral
+	case 1:
+		return conditions[0]
+	}
+	return "(" + strings.Join(conditions, operator) + ")"
+}
+
+func not(condition string) string {
+	switch condition {
+	case always:
+		return never
+	case never:
+		return always
+	}
+	return "not(" + condition + ")"
+}

@@ -1,0 +1,130 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// Field is all the places where the value of one name may be, in order of precedence.
+type Field struct {
+	// The sources of one tier never hold the name in the same row.
+	tiers [][]source
+}
+
+// Field finds a name among the row's own fields, then its attributes, its resource and its scope, and last
+// as a path into an attribute.
+func (b *Builder) Field(name string) Field {
+	if name == MessageField {
+		return Field{[][]source{{ownText{b, name, schema.MessageSQL}}}}
+	}
+	var f Field
+	if own := slices.IndexFunc(b.table.Fields, func(c schema.Column) bool { return c.Name == name }); own >= 0 {
+		if !isID(name) {
+			return Field{[][]source{{ownText{b, name, name}}}}
+		}
+		f.tiers = append(f.tiers, []source{ownID{b, b.table.Fields[own]}})
+	}
+	places := b.places.Of(name)
+	nested := slices.Contains(places, schema.Nested)
+	var attribute, resource, scope []source
+	for _, place := range places {
+		member := b.member(place, name, nested)
+		switch slot := schema.SlotIndex(place); {
+		case place == schema.Resource.Name:
+			resource = append(resource, member)
+		case place == schema.Scope.Name:
+			scope = append(scope, member)
+		case place == schema.OtherAttributes.Name, slot >= 0 && schema.Slots[slot].Class == schema.LabelSlot:
+			attribute = append(attribute, member)
+		case slot >= 0:
+			attribute = append(attribute, slotSource{b, schema.Slots[slot], name})
+		}
+	}
+	f.tiers = append(f.tiers, attribute, resource, scope)
+	for _, path := range nestedPaths(name) {
+		if slices.Contains(b.places.Of(path[0]), schema.Nested) {
+			f.tiers = append(f.tiers, []source{b.path(path)})
+		}
+	}
+	f.tiers = slices.DeleteFunc(f.tiers, func(tier []source) bool { return len(tier) == 0 })
+	return f
+}
+
+// each visits the sources. unshadowed is the condition that no earlier tier has the name.
+func (f Field) each(visit func(s source, unshadowed string)) {
+	var earlier []string
+	for i, tier := range f.tiers {
+		for _, s := range tier {
+			visit(s, not(anyOf(earlier...)))
+		}
+		for _, s := range tier {
+			if i < len(f.tiers)-1 {
+				earlier = append(earlier, s.present())
+			}
+		}
+	}
+}
+
+func (f Field) condition(t *Term) string {
+	var conditions []string
+	f.each(func(s source, unshadowed string) {
+		var test string
+		switch t.Operator {
+		case Exists:
+			test = s.present()
+		case Is:
+			test = s.equals(t.Value)
+		case Like, Matches:
+			test = s.matches(t.pattern.String())
+		default:
+			test = s.compares(t.Operator, t.bound)
+		}
+		conditions = append(conditions, allOf(test, unshadowed))
+	})
+	return anyOf(conditions...)
+}
+
+// Keys returns expressions that are cheap to group by, and that together determine the field's value.
+func (f Field) Keys() (keys []string) {
+	f.each(func(s source, _ string) { keys = append(keys, s.key()) })
+	return keys
+}
+
+// Value returns the field's value, given what stands for each of its Keys. A string is a double quote
+// and then its text as it is, any other value is JSON, and an absent one is empty.
+func (f Field) Value(keys []string) string {
+	var choices []string
+	f.each(func(s source, _ string) { choices = append(choices, s.value(keys[len(choices)])) })
+	return fmt.Sprintf("CAST(coalesce(%s) AS String)", strings.Join(append(choices, "''"), ", "))
+}
+
+// Numbers returns the field as a Nullable integer and a Nullable(Float64), of which a row has at most one.
+// Either is empty if no row can have it.
+func (f Field) Numbers() (integer, float string) {
+	var integers, floats []string
+	f.each(func(s source, unshadowed string) {
+		i, x := s.numbers()
+		integers, floats = appendGuarded(integers, i, unshadowed), appendGuarded(floats, x, unshadowed)
+	})
+	return firstOf(integers), firstOf(floats)
+}
+
+func appendGuarded(values []string, value, guard string) []string {
+	switch {
+	case value == "":
+		return values
+	case guard == always:
+		return append(values, value)
+	}
+	return append(values, fmt.Sprintf("if(%s, %s, NULL)", guard, value))
+}
+
+func firstOf(values []string) string {
+	if len(values) < 2 {
+		return strings.Join(values, "")
+	}
+	return "coalesce(" + strings.Join(values, ", ") + ")"
+}

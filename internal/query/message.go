@@ -1,0 +1,80 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+	"github.com/plimsoll/plimsoll/internal/skeleton"
+)
+
+// Each clue costs a pass over the rows that are left, and the longest few leave very few.
+const maxClues = 4
+
+// storedNonWord is nonWord for stored text next to an ASCII letter, where skeleton has marked each break.
+const storedNonWord = `[\x00\x03-/:-@\[-\x60{-\x7f]`
+
+// messageCondition narrows by clues, which a dictionary and an index answer, and joins the message
+// again only for the rows that those leave in doubt.
+func (b *Builder) messageCondition(t *Term) string {
+	if t.pattern == nil {
+		isEmpty := `(skeleton = '' OR rare_text = '\x02')`
+		if t.Operator == Exists {
+			return not(isEmpty)
+		}
+		return isEmpty
+	}
+	clues := t.clues()
+	if len(clues) == 1 && t.findsWords() && t.isJust(clues[0]) {
+		return b.hasClue(clues[0])
+	}
+	check := b.exactCheck(t, clues)
+	slices.SortStableFunc(clues, func(a, b clue) int { return len(b.text) - len(a.text) })
+	var conditions []string
+	for _, c := range clues[:min(len(clues), maxClues)] {
+		conditions = append(conditions, b.hasClue(c))
+	}
+	return allOf(append(conditions, check)...)
+}
+
+// isJust reports whether the term is word or *substring* and no more.
+func (t *Term) isJust(c clue) bool {
+	typed := strings.Join(t.pieces(), "*")
+	return isASCII(typed) && (c.whole && strings.EqualFold(typed, c.text) || len(t.Pieces) == 3 && strings.EqualFold(typed, "*"+c.text+"*"))
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' })
+}
+
+func (c clue) mayBeInVariables() bool {
+	if c.whole {
+		return skeleton.IsVariable([]byte(c.text))
+	}
+	return !skeleton.NeverInVariable([]byte(c.text))
+}
+
+func (b *Builder) hasClue(c clue) string {
+	text := b.Text(c.text)
+	if c.whole {
+		if c.mayBeInVariables() {
+			return fmt.Sprintf("hasTokenCaseInsensitive(variables, %s)", text)
+		}
+		return fmt.Sprintf("(hasTokenCaseInsensitive(skeleton, %[1]s) OR hasToken(lower(rare_text), %[1]s))", text)
+	}
+	inVariables := never
+	if c.mayBeInVariables() {
+		inVariables = fmt.Sprintf("positionCaseInsensitive(variables, %s) > 0", text)
+	}
+	return anyOf(fmt.Sprintf("positionCaseInsensitive(skeleton, %s) > 0", text), "lower(rare_text) LIKE "+b.Text("%"+c.text+"%"), inVariables)
+}
+
+// exactCheck decides a term. A phrase that cannot touch a variable is decided without reading them.
+func (b *Builder) exactCheck(t *Term, clues []clue) string {
+	if t.Operator == Is && isASCII(t.Value) && !slices.ContainsFunc(clues, clue.mayBeInVariables) {
+		pattern := b.Text(wordsPattern(t.pieces(), storedNonWord))
+		return fmt.Sprintf("(match(skeleton, %[1]s) OR (rare_text != '' AND match(%s, %[1]s)))", pattern, schema.WholeSkeletonSQL)
+	}
+	return fmt.Sprintf("match(%s, %s)", schema.MessageSQL, b.Text(t.pattern.String()))
+}

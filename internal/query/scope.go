@@ -1,0 +1,64 @@
+package query
+
+import (
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// Intake stores no time further ahead than ten minutes, by the clock of the node that took it.
+const horizon = time.Hour
+
+// Scope is the rows that a read may touch. No SQL on events is built without one, and the zero Scope
+// holds no rows.
+type Scope struct {
+	lock     schema.Lock
+	from, to int64 // nanoseconds; from is inclusive and to exclusive
+}
+
+// NewScope returns all that a project has kept. services is nil unless the reader is restricted to some.
+func NewScope(project event.ProjectID, services []string, retention time.Duration, now time.Time) Scope {
+	return Scope{
+		lock: schema.Lock{Project: project, Services: services},
+		from: max(0, now.Add(-retention).UnixNano()),
+		to:   now.Add(horizon).Truncate(time.Minute).UnixNano(),
+	}
+}
+
+// Since narrows the scope to the rows at or after from.
+func (s Scope) Since(from time.Time) Scope {
+	s.from = s.clamp(from)
+	return s
+}
+
+// Before narrows the scope to the rows before to.
+func (s Scope) Before(to time.Time) Scope {
+	s.to = s.clamp(to)
+	return s
+}
+
+func (s Scope) clamp(t time.Time) int64 {
+	switch {
+	case t.Before(s.From()):
+		return s.from
+	case t.After(s.To()):
+		return s.to
+	}
+	return t.UnixNano()
+}
+
+// From returns the earliest time in the scope.
+func (s Scope) From() time.Time { return time.Unix(0, s.from).UTC() }
+
+// To returns the first time past the scope.
+func (s Scope) To() time.Time { return time.Unix(0, s.to).UTC() }
+
+// Lock returns what the row policy should open for this scope.
+func (s Scope) Lock() schema.Lock { return s.lock }
+
+// Allows reports whether the reader may see a service.
+func (s Scope) Allows(service string) bool {
+	return s.lock.Services == nil || slices.Contains(s.lock.Services, service)
+}

@@ -1,0 +1,104 @@
+// Package query turns the search syntax into a tree, and the tree into scoped SQL or a test of one record.
+package query
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Node is a parsed search: an And, an Or, a Not or a *Term.
+type Node interface {
+	// String returns a search that parses to the same tree.
+	String() string
+}
+
+// And matches when all of its nodes do, so an empty one matches everything.
+type And []Node
+
+// Or matches when any of its nodes does.
+type Or []Node
+
+// Not matches when its node does not, as on a row without the field.
+type Not struct{ Node Node }
+
+// Operator is how a Term tests a field.
+type Operator string
+
+// The operators. On the message, Is and Like find words rather than test the whole.
+const (
+	Is      Operator = ""
+	Like    Operator = "*"
+	Matches Operator = "~"
+	Exists  Operator = "exists"
+	Below   Operator = "<"
+	AtMost  Operator = "<="
+	Above   Operator = ">"
+	AtLeast Operator = ">="
+)
+
+// accepts reports whether a comparison holds, given the sign of value minus bound.
+func (o Operator) accepts(sign int) bool {
+	return sign < 0 && o[0] == '<' || sign > 0 && o[0] == '>' || sign == 0 && len(o) == 2
+}
+
+// MessageField is the field of a term that names none.
+const MessageField = "message"
+
+// Term tests one field.
+type Term struct {
+	Field    string
+	Operator Operator
+	Value    string
+	Pieces   []string // for Like, the text around the stars
+
+	pattern *regexp.Regexp // for Like and Matches, and for Is on the message
+	bound   number         // for comparisons
+}
+
+func (n And) String() string { return join(n, " AND ", "*") }
+func (n Or) String() string  { return join(n, " OR ", "") }
+func (n Not) String() string { return "NOT " + n.Node.String() }
+
+func join(nodes []Node, operator, empty string) string {
+	if len(nodes) == 0 {
+		return empty
+	}
+	return "(" + joinMapped(nodes, Node.String, operator) + ")"
+}
+
+func (t *Term) String() string {
+	field := t.Field
+	if !plainField.MatchString(field) {
+		field = quoteText(field)
+	}
+	switch t.Operator {
+	case Is:
+		return field + ":" + quoteText(t.Value)
+	case Exists:
+		return field + ":*"
+	case Matches:
+		return field + `:~"` + strings.ReplaceAll(t.Value, `"`, `\"`) + `"`
+	case Like:
+		return field + ":" + joinMapped(t.Pieces, func(piece string) string { return needsEscape.ReplaceAllString(piece, `\$0`) }, "*")
+	default:
+		return field + ":" + string(t.Operator) + t.Value
+	}
+}
+
+var (
+	plainField  = regexp.MustCompile(`^[A-Za-z_@][\w.@-]*$`)
+	needsEscape = regexp.MustCompile("[" + regexp.QuoteMeta(escapable) + "]")
+)
+
+func quoteText(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
+}
+
+// SyntaxError says where a search went wrong.
+type SyntaxError struct {
+	Column  int // in characters, from 1
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return "column " + strconv.Itoa(e.Column) + ": " + e.Message }
