@@ -18,6 +18,7 @@ import (
 )
 
 type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Search  searchCommand  `cmd:"" help:"Print the logs that match a search."`
 	Stats   statsCommand   `cmd:"" help:"Count and aggregate the logs that match a search."`
 	Tail    tailCommand    `cmd:"" help:"Print matching logs as they arrive."`

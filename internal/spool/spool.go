@@ -139,6 +139,14 @@ func (s *Spool) Append(entry Entry) error {
 	return diskError(group.err)
 }
 
+// Accepting returns why no request is likely to fit at present, or nil.
+func (s *Spool) Accepting() error {
+	if s.PendingBytes() >= s.config.MaxBytes/100*99 {
+		return ErrFull
+	}
+	return s.checkDisk()
+}
+
 func (s *Spool) checkDisk() error {
 	var disk syscall.Statfs_t
 	if err := syscall.Statfs(s.config.Dir, &disk); err != nil {

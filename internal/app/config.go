@@ -1,0 +1,74 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Config is the server's settings. Its tags are their only definition: flags, variables and keys of the
+// configuration file all come from them.
+type Config struct {
+	Data       string `help:"The data folder; by default a fixed one for each user." placeholder:"DIR"`
+	Listen     string `help:"The address for HTTP." default:"127.0.0.1:4318" placeholder:"ADDR"`
+	GRPCListen string `help:"The address for OTLP over gRPC; empty turns it off." default:"127.0.0.1:4317" placeholder:"ADDR"`
+
+	IngestKey  string `help:"Presets the first ingest key." placeholder:"KEY"`
+	AdminToken string `help:"Presets the admin token." placeholder:"TOKEN"`
+	SecretKey  string `help:"The key that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
+
+	Engine           string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
+	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server instead of the embedded one." placeholder:"DSN"`
+	ClickHouseReader string `name:"clickhouse-reader" help:"An existing account for reads, as user:password or a DSN." placeholder:"ACCOUNT"`
+	ClickHouseWriter string `name:"clickhouse-writer" help:"An existing account for inserts, as user:password or a DSN." placeholder:"ACCOUNT"`
+
+	SpoolSize    Size          `help:"The most that may wait on disk for ClickHouse." default:"8GiB" placeholder:"SIZE"`
+	QueryMemory  Size          `help:"The memory of all running queries together." default:"1GiB" placeholder:"SIZE"`
+	QueryThreads int           `help:"The threads of one query; by default one for each core here, up to 16." placeholder:"N"`
+	QueryTimeout time.Duration `help:"How long a query may run." default:"30s" placeholder:"DURATION"`
+}
+
+// Size is a number of bytes, written like 512MiB or 8GB.
+type Size int64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	bytes, err := humanize.ParseBytes(string(text))
+	if err != nil || bytes == 0 || bytes > humanize.PiByte {
+		return fmt.Errorf("%q is not a size; try 512MiB or 8GiB", text)
+	}
+	*s = Size(bytes)
+	return nil
+}
+
+// complete checks c and fills in the defaults that depend on the machine.
+func (c *Config) complete() (err error) {
+	switch {
+	case c.QueryTimeout <= 0 || c.QueryThreads < 0:
+		return errors.New("--query-timeout and --query-threads must be positive")
+	case c.ClickHouse == "" && c.ClickHouseReader+c.ClickHouseWriter != "":
+		return errors.New("--clickhouse-reader and --clickhouse-writer need --clickhouse")
+	}
+	c.QueryThreads = cmp.Or(c.QueryThreads, min(runtime.GOMAXPROCS(0), 16))
+	if c.Data == "" {
+		if c.Data, err = defaultDataFolder(); err != nil {
+			return fmt.Errorf("give --data, since there is no default: %w", err)
+		}
+	}
+	c.Data, err = filepath.Abs(c.Data)
+	return err
+}
+
+func defaultDataFolder() (string, error) {
+	if base := os.Getenv("XDG_DATA_HOME"); base != "" {
+		return filepath.Join(base, "plimsoll"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share", "plimsoll"), err
+}

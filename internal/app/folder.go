@@ -1,0 +1,45 @@
+package app
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// folder is the data folder. docs/storage.md describes what is in it.
+type folder string
+
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// lock creates the folder and keeps other servers out of it until the lock is closed.
+func (f folder) lock() (*flock.Flock, error) {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w", err)
+	}
+	lock := flock.New(f.path("lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the data folder: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another Plimsoll is already using %s: stop it, or give a different --data", f)
+	}
+	return lock, nil
+}
+
+// secretKey returns the folder's key, which it generates the first time.
+func (f folder) secretKey() (string, error) {
+	path := f.path("secret-key")
+	stored, err := os.ReadFile(path)
+	if key := strings.TrimSpace(string(stored)); key != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return key, err
+	}
+	key := rand.Text() + rand.Text()
+	return key, os.WriteFile(path, []byte(key+"\n"), 0o600)
+}

@@ -1,0 +1,141 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/spool"
+)
+
+// Requests in flight get this long to finish: less than the 30 seconds after which Kubernetes kills.
+const shutdownGrace = 20 * time.Second
+
+// Run serves until ctx ends. It tells out where to send data, and progress of a download.
+func Run(ctx context.Context, config Config, version string, out, progress io.Writer) error {
+	if err := config.complete(); err != nil {
+		return err
+	}
+	data := folder(config.Data)
+	lock, err := data.lock()
+	if err != nil {
+		return err
+	}
+	defer closeLogged(lock)
+	ports, err := listen(config)
+	if err != nil {
+		return err
+	}
+	defer ports.close()
+	storage, err := newStorage(ctx, config, progress)
+	if err != nil {
+		return err
+	}
+	store, err := control.Open(ctx, data.path("control.db"))
+	if err != nil {
+		return err
+	}
+	defer closeLogged(store)
+	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: []event.Signal{event.Logs}, Logger: slog.Default()})
+	if err != nil {
+		return err
+	}
+	defer closeLogged(spooled)
+	credentials, err := store.Bootstrap(ctx, config.IngestKey, config.AdminToken)
+	if err != nil {
+		return err
+	}
+	printBanner(out, config, version, ports, credentials)
+	return wire(data, storage, store, spooled, version).run(ctx, ports)
+}
+
+func closeLogged(resource io.Closer) {
+	if err := resource.Close(); err != nil {
+		slog.Error("could not close cleanly", "cause", err)
+	}
+}
+
+// run stops in layers, so that requests in flight still have all that they need: first the listeners, then
+// the background work, and last the engine. A failure in any layer stops them all.
+func (s *server) run(ctx context.Context, ports listeners) error {
+	group, ctx := errgroup.WithContext(ctx)
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	hosting, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error {
+		defer stopWork()
+		return s.serve(ctx, ports)
+	})
+	group.Go(func() error { return s.tally.Run(working) })
+	group.Go(func() error {
+		defer stopEngine()
+		defer s.storage.close()
+		return s.work(working)
+	})
+	if s.storage.engine != nil {
+		group.Go(func() error { return s.storage.engine.Run(hosting) })
+	}
+	return group.Wait()
+}
+
+func (s *server) work(ctx context.Context) error {
+	check := func(ctx context.Context) error {
+		if err := s.adopt(ctx); err != nil {
+			return err
+		}
+		err := s.probe(ctx)
+		if errors.Is(err, clickhouse.ErrDiskFull) { // expiry may be all that can make room
+			return errors.Join(err, s.expiry.Once(ctx))
+		}
+		return err
+	}
+	if err := s.storage.prepare(ctx, s.folder.path("clickhouse-accounts.sql"), check); err != nil || ctx.Err() != nil {
+		return err
+	}
+	close(s.ready)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.logLoader.Run(ctx) })
+	group.Go(func() error { return s.expiry.Run(ctx) })
+	return group.Wait()
+}
+
+func (s *server) serve(ctx context.Context, ports listeners) error {
+	web := &http.Server{
+		Handler:           s.api,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    128 << 10, // room for the longest search with every byte escaped
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return unless(web.Serve(ports.http), http.ErrServerClosed) })
+	if ports.grpc != nil {
+		group.Go(func() error { return unless(s.grpc.Serve(ports.grpc), grpc.ErrServerStopped) })
+	}
+
+	<-ctx.Done()
+	s.feed.Close()
+	giveUp := time.AfterFunc(shutdownGrace, func() {
+		_ = web.Close()
+		s.grpc.Stop()
+	})
+	defer giveUp.Stop()
+	group.Go(func() error { return web.Shutdown(context.WithoutCancel(ctx)) })
+	s.grpc.GracefulStop()
+	return group.Wait()
+}
+
+func unless(err, expected error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+// Package app is the server's configuration, wiring and lifecycle.
+package app
+
+import (
+	"log/slog"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/grpc"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/attributes"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/explore"
+	"github.com/plimsoll/plimsoll/internal/health"
+	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/jsonlines"
+	"github.com/plimsoll/plimsoll/internal/intake/otlp"
+	"github.com/plimsoll/plimsoll/internal/lifecycle"
+	"github.com/plimsoll/plimsoll/internal/logs"
+	"github.com/plimsoll/plimsoll/internal/projects"
+	"github.com/plimsoll/plimsoll/internal/schema"
+	"github.com/plimsoll/plimsoll/internal/spool"
+)
+
+// server is every part, connected but not started.
+type server struct {
+	folder  folder
+	storage *storage
+	store   *control.Store
+	ready   chan struct{} // closed once ClickHouse is migrated and has passed the probe
+
+	api  *api.Server
+	grpc *grpc.Server
+	feed *explore.Feed
+
+	tally  *control.Tally
+	expiry *lifecycle.Expiry
+
+	logs      *explore.Explorer[*logs.Log]
+	logSink   *logs.Sink
+	logLoader *spool.Loader
+}
+
+func wire(data folder, storage *storage, store *control.Store, spooled *spool.Spool, version string) *server {
+	metrics := prometheus.NewRegistry()
+	s := &server{
+		folder:  data,
+		storage: storage,
+		store:   store,
+		ready:   make(chan struct{}),
+		api:     api.New(store, version),
+		feed:    explore.NewFeed(),
+		tally:   control.NewTally(store, metrics),
+		expiry:  lifecycle.NewExpiry(storage.admin, store, schema.Logs, logs.Retention, data.path("ballast")),
+	}
+
+	gate := intake.NewGate(intake.Config{Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish})
+	otlp.RegisterHTTP(s.api.Mux, gate)
+	jsonlines.Register(s.api.Mux, gate)
+	s.grpc = otlp.NewGRPCServer(gate)
+
+	catalog := attributes.NewCatalog(storage.writer, event.Logs, storage.engine == nil)
+	s.logSink = logs.NewSink(storage.writer, catalog)
+	s.logLoader = spooled.NewLoader(event.Logs, s.logSink, func(r spool.Rejection) {
+		slog.Error("rows were set aside", "project", r.Project, "records", r.Records, "cause", r.Cause)
+		s.tally.Refused(r.Project, 0, event.Logs, "set_aside", r.Records, r.Cause)
+	})
+	s.logs = &explore.Explorer[*logs.Log]{Signal: logs.Signal(catalog), Reader: storage.reader}
+	s.logs.Register(explore.Routes{Server: s.api, Quotas: explore.NewQuotas(s.ready), Feed: s.feed})
+
+	projects.Register(s.api, store, s.tally)
+	health.Register(s.api, store, spooled, metrics)
+	return s
+}

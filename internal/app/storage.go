@@ -1,0 +1,169 @@
+package app
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/engine"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// storage is ClickHouse, embedded or not, behind its three accounts.
+type storage struct {
+	engine   *engine.Engine // nil for a server
+	database string
+	accounts []account // the reader's and the writer's
+
+	admin  *clickhouse.Admin
+	writer *clickhouse.Writer
+	reader *clickhouse.Reader
+}
+
+type account struct {
+	clickhouse.Endpoint
+	role   schema.Role
+	create bool // it is ours to make, on a server
+}
+
+// newStorage connects to nothing yet.
+func newStorage(ctx context.Context, config Config, progress io.Writer) (*storage, error) {
+	s := &storage{}
+	var (
+		admin clickhouse.Endpoint
+		err   error
+	)
+	if config.ClickHouse == "" {
+		admin, err = s.embed(ctx, config, progress)
+	} else {
+		admin, err = s.useServer(config)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.database, s.admin = admin.Database, clickhouse.NewAdmin(admin)
+	limits := clickhouse.ReadLimits{Timeout: config.QueryTimeout, MemoryBytes: int64(config.QueryMemory), Threads: config.QueryThreads}
+	s.reader, s.writer = clickhouse.NewReader(s.accounts[0].Endpoint, limits), clickhouse.NewWriter(s.accounts[1].Endpoint)
+	return s, nil
+}
+
+func (s *storage) embed(ctx context.Context, config Config, progress io.Writer) (admin clickhouse.Endpoint, err error) {
+	library, err := engine.FindLibrary(ctx, config.Engine, progress)
+	if err != nil {
+		return admin, err
+	}
+	const database = clickhouse.DefaultDatabase
+	roles := []schema.Role{schema.ReaderRole(database), schema.WriterRole(database), schema.MigratorRole(database)}
+	engineConfig := engine.Config{Library: library, Dir: folder(config.Data).path("clickhouse")}
+	for _, role := range roles {
+		engineConfig.Accounts = append(engineConfig.Accounts, engine.Account{Name: role.Name, Grants: role.Grants, RowFilters: role.RowFilters})
+	}
+	if s.engine, err = engine.New(engineConfig); err != nil {
+		return admin, err
+	}
+	as := func(role schema.Role) clickhouse.Endpoint {
+		return clickhouse.Endpoint{Address: s.engine.Address, Database: database, User: role.Name, Password: s.engine.Password(role.Name)}
+	}
+	s.accounts = []account{{Endpoint: as(roles[0]), role: roles[0]}, {Endpoint: as(roles[1]), role: roles[1]}}
+	return as(roles[2]), nil
+}
+
+func (s *storage) useServer(config Config) (admin clickhouse.Endpoint, err error) {
+	if admin, err = clickhouse.ParseDSN(config.ClickHouse); err != nil {
+		return admin, fmt.Errorf("--clickhouse: %w", err)
+	}
+	for i, role := range []schema.Role{schema.ReaderRole(admin.Database), schema.WriterRole(admin.Database)} {
+		a := account{role: role}
+		switch given := []string{config.ClickHouseReader, config.ClickHouseWriter}[i]; {
+		case strings.Contains(given, "://"):
+			a.Endpoint, err = clickhouse.ParseDSN(given)
+			a.Database = admin.Database
+		case given != "":
+			user, password, _ := strings.Cut(given, ":")
+			a.Endpoint = admin.As(user, password)
+		default:
+			a.Endpoint, a.create = admin.As(admin.Database+"_"+role.Name, ""), true
+			a.Password, err = derivePassword(config, a.User)
+		}
+		if err != nil {
+			return admin, fmt.Errorf("--clickhouse-%s: %w", role.Name, err)
+		}
+		s.accounts = append(s.accounts, a)
+	}
+	return admin, nil
+}
+
+func derivePassword(config Config, user string) (password string, err error) {
+	key := config.SecretKey
+	if key == "" {
+		key, err = folder(config.Data).secretKey()
+	}
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write([]byte("clickhouse account " + user))
+	return fmt.Sprintf("%x", mac.Sum(nil)), err
+}
+
+func (s *storage) close() {
+	s.reader.Close()
+	s.writer.Close()
+	s.admin.Close()
+}
+
+// prepare migrates and then runs check, again and again while ClickHouse is away.
+func (s *storage) prepare(ctx context.Context, instructions string, check func(context.Context) error) error {
+	for delay := 20 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {
+		err := s.admin.Migrate(ctx, schema.Migrations())
+		if err == nil {
+			err = s.withAccounts(ctx, instructions, check)
+		}
+		if err == nil || ctx.Err() != nil {
+			return nil
+		}
+		if !clickhouse.Transient(err) {
+			return fmt.Errorf("cannot use ClickHouse: %w", err)
+		}
+		if delay > 500*time.Millisecond && delay < 5*time.Second {
+			slog.Warn("waiting for ClickHouse; what is sent meanwhile stays in the spool", "cause", err)
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// withAccounts makes our accounts and runs check. If a server denies either, it writes what an
+// administrator must run to the file instructions.
+func (s *storage) withAccounts(ctx context.Context, instructions string, check func(context.Context) error) (err error) {
+	var statements []string
+	for _, a := range s.accounts {
+		if !a.create {
+			statements = append(statements, a.role.Statements(a.User)...)
+			continue
+		}
+		statements = append(statements, fmt.Sprintf("CREATE USER %s IDENTIFIED BY 'choose a password'", a.User))
+		statements = append(statements, a.role.Statements(a.User)...)
+		if err == nil {
+			err = s.admin.EnsureAccount(ctx, a.User, a.Password, a.role)
+		}
+	}
+	if err == nil {
+		err = check(ctx)
+	}
+	if s.engine != nil || !errors.Is(err, clickhouse.ErrDenied) && !errors.Is(err, errUnconfined) {
+		return err
+	}
+	if failure := os.WriteFile(instructions, []byte(strings.Join(statements, ";\n")+";\n"), 0o600); failure != nil {
+		return errors.Join(err, failure)
+	}
+	return fmt.Errorf("have an administrator run %s, and name those accounts with --clickhouse-reader and --clickhouse-writer (%w)", instructions, err)
+}

@@ -1,0 +1,53 @@
+// Package health shows the server's own state: whether it is up, its metrics, and the rows that it set aside.
+package health
+
+import (
+	"net"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/spool"
+)
+
+// Register adds /healthz, /readyz, /metrics and the routes for rows that were set aside.
+func Register(server *api.Server, store *control.Store, spooled *spool.Spool, metrics *prometheus.Registry) {
+	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) }
+	server.Mux.HandleFunc("GET /healthz", ok)
+	server.Mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if err := spooled.Accepting(); err != nil {
+			api.WriteProblem(w, api.NewProblem(http.StatusServiceUnavailable, "not_ready", err.Error()))
+			return
+		}
+		ok(w, r)
+	})
+
+	metrics.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		prometheus.NewGaugeFunc(
+			prometheus.GaugeOpts{Name: "plimsoll_spool_pending_bytes", Help: "What has been acknowledged but is not yet in ClickHouse."},
+			func() float64 { return float64(spooled.PendingBytes()) }),
+	)
+	scrape := promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})
+	server.Mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if token, found := store.Authenticate(api.Credential(r.Header)); !isLocal(r) && (!found || !token.IsOrganisationAdmin()) {
+			api.WriteProblem(w, api.NewProblem(http.StatusUnauthorized, "no_token", "metrics name every project, so they need an admin token of the whole organisation"))
+			return
+		}
+		scrape.ServeHTTP(w, r)
+	})
+
+	registerAsides(server, spooled)
+}
+
+// isLocal reports whether r came to a loopback address, and not through a proxy that says so.
+func isLocal(r *http.Request) bool {
+	address, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	forwarded := r.Header.Get("Forwarded") + r.Header.Get("X-Forwarded-For") + r.Header.Get("X-Real-IP")
+	return address != nil && address.IP.IsLoopback() && forwarded == ""
+}

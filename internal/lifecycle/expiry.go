@@ -1,0 +1,179 @@
+// Package lifecycle deletes events once their project's retention has passed.
+package lifecycle
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+const (
+	day = 24 * time.Hour
+	// Settings are read this often, so that shortening retention frees space soon.
+	pollInterval = 5 * time.Second
+	// Late rows can land in a day that has just been expired, so unchanged settings are applied again too.
+	repeatInterval = time.Hour
+	retryInterval  = time.Minute
+	// Dropping a part writes an empty one first, which on a full disk needs this given back.
+	ballastBytes = 8 << 20
+)
+
+// Projects gives the current settings, or an error if any of them is unreadable.
+type Projects interface {
+	Projects(ctx context.Context) ([]control.Project, error)
+}
+
+// Expiry deletes the whole days of one table that are past retention. Reads hide rows sooner.
+type Expiry struct {
+	admin     *clickhouse.Admin
+	projects  Projects
+	table     *schema.Table
+	retention func(control.Project) time.Duration
+	ballast   string
+}
+
+// NewExpiry returns a job that keeps a file at ballast, to delete when the disk is full.
+func NewExpiry(admin *clickhouse.Admin, projects Projects, table *schema.Table, retention func(control.Project) time.Duration, ballast string) *Expiry {
+	return &Expiry{admin, projects, table, retention, ballast}
+}
+
+// cutoffs gives the first day that each project keeps, in seconds. A project that is not in it keeps all.
+type cutoffs map[event.ProjectID]int64
+
+// Run expires rows whenever more are due, until ctx ends.
+func (e *Expiry) Run(ctx context.Context) error {
+	var (
+		applied cutoffs
+		next    time.Time
+	)
+	for tick := time.Tick(pollInterval); ; {
+		due, err := e.cutoffs(ctx)
+		if time.Now().After(next) || !maps.Equal(due, applied) {
+			applied, next = due, time.Now().Add(repeatInterval)
+			if err == nil {
+				err = e.expire(ctx, due)
+			}
+			if err != nil && ctx.Err() == nil {
+				slog.Error("could not expire old rows; trying again in a minute", "cause", err)
+				next = time.Now().Add(retryInterval)
+			}
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Once expires what is due now.
+func (e *Expiry) Once(ctx context.Context) error {
+	due, err := e.cutoffs(ctx)
+	if err != nil {
+		return err
+	}
+	return e.expire(ctx, due)
+}
+
+func (e *Expiry) cutoffs(ctx context.Context) (cutoffs, error) {
+	projects, err := e.projects.Projects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	due := cutoffs{0: now.Add(-time.Hour).Truncate(day).Unix()} // start-up probes
+	for _, project := range projects {
+		if retention := e.retention(project); retention >= day {
+			due[project.ID] = now.Add(-retention).Truncate(day).Unix()
+		}
+	}
+	return due, nil
+}
+
+// partition is what one partition holds.
+type partition struct {
+	parts   []string
+	expired []int64 // projects
+	live    bool    // some project's rows must stay
+}
+
+func (e *Expiry) expire(ctx context.Context, due cutoffs) error {
+	partitions, err := e.survey(ctx, due)
+	if err != nil {
+		return err
+	}
+	var drops, deletes []clickhouse.Statement
+	for id, p := range partitions {
+		if p.live && len(p.expired) > 0 {
+			s := clickhouse.Statement{Name: "expire-rows"}
+			s.SQL = fmt.Sprintf("ALTER TABLE %s DELETE IN PARTITION ID %s WHERE has(%s, project)", e.table.Name, s.Parameters.Text(id), s.Parameters.Ints(p.expired))
+			deletes = append(deletes, s)
+		}
+		// Part by part, so that a row that has arrived since the survey is not dropped with them.
+		for i := 0; !p.live && i < len(p.parts); i++ {
+			s := clickhouse.Statement{Name: "expire-part"}
+			s.SQL = fmt.Sprintf("ALTER TABLE %s DROP PART %s", e.table.Name, s.Parameters.Text(p.parts[i]))
+			drops = append(drops, s)
+		}
+	}
+	for _, statement := range append(drops, deletes...) { // drops make room for deletes
+		err = errors.Join(err, e.execWithRoom(ctx, statement))
+	}
+	e.keepBallast()
+	return err
+}
+
+func (e *Expiry) survey(ctx context.Context, due cutoffs) (map[string]*partition, error) {
+	s := clickhouse.Statement{Name: "expire-survey"}
+	s.SQL = fmt.Sprintf("SELECT _partition_id, _part, project, max(minute) FROM %s WHERE minute < %s GROUP BY _partition_id, _part, project",
+		e.table.Name, s.Parameters.Second(slices.Max(slices.Collect(maps.Values(due)))))
+	partitions := map[string]*partition{}
+	err := e.admin.Query(ctx, s, func(row clickhouse.Row) error {
+		id, part, project := string(row.Text(0)), string(row.Text(1)), row.Int(2)
+		if partitions[id] == nil {
+			partitions[id] = &partition{}
+		}
+		p := partitions[id]
+		if !slices.Contains(p.parts, part) {
+			p.parts = append(p.parts, part)
+		}
+		if row.Int(3) < due[event.ProjectID(project)] {
+			p.expired = append(p.expired, project)
+		} else {
+			p.live = true
+		}
+		return nil
+	})
+	return partitions, err
+}
+
+func (e *Expiry) execWithRoom(ctx context.Context, statement clickhouse.Statement) error {
+	err := e.admin.Exec(ctx, statement)
+	if errors.Is(err, clickhouse.ErrDiskFull) && os.Remove(e.ballast) == nil {
+		return e.admin.Exec(ctx, statement)
+	}
+	return err
+}
+
+// keepBallast gives up quietly on a full disk, and succeeds at a later round.
+func (e *Expiry) keepBallast() {
+	if info, err := os.Stat(e.ballast); err == nil && info.Size() == ballastBytes {
+		return
+	}
+	incompressible := make([]byte, ballastBytes)
+	_, _ = rand.Read(incompressible)
+	if os.WriteFile(e.ballast, incompressible, 0o600) != nil {
+		_ = os.Remove(e.ballast)
+	}
+}
