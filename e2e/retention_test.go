@@ -1,0 +1,41 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/plimsoll/plimsoll/e2e/harness"
+)
+
+func TestRetention(t *testing.T) {
+	t.Parallel()
+	server := harness.HostClickHouse(t, harness.NewAccounts())
+	app := suite.Start(t, harness.Options{Args: server.Args()})
+	shortened, mistyped, nearly := app.Project, app.NewProject("mistyped"), app.NewProject("nearly")
+	aged := func(age time.Duration, message string) string { return lineAt(time.Now().Add(-age), message) }
+	shortened.Send(aged(9*day, "alone in its day"), aged(5*day, "shares its day"), aged(day, "recent"))
+	mistyped.Send(aged(5*day, "mistyped"))
+	nearly.Send(aged(71*time.Hour, "nearly"))
+	shortened.WaitRows(3)
+
+	for _, update := range []string{``, `{}`, `{"logs_days":null}`, `{"logs_days":0}`, `{"logs_days":-1}`} {
+		reply := mistyped.Call(http.MethodPut, "/retention", update)
+		if reply.Status >= http.StatusInternalServerError {
+			t.Errorf("%q got status %d", update, reply.Status)
+		}
+		equal(t, "retention after "+update, object(t, mistyped.Get("/retention").OK().Body), object(t, `{"logs_days":30}`))
+	}
+	nearly.Set("/retention", fields{"logs_days": 3})
+	shortened.Set("/retention", fields{"logs_days": 2}) // last, so that its expiry shows that the others were applied
+	equal(t, "rows right after shortening", shortened.Messages(), []string{"recent"})
+
+	harness.Wait(t, "expired rows to leave the table", func() bool {
+		return slices.Equal(server.SQL("SELECT toString(count()) FROM log_events WHERE project = 1 AND time < now() - INTERVAL 2 DAY"), []string{"0"})
+	})
+	equal(t, "what the table keeps", server.SQL("SELECT Body FROM otel_logs WHERE Project != 0 ORDER BY Project"), []string{"recent", "mistyped", "nearly"})
+	equal(t, "a row of 71 hours, kept for 3 days", nearly.Messages(), []string{"nearly"})
+	shortened.Set("/retention", fields{"logs_days": 30})
+	equal(t, "the histogram once retention is long again", shortened.Count("step=1h"), 1)
+}
