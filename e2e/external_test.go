@@ -9,6 +9,14 @@ import (
 	"github.com/plimsoll/plimsoll/e2e/harness"
 )
 
+// startCutOff returns a server that has yet to reach its ClickHouse. What is sent until then is one batch.
+func startCutOff(t *testing.T) (*harness.App, *harness.ClickHouse) {
+	t.Helper()
+	server := harness.HostClickHouse(t, harness.NewAccounts())
+	server.Proxy.Cut()
+	return suite.Start(t, harness.Options{Args: server.Args()}), server
+}
+
 // startExternal returns a server on a ClickHouse of its own, once it has migrated.
 func startExternal(t *testing.T, args ...string) (*harness.App, *harness.ClickHouse) {
 	t.Helper()
@@ -57,9 +65,11 @@ func TestRowsThatClickHouseRefusesAreSetAside(t *testing.T) {
 	server.SQL("ALTER TABLE log_events ADD CONSTRAINT picky CHECK service != 'poison'")
 	sent := numbered(0, 100)
 	sent[10], sent[70] = `{"service":"poison","message":"first","n":10}`, `{"service":"poison","message":"second","n":70}`
-	server.Proxy.Cut() // so that both projects' rows wait together
+	server.Proxy.Cut()
+	other.Send(numbered(0, 1)...)
+	waitForLog(t, app, "could not load") // the loader is held up, so the next two share a batch
 	app.Send(sent...)
-	other.Send(numbered(0, 50)...)
+	other.Send(numbered(1, 49)...)
 	server.Proxy.Mend()
 
 	app.WaitRows(98)

@@ -24,6 +24,7 @@ func TestSlowQueryEndsWithAdvice(t *testing.T) {
 
 func TestReadEndsWhenClickHouseFallsSilent(t *testing.T) {
 	t.Parallel()
+	// A project's first read also asks ClickHouse where its attributes are.
 	for _, firstRead := range []bool{false, true} {
 		t.Run(fmt.Sprint("firstRead=", firstRead), func(t *testing.T) {
 			app, server := startExternal(t, "--query-timeout", "1s")
@@ -32,7 +33,9 @@ func TestReadEndsWhenClickHouseFallsSilent(t *testing.T) {
 				p = app.NewProject("never read")
 			}
 			server.Proxy.Freeze()
-			p.Get("/logs").Problem(http.StatusGatewayTimeout, "query_timeout")
+			for _, route := range []string{"/logs/stats", "/logs"} {
+				p.Get(route).Problem(http.StatusGatewayTimeout, "query_timeout")
+			}
 			server.Proxy.Mend()
 			p.WaitRows(0)
 		})

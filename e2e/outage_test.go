@@ -41,9 +41,7 @@ func TestOutage(t *testing.T) {
 
 func TestStartingWhileClickHouseIsDown(t *testing.T) {
 	t.Parallel()
-	server := harness.HostClickHouse(t, harness.NewAccounts())
-	server.Proxy.Cut()
-	app := suite.Start(t, harness.Options{Args: server.Args()})
+	app, server := startCutOff(t)
 	app.Send(numbered(0, 100)...)
 	app.Kill()
 	app.Restart()

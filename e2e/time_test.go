@@ -33,18 +33,19 @@ func TestOneRequestOfManyDays(t *testing.T) {
 	const days = 150
 	for _, kept := range []int{30, 365} {
 		t.Run(fmt.Sprint("retention=", kept), func(t *testing.T) {
-			old, fresh := suite.NewProject(t), suite.NewProject(t)
+			app, server := startCutOff(t)
+			old, fresh := app.Project, app.NewProject("fresh")
 			old.Set("/retention", fields{"logs_days": kept})
 			var sent []string
 			for age := range days {
 				sent = append(sent, lineAt(time.Now().Add(-time.Hour-time.Duration(age)*day), "old"))
 			}
-			fresh.Send(lineAt(time.Now(), "loaded alone")) // the loader now pauses, and the next two share a batch
-			fresh.WaitRows(1)
 			receipt := old.Offer(sent...)
 			fresh.Send(lineAt(time.Now(), "fresh"))
+			server.Proxy.Mend()
 
-			fresh.WaitRows(2)
+			fresh.WaitRows(1)
+			equal(t, "batches", server.SQL("SELECT toString(uniqExact(batch)) FROM log_events WHERE project != 0"), []string{"1"})
 			old.WaitRows(min(kept, days))
 			equal(t, "lines refused in the reply", receipt.Refused, max(0, days-kept))
 			equal(t, "lines counted as too old", old.Refused("too_old"), receipt.Refused)
