@@ -99,6 +99,9 @@ func (p *Places) Of(key string) []string {
 	return slices.Compact(places)
 }
 
+// KeysIn returns how many keys have used a slot.
+func (p *Places) KeysIn(slot int) int { return p.slotUse()[slot] }
+
 // Version grows with each placement.
 func (p *Places) Version() int {
 	p.mu.RLock()

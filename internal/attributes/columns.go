@@ -30,6 +30,7 @@ type Columns struct {
 type slotColumn struct {
 	labels  *clickhouse.Dictionary
 	strings *clickhouse.Texts
+	uuids   *clickhouse.Numbers[[16]byte]
 	ints    *clickhouse.Numbers[int64]
 	floats  *clickhouse.Numbers[float64]
 	name    []byte // as the layout gives it
@@ -56,6 +57,8 @@ func NewColumns(block *clickhouse.Block, catalog *Catalog) *Columns {
 			column.labels = clickhouse.NewDictionary(block, slot.Column)
 		case schema.StringSlot:
 			column.strings = clickhouse.NewTexts(block, slot.Column)
+		case schema.UUIDSlot:
+			column.uuids = clickhouse.NewNumbers[[16]byte](block, slot.Column)
 		case schema.IntSlot:
 			column.ints = clickhouse.NewNumbers[int64](block, slot.Column)
 		default:
@@ -139,6 +142,8 @@ func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys
 			continue
 		case column.strings != nil:
 			column.strings.Set(row, value.Text)
+		case column.uuids != nil:
+			column.uuids.Set(row, schema.PackUUID(value.Text))
 		case column.ints != nil:
 			column.ints.Set(row, value.Int())
 		default:

@@ -9,8 +9,29 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-// Read gathers a row's attributes, in order of key. The row starts with schema.AttributeColumns.
-func Read(row clickhouse.Row) event.Object {
+// Reader gathers attributes from the columns that one project uses.
+type Reader struct{ slots []schema.Slot }
+
+// Reader is right for as long as the project uses no further slot.
+func (p *Places) Reader() (r Reader) {
+	for slot, keys := range p.slotUse() {
+		if keys > 0 {
+			r.slots = append(r.slots, schema.Slots[slot])
+		}
+	}
+	return r
+}
+
+// Columns returns what to select for Read.
+func (r Reader) Columns() (columns []schema.Column) {
+	for _, slot := range r.slots {
+		columns = append(columns, slot.Column)
+	}
+	return append(columns, schema.Layout, schema.OtherAttributes)
+}
+
+// Read returns the attributes of a row that starts with Columns, in order of key.
+func (r Reader) Read(row clickhouse.Row) event.Object {
 	type member struct{ key, value []byte }
 	var members []member
 	gather := func(object event.Object) {
@@ -18,14 +39,17 @@ func Read(row clickhouse.Row) event.Object {
 			members = append(members, member{key, value})
 		}
 	}
-	for i, slot := range schema.Slots {
+	for i, slot := range r.slots {
 		if slot.Class == schema.LabelSlot {
 			gather(row.Text(i))
 		}
 	}
-	gather(row.Text(len(schema.Slots) + 1))
-	for key, name := range event.Object(row.Text(len(schema.Slots))).Members() {
-		members = append(members, member{key, readSlot(row, schema.SlotIndex(string(name[1:len(name)-1]))).AppendJSON(nil)})
+	gather(row.Text(len(r.slots) + 1))
+	for key, name := range event.Object(row.Text(len(r.slots))).Members() {
+		// A slot that is newer than r is missing here, and the caller then reads again.
+		if i := slices.IndexFunc(r.slots, func(s schema.Slot) bool { return s.Name == string(name[1:len(name)-1]) }); i >= 0 {
+			members = append(members, member{key, readSlot(row, i, r.slots[i].Class).AppendJSON(nil)})
+		}
 	}
 	slices.SortFunc(members, func(a, b member) int { return bytes.Compare(a.key, b.key) })
 
@@ -36,13 +60,13 @@ func Read(row clickhouse.Row) event.Object {
 	return closeObject(object)
 }
 
-func readSlot(row clickhouse.Row, slot int) event.Value {
-	switch schema.Slots[slot].Class {
+func readSlot(row clickhouse.Row, column int, class schema.SlotClass) event.Value {
+	switch class {
 	case schema.IntSlot:
-		return event.IntValue(row.Int(slot))
+		return event.IntValue(row.Int(column))
 	case schema.FloatSlot:
-		return event.FloatValue(row.Float(slot))
+		return event.FloatValue(row.Float(column))
 	default:
-		return event.StringValue(row.Text(slot))
+		return event.StringValue(row.Text(column))
 	}
 }

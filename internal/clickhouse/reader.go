@@ -34,10 +34,16 @@ func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"group_by_overflow_mode": "throw",
 		"use_hedged_requests":    0,
 		"send_profile_events":    0,
+		// Handing each small read to another thread costs more than the read.
+		"local_filesystem_read_method": "pread",
+		"max_block_size":               1 << 17,
+		"preferred_block_size_bytes":   8 << 20,
 		// Compiling takes longer than most of these queries run.
 		"compile_expressions":           0,
 		"compile_aggregate_expressions": 0,
 		"compile_sort_description":      0,
+		// It would take the place of the search's own filter, which is nearly always the narrower.
+		"use_top_k_dynamic_filtering": 0,
 		// Fetch whole rows only for those that survive the LIMIT.
 		"query_plan_max_limit_for_lazy_materialization": 0,
 	})}
@@ -47,4 +53,9 @@ func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
 // If it fails, the rows so far are not the whole result.
 func (r *Reader) Read(ctx context.Context, lock schema.Lock, statement Statement, visit func(Row) error) error {
 	return r.read(ctx, lock.QueryIDPrefix(), statement, visit)
+}
+
+// WithDeadline gives several reads that answer one question the time that one would have.
+func (r *Reader) WithDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, r.timeout)
 }

@@ -26,11 +26,13 @@ func (r Row) Bytes() (total int) {
 	return total
 }
 
-// Text returns a String or FixedString.
+// Text returns a String, a FixedString, or a UUID's text.
 func (r Row) Text(column int) []byte {
 	switch values := r.columns[column].Data.(type) {
 	case *proto.ColStr:
 		return values.RowBytes(r.index)
+	case *proto.ColUUID:
+		return []byte((*values)[r.index].String())
 	case *proto.ColFixedStr8:
 		return (*values)[r.index][:]
 	case *proto.ColFixedStr16:

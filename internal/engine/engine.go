@@ -93,9 +93,9 @@ func (e *Engine) setCurrent(p *process) {
 
 const (
 	firstRestartDelay = 50 * time.Millisecond
-	lastRestartDelay  = 10 * time.Second
+	lastRestartDelay  = time.Second
 	// An engine that ran this long is not in a crash loop.
-	steadyAfter = 2 * time.Second
+	steadyAfter = time.Second
 )
 
 // Run keeps the engine running until ctx ends, and returns once it has stopped.

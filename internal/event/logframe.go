@@ -19,6 +19,7 @@ const (
 	hasTraceID = 1 << iota
 	hasSpanID
 	hasSeverity
+	isFailure
 )
 
 const kindBits = 3
@@ -89,6 +90,9 @@ func (w *LogFrameWriter) Append(log *Log, keys []KeyID) {
 		b = appendText(append(b, log.SeverityNumber), log.SeverityText)
 		b[flagsAt] |= hasSeverity
 	}
+	if string(log.Level) == "error" || string(log.Level) == "fatal" {
+		b[flagsAt] |= isFailure
+	}
 	b = appendText(appendText(b, log.Level), log.Message)
 	for i := range log.Attributes {
 		v := &log.Attributes[i].Value
@@ -124,9 +128,10 @@ type LogFrame struct {
 
 // LogRecord locates a record, so that records can be sorted before they are decoded.
 type LogRecord struct {
-	Time   int64
-	Origin uint32 // an index into the frame's Origins
-	offset uint32
+	Time    int64
+	Origin  uint32 // an index into the frame's Origins
+	offset  uint32
+	Failure bool // its level is error or fatal
 }
 
 // ErrMalformedFrame reports bytes that no LogFrameWriter wrote.
@@ -148,11 +153,12 @@ func (f *LogFrame) Parse(encoded []byte) error {
 		case entryLog:
 			origin := r.uvarint()
 			time := int64(binary.LittleEndian.Uint64(r.take(8)))
-			f.Records = append(f.Records, LogRecord{time, uint32(origin), uint32(len(encoded) - len(r.rest))})
-			r.sized(uint64(binary.LittleEndian.Uint32(r.take(4))))
-			if origin >= uint64(len(f.Origins)) {
-				r.fail()
+			offset := uint32(len(encoded) - len(r.rest))
+			body := r.sized(uint64(binary.LittleEndian.Uint32(r.take(4))))
+			if len(body) == 0 || origin >= uint64(len(f.Origins)) {
+				return ErrMalformedFrame
 			}
+			f.Records = append(f.Records, LogRecord{time, uint32(origin), offset, body[0]&isFailure != 0})
 		default:
 			r.fail()
 		}
@@ -228,6 +234,11 @@ func (r *frameReader) sized(n uint64) []byte {
 }
 
 func (r *frameReader) uvarint() uint64 {
+	if len(r.rest) > 0 && r.rest[0] < 0x80 {
+		n := r.rest[0]
+		r.rest = r.rest[1:]
+		return uint64(n)
+	}
 	n, size := binary.Uvarint(r.rest)
 	if size <= 0 {
 		r.fail()

@@ -3,12 +3,14 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
@@ -18,9 +20,9 @@ type Signal[Row query.Record] struct {
 	Table     *schema.Table
 	Catalog   *attributes.Catalog
 	Retention func(control.Project) time.Duration
-	// Columns are what ReadRow needs, in its order.
+	// Columns are what ReadRow needs, in its order, apart from those of attributes.
 	Columns []schema.Column
-	ReadRow func(clickhouse.Row) Row
+	ReadRow func(row clickhouse.Row, attributes event.Object) Row
 	// FrameRows yields the events of a spool frame's payload, as they will be once stored.
 	FrameRows func(payload []byte, yield func(Row) bool) error
 }
@@ -44,7 +46,7 @@ const maxCompilations = 5
 // that the statement uses got a new place meanwhile, it may have misread rows, and runs again.
 func read[Row query.Record, T any](
 	ctx context.Context, e *Explorer[Row], scope query.Scope,
-	build func(*query.Builder) clickhouse.Statement, decode func(clickhouse.Row) (T, error),
+	build func(*query.Builder, *attributes.Places) clickhouse.Statement, decode func(clickhouse.Row) (T, error),
 ) ([]T, error) {
 	places, err := e.Catalog.Project(ctx, scope.Lock().Project)
 	if err != nil {
@@ -52,20 +54,23 @@ func read[Row query.Record, T any](
 	}
 	for range maxCompilations {
 		results, version := []T{}, places.Version()
-		statement := build(query.NewBuilder(e.Table, scope, places))
+		statement := build(query.NewBuilder(e.Table, scope, places), places)
 		err := e.Reader.Read(ctx, scope.Lock(), statement, func(row clickhouse.Row) error {
 			result, err := decode(row)
 			results = append(results, result)
 			return err
 		})
-		if err == nil {
-			err = e.Catalog.Refresh(ctx, places)
+		if err != nil && !errors.Is(err, errPageFull) {
+			return nil, err
 		}
-		if err != nil || places.Version() == version {
+		if err := e.Catalog.Refresh(ctx, places); err != nil {
+			return nil, err
+		}
+		if places.Version() == version {
 			return results, err
 		}
-		if fresh := build(query.NewBuilder(e.Table, scope, places)); fresh.SQL == statement.SQL && slices.Equal(fresh.Parameters, statement.Parameters) {
-			return results, nil
+		if fresh := build(query.NewBuilder(e.Table, scope, places), places); fresh.SQL == statement.SQL && slices.Equal(fresh.Parameters, statement.Parameters) {
+			return results, err
 		}
 	}
 	return nil, clickhouse.ErrOverloaded

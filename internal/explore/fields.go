@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -38,7 +39,7 @@ func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contain
 	}
 	own := append([]string{query.MessageField}, strings.Split(schema.Names(e.Table.Fields...), ", ")...)
 	// Each column is counted by itself, and is empty in the others' groups. The empty set counts all rows.
-	build := func(b *query.Builder) clickhouse.Statement {
+	build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 		return b.Statement("fields", fmt.Sprintf(`SELECT name, sum(n) AS total FROM (
 	SELECT concat(%[1]s) AS object, grouping(%[1]s) = %[2]d AS isAll, count() AS n %[3]s GROUP BY GROUPING SETS (%[1]s, ())
 ) ARRAY JOIN if(isAll, %[4]s, arrayMap(line -> JSONExtractString(%[5]s), %[6]s)) AS name

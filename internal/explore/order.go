@@ -87,25 +87,27 @@ func (o order) sql(b *query.Builder) (keys []string, orderBy, after string) {
 	p := cmp.Or(o.after, &place{})
 	keys = []string{"time", "batch", "position"}
 	values := []string{b.Time(p.Time), b.Uint(p.Batch), b.Uint(p.Position)}
-	leading := []string{"toStartOfTenMinutes(minute)"} // so that ClickHouse reads in order, and stops early
 	if !o.byTime() {
 		field := b.Field(o.field)
 		integer, float := field.Numbers()
 		value, number := field.Value(field.Keys()), asFloat(integer, float)
-		leading = []string{
+		if field.OnlyNumbers() {
+			value = "''"
+		}
+		leading := []string{
 			fmt.Sprintf("[%s][multiIf(%s IS NOT NULL, 1, %s != '', 2, 3)]", ranks, number, value),
 			fmt.Sprintf("ifNull(%s, 0)", number),
 			fmt.Sprintf("ifNull(toInt64(%s), 0)", cmp.Or(integer, "0")),
 			fmt.Sprintf("if(%s IS NULL, substring(%s, 1, %d), '')", number, value, sortedTextBytes),
 		}
 		values = append([]string{b.Int(p.Rank), b.Float(p.Float), b.Int(p.Integer), b.Text(string(p.Text))}, values...)
-		keys, leading = append(leading, keys...), nil
+		keys = append(leading, keys...)
 	}
 	after = "1"
 	if o.after != nil {
 		after = fmt.Sprintf("(%s) %s (%s)", strings.Join(keys, ", "), beyond, strings.Join(values, ", "))
 	}
-	return keys, strings.Join(append(leading, keys...), direction+", ") + direction, after
+	return keys, strings.Join(keys, direction+", ") + direction, after
 }
 
 // placeOf reads the keys that sql selected.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -29,40 +31,66 @@ type PageRequest struct {
 	Cursor string
 }
 
+// found is a row, and what it takes to continue after it.
+type found[Row any] struct {
+	row       Row
+	place     place
+	pageBytes int // with this row
+}
+
 // Rows returns one page of the selection.
 func (e *Explorer[Row]) Rows(ctx context.Context, selection Selection, request PageRequest) (Page[Row], error) {
 	order, err := parseOrder(request.Sort, request.Cursor)
 	if err != nil {
 		return Page[Row]{}, err
 	}
-	type placed struct {
-		row   Row
-		place place
+	ctx, cancel := e.Reader.WithDeadline(ctx) // one for all the windows
+	defer cancel()
+
+	var rows []found[Row]
+	wanted := request.Limit + 1 // the extra one shows that there is another page
+	windows := newWindows(order.narrow(selection.Scope), order, !order.byTime() || query.IsLookUp(selection.Search))
+	for err == nil && len(rows) < wanted && !windows.done() {
+		window := Selection{windows.next(len(rows), wanted), selection.Search}
+		rows, err = e.appendRows(ctx, rows, window, order, wanted-len(rows))
 	}
-	var pageBytes int
-	build := func(b *query.Builder) clickhouse.Statement {
-		pageBytes = 0
-		keys, orderBy, after := order.sql(b)
-		return b.Statement("rows", fmt.Sprintf("SELECT %s, %s %s ORDER BY %s LIMIT %s",
-			schema.Names(e.Columns...), strings.Join(keys, ", "), b.From(selection.Search, after), orderBy, b.Uint(uint64(request.Limit+1))))
-	}
-	found, err := read(ctx, e, order.narrow(selection.Scope), build, func(row clickhouse.Row) (placed, error) {
-		if pageBytes > maxPageBytes {
-			return placed{}, errPageFull
-		}
-		pageBytes += row.Bytes()
-		return placed{e.ReadRow(row), order.placeOf(row.From(len(e.Columns)))}, nil
-	})
 	if err != nil && !errors.Is(err, errPageFull) {
 		return Page[Row]{}, err
 	}
-	page := Page[Row]{Rows: make([]Row, 0, len(found))}
-	if len(found) > request.Limit || err != nil {
-		found = found[:len(found)-1]
-		page.NextCursor = new(order.cursorAt(found[len(found)-1].place))
+	page := Page[Row]{Rows: make([]Row, 0, len(rows))}
+	if len(rows) == wanted || err != nil {
+		rows = rows[:len(rows)-1]
+		page.NextCursor = new(order.cursorAt(rows[len(rows)-1].place))
 	}
-	for _, f := range found {
-		page.Rows = append(page.Rows, f.row)
+	for _, r := range rows {
+		page.Rows = append(page.Rows, r.row)
 	}
 	return page, nil
+}
+
+// appendRows adds the first rows of a selection. With errPageFull, the last that it added does not fit.
+func (e *Explorer[Row]) appendRows(ctx context.Context, rows []found[Row], selection Selection, order order, limit int) ([]found[Row], error) {
+	var (
+		slots     attributes.Reader
+		columns   []schema.Column
+		pageBytes int
+	)
+	build := func(b *query.Builder, places *attributes.Places) clickhouse.Statement {
+		if pageBytes = 0; len(rows) > 0 {
+			pageBytes = rows[len(rows)-1].pageBytes
+		}
+		slots = places.Reader()
+		columns = slices.Concat(e.Columns, slots.Columns())
+		keys, orderBy, after := order.sql(b)
+		return b.Statement("rows", fmt.Sprintf("SELECT %s, %s %s ORDER BY %s LIMIT %s",
+			schema.Names(columns...), strings.Join(keys, ", "), b.From(selection.Search, after), orderBy, b.Uint(uint64(limit))))
+	}
+	more, err := read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (found[Row], error) {
+		if pageBytes > maxPageBytes {
+			return found[Row]{}, errPageFull
+		}
+		pageBytes += row.Bytes()
+		return found[Row]{e.ReadRow(row, slots.Read(row.From(len(e.Columns)))), order.placeOf(row.From(len(columns))), pageBytes}, nil
+	})
+	return append(rows, more...), err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/query"
 )
@@ -50,7 +51,7 @@ type StatsRow struct {
 func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request StatsRequest) (Stats, error) {
 	stats := Stats{Approximate: []string{}}
 	run := func(approximate bool) (err error) {
-		build := func(b *query.Builder) clickhouse.Statement {
+		build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 			return b.Statement("stats", request.sql(b, selection.Search, approximate))
 		}
 		stats.Rows, err = read(ctx, e, selection.Scope, build, request.readRow)
@@ -89,7 +90,8 @@ func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool)
 			keys[k] = parts.key(key)
 		}
 		groups = append(groups, fmt.Sprintf("g%d", i))
-		columns = append(columns, field.Value(keys)+" AS "+groups[i])
+		// A row without the field is in one group with those where it is null.
+		columns = append(columns, fmt.Sprintf("ifNull(nullIf(%s, ''), 'null') AS %s", field.Value(keys), groups[i]))
 	}
 	for i, a := range r.Aggregates {
 		columns = append(columns, fmt.Sprintf("ifNull(%s, '') AS v%d", a.sql(b, &parts, approximate), i))

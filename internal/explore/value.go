@@ -28,12 +28,9 @@ func (Object) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
 }
 
-// fieldValue reads the form that query.Field.Value gives.
+// fieldValue reads the form that query.Field.Value gives to a value that is present.
 func fieldValue(text []byte) Value {
-	switch {
-	case len(text) == 0:
-		return nil
-	case text[0] == '"':
+	if text[0] == '"' {
 		return event.AppendJSONString(nil, text[1:])
 	}
 	return bytes.Clone(text)

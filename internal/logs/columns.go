@@ -21,7 +21,7 @@ type columns struct {
 	class                     *clickhouse.Numbers[uint16]
 	time                      *clickhouse.Numbers[int64]
 	batch                     *clickhouse.Numbers[uint64]
-	severityNumber            *clickhouse.Numbers[uint8]
+	failure, severityNumber   *clickhouse.Numbers[uint8]
 	traceID                   *clickhouse.Numbers[[16]byte]
 	spanID                    *clickhouse.Numbers[[8]byte]
 
@@ -50,6 +50,7 @@ func newColumns(catalog *attributes.Catalog, splitter *skeleton.Splitter) *colum
 		class:          clickhouse.NewNumbers[uint16](block, schema.RetentionClass),
 		minute:         clickhouse.NewNumbers[uint32](block, schema.Minute),
 		time:           clickhouse.NewNumbers[int64](block, schema.Time),
+		failure:        clickhouse.NewNumbers[uint8](block, schema.Failure),
 		batch:          clickhouse.NewNumbers[uint64](block, schema.Batch),
 		position:       clickhouse.NewNumbers[uint32](block, schema.Position),
 		service:        clickhouse.NewDictionary(block, schema.Service),
@@ -83,6 +84,7 @@ func (c *columns) add(f *frame, record event.LogRecord, batch uint64, position i
 	c.class.Set(row, f.class)
 	c.minute.Set(row, uint32(log.Time/(60*second)*60))
 	c.time.Set(row, log.Time)
+	c.failure.Set(row, failure(record))
 	c.batch.Set(row, batch)
 	c.position.Set(row, uint32(position))
 	c.service.Set(row, origin.service)

@@ -25,12 +25,20 @@ type run struct {
 	partition
 	project event.ProjectID
 	bucket  int64
+	failure uint8
 	service string
 }
 
 func (r run) compare(other run) int {
 	return cmp.Or(cmp.Compare(r.day, other.day), cmp.Compare(r.class, other.class), cmp.Compare(r.project, other.project),
-		cmp.Compare(r.bucket, other.bucket), cmp.Compare(r.service, other.service))
+		cmp.Compare(r.bucket, other.bucket), cmp.Compare(r.failure, other.failure), cmp.Compare(r.service, other.service))
+}
+
+func failure(record event.LogRecord) uint8 {
+	if record.Failure {
+		return 1
+	}
+	return 0
 }
 
 // row locates a record in the batch.
@@ -91,8 +99,8 @@ func (o *order) findRuns(frames []frame) (sizes []int) {
 		)
 		for i, record := range frame.Records {
 			service := frame.Origins[record.Origin].Service
-			if i == 0 || record.Time/bucket != current.bucket || string(service) != current.service {
-				current = run{frame.partition(record.Time), frame.project, record.Time / bucket, string(service)}
+			if i == 0 || record.Time/bucket != current.bucket || failure(record) != current.failure || string(service) != current.service {
+				current = run{frame.partition(record.Time), frame.project, record.Time / bucket, failure(record), string(service)}
 				var known bool
 				if index, known = o.runIndex[current]; !known {
 					index = int32(len(o.runs))

@@ -68,7 +68,7 @@ func Signal(catalog *attributes.Catalog) explore.Signal[*Log] {
 		schema.Time, schema.Service, schema.Environment, schema.Resource, schema.Scope, schema.Level, schema.TraceID, schema.SpanID,
 		schema.SeverityNumber, schema.SeverityText, schema.Skeleton, schema.Variables, schema.RareText,
 	}
-	readRow := func(row clickhouse.Row) *Log {
+	readRow := func(row clickhouse.Row, attributes event.Object) *Log {
 		text := func(c schema.Column) []byte { return row.Text(slices.Index(columns, c)) }
 		number := func(c schema.Column) int64 { return row.Int(slices.Index(columns, c)) }
 		message := skeleton.Parts{Skeleton: text(schema.Skeleton), Variables: text(schema.Variables), Rare: text(schema.RareText)}
@@ -79,11 +79,11 @@ func Signal(catalog *attributes.Catalog) explore.Signal[*Log] {
 				TraceID: [16]byte(text(schema.TraceID)), SpanID: [8]byte(text(schema.SpanID)),
 				SeverityNumber: uint8(number(schema.SeverityNumber)), SeverityText: text(schema.SeverityText),
 			},
-			attributes.Read(row.From(len(columns))))
+			attributes)
 	}
 	return explore.Signal[*Log]{
 		Table: schema.Logs, Catalog: catalog, Retention: Retention,
-		Columns: slices.Concat(columns, schema.AttributeColumns()), ReadRow: readRow, FrameRows: frameRows,
+		Columns: columns, ReadRow: readRow, FrameRows: frameRows,
 	}
 }
 

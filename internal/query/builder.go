@@ -7,12 +7,15 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // Places tells in which columns a project has stored a key.
 type Places interface {
 	Of(key string) []string
+	// KeysIn returns how many keys have used the slot with an index in schema.Slots.
+	KeysIn(slot int) int
 }
 
 // Builder makes the parts of one statement on an event table, and binds every value in them.
@@ -130,4 +133,17 @@ func not(condition string) string {
 		return always
 	}
 	return "not(" + condition + ")"
+}
+
+// IsLookUp reports whether search requires one id, which few rows have and an index finds.
+func IsLookUp(search Node) bool {
+	switch node := search.(type) {
+	case And:
+		return slices.ContainsFunc(node, IsLookUp)
+	case *Term:
+		value := event.StringValue([]byte(node.Value))
+		isID := node.Field == schema.TraceID.Name || node.Field != MessageField && schema.ClassOf(&value) == schema.UUIDSlot
+		return node.Operator == Is && isID
+	}
+	return false
 }

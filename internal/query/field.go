@@ -101,6 +101,16 @@ func (f Field) Value(keys []string) string {
 	return fmt.Sprintf("CAST(coalesce(%s) AS String)", strings.Join(append(choices, "''"), ", "))
 }
 
+// OnlyNumbers reports whether the field has never held anything else.
+func (f Field) OnlyNumbers() bool {
+	only := true
+	f.each(func(s source, _ string) {
+		slot, isSlot := s.(slotSource)
+		only = only && isSlot && slot.numeric()
+	})
+	return only
+}
+
 // Numbers returns the field as a Nullable integer and a Nullable(Float64), of which a row has at most one.
 // Either is empty if no row can have it.
 func (f Field) Numbers() (integer, float string) {

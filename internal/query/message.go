@@ -9,8 +9,8 @@ import (
 	"github.com/plimsoll/plimsoll/internal/skeleton"
 )
 
-// Each clue costs a pass over the rows that are left, and the longest few leave very few.
-const maxClues = 4
+// Each clue costs a pass over the rows that are left, and the two longest leave very few.
+const maxClues = 2
 
 // storedNonWord is nonWord for stored text next to an ASCII letter, where skeleton has marked each break.
 const storedNonWord = `[\x00\x03-/:-@\[-\x60{-\x7f]`
@@ -70,11 +70,15 @@ func (b *Builder) hasClue(c clue) string {
 	return anyOf(fmt.Sprintf("positionCaseInsensitive(skeleton, %s) > 0", text), "lower(rare_text) LIKE "+b.Text("%"+c.text+"%"), inVariables)
 }
 
-// exactCheck decides a term. A phrase that cannot touch a variable is decided without reading them.
+// exactCheck decides a term. ASCII words are checked on text that still has its break marks, which spares
+// compiling Unicode's classes for each block, and without the variables if they cannot touch one.
 func (b *Builder) exactCheck(t *Term, clues []clue) string {
-	if t.Operator == Is && isASCII(t.Value) && !slices.ContainsFunc(clues, clue.mayBeInVariables) {
-		pattern := b.Text(wordsPattern(t.pieces(), storedNonWord))
-		return fmt.Sprintf("(match(skeleton, %[1]s) OR (rare_text != '' AND match(%s, %[1]s)))", pattern, schema.WholeSkeletonSQL)
+	if !t.findsWords() || !isASCII(strings.Join(t.pieces(), "")) {
+		return b.textMatches(schema.MessageSQL, t.pattern.String())
 	}
-	return fmt.Sprintf("match(%s, %s)", schema.MessageSQL, b.Text(t.pattern.String()))
+	pattern := wordsPattern(t.pieces(), storedNonWord)
+	if slices.ContainsFunc(clues, clue.mayBeInVariables) {
+		return b.textMatches(schema.MarkedMessageSQL, pattern)
+	}
+	return anyOf(b.textMatches("skeleton", pattern), allOf("rare_text != ''", b.textMatches(schema.WholeSkeletonSQL, pattern)))
 }

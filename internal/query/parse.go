@@ -100,21 +100,23 @@ func (p *parser) operand(field string, depth int) (Node, error) {
 			return nil, p.errorAt(start, "this ( is never closed")
 		}
 		return node, err
+	}
+	name, named := p.fieldName()
+	switch {
+	case field != "" && named:
+		return nil, p.errorAt(start, "the brackets after %s: hold only its values; put a value with a colon in quotes", field)
 	case field != "":
 		return p.value(field)
-	}
-	field, named := p.fieldName()
-	switch {
 	case !named && p.takeKeyword("*"):
 		return And{}, nil
 	case !named:
 		return p.literal(MessageField)
 	case p.sees("("):
-		return p.operand(field, depth)
+		return p.operand(name, depth)
 	case p.atBoundary():
 		return nil, p.errorAt(p.at, "expected a value straight after %q; to search for that text, put it in quotes", p.text[start:p.at])
 	}
-	return p.value(field)
+	return p.value(name)
 }
 
 // value reads what follows field:.
@@ -148,6 +150,12 @@ func (p *parser) interval(field string) (Node, error) {
 	}
 	if !p.take("]") {
 		return nil, p.errorAt(start, "a range is written [10 TO 20]")
+	}
+	switch len(ends) {
+	case 0:
+		return &Term{Field: field, Operator: Exists}, p.count(start)
+	case 1:
+		return ends[0], nil
 	}
 	return ends, nil
 }

@@ -100,11 +100,15 @@ func (s ownID) compares(operator Operator, bound number) string {
 	return s.b.textCompares(s.key(), operator, bound)
 }
 
-// slotSource is a string, integer or float slot, which holds the name where the row's layout says so.
+// slotSource is a slot other than a label, which holds the name where the row's layout says so.
 type slotSource struct {
 	b    *Builder
 	slot schema.Slot
 	name string
+}
+
+func (s slotSource) numeric() bool {
+	return s.slot.Class == schema.IntSlot || s.slot.Class == schema.FloatSlot
 }
 
 func (s slotSource) present() string {
@@ -123,7 +127,7 @@ func (s slotSource) equals(text string) string {
 		case event.Float:
 			return allOf(s.slot.Name+" = "+s.b.Float(value.Float()), s.present())
 		default:
-			return allOf(s.slot.Name+" = "+s.b.Text(text), s.present())
+			return allOf(fmt.Sprintf("%s = CAST(%s AS %s)", s.slot.Name, s.b.Text(text), s.slot.Type), s.present())
 		}
 	}
 	return never
@@ -137,19 +141,28 @@ func (s slotSource) matches(pattern string) string {
 }
 
 func (s slotSource) compares(operator Operator, bound number) string {
-	if s.slot.Class == schema.StringSlot {
+	switch s.slot.Class {
+	case schema.UUIDSlot:
+		return never
+	case schema.StringSlot:
 		return allOf(s.present(), s.b.textCompares(s.slot.Name, operator, bound))
 	}
-	return allOf(fmt.Sprintf("%s %s %s", s.slot.Name, operator, s.b.number(bound)), s.present())
+	test := fmt.Sprintf("%s %s %s", s.slot.Name, operator, s.b.number(bound))
+	// A row that lacks the slot's only key has zero there, so the layout need not be read unless that passes.
+	if s.b.places.KeysIn(schema.SlotIndex(s.slot.Name)) == 1 && !operator.accepts(-bound.exact.Sign()) {
+		return test
+	}
+	return allOf(test, s.present())
 }
 
 func (s slotSource) key() string { return fmt.Sprintf("if(%s, %s, NULL)", s.present(), s.slot.Name) }
 
 func (s slotSource) value(key string) string {
-	if s.slot.Class == schema.StringSlot {
-		return stringValue(key)
+	text := "toString(" + key + ")"
+	if s.numeric() {
+		return text
 	}
-	return "toString(" + key + ")"
+	return stringValue(text)
 }
 
 func (s slotSource) numbers() (integer, float string) {
@@ -158,6 +171,8 @@ func (s slotSource) numbers() (integer, float string) {
 		return s.key(), ""
 	case schema.FloatSlot:
 		return "", s.key()
+	case schema.UUIDSlot:
+		return "", ""
 	}
 	return s.b.textNumbers(fmt.Sprintf("if(%s, %s, '')", s.present(), s.slot.Name))
 }

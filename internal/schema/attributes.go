@@ -16,6 +16,8 @@ const (
 	LabelSlot SlotClass = iota
 	// StringSlot holds ids and long text.
 	StringSlot
+	// UUIDSlot holds strings that are a UUID in lower case, in less than half the space.
+	UUIDSlot
 	IntSlot
 	FloatSlot
 	// NoSlot is the class of the values that always go to OtherAttributes.
@@ -31,8 +33,9 @@ type Slot struct {
 // Slots lists every slot of an event table.
 var Slots = slices.Concat(
 	slots(LabelSlot, 12, Column{Name: "label", Type: dictionary}),
-	slots(StringSlot, 8, Column{Name: "string", Type: "String", Index: "bloom_filter(0.01)"}),
-	slots(IntSlot, 8, Column{Name: "int", Type: "Int64"}),
+	slots(StringSlot, 8, Column{Name: "string", Type: "String", Index: idIndex}),
+	slots(UUIDSlot, 3, Column{Name: "uuid", Type: "UUID", Index: idIndex}),
+	slots(IntSlot, 8, Column{Name: "int", Type: "Int64", Codec: "T64"}),
 	slots(FloatSlot, 4, Column{Name: "float", Type: "Float64"}),
 )
 
@@ -84,6 +87,9 @@ func ClassOf(v *event.Value) SlotClass {
 	case event.JSON:
 		return NoSlot
 	}
+	if isUUID(v.Text) {
+		return UUIDSlot
+	}
 	if len(v.Text) > maxLabelBytes {
 		return StringSlot
 	}
@@ -111,4 +117,4 @@ const createPlacements = `CREATE TABLE IF NOT EXISTS ` + PlacementsTable + ` (
 	key String,
 	place LowCardinality(String)
 ) ENGINE = ReplacingMergeTree ORDER BY (project, signal, key, place)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1`
+SETTINGS ` + durableSettings

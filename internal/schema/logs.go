@@ -9,17 +9,17 @@ import (
 
 // The columns of the log table alone.
 var (
-	Level = Column{Name: "level", Type: dictionary}
+	Level = Column{Name: "level", Type: dictionary, Index: "set(16)"}
 	// SeverityNumber and SeverityText are zero and empty unless they say more than Level.
 	SeverityNumber = Column{Name: "severity_number", Type: "UInt8"}
 	SeverityText   = Column{Name: "severity_text", Type: dictionary}
-	TraceID        = Column{Name: "trace_id", Type: "FixedString(16)", Index: "bloom_filter(0.01)"}
+	TraceID        = Column{Name: "trace_id", Type: "FixedString(16)", Index: idIndex}
 	SpanID         = Column{Name: "span_id", Type: "FixedString(8)"}
 
 	// The message, as package skeleton splits it.
 	Skeleton  = Column{Name: "skeleton", Type: dictionary}
 	Variables = Column{Name: "variables", Type: "String"}
-	RareText  = Column{Name: "rare_text", Type: "String", Index: "text(tokenizer = splitByNonAlpha)", Indexed: "lower(rare_text)"}
+	RareText  = Column{Name: "rare_text", Type: "String", Index: "text(tokenizer = splitByNonAlpha, posting_list_codec = 'bitpacking')", Indexed: "lower(rare_text)"}
 )
 
 // Logs is the table of log records.
@@ -38,9 +38,13 @@ var EventTables = []*Table{Logs}
 var (
 	// WholeSkeletonSQL is the skeleton with its rare text put back.
 	WholeSkeletonSQL = fillSQL(Skeleton.Name, `\x02`, RareText.Name, `\x02`)
-	// MessageSQL is the whole message.
-	MessageSQL = fillSQL("replaceAll("+WholeSkeletonSQL+`, '\x03', '')`, `\x01`, Variables.Name, " ")
+	// MarkedMessageSQL is the message with its break marks still in it.
+	MarkedMessageSQL = fillSQL(WholeSkeletonSQL, `\x01`, plainVariablesSQL, " ")
+	// MessageSQL is the message as it was sent.
+	MessageSQL = fillSQL("replaceAll("+WholeSkeletonSQL+`, '\x03', '')`, `\x01`, plainVariablesSQL, " ")
 )
+
+const plainVariablesSQL = `replaceAll(variables, '\xc2\x80', '')`
 
 // fillSQL puts the pieces of values in the places of mark. Like the text, values has a last piece
 // after its last separator, which is empty.

@@ -19,7 +19,11 @@ type Column struct {
 	Indexed string // the expression that the index holds, if not the column itself
 }
 
-const dictionary = "LowCardinality(String)"
+const (
+	dictionary = "LowCardinality(String)"
+	// Each false positive costs a look-up a granule of every column.
+	idIndex = "bloom_filter(0.002)"
+)
 
 // Table holds the events of one signal.
 type Table struct {
@@ -41,8 +45,10 @@ var (
 	// RetentionClass is only a hint that keeps rows which expire together in one partition.
 	RetentionClass = Column{Name: "retention_class", Type: "UInt16"}
 	// Minute lets a query test whole minutes without reading Time, which is a hundred times larger.
-	Minute      = Column{Name: "minute", Type: "DateTime('UTC')"}
-	Time        = Column{Name: "time", Type: "DateTime64(9, 'UTC')", Codec: "Delta", Index: "minmax"}
+	Minute = Column{Name: "minute", Type: "DateTime('UTC')"}
+	Time   = Column{Name: "time", Type: "DateTime64(9, 'UTC')", Codec: "Delta, T64('bit')", Index: "minmax"}
+	// Failure is 1 for an error. It keeps the few rows that people look for most next to each other.
+	Failure     = Column{Name: "failure", Type: "UInt8"}
 	Service     = Column{Name: "service", Type: dictionary}
 	Environment = Column{Name: "environment", Type: dictionary}
 	// Resource and Scope are event.Objects.
@@ -54,7 +60,7 @@ var (
 )
 
 func eventColumns(own ...Column) []Column {
-	columns := []Column{Project, RetentionClass, Minute, Time, Service, Environment, Resource, Scope, Batch, Position}
+	columns := []Column{Project, RetentionClass, Minute, Time, Failure, Service, Environment, Resource, Scope, Batch, Position}
 	return append(append(columns, own...), AttributeColumns()...)
 }
 
@@ -77,14 +83,18 @@ func Names(columns ...Column) string {
 	return strings.Join(names, ", ")
 }
 
+const durableSettings = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
+
 // The reasons for these settings are in docs/storage.md.
 const eventTableTemplate = `CREATE TABLE IF NOT EXISTS %s (
 	%s
 ) ENGINE = MergeTree
 PARTITION BY (toDate(minute), retention_class)
-ORDER BY (project, toStartOfTenMinutes(minute), service, time)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
-	old_parts_lifetime = 0, auto_statistics_types = '', lightweight_mutation_projection_mode = 'rebuild'`
+ORDER BY (project, toStartOfTenMinutes(minute), failure, service, time)
+SETTINGS ` + durableSettings + `,
+	index_granularity = 4096, min_compress_block_size = 16384,
+	string_serialization_version = 'single_stream', ratio_of_defaults_for_sparse_serialization = 0.7, auto_statistics_types = '',
+	old_parts_lifetime = 0, cleanup_delay_period = 5, max_cleanup_delay_period = 5, cleanup_delay_period_random_add = 0`
 
 func (t *Table) createStatement() string {
 	var columns, indexes []string

@@ -23,6 +23,10 @@ const (
 	BreakMark = '\x03'
 )
 
+// partialMark follows a variable that is only part of a word, as in 5µs, so that ClickHouse does not take
+// it for a whole one. It too stands for nothing.
+const partialMark = "\u0080"
+
 // Parts is a message as it is stored.
 type Parts struct {
 	Skeleton  []byte
@@ -122,7 +126,10 @@ func (p *Parts) takeVariables(message []byte) {
 			}
 			if isVariable(message[start:i], seen) {
 				shape = append(append(shape, message[copied:start]...), VariableMark)
-				variables, copied = append(append(variables, message[start:i]...), ' '), i
+				if variables = append(variables, message[start:i]...); touchesLetter(message, start, i) {
+					variables = append(variables, partialMark...)
+				}
+				variables, copied = append(variables, ' '), i
 			}
 		case message[start] < utf8.RuneSelf:
 			shape = append(append(shape, message[copied:start]...), BreakMark, VariableMark, BreakMark)
@@ -141,6 +148,14 @@ func (p *Parts) takeVariables(message []byte) {
 	p.Skeleton, p.Variables, p.Rare = append(shape, message[copied:]...), variables, p.Rare[:0]
 }
 
+// touchesLetter reports whether the word goes on beyond ASCII at either end of the token text[start:end].
+func touchesLetter(text []byte, start, end int) bool {
+	before, _ := utf8.DecodeLastRune(text[:start])
+	after, _ := utf8.DecodeRune(text[end:])
+	return before >= utf8.RuneSelf && before != utf8.RuneError && InWord(before) ||
+		after >= utf8.RuneSelf && after != utf8.RuneError && InWord(after)
+}
+
 // Join appends the message that p was split from.
 func (p Parts) Join(dst []byte) []byte {
 	var fill func(text []byte)
@@ -153,7 +168,7 @@ func (p Parts) Join(dst []byte) []byte {
 				fill(taken)
 			case VariableMark:
 				taken, p.Variables, _ = bytes.Cut(p.Variables, []byte{' '})
-				dst = append(dst, taken...)
+				dst = append(dst, bytes.TrimSuffix(taken, []byte(partialMark))...)
 			case BreakMark:
 			default:
 				dst = append(dst, c)

@@ -1,59 +1,70 @@
 package skeleton
 
-import (
-	"hash/maphash"
-	"unicode/utf8"
-)
+import "hash/maphash"
 
 // Splitter splits messages, learning as it goes which skeletons are common enough to be worth a place in a
 // dictionary. The zero value is not usable; call NewSplitter.
 type Splitter struct {
+	seed             maphash.Seed
 	skeletons, words frequencies
 	parts            Parts
 	general          []byte
 }
 
-// How often, within about two windows, something must occur to be common. A few thousand skeletons at most
-// can be, which keeps ClickHouse's dictionaries small however free the text.
 const (
-	window         = 1 << 18
+	// Counts are halved after this many observations.
+	window = 1 << 18
+	// How often a skeleton must occur to be common. A few thousand at most can be, which keeps
+	// ClickHouse's dictionaries small however free the text.
 	commonSkeleton = 16
-	commonWord     = 24
+	// A word is part of a template if at least one in this many messages of the same outline have it there.
+	templateWordShare = 4
 )
 
 // NewSplitter returns a Splitter that has seen nothing.
-func NewSplitter() *Splitter {
-	seed := maphash.MakeSeed()
-	return &Splitter{skeletons: frequencies{seed: seed}, words: frequencies{seed: seed}}
-}
+func NewSplitter() *Splitter { return &Splitter{seed: maphash.MakeSeed()} }
 
 // Split returns parts that are valid until the next call.
 func (s *Splitter) Split(message []byte) Parts {
 	p := &s.parts
 	p.takeVariables(message)
-	if s.skeletons.observe(p.Skeleton) >= commonSkeleton {
+	if s.isCommon(p.Skeleton) {
 		return *p
 	}
 	// A name or a host may be all that makes it rare.
-	if s.takeRareWords() && s.skeletons.observe(s.general) >= commonSkeleton {
+	if s.takeRareWords() && s.isCommon(s.general) {
 		return Parts{s.general, p.Variables, p.Rare}
 	}
-	s.general = append(s.general[:0], RareMark)
-	p.Skeleton = append(p.Skeleton, RareMark)
+	s.general, p.Skeleton = append(s.general[:0], RareMark), append(p.Skeleton, RareMark)
 	return Parts{s.general, p.Variables, p.Skeleton}
 }
 
-// takeRareWords writes the skeleton without its rare words to s.general, and reports whether it had any.
+func (s *Splitter) isCommon(skeleton []byte) bool {
+	return s.skeletons.observe(maphash.Bytes(s.seed, skeleton)) >= commonSkeleton
+}
+
+// takeRareWords writes the skeleton to s.general without the words that vary among messages with the
+// same outline, which is all but their tokens. It reports whether there were any.
 func (s *Splitter) takeRareWords() bool {
-	shape, general, rare, copied := s.parts.Skeleton, s.general[:0], s.parts.Rare, 0
+	shape, outline := s.parts.Skeleton, s.general[:0]
+	for _, c := range shape {
+		if !InToken(c) {
+			outline = append(outline, c)
+		}
+	}
+	context := maphash.Bytes(s.seed, outline)
+	alike := s.words.observe(context)
+	if s.general = outline; alike < commonSkeleton {
+		return false
+	}
+	general, rare, copied := outline[:0], s.parts.Rare, 0
 	for i := 0; i < len(shape); i++ {
 		start := i
 		for i < len(shape) && InToken(shape[i]) {
 			i++
 		}
-		// A token that touches a letter beyond ASCII is only part of a word.
-		partial := start > 0 && shape[start-1] >= utf8.RuneSelf || i < len(shape) && shape[i] >= utf8.RuneSelf
-		if i == start || partial || s.words.observe(shape[start:i]) >= commonWord {
+		context++
+		if i == start || touchesLetter(shape, start, i) || s.words.observe(context+maphash.Bytes(s.seed, shape[start:i]))*templateWordShare >= alike {
 			continue
 		}
 		general = append(append(general, shape[copied:start]...), RareMark)
@@ -63,20 +74,19 @@ func (s *Splitter) takeRareWords() bool {
 	return copied > 0
 }
 
-// frequencies estimates recent counts in fixed memory. Texts that collide share a count.
+// frequencies estimates recent counts in fixed memory. Hashes that collide share a count.
 type frequencies struct {
-	seed     maphash.Seed
 	observed int
-	counts   [window]uint8
+	counts   [window]uint16
 }
 
-func (f *frequencies) observe(text []byte) uint8 {
+func (f *frequencies) observe(hash uint64) int {
 	if f.observed++; f.observed%window == 0 {
 		for i := range f.counts {
 			f.counts[i] /= 2
 		}
 	}
-	count := &f.counts[maphash.Bytes(f.seed, text)%window]
-	*count = min(*count, 254) + 1
-	return *count
+	count := &f.counts[hash%window]
+	*count = min(*count, 1<<16-2) + 1
+	return int(*count)
 }

@@ -1,0 +1,62 @@
+package lifecycle_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/engine"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/lifecycle"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+func TestMain(m *testing.M) {
+	engine.RunIfChild()
+	os.Exit(m.Run())
+}
+
+type settings struct {
+	days map[event.ProjectID]int
+	err  error
+}
+
+func (s settings) Projects(context.Context) (projects []control.Project, err error) {
+	for id, days := range s.days {
+		projects = append(projects, control.Project{ID: id, Retention: control.Retention{LogsDays: days}})
+	}
+	return projects, s.err
+}
+
+func retention(p control.Project) time.Duration {
+	return time.Duration(p.Retention.LogsDays) * 24 * time.Hour
+}
+
+func TestExpiry(t *testing.T) {
+	server := clickhousetest.Start(t)
+	// Project 9 is unknown to the settings.
+	server.Exec(t, `INSERT INTO log_events (project, retention_class, minute, position)
+		SELECT row.1, 30, now() - toIntervalHour(row.2), row.2
+		FROM (SELECT arrayJoin([(1, 24), (1, 71), (1, 120), (2, 120), (1, 240), (2, 240), (1, 960), (9, 960)]) AS row)`)
+	const all = "[(1,24),(1,71),(1,120),(1,240),(1,960),(2,120),(2,240),(9,960)]"
+	for _, round := range []struct {
+		settings
+		left, rewrites string
+	}{
+		{settings{map[event.ProjectID]int{1: 1}, errors.New("unreadable")}, all, "0"},
+		{settings{days: map[event.ProjectID]int{1: 0, 2: -1}}, all, "0"},
+		{settings{days: map[event.ProjectID]int{1: 3, 2: 7}}, "[(1,24),(1,71),(2,120),(9,960)]", "2"},
+	} {
+		err := lifecycle.NewExpiry(server.Admin, round.settings, schema.Logs, retention, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
+		left := server.Text(t, "SELECT arraySort(groupArray((project, position))) FROM log_events")
+		rewrites := server.Text(t, "SELECT count() FROM system.mutations")
+		if !errors.Is(err, round.err) || left != round.left || rewrites != round.rewrites {
+			t.Errorf("%v left %s after %s rewrites, with %v", round.settings, left, rewrites, err)
+		}
+	}
+}
