@@ -64,21 +64,24 @@ func (s *importSession) ingest(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	lines := strings.Split(strings.TrimSuffix(string(body), "\n"), "\n")
-	refusals, status := []client.Refusal{}, 400
+	refusals, status, refused, tooOld := []client.Refusal{}, 400, 0, 0
 	for i, line := range lines {
 		if !strings.HasPrefix(r.Header.Get("Content-Type"), "text/plain") && !json.Valid([]byte(line)) {
+			refused++
 			refusals = append(refusals, client.Refusal{Line: i + 1, Reason: "malformed", Detail: "bad"})
 			continue
 		}
 		if status = 200; line == `{"old":1}` {
-			refusals = append(refusals, client.Refusal{Line: i + 1, Reason: "too_old", Detail: "old"})
+			if refused, tooOld = refused+1, tooOld+1; tooOld <= 100 {
+				refusals = append(refusals, client.Refusal{Line: i + 1, Reason: "too_old", Detail: "old"})
+			}
 			continue
 		}
 		s.stored = append(s.stored, fmt.Sprintf("%d %s/%s %s", project.ID, r.FormValue("service"), r.FormValue("environment"), line))
 	}
-	listed, err := json.Marshal(refusals[:min(len(refusals), 100)])
+	listed, err := json.Marshal(refusals)
 	check(err)
-	reply(w, status, `{"accepted":%d,"refused":%d,"errors":%s}`, len(lines)-len(refusals), len(refusals), listed)
+	reply(w, status, `{"accepted":%d,"refused":%d,"too_old":%d,"errors":%s}`, len(lines)-refused, refused, tooOld, listed)
 }
 
 func (s *importSession) wantStored(want ...string) {
@@ -138,8 +141,8 @@ func TestImportKeepsOrderAndLineNumbersAcrossChunks(t *testing.T) {
 func TestImportStatus(t *testing.T) {
 	s := newImportSession(t)
 	old := strings.Repeat(`{"old":1}`+"\n", 150)
-	s.expect(outcome{0, "f: 1 stored, 150 refused (100 too_old, 50 unlisted)\n", "line 1: too_old"}, "import", write("f", old+"{}"))
-	s.expect(outcome{1, "f: 1 stored, 151 refused (1 malformed, 100 too_old, 50 unlisted)\n", "line 152: malformed"}, "import", write("f", old+"{}\n{"))
+	s.expect(outcome{0, "f: 1 stored, 150 refused (150 too_old)\n", "line 1: too_old"}, "import", write("f", old+"{}"))
+	s.expect(outcome{1, "f: 1 stored, 151 refused (1 malformed, 150 too_old)\n", "line 152: malformed"}, "import", write("f", old+"{}\n{"))
 	s.expect(outcome{1, "f: 0 stored, 1 refused (1 too_old)\n", "nothing was stored"}, "import", write("f", `{"old":1}`))
 	s.expect(outcome{1, "f: 0 stored, 1 refused (1 malformed)\n", "line 2: malformed: bad"}, "import", write("f", "\n{\"a\""))
 	s.expect(outcome{1, "f: 0 stored, 0 refused\n", "nothing was stored"}, "import", write("f", ""))

@@ -81,7 +81,7 @@ func TestVersion(t *testing.T) {
 func TestMistakesGetOneLine(t *testing.T) {
 	s := newSession(t, answering(502, "<html>Bad gateway</html>"))
 	for args, want := range map[string]outcome{
-		"serch":                      {status: 2, notes: `did you mean "search"`},
+		"serch":                      {status: 2, notes: `did you mean one of "serve", "search"`},
 		"search -json":               {status: 2, notes: "put -- before it"},
 		"search --sort":              {status: 2, notes: "expected time or -time"},
 		"search --limit=-1":          {status: 2, notes: "--limit"},

@@ -1,6 +1,7 @@
 package attributes
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -120,6 +121,7 @@ func (c *Columns) intern(column *clickhouse.Dictionary, place string, object eve
 }
 
 // Set stores a row's origin and attributes. keys are the Key of each attribute.
+// The attributes' text must stay as it is until the next Begin.
 func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys []*Key) {
 	c.resource.Set(row, origin.resource)
 	c.scope.Set(row, origin.scope)
@@ -137,8 +139,7 @@ func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys
 		column := &c.slots[slot]
 		switch {
 		case column.labels != nil:
-			c.member = append(value.AppendJSON(append(c.member[:0], prefix...)), '\n')
-			column.labels.Set(row, column.labels.Intern(c.member))
+			column.labels.Set(row, c.label(column.labels, keys[i], value))
 			continue
 		case column.strings != nil:
 			column.strings.Set(row, value.Text)
@@ -156,6 +157,20 @@ func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys
 	if len(other) > 0 {
 		c.other.Set(row, c.leftover)
 	}
+}
+
+// label skips the encoding and the dictionary for a value that its key had in the row before, as most have.
+func (c *Columns) label(column *clickhouse.Dictionary, k *Key, value *event.Value) clickhouse.Entry {
+	last := &k.lastLabel
+	if last.column == column && value.Kind == event.String && bytes.Equal(last.text, value.Text) {
+		return last.entry
+	}
+	c.member = append(value.AppendJSON(append(c.member[:0], k.prefix...)), '\n')
+	entry := column.Intern(c.member)
+	if value.Kind == event.String {
+		last.column, last.text, last.entry = column, value.Text, entry
+	}
+	return entry
 }
 
 // closeObject turns members that each follow a comma into an event.Object.

@@ -24,6 +24,12 @@ type Key struct {
 	prefix []byte // of its member in an event.Object
 	places []string
 	slots  [schema.NoSlot + 1][]int // by class
+
+	lastLabel struct {
+		column *clickhouse.Dictionary
+		text   []byte
+		entry  clickhouse.Entry
+	}
 }
 
 // freeSlot returns the first of the key's slots that the row has not used.

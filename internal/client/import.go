@@ -114,6 +114,7 @@ func (u *upload) flush() error {
 // receipt is the server's answer to a chunk. Its lines are the chunk's.
 type receipt struct {
 	Accepted, Refused int
+	TooOld            int `json:"too_old"`
 	Errors            []Refusal
 }
 
@@ -144,21 +145,20 @@ func neverSent(err error) bool {
 
 func (u *upload) note(answer receipt, part []chunkRecord) {
 	u.summary.Stored += answer.Accepted
-	listedTo := 0
+	// The server lists only its first refusals.
+	unlisted := map[string]int{TooOld: answer.TooOld, Unlisted: answer.Refused - answer.TooOld}
 	for _, refusal := range answer.Errors {
-		listedTo = min(max(refusal.Line, 1), len(part))
-		refusal.Line = part[listedTo-1].line
+		refusal.Line = part[min(max(refusal.Line, 1), len(part))-1].line
 		u.summary.refuse(refusal)
-	}
-	// The server lists only its first refusals. Broken lines must not hide behind a run of old ones.
-	unlisted := answer.Refused - len(answer.Errors)
-	for _, record := range part[listedTo:] {
-		if unlisted > 0 && u.summary.Format != logfile.Text && !json.Valid(u.body[record.start:record.end]) {
-			u.summary.refuse(Refusal{record.line, logfile.Malformed, "invalid JSON"})
-			unlisted--
+		if refusal.Reason == TooOld {
+			unlisted[TooOld]--
+		} else {
+			unlisted[Unlisted]--
 		}
 	}
-	if unlisted > 0 {
-		u.summary.count(Unlisted, unlisted)
+	for reason, records := range unlisted {
+		if records > 0 {
+			u.summary.count(reason, records)
+		}
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/plimsoll/plimsoll/internal/client/logfile"
 )
 
-// Reasons for a refusal that need not be the file's fault.
+// Reasons for a refusal that import treats specially.
 const (
 	TooOld   = "too_old"
-	Unlisted = "unlisted" // valid JSON, refused past the end of the server's list
+	Unlisted = "unlisted" // faulty, but past the end of the server's list
 )
 
 const maxRefusalsKeptPerReason = 10
@@ -32,7 +32,7 @@ type Refusal struct {
 }
 
 // Faulty counts the records that were refused for something other than their age.
-func (s *Summary) Faulty() int { return s.Refused - s.Reasons[TooOld] - s.Reasons[Unlisted] }
+func (s *Summary) Faulty() int { return s.Refused - s.Reasons[TooOld] }
 
 func (s *Summary) count(reason string, records int) {
 	s.Refused += records

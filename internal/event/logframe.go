@@ -184,11 +184,16 @@ func (f *LogFrame) Decode(record LogRecord, log *Log, keys []KeyID) ([]KeyID, er
 	log.Level, log.Message = r.text(), r.text()
 	for len(r.rest) > 0 {
 		head := r.uvarint()
-		key, value := head>>kindBits, Value{Kind: Kind(head & (1<<kindBits - 1))}
-		if key >= uint64(len(f.Keys)) || value.Kind > JSON {
+		key, kind := head>>kindBits, Kind(head&(1<<kindBits-1))
+		if key >= uint64(len(f.Keys)) || kind > JSON {
 			return keys, ErrMalformedFrame
 		}
-		switch value.Kind {
+		// Filled in place, since copying a struct that was just written stalls the processor.
+		log.Attributes = append(log.Attributes, Attribute{})
+		attribute := &log.Attributes[len(log.Attributes)-1]
+		value := &attribute.Value
+		attribute.Key, value.Kind = f.Keys[key], kind
+		switch kind {
 		case String, JSON:
 			value.Text = r.text()
 		case Float:
@@ -197,7 +202,6 @@ func (f *LogFrame) Decode(record LogRecord, log *Log, keys []KeyID) ([]KeyID, er
 			zigzag := r.uvarint()
 			value.bits = zigzag>>1 ^ -(zigzag & 1)
 		}
-		log.Attributes = append(log.Attributes, Attribute{f.Keys[key], value})
 		keys = append(keys, KeyID(key))
 	}
 	return keys, r.err

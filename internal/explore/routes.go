@@ -114,6 +114,8 @@ func get[Row query.Record, In interface{ ranged() Ranged }, Out any](
 			return nil, asProblem(err)
 		}
 		defer done()
+		ctx, cancel := e.Reader.WithDeadline(ctx)
+		defer cancel()
 		out, err := answer(ctx, selection, *in)
 		return &struct{ Body Out }{out}, asProblem(err)
 	})

@@ -44,9 +44,6 @@ func (e *Explorer[Row]) Rows(ctx context.Context, selection Selection, request P
 	if err != nil {
 		return Page[Row]{}, err
 	}
-	ctx, cancel := e.Reader.WithDeadline(ctx) // one for all the windows
-	defer cancel()
-
 	var rows []found[Row]
 	wanted := request.Limit + 1 // the extra one shows that there is another page
 	windows := newWindows(order.narrow(selection.Scope), order, !order.byTime() || query.IsLookUp(selection.Search))

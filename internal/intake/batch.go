@@ -121,7 +121,12 @@ func (b *Batch) Refuse(position int, refusal *Refusal) {
 	if refusal != b.oldError {
 		b.receipt.Unreadable++
 	}
-	if len(b.receipt.Refusals) < maxListedRefusals {
+	// A run of old records must not push the faulty ones off the list.
+	listed := b.receipt.Unreadable
+	if refusal == b.oldError {
+		listed = b.receipt.Refused - b.receipt.Unreadable
+	}
+	if listed <= maxListedRefusals {
 		b.receipt.Refusals = append(b.receipt.Refusals, RecordRefusal{position, refusal})
 	}
 	for i := range b.refusedByReason {
@@ -172,7 +177,7 @@ func (b *Batch) add(record *Record) *Refusal {
 func (b *Batch) timeOf(record *Record) (time.Time, *Refusal) {
 	switch {
 	case record.Time.IsZero():
-		return b.arrival, nil
+		return b.arrivalOfNext(), nil
 	case record.Time.Before(b.oldest):
 		if b.oldError == nil {
 			b.oldError = tooOld(b.retentionDays)
@@ -181,10 +186,13 @@ func (b *Batch) timeOf(record *Record) (time.Time, *Refusal) {
 	case record.Time.After(b.latest):
 		original := record.Time.UTC().AppendFormat(nil, time.RFC3339Nano)
 		record.Fields = append(record.Fields, Field{[]byte(originalTimeKey), event.StringValue(original), Derived})
-		return b.arrival, nil
+		return b.arrivalOfNext(), nil
 	}
 	return record.Time, nil
 }
+
+// arrivalOfNext gives each record a nanosecond of its own, so that the lines of a request stay in order.
+func (b *Batch) arrivalOfNext() time.Time { return b.arrival.Add(time.Duration(b.receipt.Accepted)) }
 
 // numberNames returns the frame's numbers for the names of the attributes that were just cleaned.
 func (b *Batch) numberNames() []event.KeyID {

@@ -73,7 +73,9 @@ func (c *cleaner) clean(fields []Field) *Refusal {
 		if !utf8.Valid(field.Value.Text) {
 			field.Value.Text = validUTF8(field.Value.Text)
 		}
-		c.place(input{sent, field.Source}).Value = sent.rule.Apply(field.Value, &c.scratch)
+		value := &c.place(input{sent, field.Source}).Value
+		*value = field.Value
+		sent.rule.Apply(value, &c.scratch)
 	}
 	if c.displaced != nil {
 		c.renameDisplaced()
@@ -177,7 +179,7 @@ func (c *cleaner) message(value event.Value) []byte {
 		return c.text(value.Text)
 	}
 	value.Text = validUTF8(value.Text)
-	value = c.name([]byte("message")).rule.Apply(value, &c.scratch)
+	c.name([]byte("message")).rule.Apply(&value, &c.scratch)
 	start := len(c.scratch)
 	c.scratch = value.AppendJSON(c.scratch)
 	return c.scratch[start:]

@@ -69,7 +69,7 @@ type Receipt struct {
 	Accepted, Refused int
 	// Unreadable counts those of Refused that were at fault themselves, and not merely too old.
 	Unreadable int
-	Refusals   []RecordRefusal // the first hundred
+	Refusals   []RecordRefusal // the first hundred that are too old, and the first hundred others
 }
 
 // RecordRefusal is the refusal of the record at Position, which counts from one in the protocol's own way.

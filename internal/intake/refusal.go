@@ -65,7 +65,7 @@ var (
 var (
 	errUnknownKey = &Refusal{
 		Reason: "unauthorized", Status: http.StatusUnauthorized,
-		Detail: "missing or unknown ingest key; send one as Authorization: Bearer KEY",
+		Detail: "missing or unknown ingest key; send one, not an API token, as Authorization: Bearer KEY",
 	}
 	errBodyTooLarge = tooLarge("body_too_large", fmt.Sprintf("the body is larger than %d MiB uncompressed", MaxBodyBytes>>20))
 	errExpands      = tooLarge("expands_too_much", "the body's records take too much room once their resources and names are spelled out")

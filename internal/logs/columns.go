@@ -84,7 +84,6 @@ func (c *columns) add(f *frame, record event.LogRecord, batch uint64, position i
 	c.class.Set(row, f.class)
 	c.minute.Set(row, uint32(log.Time/(60*second)*60))
 	c.time.Set(row, log.Time)
-	c.failure.Set(row, failure(record))
 	c.batch.Set(row, batch)
 	c.position.Set(row, uint32(position))
 	c.service.Set(row, origin.service)
@@ -92,6 +91,9 @@ func (c *columns) add(f *frame, record event.LogRecord, batch uint64, position i
 	c.level.Set(row, c.level.Intern(log.Level))
 	c.traceID.Set(row, log.TraceID)
 	c.spanID.Set(row, log.SpanID)
+	if record.Failure {
+		c.failure.Set(row, 1)
+	}
 	if log.SeverityNumber != 0 || len(log.SeverityText) > 0 {
 		c.severityNumber.Set(row, log.SeverityNumber)
 		c.severityText.Set(row, c.severityText.Intern(log.SeverityText))

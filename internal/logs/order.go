@@ -20,35 +20,29 @@ type partition struct {
 	class uint16
 }
 
-// run is the rows that differ only in time as far as the table's order goes.
+// run is the rows of one service in one bucket of time.
 type run struct {
 	partition
 	project event.ProjectID
 	bucket  int64
-	failure uint8
 	service string
 }
 
 func (r run) compare(other run) int {
 	return cmp.Or(cmp.Compare(r.day, other.day), cmp.Compare(r.class, other.class), cmp.Compare(r.project, other.project),
-		cmp.Compare(r.bucket, other.bucket), cmp.Compare(r.failure, other.failure), cmp.Compare(r.service, other.service))
-}
-
-func failure(record event.LogRecord) uint8 {
-	if record.Failure {
-		return 1
-	}
-	return 0
+		cmp.Compare(r.bucket, other.bucket), cmp.Compare(r.service, other.service))
 }
 
 // row locates a record in the batch.
 type row struct {
 	time          int64
 	frame, record int32
+	failure       bool
 }
 
-// order arranges the batch's records as the table does, with ties in order of arrival. A row's position
-// is its index in the result, so this order is part of the stored format.
+// order arranges the batch's records as the table does, with ties in order of arrival, except that it
+// leaves failures among their neighbours: positions must keep the order of lines that share a time.
+// A row's position is its index in the result, so this order is part of the stored format.
 type order struct {
 	rows []row
 
@@ -73,7 +67,7 @@ func (o *order) arrange(frames []frame) {
 	runOfRow := o.runOfRow
 	for f := range frames {
 		for i, record := range frames[f].Records {
-			o.rows[next[runOfRow[i]]] = row{record.Time, int32(f), int32(i)}
+			o.rows[next[runOfRow[i]]] = row{record.Time, int32(f), int32(i), record.Failure}
 			next[runOfRow[i]]++
 		}
 		runOfRow = runOfRow[len(frames[f].Records):]
@@ -99,8 +93,8 @@ func (o *order) findRuns(frames []frame) (sizes []int) {
 		)
 		for i, record := range frame.Records {
 			service := frame.Origins[record.Origin].Service
-			if i == 0 || record.Time/bucket != current.bucket || failure(record) != current.failure || string(service) != current.service {
-				current = run{frame.partition(record.Time), frame.project, record.Time / bucket, failure(record), string(service)}
+			if i == 0 || record.Time/bucket != current.bucket || string(service) != current.service {
+				current = run{frame.partition(record.Time), frame.project, record.Time / bucket, string(service)}
 				var known bool
 				if index, known = o.runIndex[current]; !known {
 					index = int32(len(o.runs))

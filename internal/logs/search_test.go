@@ -170,3 +170,12 @@ func TestClickHouseAloneReadsARowWhole(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestLinesThatShareATimeKeepTheirOrder(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	s.load(1, record{time: now, message: "a"}, record{time: now, message: "b", level: "error"}, record{time: now, message: "c"})
+	s.load(1, record{time: now, message: "d"})
+	if got := s.messages(""); !slices.Equal(got, []string{"a", "b", "c", "d"}) {
+		t.Errorf("got %q", got)
+	}
+}

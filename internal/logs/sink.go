@@ -4,6 +4,7 @@ package logs
 import (
 	"context"
 	"slices"
+	"sort"
 
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -89,24 +90,43 @@ func (b *batch) SamePartition(i, j int) bool {
 	return b.frames[x.frame].partition(x.time) == b.frames[y.frame].partition(y.time)
 }
 
+// Fill writes rows in the table's own order, which spares ClickHouse sorting them.
 func (b *batch) Fill(ctx context.Context, positions []int32) (*clickhouse.Block, error) {
-	c := b.columns
-	c.begin()
-	var previous *frame
-	for _, position := range positions {
-		r := b.order.rows[position]
-		f := &b.frames[r.frame]
-		if previous == nil || previous.project != f.project {
-			if err := c.attributes.SetProject(ctx, f.project); err != nil {
+	b.columns.begin()
+	for project := -1; len(positions) > 0; {
+		first := b.order.rows[positions[0]]
+		if owner := b.frames[first.frame].project; int(owner) != project {
+			project = int(owner)
+			if err := b.columns.attributes.SetProject(ctx, owner); err != nil {
 				return nil, err
 			}
 		}
-		if err := c.add(f, f.Records[r.record], b.id, position); err != nil {
+		end := sort.Search(len(positions), func(i int) bool {
+			r := b.order.rows[positions[i]]
+			return int(b.frames[r.frame].project) != project || r.time/bucket != first.time/bucket
+		})
+		if err := b.fillBucket(positions[:end]); err != nil {
 			return nil, err
 		}
-		previous = f
+		positions = positions[end:]
 	}
-	return c.block, c.attributes.Finish(ctx)
+	return b.columns.block, b.columns.attributes.Finish(ctx)
+}
+
+func (b *batch) fillBucket(positions []int32) error {
+	for _, failures := range [...]bool{false, true} {
+		for _, position := range positions {
+			r := b.order.rows[position]
+			if r.failure != failures {
+				continue
+			}
+			f := &b.frames[r.frame]
+			if err := b.columns.add(f, f.Records[r.record], b.id, position); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // reject encodes the refused rows again, in one frame for each project.

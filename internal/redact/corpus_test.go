@@ -51,7 +51,7 @@ func TestOpenTelemetryDemoStays(t *testing.T) {
 func checkStays(t *testing.T, name string, node any) {
 	switch node := node.(type) {
 	case string:
-		if got := RuleFor([]byte(name)).Apply(text(node), new([]byte)).Text; string(got) != node {
+		if got := RuleFor([]byte(name)).applied(text(node), new([]byte)).Text; string(got) != node {
 			t.Errorf("%s=%s\ngives %s", name, node, got)
 		}
 	case []any:

@@ -80,15 +80,15 @@ func checkInvariants(t *testing.T, input string) {
 		t.Fatalf("%q gives invalid UTF-8 %q", input, once)
 	}
 	inArray := func(s string) []byte { return append(event.AppendJSONString([]byte("["), s), ']') }
-	if got := plain.Apply(event.JSONValue(inArray(input)), &scratch).Text; !bytes.Equal(got, inArray(once)) {
+	if got := plain.applied(event.JSONValue(inArray(input)), &scratch).Text; !bytes.Equal(got, inArray(once)) {
 		t.Fatalf("%q gives %q, but in JSON %s", input, once, got)
 	}
 	for rule := range password + 1 {
-		first := rule.Apply(event.StringValue(text), &scratch)
-		if second := rule.Apply(first, &scratch); !bytes.Equal(first.Text, second.Text) {
+		first := rule.applied(event.StringValue(text), &scratch)
+		if second := rule.applied(first, &scratch); !bytes.Equal(first.Text, second.Text) {
 			t.Fatalf("%q under rule %d gives %q, then %q", input, rule, first.Text, second.Text)
 		}
-		if got := rule.Apply(event.JSONValue(text), &scratch).Text; json.Valid(text) && isCompact(text) && !json.Valid(got) {
+		if got := rule.applied(event.JSONValue(text), &scratch).Text; json.Valid(text) && isCompact(text) && !json.Valid(got) {
 			t.Fatalf("%q under rule %d gives invalid JSON %q", input, rule, got)
 		}
 	}
@@ -181,7 +181,7 @@ func BenchmarkRow(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		Text(messages[i%len(messages)], &scratch)
 		for j, rule := range rules {
-			rule.Apply(values[j], &scratch)
+			rule.applied(values[j], &scratch)
 		}
 	}
 }

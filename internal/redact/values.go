@@ -8,9 +8,9 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
-// Apply returns v with its secrets masked, using scratch as Text does. A masked number becomes a
-// string, and JSON stays valid and compact.
-func (r Rule) Apply(v event.Value, scratch *[]byte) event.Value {
+// Apply masks the secrets in v, using scratch as Text does. A masked number becomes a string, and JSON
+// stays valid and compact.
+func (r Rule) Apply(v *event.Value, scratch *[]byte) {
 	switch {
 	case v.Kind == event.String:
 		v.Text = r.applyToText(v.Text, scratch)
@@ -18,11 +18,10 @@ func (r Rule) Apply(v event.Value, scratch *[]byte) event.Value {
 		v.Text = r.applyToJSON(v.Text, scratch)
 	case r >= card && v.Kind != event.Bool:
 		var buffer [32]byte
-		if r.masksNumber(appendNumber(buffer[:0], v)) {
-			return event.StringValue(appendMask(scratch))
+		if r.masksNumber(appendNumber(buffer[:0], *v)) {
+			*v = event.StringValue(appendMask(scratch))
 		}
 	}
-	return v
 }
 
 // appendNumber writes a whole Float as an Int, since some senders have no other kind of number.

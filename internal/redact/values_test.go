@@ -9,7 +9,7 @@ import (
 func text(s string) event.Value { return event.StringValue([]byte(s)) }
 
 func applied(name string, v event.Value) string {
-	return string(RuleFor([]byte(name)).Apply(v, new([]byte)).AppendJSON(nil))
+	return string(RuleFor([]byte(name)).applied(v, new([]byte)).AppendJSON(nil))
 }
 
 func TestAttributesThatAreMasked(t *testing.T) {
@@ -45,7 +45,7 @@ func TestAttributesThatStay(t *testing.T) {
 				t.Errorf("%s=%s gives %s", name, want, got)
 			}
 			key := []byte(name)
-			if allocations := testing.AllocsPerRun(5, func() { RuleFor(key).Apply(v, &scratch) }); allocations > 0 {
+			if allocations := testing.AllocsPerRun(5, func() { RuleFor(key).applied(v, &scratch) }); allocations > 0 {
 				t.Errorf("%s: %v allocations", name, allocations)
 			}
 		}
@@ -87,4 +87,9 @@ func TestJSON(t *testing.T) {
 			}
 		}
 	}
+}
+
+func (r Rule) applied(v event.Value, scratch *[]byte) event.Value {
+	r.Apply(&v, scratch)
+	return v
 }

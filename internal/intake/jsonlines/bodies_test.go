@@ -108,7 +108,7 @@ func TestReplies(t *testing.T) {
 		{`{}`, "application/json", 200, `{"accepted":1,"refused":0,"errors":[]}`},
 		{`{"cut":`, "text/plain; charset=utf-8", 200, `{"accepted":1,`},
 		{`[2016-12-19] text`, "application/json", 200, `{"accepted":1,`},
-		{`{"ts":1000000000}`, "", 200, `{"accepted":0,"refused":1,"errors":[{"line":1,"reason":"too_old"`},
+		{`{"ts":1000000000}`, "", 200, `{"accepted":0,"refused":1,"too_old":1,"errors":[{"line":1,"reason":"too_old"`},
 		{`{"password":"hunter2`, "", 400, `line 1: the JSON is cut off","code":"malformed","accepted":0,"refused":1,"errors":[{"line":1,`},
 		{`{password: hunter2}`, "application/x-ndjson", 400, `invalid JSON: unexpected byte`},
 		{"\x1f\x8b\x08", "", 400, `Content-Encoding`},

@@ -190,15 +190,19 @@ func (r *draft) applyBunyan(fields []intake.Field) {
 		return
 	}
 	name, host := indexOf(fields, "name"), indexOf(fields, "hostname")
-	if name >= 0 && host >= 0 && (name == host-1 || name == host+1) && readName(&r.service, fields[name].Value) {
-		r.taken[serviceRole] = choice{made: true, index: name}
+	if name >= 0 && host >= 0 && (name == host-1 || name == host+1) {
+		readName(&r.service, fields[name].Value)
 	}
 }
 
-// untaken removes from fields those that fill a role. A name that will be cut short stays, so as to be kept whole.
+// untaken removes from fields those that fill a role. A service or environment stays if it came under another
+// name, which people search by, or if it will be cut short.
 func (r *draft) untaken(fields []intake.Field) []intake.Field {
-	r.taken[serviceRole].made = r.taken[serviceRole].made && len(r.service) <= intake.MaxNameBytes
-	r.taken[environmentRole].made = r.taken[environmentRole].made && len(r.environment) <= intake.MaxNameBytes
+	keepUnless := func(c *choice, name string) {
+		c.made = c.made && string(fields[c.index].Key) == name && len(fields[c.index].Value.Text) <= intake.MaxNameBytes
+	}
+	keepUnless(&r.taken[serviceRole], "service")
+	keepUnless(&r.taken[environmentRole], "environment")
 	indexes := make([]int, 0, roleCount)
 	for _, c := range r.taken {
 		if c.made {

@@ -38,6 +38,7 @@ type reply struct {
 	*api.Problem             // when nothing could be read
 	Accepted     int         `json:"accepted"`
 	Refused      int         `json:"refused"`
+	TooOld       int         `json:"too_old,omitempty"` // of Refused
 	Errors       []lineError `json:"errors"`
 }
 
@@ -48,7 +49,7 @@ type lineError struct {
 }
 
 func writeReceipt(w http.ResponseWriter, receipt intake.Receipt) {
-	answer := reply{Accepted: receipt.Accepted, Refused: receipt.Refused, Errors: []lineError{}}
+	answer := reply{Accepted: receipt.Accepted, Refused: receipt.Refused, TooOld: receipt.Refused - receipt.Unreadable, Errors: []lineError{}}
 	for _, refusal := range receipt.Refusals {
 		answer.Errors = append(answer.Errors, lineError{refusal.Position, refusal.Reason, refusal.Detail})
 	}

@@ -29,12 +29,12 @@ func loggerCases() map[string]recordCase {
 	return map[string]recordCase{
 		"pino": {
 			`{"level":30,"time":1741082400123,"pid":7,"hostname":"web1","name":"shop","trace_id":"` + traceID + `","span_id":"` + spanID + `","msg":"hi"}`,
-			`service(shop) level(info) ` + ids + ` message(hi) attrs(pid=7 hostname="web1")`, "2025-03-04T10:00:00.123Z",
+			`service(shop) level(info) ` + ids + ` message(hi) attrs(pid=7 hostname="web1" name="shop")`, "2025-03-04T10:00:00.123Z",
 		},
 		"pino with a caller's name": {`{"level":35,"hostname":"web1","id":1,"name":"Ann"}`, `level(info) severity(0/35) attrs(hostname="web1" id=1 name="Ann")`, ""},
 		"bunyan": {
 			`{"name":"shop","hostname":"web1","pid":7,"level":60,"msg":"hi","time":"2025-03-04T10:00:00.000Z","v":0}`,
-			`service(shop) level(fatal) message(hi) attrs(hostname="web1" pid=7 v=0)`, "2025-03-04T10:00:00Z",
+			`service(shop) level(fatal) message(hi) attrs(name="shop" hostname="web1" pid=7 v=0)`, "2025-03-04T10:00:00Z",
 		},
 		"zap": {
 			`{"level":"dpanic","ts":1741082400.1234567,"caller":"a.go:1","msg":"hi","message":"mine"}`,
@@ -47,7 +47,7 @@ func loggerCases() map[string]recordCase {
 		},
 		"slog below debug": {`{"level":"DEBUG-4"}`, `level(trace) severity(0/DEBUG-4)`, ""},
 		"logrus":           {`{"level":"warning","msg":"hi","time":"2025-03-04T10:00:00+01:00"}`, `level(warn) severity(0/warning) message(hi)`, "2025-03-04T09:00:00Z"},
-		"zerolog":          {`{"level":"debug","service":"shop","env":"dev","time":1741082400,"message":"hi"}`, `service(shop) env(dev) level(debug) message(hi)`, "2025-03-04T10:00:00Z"},
+		"zerolog":          {`{"level":"debug","service":"shop","env":"dev","time":1741082400,"message":"hi"}`, `service(shop) env(dev) level(debug) message(hi) attrs(env="dev")`, "2025-03-04T10:00:00Z"},
 		"CLEF": {
 			`{"@t":"2025-03-04T10:00:00.1234567Z","@mt":"Hi {Level}","@tr":"` + traceID + `","@sp":"` + spanID + `","Level":"gold"}`,
 			`level(info) ` + ids + ` message(Hi {Level}) attrs(Level="gold")`, "2025-03-04T10:00:00.1234567Z",
@@ -59,12 +59,12 @@ func loggerCases() map[string]recordCase {
 		"Serilog": {
 			`{"Timestamp":"2025-03-04T10:00:00.5+00:00","Level":"Information","MessageTemplate":"Hi {N}","RenderedMessage":"Hi 1","TraceId":"` + traceID +
 				`","SpanId":"` + spanID + `","Properties":{"N":1,"Application":"shop"}}`,
-			`service(shop) level(info) severity(0/Information) ` + ids + ` message(Hi 1) attrs(MessageTemplate="Hi {N}" Properties.N=1)`, "2025-03-04T10:00:00.5Z",
+			`service(shop) level(info) severity(0/Information) ` + ids + ` message(Hi 1) attrs(MessageTemplate="Hi {N}" Properties.N=1 Properties.Application="shop")`, "2025-03-04T10:00:00.5Z",
 		},
 		"ECS": {
 			`{"@timestamp":"2025-03-04T10:00:00Z","log.level":"INFO","message":"hi","service":{"name":"shop","environment":"prod","version":"2"},` +
 				`"trace":{"id":"` + traceID + `"},"span.id":"` + spanID + `"}`,
-			`service(shop) env(prod) level(info) ` + ids + ` message(hi) attrs(service.version="2")`, "2025-03-04T10:00:00Z",
+			`service(shop) env(prod) level(info) ` + ids + ` message(hi) attrs(service.name="shop" service.environment="prod" service.version="2")`, "2025-03-04T10:00:00Z",
 		},
 	}
 }
@@ -122,7 +122,7 @@ func TestQueryGivesDefaults(t *testing.T) {
 	h.Post(endpoint+"?service=shop&environment=prod", []byte(`{"service":"cart"}`+"\n{}\n"+`{"env":"dev"}`))
 	h.Post(endpoint+"?service=shop", []byte("text"))
 	h.Post(endpoint, []byte("{}"))
-	h.WantRows("service(cart) env(prod)", "service(shop) env(prod)", "service(shop) env(dev)", "service(shop) message(text)", "")
+	h.WantRows("service(cart) env(prod)", "service(shop) env(prod)", `service(shop) env(dev) attrs(env="dev")`, "service(shop) message(text)", "")
 }
 
 func TestPlainTextLevels(t *testing.T) {
