@@ -21,6 +21,7 @@ type Block struct {
 type namedColumn struct {
 	name   string
 	values interface {
+		unused() bool
 		pad(rows int)
 		reset()
 		input() proto.ColInput
@@ -76,6 +77,7 @@ func (c *Numbers[T]) Set(row int, value T) {
 	c.values = append(c.values, value)
 }
 
+func (c *Numbers[T]) unused() bool { return len(c.values) == 0 }
 func (c *Numbers[T]) pad(rows int) { c.values = append(c.values, make([]T, rows-len(c.values))...) }
 func (c *Numbers[T]) reset()       { c.values = c.values[:0] }
 
@@ -104,6 +106,7 @@ func (c *Texts) Set(row int, text []byte) {
 	c.rows++
 }
 
+func (c *Texts) unused() bool          { return c.rows == 0 }
 func (c *Texts) pad(rows int)          { c.bytes, c.rows = append(c.bytes, make([]byte, rows-c.rows)...), rows }
 func (c *Texts) reset()                { c.bytes, c.rows = c.bytes[:0], 0 }
 func (c *Texts) input() proto.ColInput { return c.encoded }
@@ -147,6 +150,7 @@ func (c *Dictionary) Intern(text []byte) Entry {
 // Set gives row its value.
 func (c *Dictionary) Set(row int, entry Entry) { c.rows.Set(row, uint32(entry)) }
 
+func (c *Dictionary) unused() bool { return c.rows.unused() }
 func (c *Dictionary) pad(rows int) { c.rows.pad(rows) }
 
 func (c *Dictionary) reset() {

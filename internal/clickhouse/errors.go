@@ -20,6 +20,7 @@ var (
 	ErrDenied       = errors.New("ClickHouse denied access")
 	ErrStillRunning = errors.New("a query with the same id is still running")
 	ErrBadRows      = errors.New("ClickHouse refused the rows")
+	ErrTooManyRows  = errors.New("the query would read more rows than it was allowed")
 	ErrTooComplex   = errors.New("the query is too complex for ClickHouse")
 )
 
@@ -34,6 +35,8 @@ func kindOf(code int) error {
 		return ErrOutOfMemory
 	case 159, 160: // TIMEOUT_EXCEEDED, TOO_SLOW
 		return ErrTimeout
+	case 158: // TOO_MANY_ROWS
+		return ErrTooManyRows
 	case 243: // NOT_ENOUGH_SPACE
 		return ErrDiskFull
 	case 164, 192, 194, 495, 497, 514, 516: // READONLY, UNKNOWN_USER, REQUIRED_PASSWORD, ACCESS_…, AUTHENTICATION_FAILED

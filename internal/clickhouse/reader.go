@@ -36,7 +36,7 @@ func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"send_profile_events":    0,
 		// Handing each small read to another thread costs more than the read.
 		"local_filesystem_read_method": "pread",
-		"max_block_size":               1 << 17,
+		"max_block_size":               1 << 18,
 		"preferred_block_size_bytes":   8 << 20,
 		// Compiling takes longer than most of these queries run.
 		"compile_expressions":           0,

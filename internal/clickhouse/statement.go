@@ -19,6 +19,8 @@ type Statement struct {
 	Name       string // what it is for; it leads the query's id
 	SQL        string
 	Parameters Parameters
+	// MaxRowsRead, if set, makes it fail with ErrTooManyRows as soon as it is known to need more.
+	MaxRowsRead int
 }
 
 // Parameters collects the values of a statement. Each method returns the placeholder to put in the SQL.
@@ -106,6 +108,9 @@ func (s Statement) query(id string, visit func(Row) error) ch.Query {
 	var columns proto.Results
 	query.Result = columns.Auto()
 	query.Settings = []ch.Setting{{Key: "low_cardinality_allow_in_native_format", Value: "0"}}
+	if s.MaxRowsRead > 0 {
+		query.Settings = append(query.Settings, ch.SettingInt("max_rows_to_read", s.MaxRowsRead))
+	}
 	query.OnResult = func(_ context.Context, block proto.Block) error {
 		for i := range block.Rows {
 			if err := visit(Row{columns, i}); err != nil {

@@ -39,6 +39,9 @@ func batchQueryID(table *schema.Table, batch uint64) string {
 func (w *Writer) Insert(ctx context.Context, batch uint64, block *Block) error {
 	var input proto.Input
 	for _, column := range block.columns {
+		if column.values.unused() {
+			continue // ClickHouse fills in zeros more cheaply than we can send them
+		}
 		column.values.pad(block.Rows)
 		input = append(input, proto.InputColumn{Name: column.name, Data: column.values.input()})
 	}

@@ -65,6 +65,8 @@ func runChild(libraryPath string, arguments []string) error {
 		purego.RegisterFunc(function, address)
 	}
 
+	unmapLoadedPages()
+
 	var argv []*byte
 	for _, argument := range append([]string{"clickhouse"}, arguments...) {
 		argv = append(argv, &[]byte(argument + "\x00")[0])

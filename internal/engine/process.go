@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -94,7 +95,7 @@ func (e *Engine) spawn(lock *os.File) (*process, error) {
 	p := &process{command: command, lifeline: lifeline, exited: make(chan struct{})}
 	command.Args[0] = os.Args[0]
 	command.Dir = e.config.Dir
-	command.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC")
+	command.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC", allocatorSettings())
 	command.ExtraFiles = []*os.File{childEnd, lock}
 	command.Stderr = &p.output
 	if p.input, err = command.StdinPipe(); err == nil {
@@ -108,6 +109,12 @@ func (e *Engine) spawn(lock *os.File) (*process, error) {
 		close(p.exited)
 	}()
 	return p, nil
+}
+
+// allocatorSettings turns off the heap profiler that the engine is built with, which slows short queries by
+// a seventh, and shares arenas between cores, so that one's freed memory serves the next.
+func allocatorSettings() string {
+	return fmt.Sprintf("JE_MALLOC_CONF=prof:false,percpu_arena:disabled,narenas:%d", max(1, runtime.NumCPU()/2))
 }
 
 // ownBinary prefers the kernel's link, which still works after an upgrade has replaced the file.

@@ -39,6 +39,9 @@ type Log struct {
 // Levels are the standard levels, least severe first. Each covers four OpenTelemetry severity numbers.
 var Levels = [...]string{"trace", "debug", "info", "warn", "error", "fatal"}
 
+// IsFailure reports whether rows of a level are stored apart from the rest.
+func IsFailure(level string) bool { return level == "error" || level == "fatal" }
+
 // CanonicalLevel returns the standard level that name stands for, or else name in lower case.
 func CanonicalLevel(name string) string {
 	name = strings.ToLower(strings.TrimSpace(name))

@@ -90,7 +90,7 @@ func (w *LogFrameWriter) Append(log *Log, keys []KeyID) {
 		b = appendText(append(b, log.SeverityNumber), log.SeverityText)
 		b[flagsAt] |= hasSeverity
 	}
-	if string(log.Level) == "error" || string(log.Level) == "fatal" {
+	if IsFailure(string(log.Level)) {
 		b[flagsAt] |= isFailure
 	}
 	b = appendText(appendText(b, log.Level), log.Message)
@@ -131,7 +131,7 @@ type LogRecord struct {
 	Time    int64
 	Origin  uint32 // an index into the frame's Origins
 	offset  uint32
-	Failure bool // its level is error or fatal
+	Failure bool // as IsFailure says of its level
 }
 
 // ErrMalformedFrame reports bytes that no LogFrameWriter wrote.

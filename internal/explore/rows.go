@@ -46,10 +46,16 @@ func (e *Explorer[Row]) Rows(ctx context.Context, selection Selection, request P
 	}
 	var rows []found[Row]
 	wanted := request.Limit + 1 // the extra one shows that there is another page
-	windows := newWindows(order.narrow(selection.Scope), order, !order.byTime() || query.IsLookUp(selection.Search))
+	windows := newWindows(order.narrow(selection.Scope), order, selection.Search)
 	for err == nil && len(rows) < wanted && !windows.done() {
-		window := Selection{windows.next(len(rows), wanted), selection.Search}
-		rows, err = e.appendRows(ctx, rows, window, order, wanted-len(rows))
+		scope, maxRowsRead := windows.current()
+		rows, err = e.appendRows(ctx, rows, Selection{scope, selection.Search}, order, wanted-len(rows), maxRowsRead)
+		if maxRowsRead > 0 && errors.Is(err, clickhouse.ErrTooManyRows) {
+			err = nil
+			windows.startSmall()
+		} else {
+			windows.advance(len(rows), wanted)
+		}
 	}
 	if err != nil && !errors.Is(err, errPageFull) {
 		return Page[Row]{}, err
@@ -66,7 +72,9 @@ func (e *Explorer[Row]) Rows(ctx context.Context, selection Selection, request P
 }
 
 // appendRows adds the first rows of a selection. With errPageFull, the last that it added does not fit.
-func (e *Explorer[Row]) appendRows(ctx context.Context, rows []found[Row], selection Selection, order order, limit int) ([]found[Row], error) {
+func (e *Explorer[Row]) appendRows(
+	ctx context.Context, rows []found[Row], selection Selection, order order, limit, maxRowsRead int,
+) ([]found[Row], error) {
 	var (
 		slots     attributes.Reader
 		columns   []schema.Column
@@ -79,8 +87,10 @@ func (e *Explorer[Row]) appendRows(ctx context.Context, rows []found[Row], selec
 		slots = places.Reader()
 		columns = slices.Concat(e.Columns, slots.Columns())
 		keys, orderBy, after := order.sql(b)
-		return b.Statement("rows", fmt.Sprintf("SELECT %s, %s %s ORDER BY %s LIMIT %s",
+		statement := b.Statement("rows", fmt.Sprintf("SELECT %s, %s %s ORDER BY %s LIMIT %s",
 			schema.Names(columns...), strings.Join(keys, ", "), b.From(selection.Search, after), orderBy, b.Uint(uint64(limit))))
+		statement.MaxRowsRead = maxRowsRead
+		return statement
 	}
 	more, err := read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (found[Row], error) {
 		if pageBytes > maxPageBytes {

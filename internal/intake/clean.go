@@ -40,6 +40,9 @@ type name struct {
 	index  int    // the attribute that it named then,
 	others int    // and the last suffix given to another input that wanted it
 
+	harmless      [48]byte // a recent value that cleaning left as it was
+	harmlessBytes int
+
 	frame uint64 // the last frame that used it,
 	id    event.KeyID
 }
@@ -70,17 +73,27 @@ func (c *cleaner) clean(fields []Field) *Refusal {
 			return ErrKeyTooLong
 		}
 		sent := c.name(field.Key)
-		if !utf8.Valid(field.Value.Text) {
-			field.Value.Text = validUTF8(field.Value.Text)
-		}
 		value := &c.place(input{sent, field.Source}).Value
 		*value = field.Value
-		sent.rule.Apply(value, &c.scratch)
+		c.cleanValue(sent, value)
 	}
 	if c.displaced != nil {
 		c.renameDisplaced()
 	}
 	return nil
+}
+
+// cleanValue passes over a string that its name had last time and that needed nothing then, as most do.
+func (c *cleaner) cleanValue(n *name, value *event.Value) {
+	sent, isString := value.Text, value.Kind == event.String
+	if isString && bytes.Equal(sent, n.harmless[:n.harmlessBytes]) {
+		return
+	}
+	value.Text = validUTF8(sent)
+	n.rule.Apply(value, &c.scratch)
+	if isString && len(sent) <= len(n.harmless) && bytes.Equal(sent, value.Text) {
+		n.harmlessBytes = copy(n.harmless[:], sent)
+	}
 }
 
 // place returns the attribute that an input's value goes in.

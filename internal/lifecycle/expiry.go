@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"os"
@@ -171,9 +172,12 @@ func (e *Expiry) keepBallast() {
 	if info, err := os.Stat(e.ballast); err == nil && info.Size() == ballastBytes {
 		return
 	}
-	incompressible := make([]byte, ballastBytes)
-	_, _ = rand.Read(incompressible)
-	if os.WriteFile(e.ballast, incompressible, 0o600) != nil {
+	file, err := os.Create(e.ballast)
+	if err != nil {
+		return
+	}
+	_, err = io.CopyN(file, rand.Reader, ballastBytes) // which no file system can compress
+	if errors.Join(err, file.Close()) != nil {
 		_ = os.Remove(e.ballast)
 	}
 }

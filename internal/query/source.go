@@ -60,14 +60,20 @@ type ownText struct {
 	name, text string
 }
 
-func (s ownText) present() string { return s.text + " != ''" }
-func (s ownText) equals(text string) string {
-	return s.text + " = " + s.b.Text(ownSpelling(s.name, text))
-}
+func (s ownText) present() string               { return s.text + " != ''" }
 func (s ownText) matches(pattern string) string { return s.b.textMatches(s.text, pattern) }
 func (s ownText) key() string                   { return s.text }
 func (s ownText) value(key string) string       { return stringValue(key) }
 func (s ownText) numbers() (string, string)     { return s.b.textNumbers(s.text) }
+
+func (s ownText) equals(text string) string {
+	text = ownSpelling(s.name, text)
+	condition := s.text + " = " + s.b.Text(text)
+	if s.name == schema.Level.Name && event.IsFailure(text) {
+		return allOf("failure = 1", condition) // which is in the sort key
+	}
+	return condition
+}
 
 func (s ownText) compares(operator Operator, bound number) string {
 	return s.b.textCompares(s.text, operator, bound)

@@ -35,7 +35,7 @@ var Slots = slices.Concat(
 	slots(LabelSlot, 12, Column{Name: "label", Type: dictionary}),
 	slots(StringSlot, 8, Column{Name: "string", Type: "String", Index: idIndex}),
 	slots(UUIDSlot, 3, Column{Name: "uuid", Type: "UUID", Index: idIndex}),
-	slots(IntSlot, 8, Column{Name: "int", Type: "Int64", Codec: "T64"}),
+	slots(IntSlot, 8, Column{Name: "int", Type: "Int64", Codec: "T64, " + quick}),
 	slots(FloatSlot, 4, Column{Name: "float", Type: "Float64"}),
 )
 
@@ -55,7 +55,7 @@ func SlotIndex(name string) int {
 
 var (
 	// Layout is an event.Object that gives, for each key in a slot other than a label, that slot's name.
-	Layout = Column{Name: "layout", Type: dictionary}
+	Layout = Column{Name: "layout", Type: dictionary, Codec: quick}
 	// OtherAttributes is an event.Object of the attributes that are in no slot.
 	OtherAttributes = Column{Name: "other_attributes", Type: "String"}
 )

@@ -9,7 +9,7 @@ import (
 
 // The columns of the log table alone.
 var (
-	Level = Column{Name: "level", Type: dictionary, Index: "set(16)"}
+	Level = Column{Name: "level", Type: dictionary}
 	// SeverityNumber and SeverityText are zero and empty unless they say more than Level.
 	SeverityNumber = Column{Name: "severity_number", Type: "UInt8"}
 	SeverityText   = Column{Name: "severity_text", Type: dictionary}
@@ -17,7 +17,7 @@ var (
 	SpanID         = Column{Name: "span_id", Type: "FixedString(8)"}
 
 	// The message, as package skeleton splits it.
-	Skeleton  = Column{Name: "skeleton", Type: dictionary}
+	Skeleton  = Column{Name: "skeleton", Type: dictionary, Codec: uncompressed}
 	Variables = Column{Name: "variables", Type: "String"}
 	RareText  = Column{Name: "rare_text", Type: "String", Index: "text(tokenizer = splitByNonAlpha, posting_list_codec = 'bitpacking')", Indexed: "lower(rare_text)"}
 )
@@ -28,7 +28,7 @@ var Logs = &Table{
 	Signal:  event.Logs,
 	Columns: eventColumns(Level, SeverityNumber, SeverityText, TraceID, SpanID, Skeleton, Variables, RareText),
 	Fields:  []Column{Service, Environment, Level, TraceID, SpanID},
-	Counted: []Column{Service, Environment, Level},
+	Counted: []Column{Failure, Service, Environment, Level},
 }
 
 // EventTables lists the tables that the row policy covers.

@@ -14,7 +14,7 @@ import (
 type Column struct {
 	Name    string
 	Type    string
-	Codec   string // what comes before the general compression, if anything
+	Codec   string // small, unless given
 	Index   string // the type of a skip index on it, if any
 	Indexed string // the expression that the index holds, if not the column itself
 }
@@ -23,6 +23,13 @@ const (
 	dictionary = "LowCardinality(String)"
 	// Each false positive costs a look-up a granule of every column.
 	idIndex = "bloom_filter(0.002)"
+)
+
+// The codecs, from the smallest on disk to the quickest to scan.
+const (
+	small        = "ZSTD(1)"
+	quick        = "LZ4"
+	uncompressed = "NONE"
 )
 
 // Table holds the events of one signal.
@@ -41,12 +48,12 @@ const BucketSeconds = 600
 
 // The columns that every event table has.
 var (
-	Project = Column{Name: "project", Type: "UInt32"}
+	Project = Column{Name: "project", Type: "UInt32", Codec: quick}
 	// RetentionClass is only a hint that keeps rows which expire together in one partition.
 	RetentionClass = Column{Name: "retention_class", Type: "UInt16"}
 	// Minute lets a query test whole minutes without reading Time, which is a hundred times larger.
-	Minute = Column{Name: "minute", Type: "DateTime('UTC')"}
-	Time   = Column{Name: "time", Type: "DateTime64(9, 'UTC')", Codec: "Delta, T64('bit')", Index: "minmax"}
+	Minute = Column{Name: "minute", Type: "DateTime('UTC')", Codec: quick}
+	Time   = Column{Name: "time", Type: "DateTime64(9, 'UTC')", Codec: "Delta, T64('bit'), " + small, Index: "minmax"}
 	// Failure is 1 for an error. It keeps the few rows that people look for most next to each other.
 	Failure     = Column{Name: "failure", Type: "UInt8"}
 	Service     = Column{Name: "service", Type: dictionary}
@@ -56,7 +63,7 @@ var (
 	Scope    = Column{Name: "scope", Type: dictionary}
 	// Batch and Position identify a row: they make loading exactly-once, and break ties in time.
 	Batch    = Column{Name: "batch", Type: "UInt64"}
-	Position = Column{Name: "position", Type: "UInt32", Codec: "Delta"}
+	Position = Column{Name: "position", Type: "UInt32", Codec: "Delta, " + small}
 )
 
 func eventColumns(own ...Column) []Column {
@@ -92,15 +99,14 @@ const eventTableTemplate = `CREATE TABLE IF NOT EXISTS %s (
 PARTITION BY (toDate(minute), retention_class)
 ORDER BY (project, toStartOfTenMinutes(minute), failure, service, time)
 SETTINGS ` + durableSettings + `,
-	index_granularity = 4096, min_compress_block_size = 16384,
+	min_compress_block_size = 16384, merge_selector_base = 10,
 	string_serialization_version = 'single_stream', ratio_of_defaults_for_sparse_serialization = 0.7, auto_statistics_types = '',
 	old_parts_lifetime = 0, cleanup_delay_period = 5, max_cleanup_delay_period = 5, cleanup_delay_period_random_add = 0`
 
 func (t *Table) createStatement() string {
 	var columns, indexes []string
 	for _, c := range t.Columns {
-		codec := strings.TrimPrefix(c.Codec+", ZSTD(1)", ", ")
-		columns = append(columns, fmt.Sprintf("%s %s CODEC(%s)", c.Name, c.Type, codec))
+		columns = append(columns, fmt.Sprintf("%s %s CODEC(%s)", c.Name, c.Type, cmp.Or(c.Codec, small)))
 		if c.Index != "" {
 			indexes = append(indexes, fmt.Sprintf("INDEX %s_index %s TYPE %s", c.Name, cmp.Or(c.Indexed, c.Name), c.Index))
 		}
