@@ -13,9 +13,9 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-// withNextVersion adds a version after ours, as a later release would.
-func withNextVersion(additive bool, statements ...string) []schema.Migration {
-	return append(schema.Migrations(), schema.Migration{Additive: additive, Statements: statements})
+// withNextVersion adds an additive version after ours, as a later release would.
+func withNextVersion(statements ...string) []schema.Migration {
+	return append(schema.Migrations(), schema.Migration{Additive: true, Statements: statements})
 }
 
 const addColumn = "ALTER TABLE log_events ADD COLUMN IF NOT EXISTS later UInt8"
@@ -40,7 +40,7 @@ func migrate(t *testing.T, server *clickhousetest.Server, migrations []schema.Mi
 
 func TestKilledAfterEachStatementTheNextStartFinishes(t *testing.T) {
 	server := clickhousetest.StartEmpty(t)
-	migrations := withNextVersion(true, addColumn, "CREATE TABLE IF NOT EXISTS later (n UInt8) ENGINE = MergeTree ORDER BY n")
+	migrations := withNextVersion(addColumn, "CREATE TABLE IF NOT EXISTS later (n UInt8) ENGINE = MergeTree ORDER BY n")
 	const tables = "SELECT arraySort(groupArray(create_table_query)) FROM system.tables WHERE database = 'plimsoll'"
 	if err := migrate(t, server, migrations); err != nil {
 		t.Fatal(err)
@@ -79,10 +79,10 @@ func TestOtherVersions(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	additive := withNextVersion(true, addColumn)
+	additive := withNextVersion(addColumn)
 	expect(additive, "")
 	expect(schema.Migrations(), "")
-	expect(withNextVersion(true, addColumn+" DEFAULT 1"), "statement 1 of migration 2 is not the one that was applied")
+	expect(withNextVersion(addColumn+" DEFAULT 1"), "statement 1 of migration 2 is not the one that was applied")
 	expect(append(additive, schema.Migration{Statements: []string{"ALTER TABLE log_events DROP COLUMN IF EXISTS later"}}), "")
 	expect(schema.Migrations(), "the tables are in format 3 and this build reads up to 1")
 }
@@ -96,18 +96,18 @@ func TestOneNodeMigratesAtATime(t *testing.T) {
 	go func() {
 		defer close(died)
 		for ctx.Err() == nil {
-			_ = first.Migrate(ctx, withNextVersion(true, endless))
+			_ = first.Migrate(ctx, withNextVersion(endless))
 		}
 	}()
 	eventually(t, "the first node migrates", func() bool {
 		return server.Text(t, "SELECT count() FROM system.processes WHERE query LIKE 'SELECT toString(sum(%'") == "1"
 	})
-	if err := server.Admin.Migrate(t.Context(), withNextVersion(true, addColumn)); !errors.Is(err, clickhouse.ErrStillRunning) {
+	if err := server.Admin.Migrate(t.Context(), withNextVersion(addColumn)); !errors.Is(err, clickhouse.ErrStillRunning) {
 		t.Errorf("the second node got %v", err)
 	}
 	die()
 	<-died
-	if err := migrate(t, server, withNextVersion(true, addColumn)); err != nil {
+	if err := migrate(t, server, withNextVersion(addColumn)); err != nil {
 		t.Errorf("once the first had died, the second got %v", err)
 	}
 }

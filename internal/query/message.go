@@ -80,5 +80,5 @@ func (b *Builder) exactCheck(t *Term, clues []clue) string {
 	if slices.ContainsFunc(clues, clue.mayBeInVariables) {
 		return b.textMatches(schema.MarkedMessageSQL, pattern)
 	}
-	return anyOf(b.textMatches("skeleton", pattern), allOf("rare_text != ''", b.textMatches(schema.WholeSkeletonSQL, pattern)))
+	return b.textMatches(schema.WholeSkeletonSQL, pattern)
 }

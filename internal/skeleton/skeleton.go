@@ -145,7 +145,8 @@ func (p *Parts) takeVariables(message []byte) {
 			}
 		}
 	}
-	p.Skeleton, p.Variables, p.Rare = append(shape, message[copied:]...), variables, p.Rare[:0]
+	shape = append(shape, message[copied:]...)
+	p.Skeleton, p.Variables, p.Rare = shape, variables, p.Rare[:0]
 }
 
 // touchesLetter reports whether the word goes on beyond ASCII at either end of the token text[start:end].

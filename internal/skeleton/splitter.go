@@ -70,7 +70,8 @@ func (s *Splitter) takeRareWords() bool {
 		general = append(append(general, shape[copied:start]...), RareMark)
 		rare, copied = append(append(rare, shape[start:i]...), RareMark), i
 	}
-	s.general, s.parts.Rare = append(general, shape[copied:]...), rare
+	general = append(general, shape[copied:]...)
+	s.general, s.parts.Rare = general, rare
 	return copied > 0
 }
 

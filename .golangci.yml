@@ -1,0 +1,90 @@
+version: "2"
+
+linters:
+  enable: [depguard, errorlint, gocritic, misspell, revive, unconvert, unparam]
+  settings:
+    misspell:
+      ignore-rules: [serch]
+    depguard:
+      # Imports run one way, from app down to event. docs/architecture.md has the layers.
+      rules:
+        driver:
+          files: ["!**/internal/clickhouse/**", "!**/bench/**"]
+          deny:
+            - { pkg: github.com/ClickHouse, desc: only internal/clickhouse talks to ClickHouse }
+        records:
+          files: ["**/internal/event/**", "**/internal/skeleton/**", "!$test", "!**/*test/**"]
+          list-mode: strict
+          allow: [$gostd]
+        storage:
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "!$test", "!**/*test/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
+          allow:
+            - github.com/plimsoll/plimsoll/internal/event
+            - github.com/plimsoll/plimsoll/internal/skeleton
+            - github.com/plimsoll/plimsoll/internal/schema
+            - github.com/plimsoll/plimsoll/internal/clickhouse
+            - github.com/plimsoll/plimsoll/internal/engine
+            - github.com/plimsoll/plimsoll/internal/redact
+        stores:
+          files: ["**/internal/query/**", "**/internal/spool/**", "**/internal/control/**", "**/internal/attributes/**", "!$test", "!**/*test/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
+          allow:
+            - github.com/plimsoll/plimsoll/internal/event
+            - github.com/plimsoll/plimsoll/internal/skeleton
+            - github.com/plimsoll/plimsoll/internal/schema
+            - github.com/plimsoll/plimsoll/internal/clickhouse
+            - github.com/plimsoll/plimsoll/internal/engine
+            - github.com/plimsoll/plimsoll/internal/redact
+            - github.com/plimsoll/plimsoll/internal/query
+            - github.com/plimsoll/plimsoll/internal/spool
+            - github.com/plimsoll/plimsoll/internal/control
+            - github.com/plimsoll/plimsoll/internal/attributes
+        services:
+          files: ["**/internal/api/**", "**/internal/load/**", "**/internal/explore/**", "!$test", "!**/*test/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
+          allow:
+            - github.com/plimsoll/plimsoll/internal/event
+            - github.com/plimsoll/plimsoll/internal/skeleton
+            - github.com/plimsoll/plimsoll/internal/schema
+            - github.com/plimsoll/plimsoll/internal/clickhouse
+            - github.com/plimsoll/plimsoll/internal/engine
+            - github.com/plimsoll/plimsoll/internal/redact
+            - github.com/plimsoll/plimsoll/internal/query
+            - github.com/plimsoll/plimsoll/internal/spool
+            - github.com/plimsoll/plimsoll/internal/control
+            - github.com/plimsoll/plimsoll/internal/attributes
+            - github.com/plimsoll/plimsoll/internal/api
+            - github.com/plimsoll/plimsoll/internal/load
+            - github.com/plimsoll/plimsoll/internal/explore
+        features:
+          files: ["**/internal/intake/**", "**/internal/logs/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "!$test", "!**/*test/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
+          allow:
+            - github.com/plimsoll/plimsoll/internal/event
+            - github.com/plimsoll/plimsoll/internal/skeleton
+            - github.com/plimsoll/plimsoll/internal/schema
+            - github.com/plimsoll/plimsoll/internal/clickhouse
+            - github.com/plimsoll/plimsoll/internal/engine
+            - github.com/plimsoll/plimsoll/internal/redact
+            - github.com/plimsoll/plimsoll/internal/query
+            - github.com/plimsoll/plimsoll/internal/spool
+            - github.com/plimsoll/plimsoll/internal/control
+            - github.com/plimsoll/plimsoll/internal/attributes
+            - github.com/plimsoll/plimsoll/internal/api
+            - github.com/plimsoll/plimsoll/internal/load
+            - github.com/plimsoll/plimsoll/internal/explore
+            - github.com/plimsoll/plimsoll/internal/intake
+  exclusions:
+    generated: lax
+
+formatters:
+  enable: [gofmt, goimports]
