@@ -179,3 +179,13 @@ func TestLinesThatShareATimeKeepTheirOrder(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestADenseHourIsListedFromASmallerWindow(t *testing.T) {
+	s := newStore(t)
+	s.Exec(t, `INSERT INTO log_events (project, time, minute, service, position)
+		SELECT 1, now64(9) - toIntervalMillisecond(intDiv(number, 2)) AS at, toStartOfMinute(at), 'busy', number FROM numbers(3500000)`)
+	s.load(1, record{time: time.Now().Add(-20 * time.Hour), message: "old"}, record{time: time.Now().Add(time.Minute), message: "new"})
+	if page := must(s.Rows(t.Context(), selecting("-service:busy"), explore.PageRequest{Limit: 5})); len(page.Rows) != 2 || page.Rows[0].Message != "new" {
+		t.Errorf("got %s", must(json.Marshal(page)))
+	}
+}
