@@ -123,4 +123,12 @@ func TestFullDisk(t *testing.T) {
 	equal(t, "/readyz afterwards", app.Status("/readyz"), http.StatusOK)
 	app.Send(numbered(200, 100)...)
 	waitNumbered(t, app.Project, 300)
+
+	// The ballast lets it start again on a disk that filled while it was down.
+	app.Stop()
+	if err := os.WriteFile(filler, make([]byte, diskBytes), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("filling the disk again gave %v", err)
+	}
+	app.Restart()
+	waitNumbered(t, app.Project, 300)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // folder is the data folder. docs/storage.md describes what is in it.
@@ -31,6 +33,20 @@ func (f folder) lock() (*flock.Flock, error) {
 		return nil, fmt.Errorf("another Plimsoll is already using %s: stop it, or give a different --data", f)
 	}
 	return lock, nil
+}
+
+func (f folder) ballast() string { return f.path("ballast") }
+
+// What SQLite and the engine write in order to start.
+const startingBytes = 2 << 20
+
+// makeRoom gives the ballast back on a full disk, so that the server can start and expiry can run.
+func (f folder) makeRoom() error {
+	free, _, err := spool.DiskSpace(string(f))
+	if err != nil || free >= startingBytes || os.Remove(f.ballast()) == nil {
+		return err
+	}
+	return fmt.Errorf("the disk that holds %s is full: free a few megabytes and start again", f)
 }
 
 // secretKey returns the folder's key, which it generates the first time.

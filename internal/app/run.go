@@ -36,6 +36,9 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	defer ports.close()
+	if err := data.makeRoom(); err != nil {
+		return err
+	}
 	storage, err := newStorage(ctx, config, progress)
 	if err != nil {
 		return err
@@ -92,7 +95,7 @@ func (s *server) work(ctx context.Context) error {
 			return err
 		}
 		err := s.probe(ctx)
-		if errors.Is(err, clickhouse.ErrDiskFull) { // expiry may be all that can make room
+		if errors.Is(err, clickhouse.ErrDiskFull) || errors.Is(err, clickhouse.ErrOverloaded) { // expiry may be all that can make room
 			return errors.Join(err, s.expiry.Once(ctx))
 		}
 		return err

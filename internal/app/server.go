@@ -52,7 +52,7 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 		api:     api.New(store, version),
 		feed:    explore.NewFeed(),
 		tally:   control.NewTally(store, metrics),
-		expiry:  lifecycle.NewExpiry(storage.admin, store, schema.Logs, logs.Retention, data.path("ballast")),
+		expiry:  lifecycle.NewExpiry(storage.admin, store, schema.Logs, logs.Retention, data.ballast()),
 	}
 
 	gate := intake.NewGate(intake.Config{Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish})

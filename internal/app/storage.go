@@ -10,11 +10,11 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/schema"
+	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // storage is ClickHouse, embedded or not, behind its three accounts.
@@ -119,7 +119,7 @@ func (s *storage) close() {
 
 // prepare migrates and then runs check, again and again while ClickHouse is away.
 func (s *storage) prepare(ctx context.Context, instructions string, check func(context.Context) error) error {
-	for delay := 20 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {
+	for retry := (spool.Retry{}); ; {
 		err := s.admin.Migrate(ctx, schema.Migrations())
 		if err == nil {
 			err = s.withAccounts(ctx, instructions, check)
@@ -130,14 +130,7 @@ func (s *storage) prepare(ctx context.Context, instructions string, check func(c
 		if !clickhouse.Transient(err) {
 			return fmt.Errorf("cannot use ClickHouse: %w", err)
 		}
-		if delay > 500*time.Millisecond && delay < 5*time.Second {
-			slog.Warn("waiting for ClickHouse; what is sent meanwhile stays in the spool", "cause", err)
-		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return nil
-		}
+		retry.Wait(ctx, slog.Default(), "waiting for ClickHouse; what is sent meanwhile stays in the spool", err)
 	}
 }
 

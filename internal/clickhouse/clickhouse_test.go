@@ -134,7 +134,8 @@ func TestParseDSN(t *testing.T) {
 		"https://me:hunter2@db.example:8443":        "expected clickhouse://",
 		"clickhouse://me:hunter2@db.example:x":      "expected clickhouse://",
 		"clickhouse://me:hunter2@db.example/a`b":    "the database's name",
-		"clickhouse://db.example/?password=hunter2": `cannot use the parameter "password"`,
+		"clickhouse://db.example/?password=hunter2": "the only parameter",
+		"clickhouse://me:12?hunter2@db.example":     "the only parameter",
 	} {
 		endpoint, err := clickhouse.ParseDSN(dsn)
 		var got string

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"regexp"
@@ -27,13 +26,15 @@ type Endpoint struct {
 	Database string
 }
 
+const encodingAdvice = "; percent-encode any of @ / ? # % in a password"
+
 var plainIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // ParseDSN reads clickhouse://user:password@host:port/database?secure=true. Its errors never quote the password.
 func ParseDSN(dsn string) (Endpoint, error) {
 	parsed, err := url.Parse(dsn)
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "clickhouse" && parsed.Scheme != "tcp" {
-		return Endpoint{}, errors.New("expected clickhouse://user:password@host:9000/database, for the native protocol")
+		return Endpoint{}, errors.New("expected clickhouse://user:password@host:9000/database, for the native protocol" + encodingAdvice)
 	}
 	endpoint := Endpoint{
 		User:     cmp.Or(parsed.User.Username(), "default"),
@@ -41,13 +42,13 @@ func ParseDSN(dsn string) (Endpoint, error) {
 	}
 	endpoint.Password, _ = parsed.User.Password()
 	if !plainIdentifier.MatchString(endpoint.Database) {
-		return Endpoint{}, errors.New("the database's name may have only letters, digits and _")
+		return Endpoint{}, errors.New("the database's name may have only letters, digits and _" + encodingAdvice)
 	}
 	defaultPort := "9000"
 	for name, values := range parsed.Query() {
 		secure, err := strconv.ParseBool(cmp.Or(values[0], "true"))
 		if name != "secure" || err != nil {
-			return Endpoint{}, fmt.Errorf("cannot use the parameter %q: the only one is secure=true", name)
+			return Endpoint{}, errors.New("the only parameter is secure=true" + encodingAdvice)
 		}
 		if secure {
 			endpoint.TLS, defaultPort = &tls.Config{ServerName: parsed.Hostname()}, "9440"

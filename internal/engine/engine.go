@@ -15,11 +15,10 @@ import (
 
 // Config describes an engine.
 type Config struct {
-	Library     string
-	Dir         string
-	Accounts    []Account
-	MemoryBytes int64 // a soft limit; 0 leaves it to ClickHouse
-	Logger      *slog.Logger
+	Library  string
+	Dir      string
+	Accounts []Account
+	Logger   *slog.Logger
 }
 
 // Engine supervises one ClickHouse.

@@ -137,13 +137,16 @@ type LogRecord struct {
 // ErrMalformedFrame reports bytes that no LogFrameWriter wrote.
 var ErrMalformedFrame = errors.New("malformed log frame")
 
-// Parse indexes encoded, reusing f's memory.
+// Few records are smaller, so the index seldom has to grow.
+const usualRecordBytes = 160
+
+// Parse indexes encoded.
 func (f *LogFrame) Parse(encoded []byte) error {
 	r := frameReader{rest: encoded}
 	if version := r.take(1)[0]; version != logFrameVersion {
 		return fmt.Errorf("%w: version %d, but this build reads version %d", ErrMalformedFrame, version, logFrameVersion)
 	}
-	*f = LogFrame{int(r.uvarint()), f.Keys[:0], f.Origins[:0], f.Records[:0], encoded}
+	*f = LogFrame{RetentionDays: int(r.uvarint()), Records: make([]LogRecord, 0, len(encoded)/usualRecordBytes), encoded: encoded}
 	for len(r.rest) > 0 {
 		switch r.take(1)[0] {
 		case entryKey:

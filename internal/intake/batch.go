@@ -118,6 +118,7 @@ func (b *Batch) Buffer(size int) ([]byte, *Refusal) {
 // Refuse counts the record at position as refused.
 func (b *Batch) Refuse(position int, refusal *Refusal) {
 	b.receipt.Refused++
+	b.limitRecords()
 	if refusal != b.oldError {
 		b.receipt.Unreadable++
 	}
@@ -149,6 +150,13 @@ func (b *Batch) Add(position int, record *Record) {
 	}
 	b.receipt.Accepted++
 	b.account()
+	b.limitRecords()
+}
+
+func (b *Batch) limitRecords() {
+	if b.receipt.Accepted+b.receipt.Refused > MaxRecords {
+		b.failure = errTooManyRecords
+	}
 }
 
 func (b *Batch) add(record *Record) *Refusal {
@@ -183,6 +191,8 @@ func (b *Batch) timeOf(record *Record) (time.Time, *Refusal) {
 			b.oldError = tooOld(b.retentionDays)
 		}
 		return time.Time{}, b.oldError
+	case record.Time.Unix() < 0:
+		return time.Time{}, errBeforeEpoch
 	case record.Time.After(b.latest):
 		original := record.Time.UTC().AppendFormat(nil, time.RFC3339Nano)
 		record.Fields = append(record.Fields, Field{[]byte(originalTimeKey), event.StringValue(original), Derived})

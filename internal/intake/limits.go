@@ -6,6 +6,8 @@ import "time"
 const (
 	// MaxBodyBytes applies before and after decompression. It is the size that OTLP advises.
 	MaxBodyBytes = 64 << 20
+	// MaxRecords bounds what the loader must index for one request. A full body of 64-byte lines fits.
+	MaxRecords = 1 << 20
 	// MaxRecordBytes applies to a record, resource or scope as sent. It holds thousands of stack frames.
 	MaxRecordBytes = 1 << 20
 	// MaxAttributes applies to a record, resource or scope. SDKs stop at 128, so only runaway senders hit it.

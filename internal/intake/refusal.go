@@ -67,11 +67,14 @@ var (
 		Reason: "unauthorized", Status: http.StatusUnauthorized,
 		Detail: "missing or unknown ingest key; send one, not an API token, as Authorization: Bearer KEY",
 	}
-	errBodyTooLarge = tooLarge("body_too_large", fmt.Sprintf("the body is larger than %d MiB uncompressed", MaxBodyBytes>>20))
-	errExpands      = tooLarge("expands_too_much", "the body's records take too much room once their resources and names are spelled out")
-	errBusy         = unavailable("overloaded", "too much data is in flight")
-	errIncomplete   = unavailable("incomplete_body", "the body did not arrive whole and in time")
+	errBodyTooLarge   = tooLarge("body_too_large", fmt.Sprintf("the body is larger than %d MiB uncompressed", MaxBodyBytes>>20))
+	errTooManyRecords = tooLarge("body_too_large", fmt.Sprintf("the body has more than %d records", MaxRecords))
+	errExpands        = tooLarge("expands_too_much", "the body's records take too much room once their resources and names are spelled out")
+	errBusy           = unavailable("overloaded", "too much data is in flight")
+	errIncomplete     = unavailable("incomplete_body", "the body did not arrive whole and in time")
 )
+
+var errBeforeEpoch = invalid("malformed", "the time is before 1970, the earliest that can be stored")
 
 func tooOld(retentionDays int) *Refusal {
 	return invalid("too_old", fmt.Sprintf(

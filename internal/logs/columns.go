@@ -1,8 +1,6 @@
 package logs
 
 import (
-	"slices"
-
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -109,7 +107,7 @@ func (c *columns) add(f *frame, record event.LogRecord, batch uint64, position i
 // lookUp finds the record's origin and keys, each once for a frame and block.
 func (c *columns) lookUp(f *frame, record event.LogRecord) *origin {
 	if f.block != c.number {
-		f.block, f.keys, f.origins = c.number, zeroed(f.keys, len(f.Keys)), zeroed(f.origins, len(f.Origins))
+		f.block, f.keys, f.origins = c.number, make([]*attributes.Key, len(f.Keys)), make([]origin, len(f.Origins))
 	}
 	c.keys = c.keys[:0]
 	for _, id := range c.keyIDs {
@@ -124,10 +122,4 @@ func (c *columns) lookUp(f *frame, record event.LogRecord) *origin {
 		*found = origin{true, c.service.Intern(o.Service), c.environment.Intern(o.Environment), c.attributes.Origin(o)}
 	}
 	return found
-}
-
-func zeroed[T any](reused []T, size int) []T {
-	reused = slices.Grow(reused[:0], size)[:size]
-	clear(reused)
-	return reused
 }

@@ -68,15 +68,16 @@ type batch struct {
 
 // parse returns the frames that it cannot read. They are kept, since another build may read them.
 func (b *batch) parse(spooled spool.Batch) (unreadable []spool.Rejection) {
-	b.id, b.frames = spooled.ID, slices.Grow(b.frames[:0], len(spooled.Frames))
+	// Frames are not reused: each would keep the memory of the largest that it ever was.
+	b.id, b.frames = spooled.ID, make([]frame, 0, len(spooled.Frames))
 	for _, encoded := range spooled.Frames {
-		f := &b.frames[:len(b.frames)+1][len(b.frames)]
+		var f frame
 		if err := f.Parse(encoded.Payload); err != nil {
 			unreadable = append(unreadable, spool.Rejection{ProjectFrame: encoded, Records: 1, Cause: err.Error()})
 			continue
 		}
 		f.project, f.class = encoded.Project, schema.RetentionClassFor(f.RetentionDays)
-		b.frames = b.frames[:len(b.frames)+1]
+		b.frames = append(b.frames, f)
 	}
 	b.order.arrange(b.frames)
 	return unreadable

@@ -130,20 +130,20 @@ func (s *Spool) Replay(project event.ProjectID) (records int, err error) {
 	}
 	defer s.wakeLoadersLocked()
 	for _, f := range files {
-		note, rows, size, err := f.read()
-		if err != nil {
-			return records, err
-		}
+		note, rows, size, failure := f.read()
 		g := &segment{number: s.nextSegment, marker: f.marker, written: size, durable: size}
-		if err := os.Rename(f.path, g.path(s.config.Dir)); err != nil {
-			return records, err
+		if failure == nil {
+			failure = os.Rename(f.path, g.path(s.config.Dir))
+		}
+		if err = errors.Join(err, failure); failure != nil {
+			continue
 		}
 		s.sealActiveLocked() // later entries must follow the new segment
 		s.segments, s.nextSegment = append(s.segments, g), g.number+1
 		s.addPendingLocked(project, weight(rows))
 		records += note.Records
 	}
-	return records, errors.Join(syncPath(s.config.Dir), syncPath(s.asideDir()))
+	return records, errors.Join(err, syncPath(s.config.Dir), syncPath(s.asideDir()))
 }
 
 // sealActiveLocked sends later entries to a new segment. A commit under way retires the old one.

@@ -17,9 +17,6 @@ const (
 	loadInterval = time.Second
 	// After this long without work the loader gives its memory back.
 	idleAfter = 10 * time.Second
-
-	firstRetryDelay = 50 * time.Millisecond
-	lastRetryDelay  = 5 * time.Second
 )
 
 // ProjectFrame is a frame's payload and its owner.
@@ -67,23 +64,16 @@ func (s *Spool) NewLoader(signal event.Signal, sink Sink, rejected func(Rejectio
 // Run loads until ctx ends. It retries every failure: nothing in the spool expires.
 func (l *Loader) Run(ctx context.Context) error {
 	log := l.spool.config.Logger.With("signal", l.signal.String())
-	for delay := time.Duration(0); ; {
+	for retry := (Retry{}); ; {
 		err := l.loadNext(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case err == nil && delay > 0:
-			log.Info("loading has resumed")
-			delay = 0
 		case err != nil:
-			if delay < lastRetryDelay {
-				log.Warn("could not load; the rows stay in the spool and are tried again", "cause", err)
-			}
-			delay = min(max(2*delay, firstRetryDelay), lastRetryDelay)
-			select {
-			case <-time.After(delay):
-			case <-ctx.Done():
-			}
+			retry.Wait(ctx, log, "could not load; the rows stay in the spool and are tried again", err)
+		case retry != Retry{}:
+			log.Info("loading has resumed")
+			retry = Retry{}
 		}
 	}
 }

@@ -95,22 +95,20 @@ func (s *Spool) walkExtent(w *walk, e extent) error {
 	}
 	w.reached = position{e.segment.number, entries.offset}
 	if entries.damaged {
-		return s.keepDamaged(path)
+		s.keepDamaged(path)
 	}
 	return nil
 }
 
-// keepDamaged keeps a segment for a person to look at: the disk has changed what was acknowledged.
-func (s *Spool) keepDamaged(path string) error {
+// keepDamaged keeps a segment for a person to look at. A crash can garble only what was not yet
+// acknowledged, but a failing disk looks the same.
+func (s *Spool) keepDamaged(path string) {
 	kept := filepath.Join(s.asideDir(), filepath.Base(path)+".damaged")
-	err := os.Link(path, kept)
-	if err == nil {
+	if err := os.Link(path, kept); err == nil {
 		s.config.Logger.Error("part of the spool is damaged and was passed over", "kept", kept)
+	} else if !errors.Is(err, fs.ErrExist) {
+		s.config.Logger.Error("part of the spool is damaged and was passed over, and could not be kept", "cause", err)
 	}
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return err
 }
 
 // countPending adds what a previous run left unloaded to the projects' shares.

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"sync"
-	"syscall"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -15,12 +14,8 @@ import (
 // MaxEntryBytes is four times the largest request, since a frame can be larger than what it came from.
 const MaxEntryBytes = 256 << 20
 
-const (
-	// Space is given back a segment at a time.
-	segmentBytes = 32 << 20
-	// Left free for ClickHouse, which must be able to write for the spool to drain.
-	maxDiskReserve = 256 << 20
-)
+// Space is given back a segment at a time.
+const segmentBytes = 32 << 20
 
 // Append's refusals. All but ErrEntryTooLarge pass by themselves, as do its other errors.
 var (
@@ -145,25 +140,6 @@ func (s *Spool) Accepting() error {
 		return ErrFull
 	}
 	return s.checkDisk()
-}
-
-func (s *Spool) checkDisk() error {
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(s.config.Dir, &disk); err != nil {
-		return err
-	}
-	blockBytes := uint64(disk.Bsize)
-	if disk.Bavail*blockBytes < min(maxDiskReserve, disk.Blocks*blockBytes/8) {
-		return ErrDiskFull
-	}
-	return nil
-}
-
-func diskError(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return ErrDiskFull
-	}
-	return err
 }
 
 func (s *Spool) write(entry Entry, pieces [][]byte, size int64) (*commit, error) {

@@ -216,3 +216,21 @@ func BenchmarkLines(b *testing.B) {
 		})
 	}
 }
+
+func TestTooManyRecordsAreRefusedWhole(t *testing.T) {
+	h := newHarness(t)
+	for _, line := range []string{"a\n", "{}\n"} {
+		if recorded := h.Post(endpoint, bytes.Repeat([]byte(line), intake.MaxRecords+1)); recorded.Code != http.StatusRequestEntityTooLarge {
+			t.Errorf("reply %d %s", recorded.Code, recorded.Body)
+		}
+	}
+	h.WantRows()
+}
+
+func TestATimeBefore1970IsRefused(t *testing.T) {
+	h := newHarness(t)
+	answer := parseReply(t, h.Post(endpoint, []byte(`{"time":"1969-12-31T23:59:59.9Z"}`+"\n"+`{"time":"1970-01-01T00:00:00Z"}`)))
+	if answer.Accepted != 1 || len(answer.Errors) != 1 || answer.Errors[0].Line != 1 {
+		t.Errorf("reply %+v", answer)
+	}
+}

@@ -1,0 +1,31 @@
+package spool
+
+import (
+	"errors"
+	"syscall"
+)
+
+// Left free for ClickHouse, which must be able to write for the spool to drain.
+const maxDiskReserve = 256 << 20
+
+// DiskSpace returns the bytes of the file system that holds dir.
+func DiskSpace(dir string) (free, total uint64, err error) {
+	var disk syscall.Statfs_t
+	err = syscall.Statfs(dir, &disk)
+	return disk.Bavail * uint64(disk.Bsize), disk.Blocks * uint64(disk.Bsize), err
+}
+
+func (s *Spool) checkDisk() error {
+	free, total, err := DiskSpace(s.config.Dir)
+	if err == nil && free < min(maxDiskReserve, total/8) {
+		return ErrDiskFull
+	}
+	return err
+}
+
+func diskError(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return ErrDiskFull
+	}
+	return err
+}
