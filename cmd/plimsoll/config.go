@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -25,7 +28,10 @@ func (configFile) BeforeResolve(command *kong.Context, trace *kong.Path) error {
 		return fmt.Errorf("--config: %w", err)
 	}
 	var written map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &written); err != nil {
+	for documents := yaml.NewDecoder(bytes.NewReader(text)); err == nil; {
+		err = documents.Decode(&written)
+	}
+	if !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s must be YAML lines such as listen: 127.0.0.1:4318 (%s)", path, strings.Join(strings.Fields(err.Error()), " "))
 	}
 	settings := map[string]string{}

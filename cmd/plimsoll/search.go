@@ -13,7 +13,7 @@ type searchCommand struct {
 	queryFlags
 	rangeFlags
 	Limit uint32    `help:"The most rows to print; 0 for all." default:"100"`
-	Sort  sortOrder `help:"-time for newest first (the default), or time for oldest first." placeholder:"FIELD"`
+	Sort  sortOrder `help:"A field, with a leading - for descending; by default -time, newest first." placeholder:"FIELD"`
 }
 
 // sortOrder is a flag's value that may begin with a dash.
@@ -23,7 +23,7 @@ type sortOrder string
 func (s *sortOrder) Decode(ctx *kong.DecodeContext) error {
 	token := ctx.Scan.Pop()
 	if token.IsEOL() || token.InferredType() == kong.FlagToken {
-		return errors.New("expected time or -time")
+		return errors.New("expected a field, such as time or -duration_ms")
 	}
 	*s = sortOrder(fmt.Sprint(token.Value))
 	return nil

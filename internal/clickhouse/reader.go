@@ -26,6 +26,8 @@ func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"max_bytes_before_external_group_by": limits.MemoryBytes / 4,
 		"max_threads":                        limits.Threads,
 		"max_query_size":                     4 << 20,
+		"max_ast_elements":                   1_000_000,
+		"max_expanded_ast_elements":          5_000_000,
 		"precise_float_parsing":              1,
 		// A server's own defaults must not turn a limit into a short result.
 		"timeout_overflow_mode":  "throw",

@@ -127,7 +127,7 @@ func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) stri
 	field := b.Field(a.field)
 	if a.function == "distinct" {
 		function := map[bool]string{false: "uniqExact", true: "uniqCombined64"}[approximate]
-		return "toString(" + parts.state(function, "", "nullIf("+field.Value(field.Keys())+", '')") + ")"
+		return "toString(" + parts.state(function, "", "nullIf(nullIf("+field.Value(field.Keys())+", ''), 'null')") + ")"
 	}
 	integer, float := field.Numbers()
 	switch a.function {

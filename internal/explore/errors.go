@@ -35,7 +35,8 @@ func asProblem(err error) error {
 		{clickhouse.ErrTimeout, http.StatusGatewayTimeout, "query_timeout", narrowAdvice},
 		{clickhouse.ErrOutOfMemory, http.StatusUnprocessableEntity, "query_memory", narrowAdvice},
 		{clickhouse.ErrDiskFull, http.StatusUnprocessableEntity, "query_disk", narrowAdvice},
-		{clickhouse.ErrTooComplex, http.StatusUnprocessableEntity, "query_too_complex", "use fewer terms or a simpler regular expression"},
+		{clickhouse.ErrTooComplex, http.StatusUnprocessableEntity, "query_too_complex", "use fewer terms"},
+		{clickhouse.ErrBadRegexp, http.StatusBadRequest, "invalid_search", `use RE2's syntax, such as \pL for \p{Letter}`},
 		{clickhouse.ErrOverloaded, http.StatusServiceUnavailable, "clickhouse_overloaded", "try again shortly"},
 		{clickhouse.ErrUnavailable, http.StatusServiceUnavailable, "clickhouse_unavailable", "try again shortly; what is sent meanwhile is kept"},
 	} {

@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/attributes"
@@ -37,15 +38,23 @@ func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contain
 			objects = append(objects, slot.Column)
 		}
 	}
-	own := append([]string{query.MessageField}, strings.Split(schema.Names(e.Table.Fields...), ", ")...)
-	// Each column is counted by itself, and is empty in the others' groups. The empty set counts all rows.
+	// The own fields that a row has are grouped as one bit each.
+	own, bits := []string{query.MessageField}, []string{"(skeleton != '')"}
+	for i, column := range e.Table.Fields {
+		own, bits = append(own, column.Name), append(bits, fmt.Sprintf("%d * notEmpty(%s)", 2<<i, column.Name))
+	}
+	// Each column is counted by itself, and is empty in the others' groups.
 	build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 		return b.Statement("fields", fmt.Sprintf(`SELECT name, sum(n) AS total FROM (
-	SELECT concat(%[1]s) AS object, grouping(%[1]s) = %[2]d AS isAll, count() AS n %[3]s GROUP BY GROUPING SETS (%[1]s, ())
-) ARRAY JOIN if(isAll, %[4]s, arrayMap(line -> JSONExtractString(%[5]s), %[6]s)) AS name
-WHERE n > 0 AND positionCaseInsensitiveUTF8(name, %[7]s) > 0 GROUP BY name ORDER BY total DESC, name LIMIT %[8]s`,
-			schema.Names(objects...), 1<<len(objects)-1, b.From(selection.Search), b.Texts(own),
-			schema.KeySQL("line"), schema.MembersSQL("CAST(object AS String)"), b.Text(contains), b.Uint(uint64(limit+1))))
+	SELECT concat(%[1]s) AS object, %[2]s AS own, count() AS n %[3]s GROUP BY GROUPING SETS (%[1]s, own)
+) ARRAY JOIN arrayConcat(
+	arrayFilter((field, i) -> bitTest(own, i - 1), %[4]s, arrayEnumerate(%[4]s)),
+	arrayFilter(key -> NOT has(%[9]s, key), arrayMap(line -> JSONExtractString(%[5]s), %[6]s))
+) AS name
+WHERE positionCaseInsensitiveUTF8(name, %[7]s) > 0 GROUP BY name ORDER BY total DESC, name LIMIT %[8]s`,
+			schema.Names(objects...), strings.Join(bits, " + "), b.From(selection.Search), b.Texts(own),
+			schema.KeySQL("line"), schema.MembersSQL("CAST(object AS String)"), b.Text(contains), b.Uint(uint64(limit+1)),
+			b.Texts(slices.DeleteFunc(slices.Clone(own), query.IsID)))) // the others hide attributes of their name
 	}
 	found, err := read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (FieldCount, error) {
 		return FieldCount{string(row.Text(0)), row.Int(1)}, nil

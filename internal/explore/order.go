@@ -39,9 +39,10 @@ const sortedTextBytes = 200
 
 func parseOrder(sort, cursor string) (o order, err error) {
 	o.field, o.descending = strings.CutPrefix(cmp.Or(sort, "-time"), "-")
-	if o.field == "" {
-		return o, InvalidError("sort needs a field, such as time or -duration_ms")
+	if o.field == "" || strings.ContainsAny(o.field, " +,") && o.field[0] != '"' {
+		return o, InvalidError("sort takes one field, such as time or -duration_ms; put an unusual name in quotes")
 	}
+	o.field = unquoteField(o.field)
 	if cursor == "" {
 		return o, nil
 	}

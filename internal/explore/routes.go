@@ -72,7 +72,7 @@ func (e *Explorer[Row]) Register(routes Routes) {
 		return e.Rows(ctx, s, PageRequest{in.Sort, in.Limit, in.Cursor})
 	})
 	get(e, routes, "/stats", "Aggregate %s", func(ctx context.Context, s Selection, in statsInput) (Stats, error) {
-		request, err := in.request()
+		request, err := in.request(s.Scope)
 		if err != nil {
 			return Stats{}, err
 		}
@@ -104,7 +104,9 @@ func (r Ranged) ranged() Ranged { return r }
 func get[Row query.Record, In interface{ ranged() Ranged }, Out any](
 	e *Explorer[Row], routes Routes, suffix, summary string, answer func(context.Context, Selection, In) (Out, error),
 ) {
-	huma.Register(routes.Server.API, e.operation(suffix, summary), func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+	operation := e.operation(suffix, summary)
+	operation.RejectUnknownQueryParameters = true // a mistyped filter must not pass for no filter
+	huma.Register(routes.Server.API, operation, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		selection, err := e.selection(ctx, (*in).ranged())
 		if err != nil {
 			return nil, asProblem(err)
@@ -137,8 +139,13 @@ func (e *Explorer[Row]) selection(ctx context.Context, in Ranged) (Selection, er
 	return Selection{scope.Since(from).Before(to), search}, err
 }
 
-func (in statsInput) request() (request StatsRequest, err error) {
-	request = StatsRequest{Limit: in.Limit, FillFrom: in.From != "", FillTo: in.To != ""}
+func (in statsInput) request(scope query.Scope) (request StatsRequest, err error) {
+	request = StatsRequest{Limit: in.Limit, FillFrom: in.From != ""}
+	if in.To != "" {
+		request.FillTo = scope.To()
+	} else if in.From != "" {
+		request.FillTo = time.Now() // or a service that has gone silent would look well
+	}
 	for _, field := range splitList(in.By) {
 		if field == "time" {
 			return request, InvalidError("to group by time, give a step such as 1m")

@@ -27,8 +27,9 @@ type StatsRequest struct {
 	Contains string
 
 	Step time.Duration
-	// Empty buckets reach to an end of the scope that the caller chose, and otherwise to the first or last row.
-	FillFrom, FillTo bool
+	// Empty buckets reach from the first row to the last, and further to the scope's start with FillFrom, and up to FillTo.
+	FillFrom bool
+	FillTo   time.Time
 }
 
 // Stats is the answer to a StatsRequest.
@@ -106,7 +107,7 @@ func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool)
 	if len(groups) == 0 {
 		return sql
 	}
-	return sql + fmt.Sprintf("%s ORDER BY toFloat64OrNull(v0) DESC NULLS LAST, %s LIMIT %s", groupBy(groups), strings.Join(groups, ", "), b.Uint(uint64(r.Limit+1)))
+	return sql + fmt.Sprintf("%s HAVING sum(n) > 0 ORDER BY toFloat64OrNull(v0) DESC NULLS LAST, %s LIMIT %s", groupBy(groups), strings.Join(groups, ", "), b.Uint(uint64(r.Limit+1)))
 }
 
 // seriesSQL keeps the groups with the most rows, and one more to show that there are more.
@@ -163,8 +164,8 @@ func (r StatsRequest) fillGaps(stats Stats, scope query.Scope) (Stats, error) {
 	if r.FillFrom && scope.From().Before(scope.To()) {
 		first, last = bucketOf(scope.From()), max(last, bucketOf(scope.From()))
 	}
-	if r.FillTo && last >= 0 {
-		last = bucketOf(scope.To().Add(-1))
+	if r.FillTo.After(scope.From()) && last >= 0 {
+		last = max(last, bucketOf(scope.Before(r.FillTo).To().Add(-1)))
 	}
 	points := max(0, last-first+1) * int64(len(groups))
 	if points > maxPoints {

@@ -8,7 +8,10 @@ import (
 	"time"
 )
 
-var daysOrWeeks = regexp.MustCompile(`^([0-9]{1,4})([dw])$`)
+var (
+	daysOrWeeks  = regexp.MustCompile(`^([0-9]{1,4})([dw])$`)
+	dateAndSpace = regexp.MustCompile(`^([0-9-]{10}) `)
+)
 
 // parseDuration reads what time.ParseDuration does, and whole days and weeks.
 func parseDuration(text string) (time.Duration, error) {
@@ -20,8 +23,9 @@ func parseDuration(text string) (time.Duration, error) {
 }
 
 // parseTime reads RFC 3339, now, or now plus or minus a duration.
-func parseTime(parameter, text string, now time.Time) (time.Time, error) {
-	text = strings.ReplaceAll(text, " ", "+") // a plus that was not escaped in the URL
+func parseTime(parameter, typed string, now time.Time) (time.Time, error) {
+	// RFC 3339 allows a space for the T. Any other is a plus that was not escaped in the URL.
+	text := strings.ReplaceAll(dateAndSpace.ReplaceAllString(typed, "${1}T"), " ", "+")
 	if text == "now" {
 		return now, nil
 	}
@@ -34,7 +38,7 @@ func parseTime(parameter, text string, now time.Time) (time.Time, error) {
 	}
 	t, err := time.Parse(time.RFC3339Nano, text)
 	if err != nil {
-		return t, InvalidError(fmt.Sprintf("%s: %q is not a time; try 2027-01-02T15:04:05Z, now or now-15m", parameter, text))
+		return t, InvalidError(fmt.Sprintf("%s: %q is not a time; try 2027-01-02T15:04:05Z, now or now-15m", parameter, typed))
 	}
 	return t, nil
 }

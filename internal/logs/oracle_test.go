@@ -104,7 +104,10 @@ func sameLetter(a, b rune) bool {
 	return strings.EqualFold(string(a), string(b)) && a < 128 == (b < 128)
 }
 
-func hasWords(message, pattern []rune) bool {
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+func hasWords(text string, pattern []rune) bool {
+	message := []rune(colour.ReplaceAllString(text, "$0\x03")) // a colour code ends a word
 	var matchesAt func(at, next int) bool
 	matchesAt = func(at, next int) bool {
 		switch {

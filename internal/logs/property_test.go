@@ -198,7 +198,7 @@ func groupName(r record, field string) string {
 }
 
 func checkGroups(s *store, g *generator, t trial) error {
-	by, of := pick(g, append(keys[:4:4], "service", "level", "trace_id", "wide1")), pick(g, keys[:4])
+	by, of := pick(g, append(keys[:4:4], "service", "level", "trace_id", "wide1", "absent")), pick(g, keys[:4])
 	request := explore.StatsRequest{By: []string{by}, Limit: 10_000}
 	for _, text := range []string{"count", "min(X)", "max(X)", "sum(row)", "p50(row)", "avg(row)", "distinct(X)", "ratio(level:error)"} {
 		request.Aggregates = append(request.Aggregates, must(explore.ParseAggregate(strings.Replace(text, "X", of, 1))))
@@ -246,8 +246,8 @@ func aggregates(records []record, of string) []*big.Rat {
 		distinct    = map[string]bool{}
 	)
 	for _, r := range records {
-		value, found := r.lookUp(of)
-		if found {
+		value, _ := r.lookUp(of)
+		if groupName(r, of) != "null" {
 			distinct[groupName(r, of)] = true
 		}
 		if n, isNumber := numberOf(value); isNumber {
@@ -273,7 +273,7 @@ func aggregates(records []record, of string) []*big.Rat {
 func checkSeries(s *store, g *generator, t trial) error {
 	step := pick(g, []time.Duration{time.Hour, 7 * time.Minute, 1000 * time.Second})
 	request := explore.StatsRequest{
-		By: []string{"level"}, Aggregates: []explore.Aggregate{must(explore.ParseAggregate("count"))}, Limit: 10, Step: step, FillFrom: true, FillTo: true,
+		By: []string{"level"}, Aggregates: []explore.Aggregate{must(explore.ParseAggregate("count"))}, Limit: 10, Step: step, FillFrom: true, FillTo: t.Scope.To(),
 	}
 	stats, err := s.Stats(s.t.Context(), t.Selection, request)
 	if err != nil {

@@ -1,6 +1,7 @@
 package logs_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,9 +17,9 @@ var (
 	words = []string{
 		"connection", "Connection", "refused", "reconnection", "connection1", "by", "a", "peer", "dead", "deadbeef", "added", "base64",
 		"42", "420", "5ms", "0xff", "sha256", "a1b2c3", "3f2b6c1e-beef-4a7d-9c11-0123456789ab", "10.0.0.42", "can't", "100%", "a_b", `C:\temp`,
-		"é1", "café", "CAFÉ", "ΟΔΟΣ", "οδος", "5µs", "连接被拒绝", "拒绝", "\u212Aelvin", "kelvin", "5\u212A", "5k", "*", `"q"`, "\x01", "\x02", "\x03", "\x00",
+		"é1", "café", "CAFÉ", "ΟΔΟΣ", "οδος", "5µs", "连接被拒绝", "拒绝", "\u212Aelvin", "kelvin", "5\u212A", "5k", "*", `"q"`, "\x01", "\x02", "\x03", "\x00", "31m", "mpeer",
 	}
-	separators = []string{" ", " ", " ", " ", "", "-", "_", ": ", "/", "\n", "—", "“", "é", "\x01"}
+	separators = []string{" ", " ", " ", " ", "", "-", "_", ": ", "/", "\n", "—", "“", "é", "\x01", "\x1b[31m", " \x1b[m"}
 	keys       = []string{"a", "b", "user.id", "zone", "trace_id", "m", "m.n", `odd "key"\`, "ключ"}
 	values     = []any{
 		"", "eu", "EU", "eu-west", "7", "007", "7.5", "true", "null", "u123456", "it's 100%_\\", "two\nlines", "\x1f\u2028/", `say "hi"`, strings.Repeat("long ", 20),
@@ -137,12 +138,12 @@ func (g *generator) messageTerm() search {
 		return search{`message:~"` + strings.ReplaceAll(source, `"`, `\"`) + `"`, func(r record) bool { return compiled.MatchString(r.message) }}
 	case 1, 2:
 		pattern = g.withStars(pattern)
-		return search{unquoted(pattern), func(r record) bool { return hasWords([]rune(r.message), pattern) }}
+		return search{"message:" + unquoted(pattern), func(r record) bool { return hasWords(r.message, pattern) }}
 	}
 	if g.IntN(3) == 0 {
 		pattern = []rune(strings.ToUpper(string(pattern)))
 	}
-	return search{quoted(string(pattern)), func(r record) bool { return hasWords([]rune(r.message), pattern) }}
+	return search{quoted(string(pattern)), func(r record) bool { return hasWords(r.message, pattern) }}
 }
 
 func (g *generator) fieldTerm() search {
@@ -163,7 +164,14 @@ func (g *generator) fieldTerm() search {
 		pattern := g.withStars([]rune(literal))
 		return term(unquoted(pattern), func(value any) bool {
 			_, isFloat := value.(float64)
-			return !isFloat && glob(pattern, []rune(fmt.Sprint(value)))
+			var elements []any
+			if raw, isRaw := value.(rawJSON); isRaw {
+				_ = json.Unmarshal([]byte(raw), &elements)
+			}
+			return !isFloat && glob(pattern, []rune(fmt.Sprint(value))) || slices.ContainsFunc(elements, func(element any) bool {
+				text, isText := element.(string)
+				return isText && glob(pattern, []rune(text))
+			})
 		})
 	case 2:
 		operator := pick(g, []string{"<", "<=", ">", ">="})

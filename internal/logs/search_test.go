@@ -24,6 +24,7 @@ func TestSearches(t *testing.T) {
 		{message: "Connection refused after 5µs", level: "error", attributes: map[string]any{"v": "7", "note": ""}},
 		{message: "reconnection at 100% of caf", resource: map[string]any{"v": 7.0, "zone": "us"}},
 		{message: "连接被拒绝 ΟΔΟΣ", attributes: map[string]any{"v": int64(8), "tags": rawJSON(`["a","b"]`), "http": rawJSON(`{"status":503}`)}, resource: map[string]any{"v": int64(7)}},
+		{message: "\x1b[1mboom\x1b[0m"},
 	}
 	for i := range rows {
 		rows[i].time = time.Now().Add(time.Duration(i-10) * time.Second)
@@ -45,9 +46,12 @@ func TestSearches(t *testing.T) {
 		`level:ERROR`:                     {1},
 		`v:7`:                             {0, 1, 2},
 		`v:>7`:                            {3},
-		`-zone:eu`:                        {1, 2, 3},
+		`-zone:eu`:                        {1, 2, 3, 4},
 		`note:""`:                         {1},
 		`note:*`:                          {1},
+		`tags:b*`:                         {3},
+		`boom`:                            {4},
+		`message:~"1mbo"`:                 {4},
 		`tags:b`:                          {3},
 		`http.status:>=500`:               {3},
 	} {
@@ -187,5 +191,31 @@ func TestADenseHourIsListedFromASmallerWindow(t *testing.T) {
 	s.load(1, record{time: time.Now().Add(-20 * time.Hour), message: "old"}, record{time: time.Now().Add(time.Minute), message: "new"})
 	if page := must(s.Rows(t.Context(), selecting("-service:busy"), explore.PageRequest{Limit: 5})); len(page.Rows) != 2 || page.Rows[0].Message != "new" {
 		t.Errorf("got %s", must(json.Marshal(page)))
+	}
+}
+
+func TestFieldsCountTheRowsThatHaveThem(t *testing.T) {
+	s := newStore(t)
+	s.load(1,
+		record{time: time.Now(), message: "a", trace: [16]byte{1}, attributes: map[string]any{"level": "gold", "n": int64(1)}},
+		record{time: time.Now(), message: "b", level: "info", attributes: map[string]any{"trace_id": "x", "n": "one"}, resource: map[string]any{"pod": "p"}})
+	if got := fmt.Sprint(must(s.Fields(t.Context(), selecting(""), "", 10)).Rows); got != "[{message 2} {n 2} {trace_id 2} {level 1} {pod 1}]" {
+		t.Errorf("got %s", got)
+	}
+	if values := must(s.Values(t.Context(), selecting(""), "absent", "", 10)); len(values.Rows) > 0 {
+		t.Errorf("an absent field has the values %s", must(json.Marshal(values)))
+	}
+}
+
+func TestTheLongestSearchRuns(t *testing.T) {
+	s := newStore(t)
+	s.load(1, record{time: time.Now(), attributes: map[string]any{"n": int64(255)}}, record{time: time.Now(), attributes: map[string]any{"n": 0.5}},
+		record{time: time.Now(), attributes: map[string]any{"n": "7"}})
+	var terms []string
+	for i := range 256 {
+		terms = append(terms, fmt.Sprint("n:>", i))
+	}
+	if got := s.messages(strings.Join(terms, " OR ")); len(got) != 3 {
+		t.Errorf("found %d rows", len(got))
 	}
 }

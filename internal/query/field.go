@@ -22,7 +22,7 @@ func (b *Builder) Field(name string) Field {
 	}
 	var f Field
 	if own := slices.IndexFunc(b.table.Fields, func(c schema.Column) bool { return c.Name == name }); own >= 0 {
-		if !isID(name) {
+		if !IsID(name) {
 			return Field{[][]source{{ownText{b, name, name}}}}
 		}
 		f.tiers = append(f.tiers, []source{ownID{b, b.table.Fields[own]}})

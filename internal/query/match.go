@@ -3,10 +3,12 @@ package query
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/skeleton"
 )
 
 // Record is an event that has not been stored yet.
@@ -28,22 +30,22 @@ func Match(node Node, record Record) bool {
 		return !Match(node.Node, record)
 	}
 	term := node.(*Term)
-	if text, isOwn := record.Own(term.Field); isOwn && (text != "" || !isID(term.Field)) {
+	if text, isOwn := record.Own(term.Field); isOwn && (text != "" || !IsID(term.Field)) {
 		return term.matchesOwn(text)
 	}
 	value := lookUp(record.Objects(), term.Field)
 	return value != nil && term.matchesJSON(value)
 }
 
-// isID reports whether an own field is an id. One that is not hexadecimal stays an attribute of that name.
-func isID(field string) bool { return strings.HasSuffix(field, "_id") }
+// IsID reports whether an own field is an id. One that is not hexadecimal stays an attribute of that name.
+func IsID(field string) bool { return strings.HasSuffix(field, "_id") }
 
 // ownSpelling returns value as the own field would store it.
 func ownSpelling(field, value string) string {
 	switch {
 	case field == "level":
 		return event.CanonicalLevel(value)
-	case isID(field):
+	case IsID(field):
 		return strings.ToLower(value)
 	}
 	return value
@@ -56,8 +58,13 @@ func (t *Term) matchesOwn(text string) bool {
 	case t.Operator == Is && t.pattern == nil:
 		return text == ownSpelling(t.Field, t.Value)
 	}
+	if t.findsWords() && strings.Contains(text, "\x1b[") {
+		text = colourCode.ReplaceAllString(text, "$0"+string(skeleton.BreakMark))
+	}
 	return t.matchesText(text)
 }
+
+var colourCode = regexp.MustCompile(skeleton.ColourPattern)
 
 func (t *Term) matchesText(text string) bool {
 	if t.pattern != nil {
@@ -78,6 +85,14 @@ func (t *Term) matchesJSON(value []byte) bool {
 		}
 		wanted := spellings(equalValues(t.Value))
 		return slices.ContainsFunc(candidates, func(c json.RawMessage) bool { return slices.Contains(wanted, string(c)) })
+	}
+	var elements []any
+	if t.pattern != nil && value[0] == '[' && json.Unmarshal(value, &elements) == nil {
+		for _, element := range elements {
+			if text, isText := element.(string); isText && t.matchesText(text) {
+				return true
+			}
+		}
 	}
 	text := string(value)
 	if value[0] == '"' && json.Unmarshal(value, &text) != nil || t.pattern != nil && fractionJSON.Match(value) {

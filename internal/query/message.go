@@ -73,8 +73,12 @@ func (b *Builder) hasClue(c clue) string {
 // exactCheck decides a term. ASCII words are checked on text that still has its break marks, which spares
 // compiling Unicode's classes for each block, and without the variables if they cannot touch one.
 func (b *Builder) exactCheck(t *Term, clues []clue) string {
-	if !t.findsWords() || !isASCII(strings.Join(t.pieces(), "")) {
+	if !t.findsWords() {
 		return b.textMatches(schema.MessageSQL, t.pattern.String())
+	}
+	if !isASCII(strings.Join(t.pieces(), "")) {
+		message := fmt.Sprintf(`replaceRegexpAll(%s, %s, '\\0\x03')`, schema.MessageSQL, b.Text(skeleton.ColourPattern))
+		return b.textMatches(message, t.pattern.String())
 	}
 	pattern := wordsPattern(t.pieces(), storedNonWord)
 	if slices.ContainsFunc(clues, clue.mayBeInVariables) {

@@ -12,7 +12,7 @@ import (
 
 // Limits on a search, each well past what a person types or a page builds.
 const (
-	MaxBytes = 16 << 10
+	maxBytes = 16 << 10
 	maxTerms = 256
 	maxDepth = 32
 )
@@ -20,8 +20,8 @@ const (
 // Parse reads a search. Its error is a *SyntaxError.
 func Parse(search string) (Node, error) {
 	p := parser{scanner: scanner{text: search}}
-	if len(search) > MaxBytes {
-		return nil, p.errorAt(MaxBytes, "a search may have at most %d bytes", MaxBytes)
+	if len(search) > maxBytes {
+		return nil, p.errorAt(maxBytes, "a search may have at most %d bytes", maxBytes)
 	}
 	for at, r := range search {
 		if r == utf8.RuneError && !strings.HasPrefix(search[at:], string(r)) {
@@ -91,6 +91,8 @@ func (p *parser) operand(field string, depth int) (Node, error) {
 		return nil, p.errorAt(start, "brackets and negations may nest at most %d deep", maxDepth)
 	case p.done() || p.sees(")") || p.seesKeyword("OR") || p.seesKeyword("AND"):
 		return nil, p.errorAt(start, "expected a word, a phrase or field:value here")
+	case foreignSyntax.MatchString(p.text[p.at:]):
+		return nil, p.errorAt(start, `this syntax is not understood; write AND, OR, "a phrase", field:* or field:>=5, and put any other text in quotes`)
 	case p.takeKeyword("NOT") || p.takeMinus(field != ""):
 		node, err := p.operand(field, depth+1)
 		return Not{node}, err
@@ -132,12 +134,18 @@ func (p *parser) value(field string) (Node, error) {
 	return p.literal(field)
 }
 
-var rangeStart = regexp.MustCompile(`^\[\S+ +TO `)
+var (
+	rangeStart = regexp.MustCompile(`^[\[{]\S+ +TO `)
+	// What other tools take as syntax, and would silently find nothing as text.
+	foreignSyntax = regexp.MustCompile(`^(?:(?:\|\||&&|[<>]=?|[=!]=)\s|_exists_:|“)`)
+)
 
 // interval reads [low TO high], where a star leaves an end open.
 func (p *parser) interval(field string) (Node, error) {
 	start, ends := p.at, And{}
-	p.take("[")
+	if !p.take("[") {
+		return nil, p.errorAt(start, "a range is written [10 TO 20]")
+	}
 	for _, operator := range []Operator{AtLeast, AtMost} {
 		if p.skipSpace(); !p.take("*") {
 			end, err := p.comparison(field, operator, "]")
@@ -213,6 +221,9 @@ func (p *parser) literal(field string) (Node, error) {
 			term.Operator = Exists
 		} else {
 			term.Operator, term.Pieces = Like, pieces
+			for i := 0; field == "level" && i < len(pieces); i++ {
+				pieces[i] = strings.ToLower(pieces[i])
+			}
 		}
 	}
 	if !closed {

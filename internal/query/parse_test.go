@@ -20,6 +20,7 @@ var printed = [][2]string{
 	{`n:[1 TO 2.5] m:[* TO -1]`, `((n:>=1 AND n:<=2.5) AND m:<=-1)`},
 	{`n:(>1 -5 -"5")`, `(n:>1 AND n:"-5" AND NOT n:"5")`},
 	{`level:>=WARNING`, `(level:"warn" OR level:"error" OR level:"fatal")`},
+	{`level:ERR*`, `level:err*`},
 	{`level:>fatal`, `NOT *`},
 	{`message:~"timeout after \d+ \"x\" \\"`, `message:~"timeout after \d+ \"x\" \\"`},
 	{`"odd key":"a \"b\" C:\temp"`, `"odd key":"a \"b\" C:\\temp"`},
@@ -33,7 +34,7 @@ var printed = [][2]string{
 func TestParse(t *testing.T) {
 	for _, c := range printed {
 		for _, search := range c { // what is printed must parse to the same
-			if node, err := Parse(search); err != nil || node.String() != c[1] {
+			if node, err := Parse(search); err != nil || show(node) != c[1] {
 				t.Errorf("%s gives %v, %v; want %s", search, node, err, c[1])
 			}
 		}
@@ -44,6 +45,9 @@ var refused = [][2]string{
 	{`é (a`, `column 3: this ( is never closed`},
 	{`a)`, `column 2: this ) closes nothing`},
 	{`a "b`, `column 3: this quote is never closed`},
+	{`a || b`, `column 3: this syntax is not understood`},
+	{`took >= 5`, `column 6: this syntax is not understood`},
+	{`n:{1 TO 2}`, `column 3: a range is written`},
 	{`a OR`, `column 5: expected a word`},
 	{`AND a`, `column 1: expected a word`},
 	{`()`, `column 2: expected a word`},
@@ -57,7 +61,7 @@ var refused = [][2]string{
 	{"a\xff", `column 2: this is not UTF-8`},
 	{strings.Repeat("(", 40), `column 34: brackets and negations may nest at most 32`},
 	{strings.Repeat("a ", 300), `column 513: a search may have at most 256 terms`},
-	{strings.Repeat("a", MaxBytes+1), `a search may have at most 16384 bytes`},
+	{strings.Repeat("a", maxBytes+1), `a search may have at most 16384 bytes`},
 }
 
 func TestSyntaxErrors(t *testing.T) {
@@ -81,7 +85,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if again, err := Parse(node.String()); err == nil && again.String() != node.String() {
+		if again, err := Parse(show(node)); err == nil && show(again) != show(node) {
 			t.Fatalf("%q prints as %s, which parses as %s", search, node, again)
 		}
 	})

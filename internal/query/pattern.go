@@ -141,6 +141,9 @@ func textClues(text string, startsWord, endsWord bool) (found []clue) {
 	return found
 }
 
+// afterColour finds what would be stored apart, if a token began with the end of a colour code.
+var afterColour = regexp.MustCompile(`^[0-9]*m(.)`)
+
 func regexpClues(re *syntax.Regexp) (found []clue) {
 	switch re.Op {
 	case syntax.OpLiteral:
@@ -148,7 +151,10 @@ func regexpClues(re *syntax.Regexp) (found []clue) {
 		if re.Flags&syntax.FoldCase != 0 { // these two also match letters beyond ASCII
 			text = strings.NewReplacer("k", "ſ", "K", "ſ", "s", "ſ", "S", "ſ").Replace(text)
 		}
-		return textClues(text, false, false)
+		found = textClues(text, false, false)
+		for i := range found {
+			found[i].text = afterColour.ReplaceAllString(found[i].text, "$1")
+		}
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		for _, sub := range re.Sub {
 			found = append(found, regexpClues(sub)...)

@@ -185,8 +185,9 @@ func (s slotSource) numbers() (integer, float string) {
 
 // jsonText has what all sources share whose value is JSON text, and empty where absent.
 type jsonText struct {
-	b    *Builder
-	json func() string
+	b      *Builder
+	json   func() string
+	nested bool // it may be an array
 }
 
 func (s jsonText) present() string           { return s.json() + " != ''" }
@@ -194,7 +195,12 @@ func (s jsonText) key() string               { return s.json() }
 func (s jsonText) numbers() (string, string) { return s.b.textNumbers(schema.UnquoteSQL(s.json())) }
 
 func (s jsonText) matches(pattern string) string {
-	return allOf(s.present(), s.b.textMatches(schema.UnquoteSQL(s.json()), pattern), not(s.b.textMatches(s.json(), fractionPattern)))
+	whole := allOf(s.present(), s.b.textMatches(schema.UnquoteSQL(s.json()), pattern), not(s.b.textMatches(s.json(), fractionPattern)))
+	if !s.nested {
+		return whole
+	}
+	element := allOf(`startsWith(element, '"')`, s.b.textMatches("JSONExtractString(element)", pattern))
+	return anyOf(whole, fmt.Sprintf("arrayExists(element -> %s, %s)", element, s.elements()))
 }
 
 func (s jsonText) compares(operator Operator, bound number) string {
@@ -212,14 +218,15 @@ func (s jsonText) reparsed(text string) string {
 }
 
 func (s jsonText) hasElement(text string) string {
-	return fmt.Sprintf("hasAny(JSONExtractArrayRaw(CAST(%s AS String)), %s)", s.json(), s.reparsed(text))
+	return fmt.Sprintf("hasAny(%s, %s)", s.elements(), s.reparsed(text))
 }
+
+func (s jsonText) elements() string { return "JSONExtractArrayRaw(CAST(" + s.json() + " AS String))" }
 
 // memberSource is a member of a column that is an event.Object, or one member of one.
 type memberSource struct {
 	jsonText
 	column, prefix string
-	nested         bool
 }
 
 func (b *Builder) member(column, name string, nested bool) memberSource {
@@ -227,7 +234,7 @@ func (b *Builder) member(column, name string, nested bool) memberSource {
 	json := func() string {
 		return fmt.Sprintf("extract(%s, %s)", column, b.Text(regexp.QuoteMeta(prefix)+"([^\n]*)"))
 	}
-	return memberSource{jsonText{b, json}, column, prefix, nested}
+	return memberSource{jsonText{b, json, nested}, column, prefix}
 }
 
 func (s memberSource) present() string {
@@ -254,7 +261,7 @@ type pathSource struct{ jsonText }
 func (b *Builder) path(keys []string) pathSource {
 	return pathSource{jsonText{b, func() string {
 		return fmt.Sprintf("JSONExtractRaw(%s, %s)", b.member(schema.OtherAttributes.Name, keys[0], true).json(), joinMapped(keys[1:], b.Text, ", "))
-	}}}
+	}, true}}
 }
 
 func (s pathSource) equals(text string) string {

@@ -4,14 +4,10 @@ package query
 import (
 	"regexp"
 	"strconv"
-	"strings"
 )
 
 // Node is a parsed search: an And, an Or, a Not or a *Term.
-type Node interface {
-	// String returns a search that parses to the same tree.
-	String() string
-}
+type Node interface{ isNode() }
 
 // And matches when all of its nodes do, so an empty one matches everything.
 type And []Node
@@ -56,44 +52,10 @@ type Term struct {
 	bound   number         // for comparisons
 }
 
-func (n And) String() string { return join(n, " AND ", "*") }
-func (n Or) String() string  { return join(n, " OR ", "") }
-func (n Not) String() string { return "NOT " + n.Node.String() }
-
-func join(nodes []Node, operator, empty string) string {
-	if len(nodes) == 0 {
-		return empty
-	}
-	return "(" + joinMapped(nodes, Node.String, operator) + ")"
-}
-
-func (t *Term) String() string {
-	field := t.Field
-	if !plainField.MatchString(field) {
-		field = quoteText(field)
-	}
-	switch t.Operator {
-	case Is:
-		return field + ":" + quoteText(t.Value)
-	case Exists:
-		return field + ":*"
-	case Matches:
-		return field + `:~"` + strings.ReplaceAll(t.Value, `"`, `\"`) + `"`
-	case Like:
-		return field + ":" + joinMapped(t.Pieces, func(piece string) string { return needsEscape.ReplaceAllString(piece, `\$0`) }, "*")
-	default:
-		return field + ":" + string(t.Operator) + t.Value
-	}
-}
-
-var (
-	plainField  = regexp.MustCompile(`^[A-Za-z_@][\w.@-]*$`)
-	needsEscape = regexp.MustCompile("[" + regexp.QuoteMeta(escapable) + "]")
-)
-
-func quoteText(text string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
-}
+func (And) isNode()   {}
+func (Or) isNode()    {}
+func (Not) isNode()   {}
+func (*Term) isNode() {}
 
 // SyntaxError says where a search went wrong.
 type SyntaxError struct {

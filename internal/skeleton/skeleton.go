@@ -19,7 +19,7 @@ const (
 	// RareMark stands for the next stretch of rare text, and ends each such stretch too.
 	RareMark = '\x02'
 	// BreakMark stands for nothing. ClickHouse takes all that is not ASCII for letters, and this tells it
-	// that a word ends all the same.
+	// that a word ends all the same. It also follows each colour code.
 	BreakMark = '\x03'
 )
 
@@ -114,7 +114,31 @@ func NeverInVariable(part []byte) bool {
 
 // takeVariables fills p with message, less its variables, and with those.
 func (p *Parts) takeVariables(message []byte) {
-	shape, variables, copied := p.Skeleton[:0], p.Variables[:0], 0
+	p.Skeleton, p.Variables, p.Rare = p.Skeleton[:0], p.Variables[:0], p.Rare[:0]
+	for end := colourEnd(message); end > 0; end = colourEnd(message) {
+		p.appendText(message[:end])
+		p.Skeleton, message = append(p.Skeleton, BreakMark), message[end:]
+	}
+	p.appendText(message)
+}
+
+// ColourPattern matches a terminal's colour code. Its last letter does not join the word after it.
+const ColourPattern = `\x1b\[[0-9;]*m`
+
+// colourEnd returns where the first match of ColourPattern ends, or 0.
+func colourEnd(text []byte) int {
+	for rest, found := text, true; found; {
+		if _, rest, found = bytes.Cut(rest, []byte("\x1b[")); found {
+			if rest = bytes.TrimLeft(rest, "0123456789;"); len(rest) > 0 && rest[0] == 'm' {
+				return len(text) - len(rest) + 1
+			}
+		}
+	}
+	return 0
+}
+
+func (p *Parts) appendText(message []byte) {
+	shape, variables, copied := p.Skeleton, p.Variables, 0
 	for i := 0; i < len(message); {
 		start, seen := i, classes[message[i]]
 		i++
@@ -146,7 +170,7 @@ func (p *Parts) takeVariables(message []byte) {
 		}
 	}
 	shape = append(shape, message[copied:]...)
-	p.Skeleton, p.Variables, p.Rare = shape, variables, p.Rare[:0]
+	p.Skeleton, p.Variables = shape, variables
 }
 
 // touchesLetter reports whether the word goes on beyond ASCII at either end of the token text[start:end].

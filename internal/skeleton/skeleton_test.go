@@ -21,6 +21,7 @@ var splits = map[string]string{
 	"5µs":                                  "#µs 5~ ",
 	"“ok” café":                            "“|ok|” café ",
 	"用户42登录":                               "用户|#|登录 42 ",
+	"\x1b[1;31mERROR\x1b[m":                "\x1b[#;#|ERROR\x1b[m| 1 31m ",
 	"a\x01b":                               "a|#|b # ",
 }
 
