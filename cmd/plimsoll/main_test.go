@@ -83,7 +83,7 @@ func TestMistakesGetOneLine(t *testing.T) {
 	for args, want := range map[string]outcome{
 		"serch":                      {status: 2, notes: `did you mean one of "serve", "search"`},
 		"search -json":               {status: 2, notes: "put -- before it"},
-		"search --sort":              {status: 2, notes: "expected time or -time"},
+		"search --sort":              {status: 2, notes: "expected a field"},
 		"search --limit=-1":          {status: 2, notes: "--limit"},
 		"search --token=":            {status: 1, notes: "set PLIMSOLL_TOKEN"},
 		"search --url example:1":     {status: 1, notes: "must begin with http://"},
