@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // byteSet answers membership with one load.
 type byteSet [256]bool
@@ -112,6 +115,10 @@ func containsFold(text []byte, part string) bool {
 		}
 	}
 	return false
+}
+
+func containsAnyFold(text []byte, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return containsFold(text, part) })
 }
 
 // prefixLength returns the length of the first of prefixes that text has in any letter case, or zero.

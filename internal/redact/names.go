@@ -17,6 +17,7 @@ const (
 	// The rest name secrets, with rising certainty. isSecret says what each lets stand.
 	signature
 	ambiguous
+	member // of a group such as secrets or tokens
 	token
 	cookie
 	authorization
@@ -56,6 +57,16 @@ var namePatterns = map[Rule]string{
 var qualifiers = wordsOf(`value values val string str header raw plain plaintext text b base hex
 	old new current confirm confirmation repeat again prod production staging dev`)
 
+// A key that is named after one of these is a secret, unlike a cache's or a table's.
+var providers = wordsOf(`openai anthropic claude gemini mistral cohere groq xai deepseek openrouter perplexity togetherai
+	fireworks huggingface hf replicate elevenlabs deepgram voyage langsmith pinecone aws azure gcp google googlemaps
+	cloudflare digitalocean heroku firebase supabase github gitlab slack stripe paypal twilio sendgrid mailgun
+	mailchimp postmark resend algolia mapbox datadog newrelic honeycomb pagerduty opsgenie`)
+
+// Words at the end of a member's name that describe its group, as in credentials.type.
+var descriptions = wordsOf(`type kind name names namespace path file dir url uri provider source backend method model
+	user username email region scope scopes version status state error reason at expiry expiration ttl unit enabled`)
+
 // Only the end of a name decides, and no pattern with its qualifiers is longer.
 const maxNameLength = 64
 
@@ -87,23 +98,42 @@ func RuleFor(key []byte) Rule {
 		if rule, found := ruleForEnding(name[:end], wordStarts); found {
 			return rule
 		}
+		if isProviderKey(name[:end], wordStarts) {
+			return secret
+		}
 		start := end - 1
 		for wordStarts>>start&1 == 0 {
 			start--
 		}
 		if !qualifiers[string(name[start:end])] {
-			return ruleForParent(key)
+			return ruleForParent(key, name[start:end])
 		}
 		end = start
 	}
 	return qualifier
 }
 
-// ruleForParent covers a flattened object of cookies, whose members can have any name.
-func ruleForParent(key []byte) Rule {
-	parent := bytes.LastIndexByte(key, '.') - len("cookies")
-	if parent >= 0 && hasPrefixFold(key[parent:], "cookies") {
+func isProviderKey(name []byte, wordStarts uint64) bool {
+	owner, isKey := bytes.CutSuffix(name, []byte("key"))
+	for start := 0; isKey && start < len(owner); start++ {
+		if wordStarts>>start&1 != 0 && providers[string(owner[start:])] {
+			return true
+		}
+	}
+	return false
+}
+
+// ruleForParent covers a flattened object of cookies or secrets, whose members can have any name.
+func ruleForParent(key, lastWord []byte) Rule {
+	dot := bytes.LastIndexByte(key, '.')
+	parentIs := func(word string) bool { return dot >= len(word) && hasPrefixFold(key[dot-len(word):], word) }
+	switch {
+	case parentIs("cookies"):
 		return token
+	case parentIs("secrets"), parentIs("credentials"), parentIs("tokens"):
+		if letters.any(key[dot:]) && !descriptions.has(lastWord) {
+			return member
+		}
 	}
 	return plain
 }

@@ -9,6 +9,7 @@ const (
 	encoded       // password%3Dx
 	spaced        // password = x, which may be source code
 	colon         // password: x, which may be prose
+	arrow         // password -> x, which may be either
 	flag          // --password x
 	adjacent      // PASSWORD 'x'
 	element       // <password>x</password>
@@ -62,6 +63,8 @@ func (m *masker) linkAfter(p pair) (link, int) {
 		return m.linkBySign(p, closed > p.nameEnd, sign, size, start), start
 	}
 	switch next := m.at(closed); {
+	case sign > closed && hasPrefix(text[sign:], "-> ") && m.at(p.nameStart-1) != '/': // not a route and its status
+		return arrow, blanks.skip(text, sign+len("->"))
 	case hasPrefixFold(text[closed:], "%3d"):
 		return encoded, closed + len("%3d")
 	case closed > p.nameEnd:
@@ -111,7 +114,9 @@ func (m *masker) canHoldSecret(p pair) bool {
 		return inQuery && m.at(p.nameEnd) == '='
 	case ambiguous:
 		isTestResult := hasPrefix(m.text[p.nameEnd-len("PASS"):], "PASS:")
-		return p.link != adjacent && !isTestResult
+		return p.link != adjacent && p.link != arrow && !isTestResult
+	case member:
+		return p.link == tight && m.at(p.nameEnd) != ':' // not a file, as in tokens.go:12
 	}
 	return p.link != adjacent || p.rule == password
 }

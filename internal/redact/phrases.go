@@ -9,12 +9,31 @@ var (
 	slashes          = setOf(`/\`)
 )
 
-// maskURLPassword masks the password in scheme://user:password@host.
-func (m *masker) maskURLPassword(anchor int) {
+// maskURLCredentials masks the secret in scheme://token@host and scheme://user:password@host.
+func (m *masker) maskURLCredentials(anchor int) {
 	if prefixLength(m.text[anchor:], "://", `:\/\/`) == 0 {
 		return
 	}
-	start := urlUserBytes.skip(m.text, slashes.skip(m.text, anchor+1)) + 1
+	user := slashes.skip(m.text, anchor+1)
+	userEnd := urlUserBytes.skip(m.text, user)
+	m.maskURLToken(user, userEnd)
+	m.maskURLPassword(userEnd + 1)
+}
+
+// maskURLToken masks a user that is too long and random for a name. It ends at an @, or else at end.
+func (m *masker) maskURLToken(start, end int) {
+	const minLength = 20
+	user, _, _ := bytes.Cut(m.text[start:end], []byte{'@'})
+	rest := m.text[start+len(user):]
+	if len(user) < minLength || prefixLength(rest, "@", ":@", ":x-oauth-basic@") == 0 || hasPrefix(rest, "@sha256:") {
+		return
+	}
+	if looksRandom(user) && digits.any(user) && letters.any(user) {
+		m.mask(start, start+len(user))
+	}
+}
+
+func (m *masker) maskURLPassword(start int) {
 	if m.at(start-1) != ':' {
 		return
 	}

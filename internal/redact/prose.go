@@ -37,7 +37,7 @@ func (m *masker) isNotAValue(p pair, start, end int) bool {
 		return true // a host, an image or a logger called auth
 	case p.link == tight || p.link == encoded:
 		return false
-	case p.link == spaced && isExpression(value), p.link != spaced && m.startsPair(start) && !looksRandom(value):
+	case (p.link == spaced || p.link == arrow) && isExpression(value), p.link != spaced && m.startsPair(start) && !looksRandom(value):
 		return true
 	case m.at(end) == ':' && (p.rule < passwordOrDirectory || !digits.any(value)) && !looksRandom(value):
 		return true // the next link in a chain of errors
@@ -88,11 +88,13 @@ func (m *masker) isProse(p pair, start, end int) bool {
 	switch {
 	case len(word) < 6 && digits.all(word): // a count or an HTTP status
 		return continues && (p.rule < secret || inSentence && len(word) == 3)
+	case !isWord(word) && inSentence && p.link == colon && namesError(word, p.rule) && m.followsFailure(p.nameStart):
+		return true
 	case !isWord(word):
 		return p.rule == token && inSentence && uppers.all(word) && len(word) < 16 // a parser's token
 	case len(next) > 0 && openingWords.has(word):
 		return true
-	case p.link != colon:
+	case p.link != colon && p.link != arrow:
 		return false
 	case p.rule < passwordOrDirectory:
 		return continues || inSentence && m.followsFailure(p.nameStart)
@@ -100,15 +102,32 @@ func (m *masker) isProse(p pair, start, end int) bool {
 	return inSentence && continues
 }
 
-// followsFailure reports whether the sentence before i tells of a failure, whose cause would come next.
-func (m *masker) followsFailure(i int) bool {
-	sentence := m.text[max(0, i-window/2):i]
-	for _, sign := range [...]string{"fail", "error", "unable", "not ", "n't ", "invalid", "unknown"} {
-		if containsFold(sentence, sign) {
-			return true
+var errorNameBytes = setOf(lowerChars + upperChars + "_.:")
+
+// namesError recognises the type or code of an error: NotFound, jwt.ExpiredSignatureError, invalid_grant.
+func namesError(value []byte, r Rule) bool {
+	name, _, _ := bytes.Cut(value, []byte{'('})
+	if !errorNameBytes.all(name) {
+		return false
+	}
+	// People make passwords of capitalised words too.
+	return r < passwordOrDirectory && isCamelCase(name) || containsAnyFold(name, "error", "exception", "notfound",
+		"not_", "denied", "expired", "invalid", "timeout", "timedout", "refused", "unauth", "unavailable", "exceeded")
+}
+
+// isCamelCase reports whether name has capitals, each of which begins a word of three letters or more.
+func isCamelCase(name []byte) bool {
+	for i, c := range name {
+		if uppers[c] && lowers.skip(name, i+1) < i+3 {
+			return false
 		}
 	}
-	return false
+	return uppers.any(name)
+}
+
+// followsFailure reports whether the sentence before i tells of a failure, whose cause would come next.
+func (m *masker) followsFailure(i int) bool {
+	return containsAnyFold(m.text[max(0, i-window/2):i], "fail", "error", "unable", "not ", "n't ", "invalid", "unknown")
 }
 
 // wordAfter returns the word that follows i after a space, unless that is the name of another field.

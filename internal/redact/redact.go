@@ -5,6 +5,8 @@
 // or remembers what it read, which keeps the time linear.
 package redact
 
+import "bytes"
+
 // Mask stands in for each secret.
 const Mask = "[REDACTED]"
 
@@ -53,6 +55,8 @@ type masker struct {
 	text    []byte
 	scratch *[]byte
 	copied  int // text before this is in scratch or masked
+	// The original, if text is its uncoloured form.
+	coloured colouredText
 
 	// Where the last name, would-be JWT and card number ended.
 	nameEnd, jwtEnd, cardEnd int
@@ -65,17 +69,25 @@ type masker struct {
 func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte) (masked []byte, changed bool) {
 	base := len(*scratch)
 	m := masker{text: text, scratch: scratch}
-	for ; hits != 0; hits = s.next(text) {
+	if bytes.IndexByte(text, escape) >= 0 {
+		*scratch = appendUncoloured(*scratch, text)
+		m.text, m.coloured.text = (*scratch)[base:], text
+		s = scanner{card: 1}
+		hits = s.next(m.text)
+	}
+	output := len(*scratch)
+	for ; hits != 0; hits = s.next(m.text) {
 		m.inspect(hits, s.at)
 		if m.copied > s.at {
 			s = scanner{at: m.copied}
 		}
 	}
 	if m.copied == 0 {
+		*scratch = (*scratch)[:base]
 		return text, false
 	}
-	*scratch = append(*scratch, text[m.copied:]...)
-	return (*scratch)[base:], true
+	m.copyUpTo(len(m.text))
+	return (*scratch)[output:], true
 }
 
 // mask replaces text[start:end], unless it is empty, a stand-in already, or overlaps the last mask.
@@ -83,8 +95,20 @@ func (m *masker) mask(start, end int) {
 	if start < m.copied || start >= end || hasPrefix(m.text[start:], Mask) || isPlaceholder(m.text[start:end]) {
 		return
 	}
-	*m.scratch = append(append(*m.scratch, m.text[m.copied:start]...), Mask...)
+	m.copyUpTo(start)
+	*m.scratch = append(*m.scratch, Mask...)
+	if m.coloured.text != nil {
+		*m.scratch = m.coloured.appendUpTo(*m.scratch, end, true)
+	}
 	m.copied = end
+}
+
+func (m *masker) copyUpTo(end int) {
+	if m.coloured.text != nil {
+		*m.scratch = m.coloured.appendUpTo(*m.scratch, end, false)
+		return
+	}
+	*m.scratch = append(*m.scratch, m.text[m.copied:end]...)
 }
 
 // at returns the byte at i, or zero outside the text.

@@ -54,6 +54,20 @@ func TestCleanTextIsNotCopied(t *testing.T) {
 	}
 }
 
+func TestColourCodesInsideASecretStay(t *testing.T) {
+	if got, want := redacted("password=hun\x1b[31mter\x1b[0m2 ok"), "password="+Mask+"\x1b[31m\x1b[0m ok"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestCleanColouredTextLeavesNothingInScratch(t *testing.T) {
+	var scratch, got []byte
+	text := []byte("\x1b[36mINFO\x1b[0m shipped \x1b[36morder_id\x1b[0m=" + visa + " \x1b[36mtoken\x1b[0m=\x1b[33mnull\x1b[0m")
+	if allocations := testing.AllocsPerRun(5, func() { got = Text(text, &scratch) }); allocations > 0 || len(scratch) > 0 || &got[0] != &text[0] {
+		t.Errorf("got %q, with %v allocations and scratch %q", got, allocations, scratch)
+	}
+}
+
 // A name that RuleFor knows but no anchor finds would be masked as an attribute and leak in text.
 func TestEverySecretNameIsFoundInText(t *testing.T) {
 	for rule, list := range namePatterns {
@@ -140,6 +154,7 @@ func TestRepetitiveInputTakesLinearTime(t *testing.T) {
 		"<password>", "--password ", "cookie=a=;", "cookie:path=", `cookie="a=;`, "Bearer ", "Basic ", "token=a;A", ";A", "," + visa, "bearer%20", "sk-", "eyJ-", "eyJaaaaaaaaaaaa.", "://", "://a:", `:\/\/`,
 		"@tcp(", "IDENTIFIED BY ", "grant identified by ", "Authorization: Basic a=b,", "4", "4111 ", visa + " ", "id=" + visa + ",", `\`, " ", "[", `{"a":`,
 		keyBegins, keyBegins + "MII", "token%3D", "token=" + Mask, "a,", "%",
+		"\x1b", "\x1b[0m", "a\x1b[0m", "\x1b[1;", "\x1b[1mpwd\x1b[0m=x ", "token -> ", "://a@", "failed token: Aaa",
 	}
 	for _, opening := range []string{"", "password=", `token="`, "Cookie: a=b; "} {
 		for _, unit := range units {
@@ -183,6 +198,15 @@ func BenchmarkRow(b *testing.B) {
 		for j, rule := range rules {
 			rule.applied(values[j], &scratch)
 		}
+	}
+}
+
+func BenchmarkColouredMessage(b *testing.B) {
+	text := []byte("\x1b[36mINFO\x1b[0m[0000] request completed \x1b[36mstatus\x1b[0m=200 \x1b[36mtook\x1b[0m=12.4ms")
+	var scratch []byte
+	b.ReportAllocs()
+	for b.Loop() {
+		Text(text, &scratch)
 	}
 }
 

@@ -17,6 +17,7 @@ const (
 	hitSQL
 	hitPEM
 	hitJWT
+	hitColour // has no rule, but makes Text look behind the colour codes
 	hitName
 	hitShape = hitName + len(nameAnchors)
 )
@@ -29,7 +30,7 @@ var nameAnchors = [...]string{
 // The anchors of the phrases, in any letter case.
 var phraseAnchors = [hitName]string{
 	hitURL: ":[/\\][/\\]", hitDSN: "@tcp", hitBearer: "bear", hitBasic: "sic ",
-	hitSQL: "iden", hitPEM: "-beg", hitJWT: "eyj",
+	hitSQL: "iden", hitPEM: "-beg", hitJWT: "eyj", hitColour: "\x1b[[]",
 }
 
 // pattern gives the bytes allowed at each position.
@@ -170,7 +171,7 @@ func (m *masker) inspect(hits uint64, end int) {
 		case hit == hitCard:
 			m.maskCard(end - len(cardStart) + 1)
 		case hit == hitURL:
-			m.maskURLPassword(start)
+			m.maskURLCredentials(start)
 		case hit == hitDSN:
 			m.maskDSNPassword(start)
 		case hit == hitBearer:

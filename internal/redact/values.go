@@ -77,6 +77,8 @@ func (r Rule) isSecret(value []byte) bool {
 		return !beginsLikePath(value)
 	case ambiguous:
 		return !isReference(value) && !numberBytes.all(value) && !isMeasure(value) && !isPhrase(value)
+	case member:
+		return !numberBytes.all(value) && token.isSecret(value)
 	case signature:
 		return len(value) >= 8
 	default:

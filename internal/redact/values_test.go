@@ -26,6 +26,7 @@ func TestAttributesThatAreMasked(t *testing.T) {
 	masks(text("abc"), "token", "access_token", "X-CSRF-Token", "refreshToken", "OPENAI_API_KEY_PROD", "request.cookies.sid")
 	masks(text("Bearer abc"), "http.request.header.authorization", "Proxy-Authorization", "authorization.0")
 	masks(text("a=b; Path=/"), "cookie", "set-cookie", "http.response.header.set_cookie")
+	masks(text("letmein"), "OPENAI_KEY", "anthropic.key", "secrets.db", "credentials.key", "tokens.access", "app.Secrets.smtp")
 	masks(text("bob:hunter2"), "auth", "credentials", "pass")
 	masks(event.IntValue(123456), "password", "client_secret", "api_key", "cvv")
 	masks(event.FloatValue(1234), "password")
@@ -52,6 +53,10 @@ func TestAttributesThatStay(t *testing.T) {
 	}
 	stays(text("abc123"), "token_type", "tokenizer", "next_page_token", "secret_name", "api_key_id", "key", "bypass", "author", "signature", "")
 	stays(event.IntValue(12), "input_tokens", "max_tokens", "token_count", "password_length", "token", "pass", "kafka.api_key")
+	stays(text("abc123"), "cache_key", "sort_key", "partition_key", "aws.s3.key", "session_id", "session.id")
+	stays(text("abc123"), "credentials.type", "secrets.name", "tokens.expiresAt", "tokens.0")
+	stays(event.IntValue(123456), "tokens.input", "usage.tokens.total")
+	stays(text("123456"), "tokens.input", "usage.tokens.total")
 	stays(event.BoolValue(true), "password", "secret", "card")
 	stays(text(""), "password", "token", "cookie", "card", "pwd")
 	stays(event.JSONValue([]byte("null")), "password", "card")
