@@ -26,18 +26,18 @@ func (a *Admin) Migrate(ctx context.Context, migrations []schema.Migration) erro
 	if err := a.Exec(ctx, Statement{Name: "migrate", SQL: createMigrations}); err != nil {
 		return err
 	}
+	if pending, err := a.pendingSteps(ctx, migrations); err != nil || len(pending) == 0 {
+		return err
+	}
 	return a.whileLocked(ctx, func(ctx context.Context) error {
-		applied, err := a.appliedSteps(ctx, migrations)
+		pending, err := a.pendingSteps(ctx, migrations) // another node may have run them by now
 		if err != nil {
 			return err
 		}
-		for v, migration := range migrations {
-			for n, sql := range migration.Statements {
-				if s := (step{int64(v + 1), int64(n + 1)}); !applied[s] {
-					if err := a.apply(ctx, s, sql, migration.Additive); err != nil {
-						return fmt.Errorf("migration %d, statement %d: %w", s.version, s.number, err)
-					}
-				}
+		for _, s := range pending {
+			migration := migrations[s.version-1]
+			if err := a.apply(ctx, s, migration.Statements[s.number-1], migration.Additive); err != nil {
+				return fmt.Errorf("migration %d, statement %d: %w", s.version, s.number, err)
 			}
 		}
 		return nil
@@ -88,12 +88,12 @@ func (a *Admin) whileLocked(ctx context.Context, work func(context.Context) erro
 
 func checksum(sql string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(sql))) }
 
-// appliedSteps refuses a history that this build does not share.
-func (a *Admin) appliedSteps(ctx context.Context, migrations []schema.Migration) (map[step]bool, error) {
+// pendingSteps refuses a history that this build does not share.
+func (a *Admin) pendingSteps(ctx context.Context, migrations []schema.Migration) (pending []step, err error) {
 	applied := map[step]bool{}
 	history := Statement{Name: "migrate", SQL: "SELECT version, step, checksum, additive FROM migrations"}
 	var refusal error
-	err := a.Query(ctx, history, func(row Row) error {
+	err = a.Query(ctx, history, func(row Row) error {
 		s := step{row.Int(0), row.Int(1)}
 		applied[s] = true
 		if s.version > int64(len(migrations)) {
@@ -105,7 +105,14 @@ func (a *Admin) appliedSteps(ctx context.Context, migrations []schema.Migration)
 		}
 		return nil
 	})
-	return applied, cmp.Or(err, refusal)
+	for v, migration := range migrations {
+		for n := range migration.Statements {
+			if s := (step{int64(v + 1), int64(n + 1)}); !applied[s] {
+				pending = append(pending, s)
+			}
+		}
+	}
+	return pending, cmp.Or(err, refusal)
 }
 
 func (a *Admin) apply(ctx context.Context, s step, sql string, additive bool) error {
