@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -137,16 +138,15 @@ type LogRecord struct {
 // ErrMalformedFrame reports bytes that no LogFrameWriter wrote.
 var ErrMalformedFrame = errors.New("malformed log frame")
 
-// Few records are smaller, so the index seldom has to grow.
-const usualRecordBytes = 160
-
-// Parse indexes encoded.
+// Parse indexes encoded, reusing the memory of f.Records.
 func (f *LogFrame) Parse(encoded []byte) error {
+	// One straight pass brings the frame into the processor's cache sooner than hopping from record to record.
+	_ = bytes.Count(encoded, []byte{entryLog})
 	r := frameReader{rest: encoded}
 	if version := r.take(1)[0]; version != logFrameVersion {
 		return fmt.Errorf("%w: version %d, but this build reads version %d", ErrMalformedFrame, version, logFrameVersion)
 	}
-	*f = LogFrame{RetentionDays: int(r.uvarint()), Records: make([]LogRecord, 0, len(encoded)/usualRecordBytes), encoded: encoded}
+	*f = LogFrame{RetentionDays: int(r.uvarint()), Records: f.Records[:0], encoded: encoded}
 	for len(r.rest) > 0 {
 		switch r.take(1)[0] {
 		case entryKey:

@@ -62,22 +62,25 @@ func (f *frame) partition(time int64) partition { return partition{time / day, f
 type batch struct {
 	id      uint64
 	frames  []frame
+	records []event.LogRecord
 	order   order
 	columns *columns
 }
 
 // parse returns the frames that it cannot read. They are kept, since another build may read them.
 func (b *batch) parse(spooled spool.Batch) (unreadable []spool.Rejection) {
-	// Frames are not reused: each would keep the memory of the largest that it ever was.
+	// The frames share one array of records. With their own, each would stay as large as it ever was.
+	b.records = slices.Grow(b.records[:0], b.Len())
+	free := b.records
 	b.id, b.frames = spooled.ID, make([]frame, 0, len(spooled.Frames))
 	for _, encoded := range spooled.Frames {
-		var f frame
+		f := frame{LogFrame: event.LogFrame{Records: free}}
 		if err := f.Parse(encoded.Payload); err != nil {
 			unreadable = append(unreadable, spool.Rejection{ProjectFrame: encoded, Records: 1, Cause: err.Error()})
 			continue
 		}
 		f.project, f.class = encoded.Project, schema.RetentionClassFor(f.RetentionDays)
-		b.frames = append(b.frames, f)
+		b.frames, free = append(b.frames, f), f.Records[len(f.Records):]
 	}
 	b.order.arrange(b.frames)
 	return unreadable

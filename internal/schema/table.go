@@ -53,7 +53,7 @@ var (
 	RetentionClass = Column{Name: "retention_class", Type: "UInt16"}
 	// Minute lets a query test whole minutes without reading Time, which is a hundred times larger.
 	Minute = Column{Name: "minute", Type: "DateTime('UTC')", Codec: quick}
-	Time   = Column{Name: "time", Type: "DateTime64(9, 'UTC')", Codec: "Delta, T64('bit'), " + small, Index: "minmax"}
+	Time   = Column{Name: "time", Type: "DateTime64(9, 'UTC')", Codec: "Delta, T64, " + quick, Index: "minmax"}
 	// Failure is 1 for an error. It keeps the few rows that people look for most next to each other.
 	Failure     = Column{Name: "failure", Type: "UInt8"}
 	Service     = Column{Name: "service", Type: dictionary}

@@ -127,7 +127,7 @@ const ColourPattern = `\x1b\[[0-9;]*m`
 
 // colourEnd returns where the first match of ColourPattern ends, or 0.
 func colourEnd(text []byte) int {
-	for rest, found := text, true; found; {
+	for rest, found := text, bytes.IndexByte(text, '\x1b') >= 0; found; {
 		if _, rest, found = bytes.Cut(rest, []byte("\x1b[")); found {
 			if rest = bytes.TrimLeft(rest, "0123456789;"); len(rest) > 0 && rest[0] == 'm' {
 				return len(text) - len(rest) + 1

@@ -17,6 +17,9 @@ const MaxEntryBytes = 256 << 20
 // Space is given back a segment at a time.
 const segmentBytes = 32 << 20
 
+// A longer backlog is read back from the disk, rather than push ClickHouse's files out of the page cache.
+const cachedBytes = 2 * batchBytes
+
 // Append's refusals. All but ErrEntryTooLarge pass by themselves, as do its other errors.
 var (
 	ErrFull          = errors.New("the spool is full because ClickHouse is behind or unreachable")
@@ -217,10 +220,13 @@ func (s *Spool) syncLocked(g *segment) error {
 	if g == s.active && g.written >= segmentBytes {
 		s.active = nil
 	}
-	written := g.written
+	written, backlog := g.written, s.pendingTotal > cachedBytes
 
 	s.mu.Unlock()
 	err := g.file.Sync()
+	if err == nil && backlog && written >= segmentBytes {
+		uncache(g.file)
+	}
 	s.mu.Lock()
 
 	if err != nil {

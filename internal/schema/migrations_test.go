@@ -1,0 +1,19 @@
+package schema
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// The statements are made from declarations that will go on changing. A database refuses a build whose
+// statements differ from those that it ran, so a change belongs in a new migration.
+func TestReleasedMigrationsNeverChange(t *testing.T) {
+	for i, want := range []string{"6f67c204999e6da497d0e2be37b6fe012b2a48384faf58ca2b5744d2c48e947d"} {
+		statements := strings.Join(Migrations()[i].Statements, ";\n")
+		if got := fmt.Sprintf("%x", sha256.Sum256([]byte(statements))); got != want {
+			t.Errorf("migration %d now has the checksum %s:\n%s", i+1, got, statements)
+		}
+	}
+}
