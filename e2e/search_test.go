@@ -159,6 +159,14 @@ func TestBadSearchIsPositioned(t *testing.T) {
 	for _, route := range []string{"/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/tail"} {
 		problem := p.Get(route, "field=level", `q=level:error "never closed`).Problem(http.StatusBadRequest, "invalid_search")
 		equal(t, "the position on "+route, problem.Position, 13)
+		p.Get(route, "field=level", "query=mistyped").Problem(http.StatusUnprocessableEntity, "invalid_request")
+	}
+}
+
+func TestAChartWithoutAnEndReachesThePresent(t *testing.T) {
+	t.Parallel()
+	if buckets := len(suite.NewProject(t).Stats("from=now-15m", "step=1m")); buckets != 16 {
+		t.Errorf("a silent quarter of an hour has %d buckets", buckets)
 	}
 }
 

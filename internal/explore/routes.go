@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,18 @@ type Routes struct {
 type Searched struct {
 	api.InProject
 	Q string `query:"q" doc:"A search. Empty matches everything."`
+}
+
+// Resolve refuses a parameter that no read takes, so that a mistyped filter cannot pass for no filter.
+// Those of the other reads are ignored, since a page sends them all the same state.
+func (*Searched) Resolve(ctx huma.Context) (unknown []error) {
+	known, url := []string{"q", "from", "to", "sort", "limit", "cursor", "by", "agg", "step", "field", "contains"}, ctx.URL()
+	for name := range url.Query() {
+		if !slices.Contains(known, name) {
+			unknown = append(unknown, &huma.ErrorDetail{Location: "query." + name, Message: "unknown parameter"})
+		}
+	}
+	return unknown
 }
 
 // Ranged is the parameters of a read of stored rows.
@@ -104,9 +117,7 @@ func (r Ranged) ranged() Ranged { return r }
 func get[Row query.Record, In interface{ ranged() Ranged }, Out any](
 	e *Explorer[Row], routes Routes, suffix, summary string, answer func(context.Context, Selection, In) (Out, error),
 ) {
-	operation := e.operation(suffix, summary)
-	operation.RejectUnknownQueryParameters = true // a mistyped filter must not pass for no filter
-	huma.Register(routes.Server.API, operation, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+	huma.Register(routes.Server.API, e.operation(suffix, summary), func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		selection, err := e.selection(ctx, (*in).ranged())
 		if err != nil {
 			return nil, asProblem(err)
