@@ -21,6 +21,7 @@ var (
 	ErrStillRunning = errors.New("a query with the same id is still running")
 	ErrBadRows      = errors.New("ClickHouse refused the rows")
 	ErrTooManyRows  = errors.New("the query would read more rows than it was allowed")
+	ErrDamaged      = errors.New("a file of ClickHouse is damaged")
 	ErrBadRegexp    = errors.New("ClickHouse cannot compile the regular expression")
 	ErrTooComplex   = errors.New("the query is too complex for ClickHouse")
 )
@@ -46,6 +47,8 @@ func kindOf(code int) error {
 		return ErrStillRunning
 	case 6, 117, 128, 131, 321, 395, 469: // CANNOT_PARSE_TEXT, INCORRECT_DATA, TOO_LARGE_…, …OUT_OF_RANGE…, throwIf, VIOLATED_CONSTRAINT
 		return ErrBadRows
+	case 33, 40, 271, 432: // CANNOT_READ_ALL_DATA, CHECKSUM_DOESNT_MATCH, CANNOT_DECOMPRESS, UNKNOWN_CODEC
+		return ErrDamaged
 	case 427: // CANNOT_COMPILE_REGEXP
 		return ErrBadRegexp
 	case 167, 168, 306: // TOO_DEEP_AST, TOO_BIG_AST, TOO_DEEP_RECURSION

@@ -83,7 +83,7 @@ func (p pool) do(ctx context.Context, query ch.Query) error {
 	return err
 }
 
-// read runs a SELECT, again if the connection fails before its first row.
+// read runs a SELECT, again if it fails before its first row in a way that a second try may not.
 func (p pool) read(ctx context.Context, idPrefix string, statement Statement, visit func(Row) error) error {
 	for attempt := 1; ; attempt++ {
 		delivered := false
@@ -91,7 +91,9 @@ func (p pool) read(ctx context.Context, idPrefix string, statement Statement, vi
 			delivered = true
 			return visit(row)
 		}))
-		if delivered || attempt == readAttempts || !errors.Is(err, ErrUnavailable) {
+		// ClickHouse does not fsync projections, so a power cut can damage one while its rows are whole.
+		statement.withoutProjections = statement.withoutProjections || errors.Is(err, ErrDamaged)
+		if delivered || attempt == readAttempts || !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrDamaged) {
 			return err
 		}
 		select {

@@ -21,6 +21,8 @@ type Statement struct {
 	Parameters Parameters
 	// MaxRowsRead, if set, makes it fail with ErrTooManyRows as soon as it is known to need more.
 	MaxRowsRead int
+
+	withoutProjections bool
 }
 
 // Parameters collects the values of a statement. Each method returns the placeholder to put in the SQL.
@@ -110,6 +112,9 @@ func (s Statement) query(id string, visit func(Row) error) ch.Query {
 	query.Settings = []ch.Setting{{Key: "low_cardinality_allow_in_native_format", Value: "0"}}
 	if s.MaxRowsRead > 0 {
 		query.Settings = append(query.Settings, ch.SettingInt("max_rows_to_read", s.MaxRowsRead))
+	}
+	if s.withoutProjections {
+		query.Settings = append(query.Settings, ch.SettingInt("optimize_use_projections", 0))
 	}
 	query.OnResult = func(_ context.Context, block proto.Block) error {
 		for i := range block.Rows {

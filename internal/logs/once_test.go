@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/load"
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -189,5 +191,16 @@ func TestUnreadableFrameIsSetAsideAlone(t *testing.T) {
 	rejections := must(s.sink.Load(t.Context(), spool.Batch{ID: 1, Frames: frames}))
 	if stored := s.messages(""); len(rejections) != 2 || len(stored) != 1 {
 		t.Errorf("set aside %v and stored %q", rejections, stored)
+	}
+}
+
+func TestCountsSurviveAProjectionThatAPowerCutZeroed(t *testing.T) {
+	s := newStore(t)
+	s.load(1, slices.Repeat([]record{{time: time.Now().Add(-time.Hour)}}, 20_000)...)
+	data := filepath.Join(s.Text(t, "SELECT path FROM system.projection_parts WHERE active"), "data.bin")
+	check(os.WriteFile(data, make([]byte, must(os.Stat(data)).Size()), 0o600))
+	stats, err := s.Stats(t.Context(), selecting(""), explore.StatsRequest{By: []string{"level"}, Aggregates: []explore.Aggregate{must(explore.ParseAggregate("count"))}, Limit: 1})
+	if err != nil || string(stats.Rows[0].Values["count"]) != "20000" {
+		t.Errorf("got %v, %v", stats, err)
 	}
 }
