@@ -20,8 +20,7 @@ import (
 // storage is ClickHouse, embedded or not, behind its three accounts.
 type storage struct {
 	engine   *engine.Engine // nil for a server
-	database string
-	accounts []account // the reader's and the writer's
+	accounts []account      // the reader's and the writer's
 
 	admin  *clickhouse.Admin
 	writer *clickhouse.Writer
@@ -49,7 +48,7 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 	if err != nil {
 		return nil, err
 	}
-	s.database, s.admin = admin.Database, clickhouse.NewAdmin(admin)
+	s.admin = clickhouse.NewAdmin(admin)
 	limits := clickhouse.ReadLimits{Timeout: config.QueryTimeout, MemoryBytes: int64(config.QueryMemory), Threads: config.QueryThreads}
 	s.reader, s.writer = clickhouse.NewReader(s.accounts[0].Endpoint, limits), clickhouse.NewWriter(s.accounts[1].Endpoint)
 	return s, nil
@@ -139,13 +138,11 @@ func (s *storage) prepare(ctx context.Context, instructions string, check func(c
 func (s *storage) withAccounts(ctx context.Context, instructions string, check func(context.Context) error) (err error) {
 	var statements []string
 	for _, a := range s.accounts {
-		if !a.create {
-			statements = append(statements, a.role.Statements(a.User)...)
-			continue
+		if a.create {
+			statements = append(statements, fmt.Sprintf("CREATE USER %s IDENTIFIED BY 'choose a password'", a.User))
 		}
-		statements = append(statements, fmt.Sprintf("CREATE USER %s IDENTIFIED BY 'choose a password'", a.User))
 		statements = append(statements, a.role.Statements(a.User)...)
-		if err == nil {
+		if a.create && err == nil {
 			err = s.admin.EnsureAccount(ctx, a.User, a.Password, a.role)
 		}
 	}

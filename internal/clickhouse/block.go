@@ -130,15 +130,9 @@ func NewDictionary(block *Block, column schema.Column) *Dictionary {
 	return c
 }
 
-// Find returns the entry of text, if it has one.
-func (c *Dictionary) Find(text []byte) (Entry, bool) {
-	entry, found := c.entries[string(text)]
-	return entry, found
-}
-
 // Intern returns the entry of text, adding it if need be.
 func (c *Dictionary) Intern(text []byte) Entry {
-	entry, found := c.Find(text)
+	entry, found := c.entries[string(text)]
 	if !found {
 		entry = Entry(len(c.entries))
 		c.entries[string(text)] = entry
