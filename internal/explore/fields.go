@@ -39,7 +39,7 @@ func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contain
 		}
 	}
 	// The own fields that a row has are grouped as one bit each.
-	own, bits := []string{query.MessageField}, []string{"(skeleton != '')"}
+	own, bits := []string{query.MessageField}, []string{query.HasMessageSQL}
 	for i, column := range e.Table.Fields {
 		own, bits = append(own, column.Name), append(bits, fmt.Sprintf("%d * notEmpty(%s)", 2<<i, column.Name))
 	}

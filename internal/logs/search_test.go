@@ -197,10 +197,14 @@ func TestADenseHourIsListedFromASmallerWindow(t *testing.T) {
 func TestFieldsCountTheRowsThatHaveThem(t *testing.T) {
 	s := newStore(t)
 	s.load(1,
+		record{time: time.Now()},
 		record{time: time.Now(), message: "a", trace: [16]byte{1}, attributes: map[string]any{"level": "gold", "n": int64(1)}},
 		record{time: time.Now(), message: "b", level: "info", attributes: map[string]any{"trace_id": "x", "n": "one"}, resource: map[string]any{"pod": "p"}})
 	if got := fmt.Sprint(must(s.Fields(t.Context(), selecting(""), "", 10)).Rows); got != "[{message 2} {n 2} {trace_id 2} {level 1} {pod 1}]" {
 		t.Errorf("got %s", got)
+	}
+	if with, without := s.messages("message:*"), s.messages(`message:""`); len(with) != 2 || len(without) != 1 {
+		t.Errorf("%q have a message and %q have none", with, without)
 	}
 	if values := must(s.Values(t.Context(), selecting(""), "absent", "", 10)); len(values.Rows) > 0 {
 		t.Errorf("an absent field has the values %s", must(json.Marshal(values)))

@@ -15,15 +15,17 @@ const maxClues = 2
 // storedNonWord is nonWord for stored text next to an ASCII letter, where skeleton has marked each break.
 const storedNonWord = `[\x00\x03-/:-@\[-\x60{-\x7f]`
 
+// HasMessageSQL is 1 unless the message is empty. Until that is common, it is stored as empty rare text.
+const HasMessageSQL = `(skeleton != '' AND rare_text != '\x02')`
+
 // messageCondition narrows by clues, which a dictionary and an index answer, and joins the message
 // again only for the rows that those leave in doubt.
 func (b *Builder) messageCondition(t *Term) string {
 	if t.pattern == nil {
-		isEmpty := `(skeleton = '' OR rare_text = '\x02')`
 		if t.Operator == Exists {
-			return not(isEmpty)
+			return HasMessageSQL
 		}
-		return isEmpty
+		return not(HasMessageSQL)
 	}
 	clues := t.clues()
 	if len(clues) == 1 && t.findsWords() && t.isJust(clues[0]) {
