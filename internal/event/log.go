@@ -5,10 +5,13 @@ import "strings"
 // Signal names a kind of telemetry. The numbers are part of the spool's format.
 type Signal uint8
 
-// Logs is the signal of Log records.
-const Logs Signal = 1
+// The signals, each named after its records.
+const (
+	Logs Signal = iota + 1
+	Spans
+)
 
-func (s Signal) String() string { return [...]string{Logs: "logs"}[s] }
+func (s Signal) String() string { return [...]string{Logs: "logs", Spans: "spans"}[s] }
 
 // ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.
 type ProjectID uint32

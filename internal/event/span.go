@@ -1,0 +1,48 @@
+package event
+
+// Span is one span of a trace, without its Origin.
+type Span struct {
+	Time     int64 // of its start, in nanoseconds since the Unix epoch
+	Duration int64 // nanoseconds, never negative
+
+	TraceID  [16]byte
+	SpanID   [8]byte
+	ParentID [8]byte // zero for a root
+
+	Kind   SpanKind
+	Status SpanStatus
+
+	Name, StatusMessage, TraceState []byte
+	Attributes                      []Attribute
+	// Events and Links are JSON arrays as the API shows them, or empty text.
+	Events, Links []byte
+}
+
+// SpanKind is a span's part in a call. The numbers are OTLP's, and part of the spool's format.
+type SpanKind uint8
+
+// The kinds of span.
+const (
+	UnspecifiedSpan SpanKind = iota
+	InternalSpan
+	ServerSpan
+	ClientSpan
+	ProducerSpan
+	ConsumerSpan
+)
+
+func (k SpanKind) String() string {
+	return [...]string{"unspecified", "internal", "server", "client", "producer", "consumer"}[k]
+}
+
+// SpanStatus is how a span ended. The numbers are OTLP's, and part of the spool's format.
+type SpanStatus uint8
+
+// The statuses of a span.
+const (
+	StatusUnset SpanStatus = iota
+	StatusOK
+	StatusError
+)
+
+func (s SpanStatus) String() string { return [...]string{"unset", "ok", "error"}[s] }
