@@ -138,6 +138,7 @@ func (s *Spool) Replay(project event.ProjectID) (records int, err error) {
 		if err = errors.Join(err, failure); failure != nil {
 			continue
 		}
+		g.note(stretch{0, size}, []Frame{rows})
 		s.sealActiveLocked() // later entries must follow the new segment
 		s.segments, s.nextSegment = append(s.segments, g), g.number+1
 		s.addPendingLocked(project, weight(rows))

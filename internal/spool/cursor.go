@@ -40,6 +40,14 @@ const slotBytes = 4096
 type cursor struct {
 	file  *os.File
 	state cursorState
+	woken chan struct{} // holds a token when its Loader may have something to do
+}
+
+func (c *cursor) wake() {
+	select {
+	case c.woken <- struct{}{}:
+	default:
+	}
 }
 
 func openCursor(dir string, signal event.Signal) (*cursor, error) {
@@ -56,7 +64,7 @@ func openCursor(dir string, signal event.Signal) (*cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cursor{}
+	c := &cursor{woken: make(chan struct{}, 1)}
 	for ; len(slots) >= slotBytes; slots = slots[slotBytes:] {
 		if state, intact := decodeSlot(slots); intact && state.Generation >= c.state.Generation {
 			c.state = state
@@ -81,8 +89,8 @@ func decodeSlot(slot []byte) (state cursorState, intact bool) {
 	return state, binary.LittleEndian.Uint32(slot[size:]) == crc32.Checksum(slot[:size], castagnoli)
 }
 
-// saveCursor returns once next is durable.
-func (s *Spool) saveCursor(c *cursor, next cursorState) error {
+// saveCursor returns once next is durable. It frees the shares of the frames that next has passed.
+func (s *Spool) saveCursor(c *cursor, next cursorState, passed []ProjectFrame) error {
 	next.Version, next.Generation = formatVersion, c.state.Generation+1
 	slot := make([]byte, slotBytes)
 	encodeSlot(slot, next)
@@ -95,6 +103,9 @@ func (s *Spool) saveCursor(c *cursor, next cursorState) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c.state = next
+	for _, frame := range passed {
+		s.addPendingLocked(frame.Project, -weight(Frame{Payload: frame.Payload}))
+	}
 	return nil
 }
 

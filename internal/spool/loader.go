@@ -2,7 +2,6 @@ package spool
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -93,13 +92,13 @@ func (l *Loader) loadNext(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := l.spool.saveCursor(l.cursor, cursorState{Loaded: l.cursor.state.BatchEnd}); err != nil {
+	if err := l.spool.saveCursor(l.cursor, cursorState{Loaded: l.cursor.state.BatchEnd}, batch.Frames); err != nil {
 		return err
 	}
 	for _, rejection := range rejections {
 		l.rejected(rejection)
 	}
-	return l.spool.release(batch.Frames)
+	return l.spool.release()
 }
 
 // nextBatch returns the batch in flight, or else fixes the extent of a new one durably.
@@ -109,7 +108,7 @@ func (l *Loader) nextBatch(ctx context.Context) (Batch, error) {
 		frames, _, err := l.read(state.Loaded, state.BatchEnd, math.MaxInt64)
 		return Batch{ID: state.Batch, Frames: frames, Resumed: true}, err
 	}
-	if err := errors.Join(l.spool.release(nil), l.awaitWork(ctx)); err != nil {
+	if err := l.awaitWork(ctx); err != nil {
 		return Batch{}, err
 	}
 	frames, end, err := l.read(state.Loaded, endOfLog, batchBytes)
@@ -118,19 +117,21 @@ func (l *Loader) nextBatch(ctx context.Context) (Batch, error) {
 	}
 	l.lastID++
 	state.Batch, state.BatchEnd = l.lastID, end
-	return Batch{ID: state.Batch, Frames: frames}, l.spool.saveCursor(l.cursor, state)
+	return Batch{ID: state.Batch, Frames: frames}, l.spool.saveCursor(l.cursor, state, nil)
 }
 
 // awaitWork returns when a full batch is waiting, or anything is and the interval has passed.
 func (l *Loader) awaitWork(ctx context.Context) error {
 	due, idle := time.After(loadInterval-time.Since(l.lastLoad)), time.After(idleAfter)
 	for {
-		_, size, grew := l.spool.extents(l.cursor.state.Loaded, endOfLog)
-		if size >= batchBytes || size > 0 && due == nil {
+		if err := l.spool.release(); err != nil {
+			return err
+		}
+		if _, size := l.spool.extents(l.signal, l.cursor.state.Loaded, endOfLog); size >= batchBytes || size > 0 && due == nil {
 			return nil
 		}
 		select {
-		case <-grew:
+		case <-l.cursor.woken:
 		case <-due:
 			due = nil
 		case <-idle:
@@ -142,27 +143,36 @@ func (l *Loader) awaitWork(ctx context.Context) error {
 	}
 }
 
+// read returns the signal's frames up to a position, or to the end of the entry that uses up budget.
 func (l *Loader) read(from, to position, budget int64) (frames []ProjectFrame, end position, err error) {
-	extents, size, _ := l.spool.extents(from, to)
+	extents, size := l.spool.extents(l.signal, from, to)
 	if int64(cap(l.memory)) < min(size, batchBytes) {
 		l.memory = make([]byte, min(2*size, batchBytes))
 	}
-	free := l.memory
+	free, lent := l.memory, 0
 	w := walk{
-		budget: budget,
-		allocate: func(size int) (taken []byte) {
-			if size > len(free) {
+		allocate: func(size int) []byte {
+			if lent = size; size > len(free) {
+				lent = 0
 				return make([]byte, size)
 			}
-			taken, free = free[:size], free[size:]
-			return taken
+			return free[:size]
 		},
-		visit: func(project event.ProjectID, frame Frame) {
-			if frame.Signal == l.signal {
-				frames = append(frames, ProjectFrame{project, frame.Payload})
+		visit: func(at stretch, project event.ProjectID, found []Frame) bool {
+			before := len(frames)
+			for _, frame := range found {
+				if frame.Signal == l.signal {
+					frames = append(frames, ProjectFrame{project, frame.Payload})
+				}
 			}
+			if len(frames) > before {
+				free, budget = free[lent:], budget-(at.to-at.from)
+			}
+			return budget > 0
 		},
 	}
-	err = l.spool.walk(&w, extents)
+	for i := 0; i < len(extents) && !w.stopped && err == nil; i++ {
+		err = l.spool.walk(&w, extents[i])
+	}
 	return frames, w.reached, err
 }

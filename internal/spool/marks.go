@@ -94,8 +94,8 @@ func (s *Spool) AwaitLoaded(ctx context.Context, signal event.Signal) error {
 	var end position
 	s.mu.Lock()
 	for _, g := range s.segments {
-		if g.durable > 0 {
-			end = position{g.number, g.durable}
+		if own := g.stretches[signal]; len(own) > 0 {
+			end = position{g.number, own[len(own)-1].to}
 		}
 	}
 	s.mu.Unlock()

@@ -14,85 +14,46 @@ import (
 
 var endOfLog = position{Segment: math.MaxUint64}
 
-// extent is a readable stretch of one segment.
-type extent struct {
-	segment  *segment
-	from, to int64
-}
-
-// extents returns what is durable between two positions, its size, and a channel that closes when
-// there is more.
-func (s *Spool) extents(from, to position) (found []extent, size int64, grew <-chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, g := range s.segments {
-		if g.number < from.Segment || g.number > to.Segment {
-			continue
-		}
-		e := extent{g, 0, g.durable}
-		if g.number == from.Segment {
-			e.from = from.Offset
-		}
-		if g.number == to.Segment {
-			e.to = min(e.to, to.Offset)
-		}
-		if e.from < e.to {
-			found, size = append(found, e), size+e.to-e.from
-		}
-		if g.durable < g.written {
-			break // reading on would pass entries that are about to be acknowledged
-		}
-	}
-	return found, size, s.grew
-}
-
-// walk is one pass over frames.
+// walk is one pass over entries.
 type walk struct {
 	allocate func(size int) []byte
-	visit    func(event.ProjectID, Frame)
-	budget   int64 // the walk stops after the entry that uses this up
-	reached  position
+	// visit reports whether the walk should go on.
+	visit     func(at stretch, project event.ProjectID, frames []Frame) bool
+	mayBeTorn bool // or else each stretch is known to end with a whole entry
+	reached   position
+	stopped   bool
 }
 
-func (s *Spool) walk(w *walk, extents []extent) error {
-	for _, e := range extents {
-		if w.budget <= 0 {
-			break
-		}
-		if err := s.walkExtent(w, e); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Spool) walkExtent(w *walk, e extent) error {
+func (s *Spool) walk(w *walk, e extent) error {
 	path := e.segment.path(s.config.Dir)
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	var frames []Frame
-	entries := newEntryReader(file, e.segment.marker, e.from, e.to)
-	for w.budget > 0 {
-		body, err := entries.next(w.allocate)
-		if errors.Is(err, io.EOF) {
-			break
+	var (
+		project event.ProjectID
+		frames  []Frame
+	)
+	for i := 0; i < len(e.stretches) && !w.stopped; i++ {
+		entries := newEntryReader(file, e.segment.marker, e.stretches[i].from, e.stretches[i].to)
+		intact := entries.offset
+		for !w.stopped {
+			body, err := entries.next(w.allocate)
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil {
+				return err
+			}
+			project, frames = decodeEntry(body, frames[:0])
+			intact = entries.offset
+			w.stopped = !w.visit(stretch{intact - int64(entryHeaderBytes+len(body)), intact}, project, frames)
 		}
-		if err != nil {
-			return err
+		w.reached = position{e.segment.number, entries.offset}
+		if entries.damaged || intact < entries.offset && !w.mayBeTorn {
+			s.keepDamaged(path)
 		}
-		w.budget -= int64(len(body))
-		var project event.ProjectID
-		project, frames = decodeEntry(body, frames[:0])
-		for _, frame := range frames {
-			w.visit(project, frame)
-		}
-	}
-	w.reached = position{e.segment.number, entries.offset}
-	if entries.damaged {
-		s.keepDamaged(path)
 	}
 	return nil
 }
@@ -108,46 +69,39 @@ func (s *Spool) keepDamaged(path string) {
 	}
 }
 
-// recount finds the marks of a previous run, and adds what it left unloaded to the projects' shares.
-func (s *Spool) recount(signal event.Signal, loaded position) error {
-	behind, _, _ := s.extents(position{}, loaded)
-	ahead, _, _ := s.extents(loaded, endOfLog)
-	return errors.Join(s.scan(behind, func(event.ProjectID, Frame) {}), s.scan(ahead, func(project event.ProjectID, frame Frame) {
-		if frame.Signal == signal {
-			s.addPendingLocked(project, weight(frame))
-		}
-	}))
-}
-
-// scan notes the marks in extents, and visits their other frames.
-func (s *Spool) scan(extents []extent, visit func(event.ProjectID, Frame)) error {
-	var (
-		buffer   []byte
-		badMarks error
-	)
-	err := s.walk(&walk{
-		budget: math.MaxInt64,
-		allocate: func(size int) []byte {
-			buffer = slices.Grow(buffer[:0], size)
-			return buffer[:size]
-		},
-		visit: func(project event.ProjectID, frame Frame) {
-			if frame.Signal == markSignal {
-				badMarks = errors.Join(badMarks, s.noteMarksLocked(frame.Payload))
-			} else {
-				visit(project, frame)
+// recount reads what a previous run left. It finds the marks, notes where each signal's entries lie,
+// and adds those that are not loaded to the projects' shares.
+func (s *Spool) recount() (err error) {
+	var buffer []byte
+	w := walk{mayBeTorn: true, allocate: func(size int) []byte {
+		buffer = slices.Grow(buffer[:0], size)
+		return buffer[:size]
+	}}
+	for _, g := range s.segments {
+		w.visit = func(at stretch, project event.ProjectID, frames []Frame) bool {
+			g.note(at, frames)
+			for _, frame := range frames {
+				if frame.Signal == markSignal {
+					err = s.noteMarksLocked(frame.Payload)
+				} else if c := s.cursors[frame.Signal]; c != nil && c.state.Loaded.before(position{g.number, at.to}) {
+					s.addPendingLocked(project, weight(frame))
+				}
 			}
-		},
-	}, extents)
-	return errors.Join(err, badMarks)
+			return err == nil
+		}
+		if failure := s.walk(&w, extent{g, []stretch{{0, g.durable}}}); failure != nil || w.stopped {
+			return errors.Join(failure, err)
+		}
+	}
+	return nil
 }
 
 // A drained segment below this size stays in use, so that a trickle does not create a file a second.
 const keepActiveBytes = 64 << 10
 
-// release frees the shares of loaded frames, and deletes the segments that every cursor has passed.
-func (s *Spool) release(loaded []ProjectFrame) (err error) {
-	finished := s.takeFinished(loaded)
+// release deletes the segments in which nothing is left to load.
+func (s *Spool) release() (err error) {
+	finished := s.takeFinished()
 	if len(finished) == 0 {
 		return nil
 	}
@@ -155,6 +109,7 @@ func (s *Spool) release(loaded []ProjectFrame) (err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.segments = append(finished, s.segments...)
+		sortSegments(s.segments)
 		return err
 	}
 	for _, g := range finished {
@@ -163,28 +118,20 @@ func (s *Spool) release(loaded []ProjectFrame) (err error) {
 	return err
 }
 
-func (s *Spool) takeFinished(loaded []ProjectFrame) (finished []*segment) {
+func (s *Spool) takeFinished() (finished []*segment) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, frame := range loaded {
-		s.addPendingLocked(frame.Project, -weight(Frame{Payload: frame.Payload}))
-	}
-	slowest := endOfLog
-	for _, c := range s.cursors {
-		if c.state.Loaded.before(slowest) {
-			slowest = c.state.Loaded
-		}
-	}
-	for len(s.segments) > 0 {
-		g := s.segments[0]
-		if slowest.before(position{g.number, g.written}) || g == s.active && g.written < keepActiveBytes {
-			break
+	s.segments = slices.DeleteFunc(s.segments, func(g *segment) bool {
+		held := slices.ContainsFunc(s.config.Signals, func(signal event.Signal) bool { return s.holdsLocked(signal, g) })
+		if held || g.durable < g.written || g == s.active && g.written < keepActiveBytes {
+			return false
 		}
 		if g == s.active {
 			s.retireLocked(g)
 		}
-		finished, s.segments = append(finished, g), s.segments[1:]
-	}
+		finished = append(finished, g)
+		return true
+	})
 	if len(s.segments) == 0 { // forget what was counted but then found damaged
 		clear(s.pending)
 		s.pendingTotal = 0

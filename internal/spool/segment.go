@@ -47,6 +47,8 @@ type segment struct {
 	written int64
 	durable int64 // readers stop here
 	failure error // of an fsync, after which nothing written to the file can be trusted
+
+	stretches map[event.Signal][]stretch // where each signal's entries lie, in order
 }
 
 func (g *segment) path(dir string) string {
@@ -85,8 +87,12 @@ func listSegments(dir string) ([]*segment, error) {
 		g.written, g.durable = info.Size(), info.Size()
 		segments = append(segments, &g)
 	}
-	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Compare(a.number, b.number) })
+	sortSegments(segments)
 	return segments, syncPath(dir)
+}
+
+func sortSegments(segments []*segment) {
+	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Compare(a.number, b.number) })
 }
 
 func syncPath(path string) error {

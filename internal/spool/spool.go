@@ -67,7 +67,6 @@ type Spool struct {
 	nextSegment  uint64
 	active       *segment // takes the next entry; nil if a new one is needed
 	unsynced     *commit
-	grew         chan struct{} // closed when more becomes readable
 	pending      map[event.ProjectID]int64
 	pendingTotal int64
 	marks        map[string]mark
@@ -78,9 +77,14 @@ type Spool struct {
 // commit is the entries that share one fsync. They are all in one segment.
 type commit struct {
 	segment *segment
-	entries []Entry
+	entries []placedEntry
 	done    chan struct{}
 	err     error
+}
+
+type placedEntry struct {
+	Entry
+	at stretch
 }
 
 // Open resumes the spool in config.Dir, or starts one.
@@ -89,7 +93,6 @@ func Open(config Config) (*Spool, error) {
 		config:  config,
 		cursors: map[event.Signal]*cursor{},
 		syncing: make(chan struct{}, 1),
-		grew:    make(chan struct{}),
 		pending: map[event.ProjectID]int64{},
 		marks:   map[string]mark{},
 	}
@@ -120,9 +123,9 @@ func (s *Spool) resume() (err error) {
 		}
 		s.cursors[signal] = c
 		s.nextSegment = max(s.nextSegment, c.state.Loaded.Segment+1, c.state.BatchEnd.Segment+1)
-		if err := s.recount(signal, c.state.Loaded); err != nil {
-			return err
-		}
+	}
+	if err := s.recount(); err != nil {
+		return err
 	}
 	for _, m := range s.marks {
 		s.lastMark.Store(max(s.lastMark.Load(), m.Sequence))
@@ -176,7 +179,7 @@ func (s *Spool) write(entry Entry, pieces [][]byte, size int64) (*commit, error)
 		return nil, ErrClosed
 	case added > min(share, MaxEntryBytes):
 		return nil, ErrEntryTooLarge
-	case s.pendingTotal+added > s.config.MaxBytes:
+	case s.pendingTotal+added > s.config.MaxBytes || s.pinsTooMuchLocked(entry.Frames):
 		return nil, ErrFull
 	case s.pending[entry.Project]+added > share:
 		return nil, ErrShareFull
@@ -195,7 +198,7 @@ func (s *Spool) write(entry Entry, pieces [][]byte, size int64) (*commit, error)
 	if s.unsynced == nil || s.unsynced.segment != g {
 		s.unsynced = &commit{segment: g, done: make(chan struct{})}
 	}
-	s.unsynced.entries = append(s.unsynced.entries, entry)
+	s.unsynced.entries = append(s.unsynced.entries, placedEntry{entry, stretch{g.written - size, g.written}})
 	return s.unsynced, nil
 }
 
@@ -229,11 +232,17 @@ func (s *Spool) sync(group *commit) {
 	for _, entry := range group.entries {
 		if group.err != nil {
 			s.addPendingLocked(entry.Project, -weight(entry.Frames...))
-		} else if len(entry.Marks) > 0 {
-			_ = s.noteMarksLocked(entry.Frames[len(entry.Frames)-1].Payload) // Append encoded it
+			continue
+		}
+		group.segment.note(entry.at, entry.Frames)
+		for _, frame := range entry.Frames {
+			if frame.Signal == markSignal {
+				_ = s.noteMarksLocked(frame.Payload) // Append encoded it
+			} else if c := s.cursors[frame.Signal]; c != nil {
+				c.wake()
+			}
 		}
 	}
-	s.wakeLoadersLocked()
 }
 
 // syncLocked makes what is written to g durable. It lets go of the lock meanwhile, so that the next
@@ -271,11 +280,13 @@ func (s *Spool) retireLocked(g *segment) {
 	}
 	_ = g.file.Close() // nothing is left to flush
 	g.file = nil
+	s.wakeLoadersLocked() // g may have held one back, or hold only marks, which any of them can release
 }
 
 func (s *Spool) wakeLoadersLocked() {
-	close(s.grew)
-	s.grew = make(chan struct{})
+	for _, c := range s.cursors {
+		c.wake()
+	}
 }
 
 // weight is what frames count against the limits: their size on disk if each were an entry. Marks are free.

@@ -41,10 +41,12 @@ type sinkFunc func(Batch) ([]Rejection, error)
 func (f sinkFunc) Load(_ context.Context, batch Batch) ([]Rejection, error) { return f(batch) }
 func (sinkFunc) Idle()                                                      {}
 
-func loadOnce(s *Spool, sink sinkFunc) error {
+func loadOnce(s *Spool, sink sinkFunc) error { return loadSignal(s, event.Logs, sink) }
+
+func loadSignal(s *Spool, signal event.Signal, sink sinkFunc) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	return s.NewLoader(event.Logs, sink, func(Rejection) {}).loadNext(ctx)
+	return s.NewLoader(signal, sink, func(Rejection) {}).loadNext(ctx)
 }
 
 func payloads(batch Batch) (texts []string) {
