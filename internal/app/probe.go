@@ -22,10 +22,10 @@ func (s *server) probe(ctx context.Context) error {
 	const service = "plimsoll"
 	now, id := time.Now(), rand.Uint64()
 	message := fmt.Sprintf("start-up probe %d", id)
-	var frame event.LogFrameWriter
+	var frame event.FrameWriter
 	frame.Reset(1)
 	frame.SetOrigin(&event.Origin{Service: []byte(service)})
-	frame.Append(&event.Log{Time: now.UnixNano(), Message: []byte(message)}, nil)
+	frame.AppendLog(&event.Log{Time: now.UnixNano(), Message: []byte(message)}, nil)
 	rejections, err := s.logSink.Load(ctx, spool.Batch{ID: id, Frames: []spool.ProjectFrame{{Payload: frame.Bytes()}}})
 	if err != nil {
 		return fmt.Errorf("write a row: %w", err)

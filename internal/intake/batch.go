@@ -49,7 +49,7 @@ const mapEntryBytes = 160
 
 // Batch is the sink for the records of one request. It cleans them and builds their frame.
 type Batch struct {
-	frame    event.LogFrameWriter
+	frame    event.FrameWriter
 	cleaner  cleaner
 	levels   map[string]*severity
 	keyIDs   []event.KeyID
@@ -213,7 +213,7 @@ func (b *Batch) add(record *Record) *Refusal {
 		b.source = record.Source
 		b.frame.SetSource(b.source)
 	}
-	b.frame.Append(&log, b.numberNames())
+	b.frame.AppendLog(&log, b.numberNames())
 	return nil
 }
 

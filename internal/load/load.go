@@ -10,6 +10,7 @@ import (
 	"sort"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
@@ -28,49 +29,46 @@ type Inserter interface {
 	Stored(ctx context.Context, table *schema.Table, batch uint64, earliest, latest int64, visit func(position int)) error
 }
 
-// Rows is a batch in the order that gives each row its position. That order must be the same at
-// every attempt, also after an upgrade, and keep the rows of a partition together.
-type Rows interface {
-	Len() int
-	Time(position int) int64
-	SamePartition(a, b int) bool
+// Table is what a signal knows of its own records.
+type Table interface {
+	Schema() *schema.Table
 	// Fill returns a block of the rows at positions, valid until the next call.
-	Fill(ctx context.Context, positions []int32) (*clickhouse.Block, error)
+	Fill(ctx context.Context, batch *Batch, positions []int32) (*clickhouse.Block, error)
+	// Copy appends a record to another frame.
+	Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error
 }
 
-// Refusal is rows that ClickHouse refuses for good.
-type Refusal struct {
-	Positions []int32
-	// Cause may be shown to any project with rows in it, so it quotes nothing from ClickHouse's message.
-	Cause string
+// refusal is rows that ClickHouse refuses for good.
+type refusal struct {
+	positions []int32
+	// cause may be shown to any project with rows in it, so it quotes nothing from ClickHouse's message.
+	cause string
 }
 
-// Once inserts those of rows that table does not hold yet, and returns the ones that it never will.
-func Once(ctx context.Context, inserter Inserter, table *schema.Table, batch spool.Batch, rows Rows) ([]Refusal, error) {
-	a := attempt{inserter: inserter, table: table, batch: batch.ID, rows: rows}
-	missing := make([]int32, rows.Len())
-	for i := range missing {
-		missing[i] = int32(i)
-	}
-	var err error
+// Once inserts the rows at those of positions that table does not hold yet, and returns the ones that it never
+// will. positions must ascend, and it may change them.
+func Once(ctx context.Context, inserter Inserter, table Table, batch *Batch, positions []int32) (_ []spool.Rejection, err error) {
+	a := attempt{inserter: inserter, table: table, batch: batch}
 	if batch.Resumed {
-		missing, err = a.withoutStored(ctx, missing)
+		positions, err = a.withoutStored(ctx, positions)
 	}
-	for err == nil && len(missing) > 0 {
-		end := sort.Search(min(len(missing), maxBlockRows), func(i int) bool { return !rows.SamePartition(int(missing[0]), int(missing[i])) })
-		err = a.insert(ctx, missing[:end])
-		missing = missing[end:]
+	for err == nil && len(positions) > 0 {
+		end := sort.Search(min(len(positions), maxBlockRows), func(i int) bool { return !batch.SamePartition(positions[0], positions[i]) })
+		err = a.insert(ctx, positions[:end])
+		positions = positions[end:]
 	}
-	return a.refusals, err
+	if err != nil {
+		return nil, err
+	}
+	return batch.reject(a.refusals, table)
 }
 
 type attempt struct {
 	inserter Inserter
-	table    *schema.Table
-	batch    uint64
-	rows     Rows
+	table    Table
+	batch    *Batch
 	failures int
-	refusals []Refusal
+	refusals []refusal
 }
 
 // withoutStored asks the data itself, since a deduplication token can outlive the part that it stood for.
@@ -80,11 +78,11 @@ func (a *attempt) withoutStored(ctx context.Context, positions []int32) ([]int32
 	}
 	earliest, latest := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, position := range positions {
-		time := a.rows.Time(int(position))
+		time := a.batch.Rows[position].Time
 		earliest, latest = min(earliest, time), max(latest, time)
 	}
-	stored := make([]bool, a.rows.Len())
-	err := a.inserter.Stored(ctx, a.table, a.batch, earliest, latest, func(position int) {
+	stored := make([]bool, len(a.batch.Rows))
+	err := a.inserter.Stored(ctx, a.table.Schema(), a.batch.ID, earliest, latest, func(position int) {
 		if position < len(stored) {
 			stored[position] = true
 		}
@@ -97,11 +95,11 @@ func (a *attempt) insert(ctx context.Context, positions []int32) error {
 	if len(positions) == 0 {
 		return nil
 	}
-	block, err := a.rows.Fill(ctx, positions)
+	block, err := a.table.Fill(ctx, a.batch, positions)
 	if err != nil {
 		return err
 	}
-	cause := a.inserter.Insert(ctx, a.batch, block)
+	cause := a.inserter.Insert(ctx, a.batch.ID, block)
 	refused := errors.Is(cause, clickhouse.ErrBadRows)
 	if !refused && !errors.Is(cause, clickhouse.ErrOutOfMemory) {
 		return cause
@@ -121,6 +119,6 @@ func (a *attempt) insert(ctx context.Context, positions []int32) error {
 		return cause
 	}
 	exception, _ := errors.AsType[*clickhouse.Exception](cause)
-	a.refusals = append(a.refusals, Refusal{positions, fmt.Sprintf("ClickHouse refused the row with error %d (%s)", exception.Code, exception.Name)})
+	a.refusals = append(a.refusals, refusal{positions, fmt.Sprintf("ClickHouse refused the row with error %d (%s)", exception.Code, exception.Name)})
 	return nil
 }

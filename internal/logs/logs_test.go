@@ -63,7 +63,7 @@ func attributesOf(values map[string]any) (list []event.Attribute) {
 }
 
 func frameOf(records ...record) []byte {
-	var w event.LogFrameWriter
+	var w event.FrameWriter
 	w.Reset(30)
 	for _, r := range records {
 		w.SetOrigin(&event.Origin{Service: []byte(r.service), Resource: event.AppendObject(nil, attributesOf(r.resource))})
@@ -72,7 +72,7 @@ func frameOf(records ...record) []byte {
 		for _, a := range log.Attributes {
 			keys = append(keys, w.Key(a.Key))
 		}
-		w.Append(&log, keys)
+		w.AppendLog(&log, keys)
 	}
 	return w.Bytes()
 }

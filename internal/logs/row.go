@@ -59,7 +59,7 @@ func (l *Log) Objects() [3]event.Object {
 
 // Retention returns how long a project keeps logs.
 func Retention(project control.Project) time.Duration {
-	return time.Duration(project.Retention.LogsDays) * day
+	return time.Duration(project.Retention.LogsDays) * 24 * time.Hour
 }
 
 // Signal describes logs to package explore.
@@ -90,13 +90,13 @@ func Signal(catalog *attributes.Catalog) explore.Signal[*Log] {
 
 func frameRows(payload []byte, yield func(*Log) bool) error {
 	var (
-		frame event.LogFrame
+		frame event.Frame
 		log   event.Log
 		keys  []event.KeyID
 	)
 	err := frame.Parse(payload)
 	for i := 0; err == nil && i < len(frame.Records); i++ {
-		if keys, err = frame.Decode(frame.Records[i], &log, keys[:0]); err != nil {
+		if keys, err = frame.DecodeLog(frame.Records[i], &log, keys[:0]); err != nil {
 			break
 		}
 		slices.SortFunc(log.Attributes, func(a, b event.Attribute) int { return bytes.Compare(a.Key, b.Key) })

@@ -46,13 +46,13 @@ func (h *Harness) Rows() []Row {
 	}
 	var rows []Row
 	for _, payload := range h.frames {
-		var frame event.LogFrame
+		var frame event.Frame
 		if err := frame.Parse(payload); err != nil {
 			h.t.Fatal(err)
 		}
 		for _, record := range frame.Records {
 			var log event.Log
-			if _, err := frame.Decode(record, &log, nil); err != nil {
+			if _, err := frame.DecodeLog(record, &log, nil); err != nil {
 				h.t.Fatal(err)
 			}
 			rows = append(rows, h.row(&log, &frame.Origins[record.Origin]))

@@ -25,14 +25,14 @@ const version1 = "011e0204636172740470726f640b7b0a22706f64223a310a7d000101730101
 	"000000000000000000000000020000000000000012024532056572726f72026869000009ffffffffffffffffff0112000000000000e03f1b0224025b5d"
 
 func sampleFrame() []byte {
-	var w LogFrameWriter
+	var w FrameWriter
 	w.Reset(30)
 	w.SetOrigin(&sampleOrigin)
 	var keys []KeyID
 	for _, a := range sampleLog.Attributes {
 		keys = append(keys, w.Key(a.Key))
 	}
-	w.Append(&sampleLog, keys)
+	w.AppendLog(&sampleLog, keys)
 	return w.Bytes()
 }
 
@@ -41,13 +41,13 @@ func TestVersion1(t *testing.T) {
 		t.Fatalf("the format has changed to %s", written)
 	}
 	var (
-		frame LogFrame
+		frame Frame
 		log   Log
 	)
 	if err := frame.Parse(sampleFrame()); err != nil {
 		t.Fatal(err)
 	}
-	_, err := frame.Decode(frame.Records[0], &log, nil)
+	_, err := frame.DecodeLog(frame.Records[0], &log, nil)
 	if err != nil || !reflect.DeepEqual(log, sampleLog) || !reflect.DeepEqual(frame.Origins[0], sampleOrigin) || frame.RetentionDays != 30 || !frame.Records[0].Failure {
 		t.Errorf("read %+v from %+v, %v", log, frame, err)
 	}
@@ -58,13 +58,13 @@ func FuzzLogFrame(f *testing.F) {
 		f.Add(whole[:size])
 	}
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		var frame LogFrame
+		var frame Frame
 		if frame.Parse(encoded) != nil {
 			return
 		}
 		for _, record := range frame.Records {
 			var log Log
-			if keys, err := frame.Decode(record, &log, nil); err == nil && len(keys) != len(log.Attributes) || int(record.Origin) >= len(frame.Origins) {
+			if keys, err := frame.DecodeLog(record, &log, nil); err == nil && len(keys) != len(log.Attributes) || int(record.Origin) >= len(frame.Origins) {
 				t.Errorf("%+v has the keys %v", log, keys)
 			}
 		}

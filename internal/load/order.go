@@ -1,0 +1,114 @@
+package load
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Order arranges records by partition, project and bucket of time, and then as a table does. A row's position
+// is its index in the result and must be the same at every attempt, so an Order is part of the stored format.
+type Order struct {
+	Bucket time.Duration
+	// ByService keeps the services of a bucket apart.
+	ByService bool
+	// Sort orders the rows that the rest leaves together.
+	Sort func(*Batch, []Row)
+}
+
+// CompareTimes orders rows by time, with ties in order of arrival.
+func CompareTimes(a, b Row) int {
+	if a.Time != b.Time {
+		return cmp.Compare(a.Time, b.Time)
+	}
+	return cmp.Or(cmp.Compare(a.Frame, b.Frame), cmp.Compare(a.Record, b.Record))
+}
+
+// partition is the partition key of an event table.
+type partition struct {
+	day   int64
+	class uint16
+}
+
+func (f *Frame) partition(nanos int64) partition {
+	return partition{nanos / int64(24*time.Hour), f.Class}
+}
+
+// run is the rows that an Order leaves to its Sort.
+type run struct {
+	partition
+	project event.ProjectID
+	bucket  int64
+	service string
+}
+
+func (r run) compare(other run) int {
+	return cmp.Or(cmp.Compare(r.day, other.day), cmp.Compare(r.class, other.class), cmp.Compare(r.project, other.project),
+		cmp.Compare(r.bucket, other.bucket), cmp.Compare(r.service, other.service))
+}
+
+type runs struct {
+	all   []run
+	sizes []int
+	ofRow []int32
+}
+
+func (b *Batch) arrange(order Order) {
+	runs := &b.runs
+	runs.find(b.Frames, order)
+	sorted := make([]int32, len(runs.all))
+	for i := range sorted {
+		sorted[i] = int32(i)
+	}
+	slices.SortFunc(sorted, func(a, b int32) int { return runs.all[a].compare(runs.all[b]) })
+	next, total := make([]int, len(runs.all)), 0
+	for _, r := range sorted {
+		next[r], total = total, total+runs.sizes[r]
+	}
+
+	b.Rows = slices.Grow(b.Rows[:0], total)[:total]
+	runOfRow := runs.ofRow
+	for f := range b.Frames {
+		for i, record := range b.Frames[f].Records {
+			b.Rows[next[runOfRow[i]]] = Row{record.Time, int32(f), int32(i), record.Failure}
+			next[runOfRow[i]]++
+		}
+		runOfRow = runOfRow[len(b.Frames[f].Records):]
+	}
+	for r, end := range next {
+		order.Sort(b, b.Rows[end-runs.sizes[r]:end])
+	}
+}
+
+// find notes the run of each record, and the size of each run.
+func (r *runs) find(frames []Frame, order Order) {
+	r.all, r.sizes, r.ofRow = r.all[:0], r.sizes[:0], r.ofRow[:0]
+	indexes, width := map[run]int32{}, int64(order.Bucket)
+	for f := range frames {
+		frame := &frames[f]
+		var (
+			current run
+			start   int64 // of its bucket
+			index   int32
+			service []byte
+		)
+		for i, record := range frame.Records {
+			if order.ByService {
+				service = frame.Origins[record.Origin].Service
+			}
+			if i == 0 || uint64(record.Time-start) >= uint64(width) || string(service) != current.service {
+				current = run{frame.partition(record.Time), frame.Project, record.Time / width, string(service)}
+				start = current.bucket * width
+				var known bool
+				if index, known = indexes[current]; !known {
+					index = int32(len(r.all))
+					indexes[current], r.all, r.sizes = index, append(r.all, current), append(r.sizes, 0)
+				}
+			}
+			r.ofRow = append(r.ofRow, index)
+			r.sizes[index]++
+		}
+	}
+}
