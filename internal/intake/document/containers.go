@@ -11,7 +11,6 @@ import (
 // So that object is parsed, redacted and encoded once, and from then on recognised and cut out unread.
 
 const (
-	metadataOpening = `"` + metadataKey + `":{`
 	// maxKnownBytes holds the metadata of some five thousand containers.
 	maxKnownBytes = 32 << 20
 	// maxMetadataBytes keeps one odd container from pushing out many ordinary ones.
@@ -68,46 +67,36 @@ func (k *knownContainers) remember(known knownContainer) {
 
 // parse reads a JSON object into d.object, but for the metadata of its container, which goes in d.container.
 func (d *Reader) parse(text []byte) *intake.Refusal {
-	if d.parseAroundMetadata(text) {
-		return nil
+	d.container = nil
+	refusal := d.object.parse(text, d.skipMetadata)
+	if refusal == nil && d.container != nil {
+		if !d.object.hasMetadata() {
+			return nil
+		}
+		refusal = d.object.Parse(text) // the rest of the metadata may add to the container
 	}
-	refusal := d.object.Parse(text)
 	if refusal == nil {
 		d.container = d.object.takeContainer(d.batch)
 	}
 	return refusal
 }
 
-// parseAroundMetadata parses text with a 0 in place of its metadata. It reports whether that gave what parsing all of it would.
-func (d *Reader) parseAroundMetadata(text []byte) bool {
-	// The search starts at the k, since quotes are everywhere.
-	start := bytes.Index(text, []byte(metadataOpening[1:]))
-	if start < 0 || len(text) > intake.MaxRecordBytes {
-		return false
+// skipMetadata is the shortcut past a record's first metadata, if that is a container's and nothing else.
+func (d *Reader) skipMetadata(text []byte) int {
+	if d.container != nil || !d.recognise(text) {
+		return 0
 	}
-	start += len(metadataOpening) - 2
-	if !d.recognise(text[start:]) {
-		return false
-	}
-	d.shortened = append(append(append(d.shortened[:0], text[:start]...), "0 "...), text[start+len(d.last.object):]...)
-	if d.object.Parse(d.shortened) != nil {
-		return false
-	}
-	found := -1
-	for i := range d.object.fields {
-		if key := d.object.fields[i].Key; hasPrefix(key, metadataKey) {
-			if number := d.object.numbers[i]; len(key) == len(metadataKey) && len(number) > 0 && &number[0] == &d.shortened[start] {
-				found = i
-			} else if _, isMetadata := metadataName(key); isMetadata {
-				return false
-			}
+	d.container = d.last.container
+	return len(d.last.object)
+}
+
+func (o *Object) hasMetadata() bool {
+	for i := range o.fields {
+		if _, isMetadata := metadataName(o.fields[i].Key); isMetadata {
+			return true
 		}
 	}
-	if found >= 0 {
-		d.object.remove(found)
-		d.container = d.last.container
-	}
-	return found >= 0
+	return false
 }
 
 // recognise sets d.last to the container whose object text starts with, if that holds nothing else.
@@ -119,12 +108,12 @@ func (d *Reader) recognise(text []byte) bool {
 		return true
 	}
 	end, whole := valueEnd(text[:min(len(text), maxMetadataBytes)], anyIndent)
-	d.shortened = append(append(append(d.shortened[:0], "{"+metadataOpening...), text[1:end]...), '}')
-	if !whole || d.object.Parse(d.shortened) != nil {
+	d.metadata.Reset()
+	if parsed, err := d.metadata.members(text[:end], 0, path{key: []byte(metadataKey), depth: 1}, nil); !whole || err != nil || parsed != end {
 		return false
 	}
-	c := d.object.takeContainer(d.batch)
-	if c == nil || len(d.object.fields) > 0 {
+	c := d.metadata.takeContainer(d.batch)
+	if c == nil || len(d.metadata.fields) > 0 {
 		return false
 	}
 	d.last = knownContainer{c, bytes.Clone(text[:end])}

@@ -1,8 +1,8 @@
 package document
 
 import (
+	"cmp"
 	"errors"
-	"io"
 	"slices"
 	"strconv"
 
@@ -21,7 +21,8 @@ var errTrailing = intake.Malformed("text follows the JSON object")
 // Object holds the fields of one record, and finds those that say its time, level, message and so on.
 // The zero Object is empty. Its fields borrow from it and from what it parsed, until the next Parse or Reset.
 type Object struct {
-	in     jx.Decoder
+	in     jx.Decoder // of one value
+	row    jx.Decoder // of one of Plimsoll's own rows
 	fields []intake.Field
 	// numbers holds, for each field that is a number, its text: a time needs more digits than a float64 has.
 	numbers [][]byte
@@ -30,15 +31,10 @@ type Object struct {
 	meanings *meanings
 }
 
-// path names an object that lies within a record.
-type path struct {
-	key    []byte
-	source uint64 // a hash of where the key's dots are joins, to tell {"a.b":1} from {"a":{"b":1}}
-	depth  int
-}
-
 // Parse replaces the fields with those of a JSON object, whose nested objects flatten to dotted names.
-func (o *Object) Parse(object []byte) *intake.Refusal {
+func (o *Object) Parse(object []byte) *intake.Refusal { return o.parse(object, nil) }
+
+func (o *Object) parse(object []byte, metadata shortcut) *intake.Refusal {
 	if !hasPrefix(object, "{") {
 		return errNotObject
 	}
@@ -46,17 +42,18 @@ func (o *Object) Parse(object []byte) *intake.Refusal {
 		return intake.ErrRecordTooLarge
 	}
 	o.Reset()
-	o.in.ResetBytes(object)
-	if err := o.members(path{}); err != nil {
-		if refusal, ok := errors.AsType[*intake.Refusal](err); ok {
-			return refusal
+	end, err := o.members(object, 0, path{}, metadata)
+	if err == nil {
+		if _, end = token(object, end); end < len(object) {
+			return errTrailing
 		}
-		return intake.MalformedJSON(err)
+		return nil
 	}
-	if o.in.Skip() != io.EOF { //nolint:errorlint // only the bare error means that nothing is left
-		return errTrailing
+	if refusal, ok := errors.AsType[*intake.Refusal](err); ok {
+		return refusal
 	}
-	return nil
+	o.in.ResetBytes(object)
+	return intake.MalformedJSON(cmp.Or(o.in.Skip(), err))
 }
 
 // Reset removes the fields.
@@ -82,68 +79,10 @@ func (o *Object) Fields() []intake.Field { return o.fields }
 // Release lets go of what o has borrowed, and reports whether o is small enough to keep.
 func (o *Object) Release() bool {
 	o.in.ResetBytes(nil)
+	o.row.ResetBytes(nil)
 	clear(o.fields[:cap(o.fields)])
 	clear(o.numbers[:cap(o.numbers)])
 	return cap(o.text) <= intake.MaxRecordBytes
-}
-
-func (o *Object) members(parent path) error {
-	if parent.depth > intake.MaxDepth {
-		return intake.ErrTooDeep
-	}
-	members, err := o.in.ObjIter()
-	for err == nil && members.Next() {
-		err = o.member(o.join(parent, members.Key()))
-	}
-	if err != nil {
-		return err
-	}
-	return members.Err()
-}
-
-func (o *Object) join(parent path, name []byte) path {
-	if parent.depth == 0 {
-		return path{key: name, depth: 1}
-	}
-	const fnvPrime = 1099511628211
-	start := len(o.text)
-	o.text = append(append(append(o.text, parent.key...), '.'), name...)
-	return path{o.text[start:], (parent.source ^ uint64(len(parent.key)+1)) * fnvPrime, parent.depth + 1}
-}
-
-func (o *Object) member(at path) (err error) {
-	if len(at.key) > intake.MaxKeyBytes {
-		return intake.ErrKeyTooLong
-	}
-	var value event.Value
-	var number []byte
-	start := len(o.text)
-	switch o.in.Next() {
-	case jx.String:
-		o.text, err = o.in.StrAppend(o.text)
-		value = event.StringValue(o.text[start:])
-	case jx.Number:
-		number, err = o.in.Raw()
-		value = NumberValue(number)
-	case jx.Bool:
-		var truth bool
-		truth, err = o.in.Bool()
-		value = event.BoolValue(truth)
-	case jx.Object:
-		before := len(o.fields)
-		if err := o.members(at); err != nil || len(o.fields) > before {
-			return err
-		}
-		value = event.JSONValue([]byte("{}"))
-	default:
-		err = o.appendCompact(at.depth)
-		value = event.JSONValue(o.text[start:])
-	}
-	if len(o.fields) == maxFields {
-		return intake.ErrTooManyAttributes
-	}
-	o.fields, o.numbers = append(o.fields, intake.Field{Key: at.key, Value: value, Source: at.source}), append(o.numbers, number)
-	return err
 }
 
 // appendCompact appends the next value, which would be at depth, in the form of the JSON kind.

@@ -38,7 +38,7 @@ func (p *Pool) Get(batch *intake.Batch) *Reader {
 // Put takes a Reader back.
 func (p *Pool) Put(d *Reader) {
 	d.batch, d.defaults, d.record = nil, nil, intake.Record{}
-	if d.object.Release() {
+	if d.object.Release() && d.metadata.Release() {
 		p.readers.Put(d)
 	}
 }
@@ -54,7 +54,7 @@ type Reader struct {
 	container *container // of the object, or nil
 	known     *knownContainers
 	last      knownContainer
-	shortened []byte
+	metadata  Object // of a container that is not yet known
 }
 
 // AddObject adds a JSON object as the record at position. If text cannot be read as one, it adds and

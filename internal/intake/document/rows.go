@@ -60,7 +60,7 @@ func (p *preparedResource) prepare(batch *intake.Batch, text []byte) bool {
 		return true
 	}
 	p.object.Reset()
-	if p.object.in.ResetBytes(text); len(text) > intake.MaxRecordBytes || (len(text) > 0 && p.object.shallowMembers() != nil) {
+	if p.object.row.ResetBytes(text); len(text) > intake.MaxRecordBytes || (len(text) > 0 && p.object.shallowMembers() != nil) {
 		return false
 	}
 	resource, refusal := batch.NewResource(p.object.fields)
@@ -77,11 +77,11 @@ func (o *Object) parseRow(line []byte, r *row) error {
 		return errNoRow
 	}
 	o.Reset()
-	o.in.ResetBytes(line)
-	if err := o.in.ObjBytes(func(_ *jx.Decoder, key []byte) error { return o.rowMember(key, r) }); err != nil {
+	o.row.ResetBytes(line)
+	if err := o.row.ObjBytes(func(_ *jx.Decoder, key []byte) error { return o.rowMember(key, r) }); err != nil {
 		return err
 	}
-	if o.in.Next() != jx.Invalid || !bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")) || len(o.text) > intake.MaxRecordBytes+besidesMessage {
+	if o.row.Next() != jx.Invalid || !bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")) || len(o.text) > intake.MaxRecordBytes+besidesMessage {
 		return errNoRow
 	}
 	r.Fields, r.SeverityText = o.fields, firstOf(r.SeverityText, r.level)
@@ -96,17 +96,17 @@ func (o *Object) rowMember(key []byte, r *row) (err error) {
 	case "attributes":
 		return o.shallowMembers()
 	case "resource":
-		r.resource, err = o.in.Raw()
+		r.resource, err = o.row.Raw()
 		return err
 	case "scope":
-		r.scope, err = o.in.Raw()
+		r.scope, err = o.row.Raw()
 		return err
 	case "severity_number":
-		r.SeverityNumber, err = o.in.Int()
+		r.SeverityNumber, err = o.row.Int()
 		return err
 	}
 	start := len(o.text)
-	if o.text, err = o.in.StrAppend(o.text); err != nil {
+	if o.text, err = o.row.StrAppend(o.text); err != nil {
 		return err
 	}
 	if !r.setText(key, o.text[start:]) {
@@ -142,17 +142,24 @@ func (r *row) setText(key, text []byte) (ok bool) {
 
 // shallowMembers adds the members of the next object as fields, and keeps the objects among them whole.
 func (o *Object) shallowMembers() error {
-	return o.in.ObjBytes(func(in *jx.Decoder, key []byte) error {
+	return o.row.ObjBytes(func(in *jx.Decoder, key []byte) error {
 		if len(key) > intake.MaxKeyBytes || len(o.fields) >= intake.MaxAttributes {
 			return errNoRow
 		}
 		start := len(o.text)
 		o.text = append(o.text, key...)
-		if key = o.text[start:]; in.Next() != jx.Object {
-			return o.member(path{key: key, depth: 1})
+		key = o.text[start:]
+		raw, err := in.Raw()
+		if err != nil {
+			return err
 		}
-		err := o.appendCompact(1)
-		o.Append(intake.Field{Key: key, Value: event.JSONValue(o.text[start+len(key):])})
+		first, i := token(raw, 0)
+		if first != '{' {
+			_, err = o.member(raw, i, path{key: key, depth: 1}, nil)
+			return err
+		}
+		value, _, err := o.other(raw, i, 1)
+		o.Append(intake.Field{Key: key, Value: value})
 		return err
 	})
 }
