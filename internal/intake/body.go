@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -29,7 +30,7 @@ const (
 // bodyReader reads bodies into leased memory.
 type bodyReader struct{ gzipReaders, zstdReaders sync.Pool }
 
-// Compression is what a protocol allows besides gzip and zstd.
+// Compression is what a protocol allows besides gzip, deflate and zstd.
 type Compression struct {
 	// RawDeflate reads the encoding "deflate", without the zlib wrapper that HTTP gives it.
 	RawDeflate bool
@@ -70,8 +71,10 @@ func (r *bodyReader) layersOf(request *Request) (layers []decompressor, _ *Refus
 		layers = append(layers, r.unzstd)
 	case encoding == "deflate" && request.RawDeflate:
 		layers = append(layers, inflate)
+	case encoding == "deflate":
+		layers = append(layers, unzlib)
 	default:
-		return nil, Unsupported("the content encoding must be gzip, zstd or none")
+		return nil, Unsupported("the content encoding must be gzip, deflate, zstd or none")
 	}
 	if request.Snappy {
 		layers = append(layers, unsnappy)
@@ -132,11 +135,20 @@ var (
 	errBadGzip    = Malformed("the body is not valid gzip")
 	errBadZstd    = Malformed("the body is not valid zstd")
 	errBadDeflate = Malformed("the body is not valid raw deflate")
+	errBadZlib    = Malformed("the body is not valid deflate in a zlib wrapper")
 	errBadSnappy  = Malformed("the body is not a valid snappy block; JSON needs Content-Type: application/json")
 )
 
 func inflate(memory *lease, compressed []byte) (*[]byte, *Refusal) {
 	return readAll(memory, flate.NewReader(bytes.NewReader(compressed)), decompressedGuess(compressed), lastBufferBytes, errBadDeflate)
+}
+
+func unzlib(memory *lease, compressed []byte) (*[]byte, *Refusal) {
+	reader, err := zlib.NewReader(bytes.NewReader(compressed))
+	if err != nil {
+		return nil, errBadZlib
+	}
+	return readAll(memory, reader, decompressedGuess(compressed), lastBufferBytes, errBadZlib)
 }
 
 func unsnappy(memory *lease, compressed []byte) (*[]byte, *Refusal) {

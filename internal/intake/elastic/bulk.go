@@ -54,33 +54,31 @@ type bulk struct {
 // be told to be an action or a document, and the reply could not list the items in order.
 func (b *bulk) read(body []byte) *intake.Refusal {
 	b.batch.ListEveryRefusal()
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	for number := 1; len(body) > 0 && !b.batch.Failed(); number++ {
-		var line []byte
-		if line, body = cutLine(body); len(line) == 0 {
-			continue
-		}
-		if !bytes.Equal(line, b.actionLine) && (len(line) > intake.MaxRecordBytes || !b.readAction(line)) {
+	number, awaitsDocument := 0, false
+	for line := range bytes.Lines(bytes.TrimPrefix(body, []byte("\ufeff"))) {
+		number++
+		switch line = bytes.TrimSpace(line); {
+		case b.batch.Failed():
+			return nil
+		case len(line) == 0:
+		case awaitsDocument:
+			awaitsDocument = false
+			if refusal := b.add(line); refusal != nil {
+				b.batch.Refuse(len(b.verbs), refusal)
+			}
+		case bytes.Equal(line, b.actionLine) || (len(line) <= intake.MaxRecordBytes && b.readAction(line)):
+			b.actionLine, b.verbs = line, append(b.verbs, b.verb)
+			if awaitsDocument = b.verb != remove; !awaitsDocument {
+				b.batch.Refuse(len(b.verbs), errDelete)
+			}
+		default:
 			return intake.Malformed(fmt.Sprintf(`line %d must be an action, such as {"create":{}}, with its document on the next line`, number))
 		}
-		b.actionLine, b.verbs = line, append(b.verbs, b.verb)
-		refusal := errDelete
-		if b.verb != remove {
-			for line = nil; len(line) == 0 && len(body) > 0; number++ {
-				line, body = cutLine(body)
-			}
-			refusal = b.add(line)
-		}
-		if refusal != nil {
-			b.batch.Refuse(len(b.verbs), refusal)
-		}
+	}
+	if awaitsDocument {
+		b.batch.Refuse(len(b.verbs), errNoDocument)
 	}
 	return nil
-}
-
-func cutLine(text []byte) (line, rest []byte) {
-	line, rest, _ = bytes.Cut(text, []byte{'\n'})
-	return bytes.TrimSpace(line), rest
 }
 
 // readAction reports whether line is one action, and sets the verb and the fields that it gives its document.
@@ -131,9 +129,6 @@ func appendField(fields []intake.Field, key, text []byte) []intake.Field {
 }
 
 func (b *bulk) add(source []byte) (refusal *intake.Refusal) {
-	if len(source) == 0 {
-		return errNoDocument
-	}
 	if b.verb == update {
 		if source, refusal = b.upserted(source); refusal != nil {
 			return refusal

@@ -1,6 +1,8 @@
 package elastic
 
 import (
+	"bytes"
+	"compress/zlib"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -30,6 +32,7 @@ func items(t testing.TB, recorded *httptest.ResponseRecorder) []string {
 	var reply struct {
 		Errors bool
 		Items  []map[string]struct {
+			Index  string `json:"_index"`
 			Status int
 			Error  struct{ Type, Reason string }
 		}
@@ -43,6 +46,9 @@ func items(t testing.TB, recorded *httptest.ResponseRecorder) []string {
 		for action, result := range item {
 			all = append(all, strings.TrimSuffix(fmt.Sprintf("%s:%d:%s", action, result.Status, result.Error.Type), ":"))
 			failed = failed || result.Error.Reason != ""
+			if result.Index == "" {
+				t.Fatalf("an item names no index in %.300s", recorded.Body)
+			}
 		}
 	}
 	if reply.Errors != failed {
@@ -60,7 +66,7 @@ func wantItems(t *testing.T, recorded *httptest.ResponseRecorder, want string) {
 
 func TestTheReplyIsSpelledAsShippersSearchIt(t *testing.T) {
 	reply := newHarness(t).Post(endpoint, lines(`{"create":{}}`, `{}`, `{"index":{}}`, `{}`))
-	want := regexp.MustCompile(`^{"took":\d+,"errors":false,"items":\[{"create":{"status":201}},{"index":{"status":201}}\]}$`)
+	want := regexp.MustCompile(`^{"took":\d+,"errors":false,"items":\[{"create":{"_index":"logs","status":201}},{"index":{"_index":"logs","status":201}}\]}$`)
 	if !want.Match(reply.Body.Bytes()) || reply.Header().Get("X-Elastic-Product") != "Elasticsearch" {
 		t.Errorf("reply %v %s", reply.Header(), reply.Body)
 	}
@@ -72,6 +78,21 @@ func TestACutOffDocumentFailsAlone(t *testing.T) {
 	wantItems(t, reply, "create:201 create:400:malformed create:201")
 	h.WantRows("message(1)", "message(3)")
 	h.WantCounts(map[string]int{"accepted": 2, "malformed": 1})
+}
+
+func TestDeflateIsZlib(t *testing.T) {
+	var body bytes.Buffer
+	writer := zlib.NewWriter(&body)
+	_, _ = writer.Write(lines(`{"index":{}}`, `{"message":"a"}`))
+	_ = writer.Close()
+	h := newHarness(t)
+	wantItems(t, h.Post(endpoint, body.Bytes(), "Content-Encoding", "deflate"), "index:201")
+	for _, broken := range [][]byte{body.Bytes()[2:], body.Bytes()[:body.Len()-1]} {
+		if reply := h.Post(endpoint, broken, "Content-Encoding", "deflate"); reply.Code != http.StatusBadRequest {
+			t.Errorf("reply %d %s", reply.Code, reply.Body)
+		}
+	}
+	h.WantRows("message(a)")
 }
 
 func TestActions(t *testing.T) {
