@@ -55,6 +55,11 @@ func Run(ctx context.Context, config Config) {
 	running.Wait()
 }
 
+// drainAtShutdown makes reads of conn fail drainTime after ctx has ended.
+func drainAtShutdown(ctx context.Context, conn net.Conn) (stop func() bool) {
+	return context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(drainTime)) })
+}
+
 func pause(ctx context.Context) {
 	select {
 	case <-ctx.Done():

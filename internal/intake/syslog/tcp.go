@@ -45,6 +45,7 @@ func acceptStreams(ctx context.Context, listener net.Listener, q *queue) {
 		connections.Go(func() {
 			defer places.Release(1)
 			defer func() { _ = conn.Close() }()
+			defer drainAtShutdown(ctx, conn)()
 			if err := handshake(ctx, conn); err != nil {
 				warn("a syslog sender's TLS handshake failed", err)
 				return
@@ -59,8 +60,7 @@ func handshake(ctx context.Context, conn net.Conn) error {
 	if !isTLS {
 		return nil
 	}
-	// A sender may have finished its side and written messages, so at a shutdown this gets time to drain too.
-	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(drainTime)) })()
+	// A sender may have finished its side and written messages, so a shutdown does not cancel this.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handshakeTime)
 	defer cancel()
 	return secured.HandshakeContext(ctx)
@@ -70,7 +70,6 @@ func handshake(ctx context.Context, conn net.Conn) error {
 // TCP's keep-alives find the senders that are gone.
 func readStream(ctx context.Context, conn net.Conn, q *queue) {
 	defer context.AfterFunc(ctx, func() {
-		_ = conn.SetReadDeadline(time.Now().Add(drainTime))
 		// A sender that notices stops writing, and keeps the rest for its next connection.
 		if closer, ok := conn.(interface{ CloseWrite() error }); ok {
 			_ = closer.CloseWrite()

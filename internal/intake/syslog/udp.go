@@ -31,7 +31,7 @@ func receiveDatagrams(ctx context.Context, config Config, q *queue) {
 	conn := config.UDP
 	defer func() { _ = conn.Close() }()
 	_ = conn.SetReadBuffer(socketBytes) // what a smaller one drops is counted
-	context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(drainTime)) })
+	defer drainAtShutdown(ctx, conn)()
 
 	var counting sync.WaitGroup
 	defer counting.Wait()
