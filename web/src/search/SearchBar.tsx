@@ -3,7 +3,7 @@ import { Search, X } from "lucide-react";
 import { Fragment, type KeyboardEvent, useEffect, useId, useRef, useState } from "react";
 import { queryClient, readEvents } from "../api/queries";
 import { IconButton } from "../ui/Button";
-import { useKeys, useSettled } from "../ui/hooks";
+import { useInView, useKeys, useSettled } from "../ui/hooks";
 import { classes, sentence, shortText } from "../ui/text";
 import type { Suggester } from "./completion";
 import { SyntaxHelp } from "./SyntaxHelp";
@@ -125,9 +125,7 @@ function Coloured({ text, faultAt = 0 }: { text: string; faultAt?: number }) {
 }
 
 function Suggestions({ id, gap, rows, truncated, active, accept }: Completion & { id: string }) {
-  useEffect(() => {
-    document.getElementById(id + active)?.scrollIntoView({ block: "nearest" });
-  }, [id, active]);
+  useInView(id + active);
   const title = gap?.field ? `Values of ${gap.field}` : "Fields";
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: this only keeps the focus in the input

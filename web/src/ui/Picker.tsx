@@ -1,5 +1,6 @@
 import { Check, type LucideIcon } from "lucide-react";
-import { Fragment, type KeyboardEvent, type ReactNode, useEffect, useId, useState } from "react";
+import { Fragment, type KeyboardEvent, type ReactNode, useId, useState } from "react";
+import { useInView } from "./hooks";
 
 export interface Choice {
   label: string;
@@ -30,10 +31,7 @@ export function Picker({ label, choices, onType, onChosen, loading, footer }: Pr
   const [wanted, setActive] = useState(0);
   const shown = choices.filter((choice) => choice.label.toLowerCase().includes(typed.trim().toLowerCase()));
   const active = Math.max(0, Math.min(wanted, shown.length - 1));
-
-  useEffect(() => {
-    document.getElementById(id + active)?.scrollIntoView({ block: "nearest" });
-  }, [id, active]);
+  useInView(id + active);
 
   const choose = (choice?: Choice) => {
     if (choice) onChosen?.();

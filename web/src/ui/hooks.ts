@@ -25,6 +25,13 @@ export function useSettled<Value>(value: Value, ms = 150): Value {
   return settled;
 }
 
+/** Scrolls a list to the option with this id, whenever that changes. */
+export function useInView(id: string) {
+  useEffect(() => {
+    document.getElementById(id)?.scrollIntoView({ block: "nearest" });
+  }, [id]);
+}
+
 const takesKeys =
   "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable], [role=dialog], [role=menu]";
 
