@@ -36,6 +36,8 @@ func (r *replayCommand) Run(ctx context.Context, c *console) error {
 		switch {
 		case err != nil:
 			return err
+		case progress.Done && progress.Cause != "":
+			return fmt.Errorf("replaced the rows of %s, and left the rest as they were: %s", counted(progress.Records, "record"), progress.Cause)
 		case progress.Done:
 			return r.report(c, progress)
 		case progress == shown:

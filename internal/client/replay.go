@@ -9,7 +9,7 @@ import (
 
 // Replay is how far the latest replay of a Kafka topic has come, in all sources that read it.
 type Replay struct {
-	Done    bool   `json:"done"`
+	Done    bool   `json:"done"` // if with a Cause, it has failed
 	Records int    `json:"records"`
 	Partial bool   `json:"partial"`
 	Cause   string `json:"cause,omitempty"`
@@ -39,7 +39,7 @@ func (c Client) Replay(ctx context.Context, project uint32, topic string) (Repla
 	sum := Replay{Done: true}
 	for _, row := range list.Rows {
 		if r := row.Replay; row.Topic == topic {
-			sum = Replay{sum.Done && r.State == "done", sum.Records + r.Records, sum.Partial || r.Partial, cmp.Or(sum.Cause, r.Cause)}
+			sum = Replay{sum.Done && (r.State == "done" || r.State == "failed"), sum.Records + r.Records, sum.Partial || r.Partial, cmp.Or(sum.Cause, r.Cause)}
 		}
 	}
 	return sum, err

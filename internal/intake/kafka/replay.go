@@ -29,6 +29,8 @@ type replay struct {
 	Read    []span `json:"read"`
 	Records int    `json:"records"`
 	Partial bool   `json:"partial"`
+	// Failure says why a partition was given up.
+	Failure string `json:"failure,omitempty"`
 }
 
 type stretch struct {
@@ -36,16 +38,18 @@ type stretch struct {
 	End  int64 `json:"end"`
 	// Late counts the latest records in a row that are well past the window.
 	Late int `json:"late"`
+	// Damaged counts the fetches that found the batch at Next corrupt.
+	Damaged int `json:"damaged,omitempty"`
 }
 
 type replayStatus struct {
 	From      time.Time `json:"from"`
 	To        time.Time `json:"to"`
-	State     string    `json:"state" enum:"reading,replacing,done"`
+	State     string    `json:"state" enum:"reading,replacing,done,failed"`
 	Records   int       `json:"records" doc:"Kafka records of the window that have been read again."`
 	Remaining int64     `json:"remaining" doc:"At most this many offsets are still to be looked at."`
 	Partial   bool      `json:"partial" doc:"Kafka may no longer have had all of the window. The rows of what it lacked are unchanged."`
-	Cause     string    `json:"cause,omitempty" doc:"What holds it up. It is tried again without end."`
+	Cause     string    `json:"cause,omitempty" doc:"What holds it up and is tried again, or why it has failed."`
 }
 
 func (r *replay) done() bool { return len(r.Left) == 0 && len(r.Read) == 0 }
@@ -55,9 +59,12 @@ func (r *replay) status(trouble *string) *replayStatus {
 	for _, left := range r.Left {
 		s.State, s.Remaining = "reading", s.Remaining+left.End-left.Next
 	}
-	if r.done() {
+	switch {
+	case r.done() && r.Failure != "":
+		s.State, s.Cause = "failed", r.Failure
+	case r.done():
 		s.State = "done"
-	} else if trouble != nil {
+	case trouble != nil:
 		s.Cause = *trouble
 	}
 	return s

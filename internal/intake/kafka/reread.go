@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -26,6 +28,8 @@ const (
 	lateBy   = time.Hour
 	// Each gap in the offsets starts a span. This many make a statement and a mark of about 100 KB.
 	mostSpans = 2500
+	// A batch that is corrupt in this many fetches was not damaged on its way.
+	mostDamaged = 3
 )
 
 // span is the places from its first number up to its second.
@@ -44,7 +48,7 @@ func (r *replay) after(records []*kgo.Record) *replay {
 			next.add(record)
 		}
 		left, reading := next.Left[record.Partition]
-		if left.Next, left.Late = record.Offset+1, left.Late+1; record.Timestamp.Sub(r.To) < lateBy {
+		if left.Next, left.Late, left.Damaged = record.Offset+1, left.Late+1, 0; record.Timestamp.Sub(r.To) < lateBy {
 			left.Late = 0
 		}
 		if next.Left[record.Partition] = left; !reading || left.Next >= left.End || left.Late >= mostLate {
@@ -88,10 +92,9 @@ func (t *topic) reread(ctx context.Context, r *replay) error {
 	client.AddConsumePartitions(map[string]map[int32]kgo.Offset{t.name: starts})
 	for len(r.Left) > 0 && len(r.Read) < mostSpans {
 		polling, cancel := context.WithTimeout(ctx, requestTimeout)
-		records, err := recordsOf(client, client.PollFetches(polling))
-		if cancel(); err != nil {
-			return fmt.Errorf("fetch: %w", err)
-		}
+		fetches := client.PollFetches(polling)
+		cancel()
+		records, failure := recordsOf(client, fetches)
 		// A client whose offset has gone may start over, and a partition may be finished already.
 		records = slices.DeleteFunc(records, func(record *kgo.Record) bool {
 			left, reading := r.Left[record.Partition]
@@ -100,6 +103,10 @@ func (t *topic) reread(ctx context.Context, r *replay) error {
 		if r, err = t.respool(ctx, r, records); err != nil {
 			return err
 		}
+		if failure != nil {
+			fetches.EachError(r.noteDamage)
+			return cmp.Or(t.save(r), fmt.Errorf("fetch: %w", failure))
+		}
 		for partition := range starts {
 			if _, reading := r.Left[partition]; !reading {
 				client.PauseFetchPartitions(map[string][]int32{t.name: {partition}})
@@ -107,6 +114,22 @@ func (t *topic) reread(ctx context.Context, r *replay) error {
 		}
 	}
 	return nil
+}
+
+// noteDamage gives up a partition at a batch that stays corrupt. The client's errors for one have no type,
+// so they are told by being neither a broker's nor the network's.
+func (r *replay) noteDamage(_ string, partition int32, err error) {
+	left, reading := r.Left[partition]
+	_, isBrokers := errors.AsType[*kerr.Error](err)
+	_, isNetworks := errors.AsType[net.Error](err)
+	if !reading || isNetworks || isBrokers && !errors.Is(err, kerr.CorruptMessage) {
+		return
+	}
+	left.Damaged++
+	if r.Left[partition] = left; left.Damaged >= mostDamaged {
+		delete(r.Left, partition)
+		r.Failure = strings.TrimPrefix(fmt.Sprintf("%s; partition %d cannot be read from offset %d: %v", r.Failure, partition, left.Next, err), "; ")
+	}
 }
 
 // dropMissing stops waiting for offsets that Kafka no longer has.
