@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/client"
+	"github.com/plimsoll/plimsoll/internal/dates"
 )
 
 const (
@@ -24,14 +25,14 @@ const (
 type importCommand struct {
 	Files []string `arg:"" name:"file" help:"Plain text, JSON or CSV, perhaps in gzip or zstd. A pattern such as 'logs/*.gz' is expanded, and - is standard input."`
 	serverFlags
-	Key         string   `help:"An ingest key. Without one, an admin's service --token makes a key for the length of the import." env:"PLIMSOLL_INGEST_KEY"`
-	Service     string   `help:"The service of records that name none; for plain text and CSV, the file's base name unless given."`
-	Environment string   `help:"The environment of records that name none."`
-	Format      string   `help:"One of ${enum}; auto decides from the beginning of each file, and lines reads no times and joins no lines." enum:"auto,text,lines,jsonl,json,csv" default:"auto"`
-	TimeZone    timeZone `help:"The zone of times that name none, such as Europe/Berlin, +05:30 or local; UTC unless given." aliases:"timezone,tz" placeholder:"ZONE"`
-	DateOrder   string   `help:"How to read 01/02/03: one of ${enum}; auto settles it from the whole file." enum:"auto,dmy,mdy,ymd" default:"auto"`
-	TimeField   string   `help:"The field or column that has the time. In CSV, also DATE,CLOCK for two columns, or none." placeholder:"NAME"`
-	ShiftToNow  bool     `help:"Move all times by one amount, so that the newest record of all the files is at the present."`
+	Key         string     `help:"An ingest key. Without one, an admin's service --token makes a key for the length of the import." env:"PLIMSOLL_INGEST_KEY"`
+	Service     string     `help:"The service of records that name none; for plain text and CSV, the file's base name unless given."`
+	Environment string     `help:"The environment of records that name none."`
+	Format      string     `help:"One of ${enum}; auto decides from the beginning of each file, and lines reads no times and joins no lines." enum:"auto,text,lines,jsonl,json,csv" default:"auto"`
+	TimeZone    dates.Zone `help:"The zone of times that name none, such as Europe/Berlin, +05:30 or local; UTC unless given." aliases:"timezone,tz" placeholder:"ZONE"`
+	DateOrder   string     `help:"How to read 01/02/03: one of ${enum}; auto settles it from the whole file." enum:"auto,dmy,mdy,ymd" default:"auto"`
+	TimeField   string     `help:"The field or column that has the time. In CSV, also DATE,CLOCK for two columns, or none." placeholder:"NAME"`
+	ShiftToNow  bool       `help:"Move all times by one amount, so that the newest record of all the files is at the present."`
 }
 
 func (i *importCommand) Run(ctx context.Context, c *console) error {

@@ -187,7 +187,7 @@ func TestImportStatus(t *testing.T) {
 	s.expect(outcome{1, "", "not a text file"}, "import", write("f.zip", "PK\x03\x04\x00"))
 	s.expect(outcome{1, "", "the compressed data is cut off"}, "import", write("f.gz", "\x1f\x8b\x08\x00"))
 	s.expect(outcome{1, "", "no file matches *.log"}, "import", "*.log")
-	s.expect(outcome{2, "", "is no zone"}, "import", "f", "--time-zone", "Mars")
+	s.expect(outcome{2, "", "is not a time zone"}, "import", "f", "--time-zone", "Mars")
 }
 
 func TestImportChoosesItsKey(t *testing.T) {

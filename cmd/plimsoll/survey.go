@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
-	_ "time/tzdata" // for --time-zone on a machine without the database
 
 	"github.com/plimsoll/plimsoll/internal/client"
 	"github.com/plimsoll/plimsoll/internal/client/logfile"
@@ -73,25 +71,4 @@ func (i *importCommand) surveyPipe(ctx context.Context, c *console, in *input, r
 	}
 	in.findings, err = logfile.Survey(source.Text(), in.layout, reader, true)
 	return err
-}
-
-// timeZone is the value of --time-zone.
-type timeZone struct{ *time.Location }
-
-// UnmarshalText reads a place, an offset or "local".
-func (z *timeZone) UnmarshalText(text []byte) (err error) {
-	name := string(text)
-	if strings.EqualFold(name, "local") {
-		name = "Local"
-	}
-	if z.Location, err = time.LoadLocation(name); err == nil {
-		return nil
-	}
-	midnight := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
-	at, ok := dates.Reader{}.Parse([]byte(midnight.Format(time.DateTime) + " " + name))
-	if !ok {
-		return fmt.Errorf("%q is no zone; give a place such as Europe/Berlin, an offset such as +05:30, or local", name)
-	}
-	z.Location = time.FixedZone(name, int(midnight.Sub(at).Seconds()))
-	return nil
 }

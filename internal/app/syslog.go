@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"net"
 	"time"
-	_ "time/tzdata" // for --syslog-zone in an image without zones
 
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/dates"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
@@ -19,21 +19,7 @@ type Syslog struct {
 	TCP     string          `help:"The address for syslog over TCP; off by default." placeholder:"ADDR"`
 	TLS     string          `help:"The address for syslog over TLS, with the certificate of --tls-cert; off by default." placeholder:"ADDR"`
 	Project event.ProjectID `help:"The project that syslog goes to." default:"1" placeholder:"ID"`
-	Zone    Zone            `help:"The time zone of syslog times that name none, such as Europe/Berlin; by default this machine's." placeholder:"ZONE"`
-}
-
-// Zone is a time zone. The zero value is the machine's.
-type Zone struct{ location *time.Location }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (z *Zone) UnmarshalText(text []byte) (err error) {
-	if len(text) == 0 {
-		return nil
-	}
-	if z.location, err = time.LoadLocation(string(text)); err != nil {
-		return fmt.Errorf("%q is not a time zone; try UTC or Europe/Berlin", text)
-	}
-	return nil
+	Zone    dates.Zone      `help:"The time zone of syslog times that name none, such as Europe/Berlin; by default this machine's." placeholder:"ZONE"`
 }
 
 // checkProject stops logs from going to whoever creates a project with that id later. The first start makes project 1.
@@ -45,7 +31,7 @@ func (s Syslog) checkProject(store *control.Store) error {
 }
 
 func (s Syslog) receiver(gate *intake.Gate, ports syslogListeners) syslog.Config {
-	config := syslog.Config{Gate: gate, Project: s.Project, Zone: s.Zone.location, UDP: ports.udp, Streams: ports.streams()}
+	config := syslog.Config{Gate: gate, Project: s.Project, Zone: s.Zone.Location, UDP: ports.udp, Streams: ports.streams()}
 	if config.Zone == nil {
 		config.Zone = time.Local
 	}

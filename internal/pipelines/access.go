@@ -3,7 +3,6 @@ package pipelines
 import (
 	"bytes"
 
-	"github.com/plimsoll/plimsoll/internal/dates"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/intake/document"
@@ -23,7 +22,7 @@ func readAccess(r *run, into *document.Object, _, text []byte) fault {
 	status, rest := cutWord(skipSpace(rest))
 	size, rest := cutWord(rest)
 	server, client, user := cutParties(who)
-	if _, isTime := (dates.Reader{}).Parse(stamp); !isTime || !hasRequest || len(user) == 0 || len(status) != len("200") || !isDecimal(status) {
+	if _, isTime := into.Dates.Parse(stamp); !isTime || !hasRequest || len(user) == 0 || len(status) != len("200") || !isDecimal(status) {
 		return notAccessLog
 	}
 	add := func(name string, value event.Value) {

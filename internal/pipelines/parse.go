@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/plimsoll/plimsoll/internal/dates"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/intake/document"
@@ -26,6 +28,7 @@ type reader func(r *run, into *document.Object, text, redacted []byte) fault
 type parse struct {
 	format, field string
 	rule          redact.Rule // of field
+	zone          dates.Zone
 	read          reader
 	unwrap        unwrapper
 	// keepsText is for formats whose fields do not say all that the text does.
@@ -58,7 +61,7 @@ func newParse(s Step) (action, error) {
 	if err == nil && s.Pattern != "" && p.format != "regex" {
 		err = errors.New("only the format regex takes a pattern")
 	}
-	return p.act, err
+	return p.act, cmp.Or(err, p.zone.UnmarshalText([]byte(s.Zone)))
 }
 
 func (p *parse) act(r *run, state *stepState) verdict {
@@ -73,6 +76,10 @@ func (p *parse) act(r *run, state *stepState) verdict {
 		text = redacted.Text
 	}
 	state.object.Reset()
+	if p.zone.Location != nil {
+		// The shipper's time, or else the present, tells which pass through a repeated hour is meant.
+		state.object.Dates = dates.Reader{Zone: p.zone.Location, Previous: cmp.Or(r.Time, time.Now())}
+	}
 	if p.unwrap != nil {
 		return p.actOnEnvelope(r, state, text)
 	}

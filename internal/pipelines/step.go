@@ -28,6 +28,7 @@ type Step struct {
 	To      string   `json:"to,omitempty" yaml:"to" doc:"For rename: the new name."`
 	Fields  []string `json:"fields,omitempty" yaml:"fields" nullable:"false" doc:"What to remove or mask."`
 	Pattern string   `json:"pattern,omitempty" yaml:"pattern" doc:"A regular expression, for mask and the format regex."`
+	Zone    string   `json:"zone,omitempty" yaml:"zone" doc:"For parse: the zone of times that name none, such as Europe/Berlin or +05:30. By default UTC."`
 	Percent *float64 `json:"percent,omitempty" yaml:"percent" doc:"For sample: how much to keep."`
 }
 
@@ -88,7 +89,7 @@ func (s Step) action() (action, error) {
 		takes   string
 		compile func(Step) (action, error)
 	}{
-		"parse":  {"format field pattern", newParse},
+		"parse":  {"format field pattern zone", newParse},
 		"rename": {"field to", newRename},
 		"remove": {"fields", newRemove},
 		"mask":   {"fields pattern", newMask},
@@ -99,7 +100,7 @@ func (s Step) action() (action, error) {
 		return nil, fmt.Errorf("do must be parse, rename, remove, mask, drop or sample, not %q", s.Do)
 	}
 	given := map[string]bool{
-		"format": s.Format != "", "field": s.Field != "", "to": s.To != "",
+		"format": s.Format != "", "field": s.Field != "", "to": s.To != "", "zone": s.Zone != "",
 		"fields": len(s.Fields) > 0, "pattern": s.Pattern != "", "percent": s.Percent != nil,
 	}
 	takes := append([]string{"if"}, strings.Fields(kind.takes)...)

@@ -159,6 +159,21 @@ func TestParsedTimes(t *testing.T) {
 	}
 }
 
+func TestTheZoneOfParsedTimes(t *testing.T) {
+	gives := func(zone, record, want string) {
+		t.Helper()
+		rows := through(t, "{do: parse, format: logfmt, zone: '"+zone+"'}").json(record).Rows()
+		if got := rows[0].Time.UTC().Format(time.DateTime); got != want {
+			t.Errorf("%s in %s is at %s, want %s", record, zone, got, want)
+		}
+	}
+	gives("Europe/Berlin", `{"msg":"time=2025-07-01T12:00:00"}`, "2025-07-01 10:00:00")
+	gives("Europe/Berlin", `{"msg":"time=2025-07-01T12:00:00Z"}`, "2025-07-01 12:00:00")
+	gives("+05:30", `{"msg":"time=2025-07-01T12:00:00"}`, "2025-07-01 06:30:00")
+	gives("Europe/Berlin", `{"ts":"2025-10-26T00:30:02Z","msg":"time=2025-10-26T02:30:00"}`, "2025-10-26 00:30:00")
+	gives("Europe/Berlin", `{"ts":"2025-10-26T01:30:02Z","msg":"time=2025-10-26T02:30:00"}`, "2025-10-26 01:30:00")
+}
+
 func TestPartialLines(t *testing.T) {
 	const at = "2026-01-02T03:04:05Z "
 	p := through(t, parseCRI+","+parseJSON).text(
@@ -323,16 +338,17 @@ func TestMistakesNameTheStep(t *testing.T) {
 		"{do: parse, format: json, pattern: x}":     "only the format regex takes a pattern",
 		"{do: parse, format: regex, pattern: '(a'}": "missing closing )",
 		"{do: parse, format: regex, pattern: a}":    "no named group",
-		"{do: drop}":                                "needs a condition",
-		"{do: drop, if: 'a:1', fields: [a]}":        "drop does not take fields",
-		"{do: drop, if: '(a'}":                      "in the condition, column 1",
-		"{do: sample}":                              "above 0",
-		"{do: sample, percent: .nan}":               "above 0",
-		"{do: mask}":                                "name the fields",
-		"{do: mask, pattern: 'a*'}":                 "matches empty text",
-		"{do: remove, fields: ['*.*']}":             "only one *",
-		"{do: rename, field: a, to: '*'}":           "the old one has none",
-		"{do: rename, field: service, to: a}":       "cannot be renamed",
+		"{do: parse, format: json, zone: Berlin}":   `"Berlin" is not a time zone`,
+		"{do: drop}":                          "needs a condition",
+		"{do: drop, if: 'a:1', fields: [a]}":  "drop does not take fields",
+		"{do: drop, if: '(a'}":                "in the condition, column 1",
+		"{do: sample}":                        "above 0",
+		"{do: sample, percent: .nan}":         "above 0",
+		"{do: mask}":                          "name the fields",
+		"{do: mask, pattern: 'a*'}":           "matches empty text",
+		"{do: remove, fields: ['*.*']}":       "only one *",
+		"{do: rename, field: a, to: '*'}":     "the old one has none",
+		"{do: rename, field: service, to: a}": "cannot be renamed",
 	} {
 		if _, err := compile(t, parseJSON+","+step); !strings.HasPrefix(fmt.Sprint(err), "step 2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %s", step, err, want)

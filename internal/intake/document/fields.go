@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/plimsoll/plimsoll/internal/dates"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 )
@@ -153,7 +152,7 @@ func (o *Object) fill(r *draft, role role, i int) bool {
 	}
 	switch role {
 	case timeRole:
-		at, ok := dates.Reader{}.Parse(text)
+		at, ok := o.Dates.Parse(text)
 		if ok {
 			r.Time = at
 		}

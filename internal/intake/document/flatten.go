@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/plimsoll/plimsoll/internal/dates"
 	"github.com/plimsoll/plimsoll/internal/decimal"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
@@ -21,6 +22,9 @@ var errTrailing = intake.Malformed("text follows the JSON object")
 // Object holds the fields of one record, and finds those that say its time, level, message and so on.
 // The zero Object is empty. Its fields borrow from it and from what it parsed, until the next Parse or Reset.
 type Object struct {
+	// Dates reads the time, and outlasts a Reset.
+	Dates dates.Reader
+
 	in     jx.Decoder // of one value
 	row    jx.Decoder // of one of Plimsoll's own rows
 	fields []intake.Field

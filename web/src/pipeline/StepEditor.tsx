@@ -69,7 +69,7 @@ export function StepEditor({ step, number, readOnly, reached, mistake, onChange,
 const code = { className: "mono", autoCapitalize: "off", autoComplete: "off", spellCheck: false };
 
 function Options({ step, onChange }: Pick<Props, "step" | "onChange">) {
-  const bind = (option: "format" | "field" | "to" | "pattern") => ({
+  const bind = (option: "format" | "field" | "to" | "pattern" | "zone") => ({
     value: step[option] ?? "",
     onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement>) =>
       onChange({ ...step, [option]: target.value }),
@@ -87,6 +87,9 @@ function Options({ step, onChange }: Pick<Props, "step" | "onChange">) {
           <div className="step-pair">
             <Select label="Format" options={formats} {...bind("format")} value={formatOf(step)} />
             <Field label="From the field" placeholder="message" {...code} {...bind("field")} />
+            {!["cri", "docker"].includes(formatOf(step)) && (
+              <Field label="Time zone" hint="For times that name none." placeholder="UTC" {...code} {...bind("zone")} />
+            )}
           </div>
           {formatOf(step) === "regex" && (
             <Field
