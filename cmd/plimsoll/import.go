@@ -187,6 +187,9 @@ func (i *importCommand) report(c *console, in *input, summary client.Summary) er
 	if len(reasons) > 0 {
 		line += " (" + strings.Join(reasons, ", ") + ")"
 	}
+	if summary.Undated > 0 {
+		line += fmt.Sprintf("; %d without a time", summary.Undated)
+	}
 	if summary.Unparsed > 0 {
 		line += fmt.Sprintf("; %d kept raw, which plimsoll.parse_error:* finds", summary.Unparsed)
 	}

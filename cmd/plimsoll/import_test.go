@@ -113,17 +113,22 @@ func TestImportFormats(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("{\"é\":2}\r\n")
 	check(err)
 	s.in = strings.NewReader("piped")
-	s.expect(outcome{0, "./app.log: 2 stored, 0 refused\nb: 1 stored, 0 refused\nc: 1 stored, 0 refused\nstandard input: 1 stored, 0 refused\n", ""},
+	s.expect(outcome{0, "./app.log: 2 stored, 0 refused; 2 without a time\nb: 1 stored, 0 refused; 1 without a time\nc: 1 stored, 0 refused; 1 without a time\nstandard input: 1 stored, 0 refused; 1 without a time\n", ""},
 		"import", "--environment", "prod", write("./app.log", "[main] up\r\n\r\ndown"),
 		write("b", "\uFEFF[\n{\"n\":\n9007199254740993}\n]"), write("c", wide), "-")
 	s.wantStored("1 app.log/prod [main] up", "1 app.log/prod down", `1 /prod {"n": 9007199254740993}`, `1 /prod {"é":2}`, "1 /prod piped")
 
-	s.expect(outcome{0, `{"file":"c","format":"text","stored":1,"refused":0,"reasons":{},"errors":[]}` + "\n", ""},
+	s.expect(outcome{0, `{"file":"c","format":"text","stored":1,"refused":0,"reasons":{},"errors":[],"without_time":1}` + "\n", ""},
 		"import", "--json", "--format", "text", "--service", "a&b", "c")
 	s.wantStored(`1 a&b/ {"é":2}`)
 
-	s.expect(outcome{0, "d: 2 stored, 0 refused\ne: 1 stored, 0 refused\n", ""}, "import", write("d", "a\rb\r"), write("e", "1%\r2%\n"))
+	s.expect(outcome{0, "d: 2 stored, 0 refused; 2 without a time\ne: 1 stored, 0 refused; 1 without a time\n", ""}, "import", write("d", "a\rb\r"), write("e", "1%\r2%\n"))
 	s.wantStored("1 d/ a", "1 d/ b", "1 e/ 1%\r2%")
+}
+
+func TestImportCountsRecordsWithoutATime(t *testing.T) {
+	newImportSession(t).expect(outcome{0, "f: 3 stored, 0 refused; 1 without a time\n", ""},
+		"import", write("f", `{"ts":1773482400}`+"\n"+`{"logged":1773482400}`+"\n"+`{"t":{"$date":"2026-03-14T10:00:00Z"}}`))
 }
 
 func TestImportUnpacksWhatAPatternMatches(t *testing.T) {
@@ -138,11 +143,11 @@ func TestImportUnpacksWhatAPatternMatches(t *testing.T) {
 	check(err)
 	write("1.log.gz", packed.String())
 	write("2.log.zst", string(encoder.EncodeAll([]byte("c"), nil)))
-	s.expect(outcome{0, "1.log.gz: 2 stored, 0 refused\n2.log.zst: 1 stored, 0 refused\n", ""}, "import", "*.log.*", "1.*")
+	s.expect(outcome{0, "1.log.gz: 2 stored, 0 refused; 2 without a time\n2.log.zst: 1 stored, 0 refused; 1 without a time\n", ""}, "import", "*.log.*", "1.*")
 	s.wantStored("1 1.log/ a", "1 1.log/ b", "1 2.log/ c")
 
 	s.in = bytes.NewReader(packed.Bytes()[:packed.Len()-4])
-	s.expect(outcome{1, "standard input: 2 stored, 0 refused\n", "stopped after line 2: the compressed data is cut off"}, "import", "-")
+	s.expect(outcome{1, "standard input: 2 stored, 0 refused; 2 without a time\n", "stopped after line 2: the compressed data is cut off"}, "import", "-")
 }
 
 func TestImportStoresNothingWhileAFileIsInDoubt(t *testing.T) {
@@ -167,7 +172,7 @@ func TestImportKeepsOrderAndLineNumbersAcrossChunks(t *testing.T) {
 			want = append(want, "1 / "+line)
 		}
 	}
-	s.expect(outcome{1, "f: 8997 stored, 2 refused (1 malformed, 1 record_too_large); 1 kept raw, which plimsoll.parse_error:* finds\n", "f: line 5000: malformed: bad\n" +
+	s.expect(outcome{1, "f: 8997 stored, 2 refused (1 malformed, 1 record_too_large); 8998 without a time; 1 kept raw, which plimsoll.parse_error:* finds\n", "f: line 5000: malformed: bad\n" +
 		"f: line 6000: record_too_large: the record is longer than 1048576 bytes\nf: line 9000: kept raw: not a JSON object\n",
 	}, "import", write("f", strings.Join(lines, "\n")))
 	s.wantStored(append(want, `1 / {"level":"warn","message":"[warn] text","plimsoll.parse_error":"json: not an object"}`)...)
@@ -179,10 +184,10 @@ func TestImportKeepsOrderAndLineNumbersAcrossChunks(t *testing.T) {
 func TestImportStatus(t *testing.T) {
 	s := newImportSession(t)
 	old := strings.Repeat(`{"old":1}`+"\n", 150)
-	s.expect(outcome{0, "f: 1 stored, 150 refused (150 too_old)\n", "line 1: too_old"}, "import", write("f", old+"{}"))
-	s.expect(outcome{1, "f: 1 stored, 151 refused (1 malformed, 150 too_old)\n", "line 152: malformed"}, "import", write("f", old+"{}\n"+`{"bad":1}`))
-	s.expect(outcome{1, "f: 0 stored, 1 refused (1 too_old)\n", "nothing was stored"}, "import", write("f", `{"old":1}`))
-	s.expect(outcome{1, "f: 0 stored, 1 refused (1 malformed)\n", "line 2: malformed: bad"}, "import", write("f", "\n"+`{"bad":1}`))
+	s.expect(outcome{0, "f: 1 stored, 150 refused (150 too_old); 151 without a time\n", "line 1: too_old"}, "import", write("f", old+"{}"))
+	s.expect(outcome{1, "f: 1 stored, 151 refused (1 malformed, 150 too_old); 152 without a time\n", "line 152: malformed"}, "import", write("f", old+"{}\n"+`{"bad":1}`))
+	s.expect(outcome{1, "f: 0 stored, 1 refused (1 too_old); 1 without a time\n", "nothing was stored"}, "import", write("f", `{"old":1}`))
+	s.expect(outcome{1, "f: 0 stored, 1 refused (1 malformed); 1 without a time\n", "line 2: malformed: bad"}, "import", write("f", "\n"+`{"bad":1}`))
 	s.expect(outcome{1, "f: 0 stored, 0 refused\n", "nothing was stored"}, "import", write("f", ""))
 	s.expect(outcome{1, "", "not a text file"}, "import", write("f.zip", "PK\x03\x04\x00"))
 	s.expect(outcome{1, "", "the compressed data is cut off"}, "import", write("f.gz", "\x1f\x8b\x08\x00"))
@@ -192,7 +197,7 @@ func TestImportStatus(t *testing.T) {
 
 func TestImportChoosesItsKey(t *testing.T) {
 	s := newImportSession(t)
-	file, done := write("f", "{}"), outcome{0, "f: 1 stored, 0 refused\n", ""}
+	file, done := write("f", "{}"), outcome{0, "f: 1 stored, 0 refused; 1 without a time\n", ""}
 	for flags, project := range map[string]string{
 		"": "1", "--project 2": "2", "--token key": "1", "--token key --project 1": "1",
 		"--key key --token=": "1", "--key key --project 2": "2",
@@ -254,7 +259,7 @@ func TestImportWaitsAndSplitsWhenTold(t *testing.T) {
 		}
 		return true
 	}
-	s.expect(outcome{1, "f: 4 stored, 1 refused (1 record_too_large)\n", "the spool is full; trying again in 1s\nf: line 3: record_too_large"},
+	s.expect(outcome{1, "f: 4 stored, 1 refused (1 record_too_large); 5 without a time\n", "the spool is full; trying again in 1s\nf: line 3: record_too_large"},
 		"import", write("f", "a\nb\ntoo long\nc\nd"))
 	s.wantStored("1 f/ a", "1 f/ b", "1 f/ c", "1 f/ d")
 }
@@ -288,5 +293,5 @@ func TestImportSendsFromAnOpenPipeAndCleansUpWhenInterrupted(t *testing.T) {
 func TestImportShowsProgressOnATerminal(t *testing.T) {
 	s := newImportSession(t)
 	s.isTerminal = true
-	s.expect(outcome{0, "f: 1 stored, 0 refused\n", "f: 100%, 1 stored, 0 refused" + eraseLine}, "import", write("f", "a"))
+	s.expect(outcome{0, "f: 1 stored, 0 refused; 1 without a time\n", "f: 100%, 1 stored, 0 refused" + eraseLine}, "import", write("f", "a"))
 }

@@ -31,6 +31,8 @@ type Summary struct {
 	Oldest time.Time `json:"oldest,omitzero"`
 	Newest time.Time `json:"newest,omitzero"`
 	Ahead  int       `json:"in_the_future,omitempty"`
+	// Undated counts the records that were sent without a time, for the server to give them that of arrival.
+	Undated int `json:"without_time,omitempty"`
 
 	horizon time.Time
 }
@@ -48,6 +50,7 @@ func (s *Summary) notice(record logfile.Record) {
 		}
 	}
 	if record.Time.IsZero() {
+		s.Undated++
 		return
 	}
 	if record.Time.After(s.horizon) {

@@ -15,6 +15,8 @@ type Timing struct {
 	Shift time.Duration
 	// First is the file's first time, which goes to the lines above it.
 	First time.Time
+
+	lean time.Duration // of the file's course
 }
 
 // clock reads a file's times in order.
@@ -35,6 +37,7 @@ func (c *clock) read(stamp dates.Stamp, line int, text []byte) (time.Time, fault
 		return time.Time{}, fault{}
 	}
 	reader := c.Dates
+	reader.Previous = reader.Previous.Add(c.lean)
 	if orders := stamp.Orders(); reader.Order == 0 && bits.OnesCount8(uint8(orders)) == 1 {
 		reader.Order = orders
 	}

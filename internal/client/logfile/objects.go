@@ -55,9 +55,11 @@ func (o *objectReader) members(in *jx.Decoder, path string) error {
 		if path != "" {
 			key = append([]byte(path), key...)
 		}
-		kind, name := in.Next(), o.names[0]
-		if kind == jx.Object && len(name) > len(key) && name[len(key)] == '.' && name[:len(key)] == string(key) {
-			return o.members(in, name[:len(key)+1])
+		kind := in.Next()
+		if kind == jx.Object && slices.ContainsFunc(o.names, func(name string) bool {
+			return len(name) > len(key) && name[len(key)] == '.' && strings.EqualFold(name[:len(key)], string(key))
+		}) {
+			return o.members(in, string(key)+".")
 		}
 		rank := slices.IndexFunc(o.names[:o.rank], func(name string) bool { return len(name) == len(key) && strings.EqualFold(name, string(key)) })
 		isSource := kind == jx.Object && string(key) == "_source"

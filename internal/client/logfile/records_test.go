@@ -123,13 +123,41 @@ func TestDoubtfulDates(t *testing.T) {
 	r.dates.Order = dates.DayFirst
 	r.splits("01/02/2026 10:00 a", "1@26-02-01T10:00")
 	r.fails("01/13/2026 10:00 a", "line 1", "--date-order")
+}
 
-	var err error
-	if r.dates.Zone, err = time.LoadLocation("Europe/Berlin"); err != nil {
-		t.Fatal(err)
+func TestTheHourThatRepeats(t *testing.T) {
+	for place, hourBefore := range map[string]time.Time{
+		"Europe/Berlin":    time.Date(2025, 10, 25, 23, 0, 0, 0, time.UTC),
+		"America/New_York": time.Date(2025, 11, 2, 4, 0, 0, 0, time.UTC),
+	} {
+		var zone dates.Zone
+		if err := zone.UnmarshalText([]byte(place)); err != nil {
+			t.Fatal(err)
+		}
+		// The first pass is from minute 60, and the second from 120.
+		for name, minutes := range map[string][]int{
+			"dense":                     {55, 70, 115, 125},
+			"sparse":                    {30, 80, 100, 150, 200},
+			"begins in the first pass":  {110, 118, 123, 190},
+			"begins in the second pass": {170, 178, 181},
+			"begins with a long pass":   append(slices.Repeat([]int{110}, sampleRecords+1), 111, 123),
+			"jitters":                   {50, 70, 69, 100, 130, 129, 185},
+			"newest first":              {200, 170, 150, 100, 80, 30},
+			"newest first from within":  {140, 130, 125, 100, 90},
+			"newest first, one pass":    {80, 70, 50},
+			"in no order":               {40, 20, 50, 45, 70, 62, 80},
+		} {
+			var file, want []string
+			for i, minute := range minutes {
+				at := hourBefore.Add(time.Duration(minute) * time.Minute)
+				file = append(file, at.In(zone.Location).Format(time.DateTime)+" up")
+				want = append(want, fmt.Sprint(i+1, at.Format("@06-01-02T15:04")))
+			}
+			t.Run(place+" "+name, func(t *testing.T) {
+				reading{T: t, dates: dates.Reader{Zone: zone.Location}}.splits(strings.Join(file, "\n"), strings.Join(want, " "))
+			})
+		}
 	}
-	r.splits("2025-10-26 01:55 a\n2025-10-26 02:10 a\n2025-10-26 02:55 b\n2025-10-26 02:05 c",
-		"1@25-10-25T23:55 2@25-10-26T00:10 3@25-10-26T00:55 4@25-10-26T01:05")
 }
 
 func TestObjects(t *testing.T) {
@@ -145,6 +173,8 @@ func TestObjects(t *testing.T) {
 	r.splits(`{"ts":1773482400}`+"\n"+`{"ts":1773482460,"n":NaN}`, "1@26-03-14T10:00 2@26-03-14T10:01")
 	r.gives("[{},\n", "1 {}", "2 malformed")
 	r.gives(`[{"a":"`+strings.Repeat("x", 2<<20)+"\"},\n{}]", "1 record_too_large", "2 {}")
+
+	r.splits(`{"t":{"$date":"2026-03-14T11:00:00.000+01:00"},"s":"I","msg":"up"}`+"\n"+`{"t":{"n":1}}`, "1@26-03-14T10:00 2")
 
 	hit := `{"_index":"logs","_id":"1","_source":{"msg":"a"}}`
 	answer := `{"took":1,"_shards":{"total":1},"hits":{"total":{"value":1},"hits": [` + hit + `]},"aggregations":{"a":[{}]}}`

@@ -34,7 +34,7 @@ func Survey(file io.Reader, layout Layout, reader dates.Reader, whole bool) (Fin
 	s := &survey{reader: reader, horizon: time.Now().Add(mostAhead), possible: dates.DayFirst | dates.MonthFirst | dates.YearFirst}
 	enough, records := errors.New("enough"), 0
 	p := NewParser(layout, Timing{}, func(Record) error {
-		if records++; s.failure != nil || (records >= sampleRecords && !whole && s.firstOpen.line == 0) {
+		if records++; s.failure != nil || (records >= sampleRecords && !whole && s.firstOpen.line == 0 && !s.extents[0].course.inDoubt()) {
 			return enough
 		}
 		return nil
@@ -76,6 +76,8 @@ func (s sighting) String() string { return fmt.Sprintf("line %d: %q", s.line, s.
 type extent struct {
 	firstLine                         int
 	first, oldest, newest, newestPast time.Time
+	last                              time.Time
+	course                            course
 }
 
 func (e *extent) add(at time.Time, line int, horizon time.Time) {
@@ -85,7 +87,7 @@ func (e *extent) add(at time.Time, line int, horizon time.Time) {
 	if at.Before(e.oldest) {
 		e.oldest = at
 	}
-	e.newest = later(e.newest, at)
+	e.last, e.newest = at, later(e.newest, at)
 	if at.Before(horizon) {
 		e.newestPast = later(e.newestPast, at)
 	}
@@ -127,17 +129,20 @@ func (s *survey) add(stamp dates.Stamp, line int, text []byte) {
 }
 
 func (s *survey) measure(stamp dates.Stamp, order dates.Order, line int, text []byte) error {
-	reader := s.reader
+	reader, e := s.reader, &s.extents[order]
 	reader.Order |= order
-	reader.Previous = s.extents[order].newest
+	reader.Previous = e.last.Add(e.course.lean())
 	at, err := reader.Time(stamp)
 	if errors.Is(err, dates.ErrZone) {
 		s.failure = fmt.Errorf("line %d: %s", line, explain(text, err))
 	}
-	if err == nil && !at.IsZero() {
-		s.extents[order].add(at, line, s.horizon)
+	if err != nil || at.IsZero() {
+		return err
 	}
-	return err
+	if e.add(at, line, s.horizon); reader.Zone != nil && !stamp.NamesZone() {
+		e.course.add(reader, stamp, at)
+	}
+	return nil
 }
 
 func (s *survey) findings() (Findings, error) {
@@ -150,9 +155,12 @@ func (s *survey) findings() (Findings, error) {
 		}
 		open := s.extents[order]
 		if all.firstLine == 0 || open.firstLine < all.firstLine {
-			all.first = open.first
+			all.first, all.course = open.first, open.course
 		}
 		f.Timing.Dates.Order, all.newest, all.newestPast = order, later(all.newest, open.newest), later(all.newestPast, open.newestPast)
+	}
+	if f.Timing.lean = all.course.lean(); all.course.first.differ() {
+		all.first = all.course.start()
 	}
 	if f.Timing.First, f.Newest = all.first, all.newestPast; f.Newest.IsZero() {
 		f.Newest = all.newest

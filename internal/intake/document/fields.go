@@ -31,7 +31,7 @@ type meaning struct {
 
 // The names under which a record's parts are recognised, best first.
 const (
-	TimeNames    = "@t @timestamp time ts timestamp datetime asctime date"
+	TimeNames    = "@t @timestamp time ts timestamp datetime asctime date t.$date"
 	LevelNames   = "@l level log.level severity levelname lvl loglevel severity_text"
 	MessageNames = "@m @mt msg message renderedmessage messagetemplate log"
 	ServiceNames = "service.name service service_name servicename application properties.application app"
