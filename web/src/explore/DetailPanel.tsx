@@ -7,23 +7,23 @@ import { copy } from "../ui/Copy";
 import { Tabs } from "../ui/Segments";
 import { ErrorNote } from "../ui/States";
 import { capitalised } from "../ui/text";
-import { type Item, useExplorer } from "./explorer";
+import { type EventRow, type Item, useExplorer } from "./explorer";
 import type { Listing } from "./useListing";
 import { isLiveId } from "./useLiveItems";
 
-export interface PanelTab {
+export interface PanelTab<Row extends EventRow> {
   title: string;
-  content: (item: Item) => ReactNode;
+  content: (item: Item<Row>) => ReactNode;
 }
 
-interface Props {
-  listing: Listing;
-  heading: (item: Item) => ReactNode;
-  tabs: Record<string, PanelTab>;
+interface Props<Row extends EventRow> {
+  listing: Listing<Row>;
+  heading: (item: Item<Row>) => ReactNode;
+  tabs: Record<string, PanelTab<Row>>;
 }
 
 /** The open event, beside the list. */
-export function DetailPanel({ listing, heading, tabs }: Props) {
+export function DetailPanel<Row extends EventRow>({ listing, heading, tabs }: Props<Row>) {
   const { signal, state, update, range } = useExplorer();
   const { selected: item, selectionError, next, previous } = listing;
   if (!item && !selectionError) return null;

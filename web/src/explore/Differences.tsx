@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { GitCompareArrows, X, ZoomIn } from "lucide-react";
+import type { ReactNode } from "react";
 import type { RowOf } from "../api/client";
 import { readEvents } from "../api/queries";
 import { Swatch } from "../charts/TimeChart";
@@ -15,8 +16,8 @@ import { focusRange } from "./focus";
 
 const colours = { focus: "var(--series-1)", rest: "var(--series-9)" };
 
-/** The field values that set a selection apart from the rest of the search. */
-export function Differences() {
+/** The field values that set a selection apart from the rest of the search. The children offer further selections. */
+export function Differences({ children }: { children?: ReactNode }) {
   const { signal, state, update, selection } = useExplorer();
   const zone = zonePreference.use();
   const range = focusRange(state);
@@ -30,7 +31,10 @@ export function Differences() {
     return (
       <Empty icon={GitCompareArrows} title="What is different?">
         <p>Drag over a spike in the histogram to see which field values set it apart from the rest.</p>
-        <Button onClick={() => update({ focus: signal.failures })}>Compare errors with the rest</Button>
+        <div className="row wrap">
+          <Button onClick={() => update({ focus: signal.failures })}>Compare errors with the rest</Button>
+          {children}
+        </div>
       </Empty>
     );
   }
@@ -57,6 +61,7 @@ export function Differences() {
         >
           Only {state.focus && state.focus !== signal.failures ? <code>{state.focus}</code> : "errors"}
         </Checkbox>
+        {children}
         {differences.data && !differences.isPlaceholderData && (
           <span className="row wrap push">
             <Swatch colour={colours.focus} /> {counted(differences.data.focus_count, `selected ${signal.noun}`)}

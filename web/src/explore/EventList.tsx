@@ -4,18 +4,18 @@ import { Button } from "../ui/Button";
 import { ErrorNote, Loaded, Note } from "../ui/States";
 import { counted, countText, sentence } from "../ui/text";
 import { EventTable, type Presentation } from "./EventTable";
-import { useExplorer } from "./explorer";
+import { type EventRow, useExplorer } from "./explorer";
 import type { Listing } from "./useListing";
 import { mostLiveItems } from "./useLiveItems";
 
 /** The explorer's events, stored or live, with the states around them. */
-export function EventList({
+export function EventList<Row extends EventRow>({
   listing,
   presentation,
   empty,
 }: {
-  listing: Listing;
-  presentation: Presentation;
+  listing: Listing<Row>;
+  presentation: Presentation<Row>;
   empty: ReactNode;
 }) {
   const { signal, state } = useExplorer();

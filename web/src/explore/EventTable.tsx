@@ -17,7 +17,7 @@ import { timeText, zonePreference } from "../time/format";
 import { IconButton } from "../ui/Button";
 import { usePhone } from "../ui/hooks";
 import { classes } from "../ui/text";
-import { type EventRow, type Item, useExplorer } from "./explorer";
+import { type EventRow, type Item, type Signal, useExplorer } from "./explorer";
 import { fieldOf, isSearchable } from "./fields";
 
 const rowHeight = 24;
@@ -28,11 +28,13 @@ const longestCell = 300;
 // A click comes after the pointer is up, and its row must still be there.
 const clickFollowsMs = 100;
 
-export interface Presentation {
+export interface Presentation<Row extends EventRow = EventRow> {
   /** A cell's content, or undefined for the field's plain text. */
-  cell: (row: EventRow, field: string, wrap: boolean) => ReactNode;
+  cell(row: Row, field: string, wrap: boolean): ReactNode;
   /** The colour of the stripe that starts a row. */
-  stripe: (row: EventRow) => string;
+  stripe(row: Row): string;
+  /** In characters, for the columns whose content is not their text. */
+  widths?: Map<string, number>;
 }
 
 interface Props {
@@ -82,7 +84,7 @@ export function EventTable({ scroller, items, presentation, selected, onSelect, 
   }, [selectedIndex, virtual]);
 
   const holdIfScrolled = () => onHandled?.((scroller.current?.scrollTop ?? 0) >= 4);
-  const style = { "--columns": useColumnWidths(items, columns) } as CSSProperties;
+  const style = { "--columns": useColumnWidths(items, presentation) } as CSSProperties;
   return (
     <div
       ref={scroller}
@@ -115,7 +117,7 @@ export function EventTable({ scroller, items, presentation, selected, onSelect, 
               item && (
                 <Row
                   key={item.id}
-                  {...{ item, index, top, columns, wrap, presentation, onSelect, measure }}
+                  {...{ signal, item, index, top, columns, wrap, presentation, onSelect, measure }}
                   isSelected={item.id === selected}
                 />
               )
@@ -129,7 +131,8 @@ export function EventTable({ scroller, items, presentation, selected, onSelect, 
 }
 
 /** Each column fits its values among the first rows, and the last takes the room that is left. */
-function useColumnWidths(items: Item[], columns: string[]): string {
+function useColumnWidths(items: Item[], { widths: fixed }: Presentation): string {
+  const { signal, columns } = useExplorer();
   const zone = zonePreference.use();
   return useMemo(() => {
     const sample = items.slice(0, 200);
@@ -139,18 +142,19 @@ function useColumnWidths(items: Item[], columns: string[]): string {
         36,
         Math.max(
           field.length + 3,
-          longest((row) => valueText(fieldOf(row, field))),
+          longest((row) => valueText(fieldOf(signal, row, field))),
         ),
       );
-      const width = `calc(${field === "message" ? 44 : characters}ch + 16px)`;
-      return index === columns.length - 1 || field === "message" ? `minmax(${width}, 1fr)` : width;
+      const isMain = field === signal.mainField;
+      const width = `calc(${fixed?.get(field) ?? (isMain ? 44 : characters)}ch + 16px)`;
+      return index === columns.length - 1 || isMain ? `minmax(${width}, 1fr)` : width;
     });
     const time = Math.max(
       19,
       longest((row) => timeText(Date.parse(row.time), zone)),
     );
     return [`calc(${time}ch + 16px)`, ...widths].join(" ");
-  }, [items, columns, zone]);
+  }, [signal, items, columns, fixed, zone]);
 }
 
 function Heading({ field }: { field: string }) {
@@ -182,6 +186,7 @@ function Heading({ field }: { field: string }) {
 }
 
 interface RowProps extends Pick<Props, "presentation" | "onSelect"> {
+  signal: Signal;
   item: Item;
   index: number;
   top: number;
@@ -192,6 +197,7 @@ interface RowProps extends Pick<Props, "presentation" | "onSelect"> {
 }
 
 const Row = memo(function Row({
+  signal,
   item,
   index,
   top,
@@ -217,12 +223,12 @@ const Row = memo(function Row({
     >
       <td className="muted">{timeText(Date.parse(row.time), zone)}</td>
       {columns.map((field) => {
-        const value = fieldOf(row, field);
-        const canFilter = field === pointedAt && field !== "message" && isSearchable(value);
+        const value = fieldOf(signal, row, field);
+        const canFilter = field === pointedAt && field !== signal.mainField && isSearchable(value);
         return (
           <td
             key={field}
-            className={field === "message" ? "main" : undefined}
+            className={field === signal.mainField ? "main" : undefined}
             onPointerMove={({ pointerType }) => pointerType === "mouse" && setPointedAt(field)}
           >
             {presentation.cell(row, field, wrap) ?? valueText(value).slice(0, longestCell)}

@@ -5,11 +5,11 @@ import { Dialog } from "../ui/Dialog";
 import { useMedia } from "../ui/hooks";
 import { preference } from "../ui/preference";
 import { Tabs } from "../ui/Segments";
-import { Note } from "../ui/States";
 import { capitalised } from "../ui/text";
 import { useExplorer } from "./explorer";
 import { Facets } from "./Facets";
 import { QueryBar } from "./QueryBar";
+import { UnreadableRange } from "./SubjectBar";
 import type { Listing } from "./useListing";
 import "./explorer.css";
 import "./events.css";
@@ -68,9 +68,7 @@ export function ExplorerLayout({ placeholder, listing, notice, histogram, views,
           </Dialog>
         )}
         <div className="explorer-main">
-          {isRangeUnreadable && (
-            <Note>The address has a time range that cannot be read, so this is the last hour.</Note>
-          )}
+          {isRangeUnreadable && <UnreadableRange />}
           {notice}
           {histogram}
           <Tabs

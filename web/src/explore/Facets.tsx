@@ -21,7 +21,7 @@ export function Facets({ ready }: { ready: boolean }) {
   const [typed, setTyped] = useState("");
   const fields = useFields(typed.trim(), ready);
   const others = (fields.data?.rows ?? [])
-    .filter(({ name }) => name && name !== "message" && (typed || !signal.facets.includes(name)))
+    .filter(({ name }) => name && name !== signal.textField && (typed || !signal.facets.includes(name)))
     .sort((a, b) => Number(a.runaway ?? false) - Number(b.runaway ?? false) || a.name.localeCompare(b.name));
 
   return (

@@ -39,6 +39,7 @@ export function FieldList({ row, title, fields, block }: Props) {
 }
 
 function ValueMenu({ row, field, value }: { row: EventRow; field: string; value: unknown }) {
+  const { signal } = useExplorer();
   const text = valueText(value);
   const trigger = (
     <button type="button" className={classes("field-value", typeof value !== "string" && "literal")}>
@@ -47,7 +48,7 @@ function ValueMenu({ row, field, value }: { row: EventRow; field: string; value:
   );
   return (
     <Menu trigger={trigger} align="start">
-      {field && valueText(fieldOf(row, field)) === text ? (
+      {field && valueText(fieldOf(signal, row, field)) === text ? (
         <FieldActions field={field} value={value} />
       ) : (
         <MenuLabel>{field ? "A search for this name finds another field" : "A search needs a name"}</MenuLabel>

@@ -22,7 +22,11 @@ export function SavedSearches() {
   const navigate = useNavigate();
   const [open, setOpen] = useState(false);
   const [dialog, openDialog] = useFormDialog();
-  const saved = useQuery({ ...read("/projects/{project}/searches", { project }), enabled: open });
+  const saved = useQuery({
+    ...read("/projects/{project}/searches", { project }),
+    enabled: open,
+    select: ({ rows }) => rows.filter((search) => search.signal === signal.name),
+  });
   const current = writeQuery({ ...state, row: undefined, panel: undefined }).slice(1);
 
   const save = () =>
@@ -77,9 +81,11 @@ export function SavedSearches() {
     <>
       <Popover label="Saved searches" trigger={trigger} open={open} onOpenChange={setOpen} className="saved">
         <Loaded query={saved}>
-          {({ rows }) => (
+          {(rows) => (
             <ul>
-              {rows.length === 0 && <li className="picker-note">No search is saved in this project.</li>}
+              {rows.length === 0 && (
+                <li className="picker-note">No search of {signal.name} is saved in this project.</li>
+              )}
               {rows.map((search) => (
                 <li key={search.id} className="row">
                   <button type="button" className="option" onClick={() => show(search)}>

@@ -1,7 +1,5 @@
 import { isComposite, valueText } from "../api/json";
-import type { EventRow } from "./explorer";
-
-export const ownFields = ["service", "environment", "level", "message", "trace_id", "span_id"] as const;
+import type { EventRow, Signal } from "./explorer";
 
 // Past this a value is no use as a filter, and would not fit in an address.
 const longestFilter = 2000;
@@ -14,12 +12,15 @@ const own = (object: unknown, key: string) =>
   isComposite(object) && Object.hasOwn(object, key) ? object[key] : undefined;
 
 /** A field's value, looked up as a search does. Undefined if the event has none. */
-export function fieldOf(row: EventRow, field: string): unknown {
-  const name = ownFields.find((name) => name === field);
-  if (name && (row[name] || !name.endsWith("_id"))) return row[name];
+export function fieldOf(signal: Signal, row: EventRow, field: string): unknown {
+  if (signal.ownFields.includes(field) && (own(row, field) || !field.endsWith("_id"))) return own(row, field);
   const found = [row.attributes, row.resource, row.scope].find((object) => own(object, field) !== undefined);
   return found ? found[field] : nested(row.attributes, field);
 }
+
+/** The same for an event in the live tail and for it once it is stored. */
+export const signatureOf = (signal: Signal, row: EventRow) =>
+  [row.time, ...signal.identity.map((field) => own(row, field))].join("\n");
 
 function nested(object: unknown, path: string): unknown {
   for (let dot = path.indexOf("."); dot > 0; dot = path.indexOf(".", dot + 1)) {

@@ -2,14 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import { useCallback, useMemo, useState } from "react";
 import { readEvents } from "../api/queries";
 import { useKeys } from "../ui/hooks";
-import { type Item, pathOf, useExplorer } from "./explorer";
+import { type EventRow, type Item, pathOf, useExplorer } from "./explorer";
 import { isLiveId, useLiveItems } from "./useLiveItems";
 import { itemsOf, useStoredItems } from "./useStoredItems";
 
-export type Listing = ReturnType<typeof useListing>;
+export type Listing<Row extends EventRow = EventRow> = ReturnType<typeof useListing<Row>>;
 
 /** The events that the list shows, and the one that is open. j and k move among them. */
-export function useListing() {
+export function useListing<Row extends EventRow>() {
   const { signal, state, update, selection } = useExplorer();
   const isShown = !state.view;
   const { pages, items: stored } = useStoredItems(isShown);
@@ -33,7 +33,7 @@ export function useListing() {
     enabled: isElsewhere,
     placeholderData: undefined,
   });
-  const selected = items?.[index] ?? (linked.data && itemsOf(linked.data)[0]);
+  const selected = items?.[index] ?? (linked.data && itemsOf<EventRow>(linked.data)[0]);
 
   const select = useCallback(
     (item?: Item) => update({ row: item?.id, ...(!item && { panel: undefined }) }, true),
@@ -49,14 +49,15 @@ export function useListing() {
   const { fetchNextPage } = pages;
   return {
     pages,
-    items,
+    // The signal's routes give the signal's rows.
+    items: items as Item<Row>[] | undefined,
     tail,
     /** The first rows have come or failed. Counts wait for that, since they read far more and would delay them. */
     isSettled: !pages.isFetching || pages.isFetchingNextPage,
     heldBack: tail.count - shown.count,
     onHandled,
     loadMore: useCallback(() => void fetchNextPage({ cancelRefetch: false }), [fetchNextPage]),
-    selected,
+    selected: selected as Item<Row> | undefined,
     /** Why the event in the address cannot be shown. */
     selectionError: isElsewhere ? linked.error : null,
     select,

@@ -1,7 +1,8 @@
 import { useEffect, useMemo, useState } from "react";
 import { api, urlOf } from "../api/client";
 import { parseExactly } from "../api/json";
-import { type EventRow, type Item, pathOf, useExplorer } from "./explorer";
+import { type EventRow, type Item, pathOf, type Signal, useExplorer } from "./explorer";
+import { signatureOf } from "./fields";
 import { itemsOf } from "./useStoredItems";
 
 export const mostLiveItems = 5000;
@@ -12,8 +13,6 @@ const searchableAfterMs = 2000;
 
 /** An event from the stream has no id of the server's yet. */
 export const isLiveId = (id: string) => id.startsWith("~");
-
-export const signatureOf = (row: EventRow) => `${row.time}\n${row.service}\n${row.message}`;
 
 interface Tail {
   /** What it is the tail of. */
@@ -52,7 +51,7 @@ export function useLiveItems(stored: Item[] | undefined) {
 
     const readEarlier = () =>
       api.get(pathOf(signal, ""), { project, q, from, limit: 200 }, ended.signal).then(
-        (page) => change({ earlier: itemsOf(page), gap: undefined }),
+        (page) => change({ earlier: itemsOf<EventRow>(page), gap: undefined }),
         (gap) => {
           if (ended.signal.aborted || stream.readyState !== EventSource.OPEN) return;
           change({ gap });
@@ -69,7 +68,7 @@ export function useLiveItems(stored: Item[] | undefined) {
           ...tail,
           status: "live",
           arrived: [],
-          earlier: tail.earlier && withEarlier(tail.arrived, tail.earlier),
+          earlier: tail.earlier && withEarlier(signal, tail.arrived, tail.earlier),
         }));
         timer = setTimeout(readEarlier, searchableAfterMs);
       };
@@ -101,17 +100,17 @@ export function useLiveItems(stored: Item[] | undefined) {
   }, [question, signal, project, q, from]);
 
   const items = useMemo(
-    () => withEarlier(tail.arrived, tail.earlier ?? stored ?? []),
-    [tail.arrived, tail.earlier, stored],
+    () => withEarlier(signal, tail.arrived, tail.earlier ?? stored ?? []),
+    [signal, tail.arrived, tail.earlier, stored],
   );
   return { ...tail, items };
 }
 
 /** An event may be both in the stream and stored. Identical events are matched off one for one. */
-function withEarlier(arrived: Item[], earlier: Item[]): Item[] {
+function withEarlier(signal: Signal, arrived: Item[], earlier: Item[]): Item[] {
   if (arrived.length >= mostLiveItems) return arrived;
   const times = new Set(earlier.map(({ row }) => row.time));
   const candidates = arrived.filter(({ row }) => times.has(row.time));
-  const twins = Map.groupBy(candidates, ({ row }) => signatureOf(row));
-  return arrived.concat(earlier.filter(({ row }) => !twins.get(signatureOf(row))?.pop()));
+  const twins = Map.groupBy(candidates, ({ row }) => signatureOf(signal, row));
+  return arrived.concat(earlier.filter(({ row }) => !twins.get(signatureOf(signal, row))?.pop()));
 }

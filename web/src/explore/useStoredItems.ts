@@ -8,8 +8,13 @@ import { type EventRow, type Item, pathOf, useExplorer } from "./explorer";
 const firstPage = 100;
 const laterPages = 500;
 
-export const itemsOf = ({ rows, row_ids }: { rows: EventRow[]; row_ids: string[] }): Item[] =>
-  rows.map((row, index) => ({ row, id: row_ids[index] ?? "" }));
+export const itemsOf = <Row extends EventRow = EventRow>({
+  rows,
+  row_ids,
+}: {
+  rows: Row[];
+  row_ids: string[];
+}): Item<Row>[] => rows.map((row, index) => ({ row, id: row_ids[index] ?? "" }));
 
 /** The explorer's events, a page at a time. */
 export function useStoredItems(enabled: boolean) {
@@ -23,7 +28,7 @@ export function useStoredItems(enabled: boolean) {
         { ...params, cursor, limit: cursor ? laterPages : firstPage },
         abort,
       );
-      return { items: itemsOf(page), next: page.next_cursor };
+      return { items: itemsOf<EventRow>(page), next: page.next_cursor };
     },
     initialPageParam: "",
     getNextPageParam: (page) => page.next,

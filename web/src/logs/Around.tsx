@@ -3,9 +3,9 @@ import { useLayoutEffect, useRef, useState } from "react";
 import { api, Problem } from "../api/client";
 import { valueText } from "../api/json";
 import { eventCaching } from "../api/queries";
-import { type EventRow, type Item, useExplorer } from "../explore/explorer";
-import { fieldOf } from "../explore/fields";
-import { isLiveId, signatureOf } from "../explore/useLiveItems";
+import { type Item, useExplorer } from "../explore/explorer";
+import { fieldOf, signatureOf } from "../explore/fields";
+import { isLiveId } from "../explore/useLiveItems";
 import { itemsOf } from "../explore/useStoredItems";
 import { term } from "../search/edit";
 import { clockText, zonePreference } from "../time/format";
@@ -13,6 +13,7 @@ import { Button } from "../ui/Button";
 import { Loaded } from "../ui/States";
 import { levelColour } from "./levels";
 import { MessageLine } from "./Message";
+import { type LogRow, logs } from "./signal";
 
 const linesPerStep = 50;
 const mostPerSide = 1000;
@@ -30,24 +31,27 @@ const sourceFields = [
 ];
 
 /** The searches that a line's neighbours may be taken from, by their labels. */
-function sourcesOf(row: EventRow): [label: string, search: string][] {
-  const present = sourceFields.filter((field) => valueText(fieldOf(row, field)));
-  const same = present.map((field): [string, string] => [`Same ${field}`, term(field, valueText(fieldOf(row, field)))]);
+function sourcesOf(row: LogRow): [label: string, search: string][] {
+  const present = sourceFields.filter((field) => valueText(fieldOf(logs, row, field)));
+  const same = present.map((field): [string, string] => [
+    `Same ${field}`,
+    term(field, valueText(fieldOf(logs, row, field))),
+  ]);
   return [...same, ["All lines", ""]];
 }
 
-async function storedId(project: number, { id, row }: Item): Promise<string> {
+async function storedId(project: number, { id, row }: Item<LogRow>): Promise<string> {
   if (!isLiveId(id)) return id;
   const params = { project, q: term("service", row.service), from: row.time, sort: "time", limit: mostPerSide };
   const found = itemsOf(await api.get("/projects/{project}/logs", params)).find(
-    (stored) => signatureOf(stored.row) === signatureOf(row),
+    (stored) => signatureOf(logs, stored.row) === signatureOf(logs, row),
   );
   if (!found) throw new Problem({ status: 503, detail: "this line is not searchable yet" });
   return found.id;
 }
 
 /** The lines before and after one, whatever the search. */
-export function Around({ item }: { item: Item }) {
+export function Around({ item }: { item: Item<LogRow> }) {
   const sources = sourcesOf(item.row);
   const [chosen, choose] = useState<string>();
   const [label, search = ""] = sources.find(([label]) => label === chosen) ?? sources[0] ?? [];
@@ -66,7 +70,7 @@ export function Around({ item }: { item: Item }) {
   );
 }
 
-function Neighbours({ item, search }: { item: Item; search: string }) {
+function Neighbours({ item, search }: { item: Item<LogRow>; search: string }) {
   const { selection, update } = useExplorer();
   const { project } = selection;
   const zone = zonePreference.use();

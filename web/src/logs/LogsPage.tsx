@@ -2,10 +2,11 @@ import { useMemo } from "react";
 import { useProject } from "../api/session";
 import { DetailPanel } from "../explore/DetailPanel";
 import { Differences } from "../explore/Differences";
+import { EventJson } from "../explore/EventFields";
 import { EventList } from "../explore/EventList";
 import type { Presentation } from "../explore/EventTable";
 import { ExplorerLayout } from "../explore/ExplorerLayout";
-import { ExplorerContext, type Item, type Signal, useExplorer, useExplorerInAddress } from "../explore/explorer";
+import { ExplorerContext, type Item, useExplorer, useExplorerInAddress } from "../explore/explorer";
 import { GroupChart } from "../explore/GroupChart";
 import { Histogram } from "../explore/Histogram";
 import { ListTools } from "../explore/ListTools";
@@ -14,23 +15,15 @@ import { useListing } from "../explore/useListing";
 import { RunawayNotice } from "../pipeline/Runaways";
 import { wordsOf } from "../search/edit";
 import { exactTimeText, zonePreference } from "../time/format";
-import { Code } from "../ui/Copy";
 import { useTitle } from "../ui/hooks";
 import { Around } from "./Around";
 import { LogFields } from "./LogFields";
 import { Level, levelColour, levels } from "./levels";
 import { MessageLine } from "./Message";
 import { Patterns } from "./Patterns";
+import { type LogRow, logs } from "./signal";
 import { matcherOf } from "./spans";
 import "./logs.css";
-
-const logs: Signal = {
-  name: "logs",
-  noun: "line",
-  defaultColumns: ["level", "service", "message"],
-  facets: ["level", "service"],
-  failures: "level:>=error",
-};
 
 export function LogsPage() {
   return (
@@ -43,7 +36,7 @@ export function LogsPage() {
 function Logs() {
   const { q } = useExplorer();
   useTitle(q, "Logs", useProject().name);
-  const listing = useListing();
+  const listing = useListing<LogRow>();
   const matcher = useMemo(() => matcherOf(wordsOf(q)), [q]);
   const presentation = useMemo(() => presentLogs(matcher), [matcher]);
 
@@ -58,9 +51,9 @@ function Logs() {
     differences: { title: "Differences", content: <Differences /> },
   };
   const tabs = {
-    fields: { title: "Fields", content: ({ row }: Item) => <LogFields row={row} matcher={matcher} /> },
-    around: { title: "Lines around", content: (item: Item) => <Around item={item} /> },
-    json: { title: "JSON", content: (item: Item) => <Json {...item} /> },
+    fields: { title: "Fields", content: ({ row }: Item<LogRow>) => <LogFields row={row} matcher={matcher} /> },
+    around: { title: "Lines around", content: (item: Item<LogRow>) => <Around item={item} /> },
+    json: { title: "JSON", content: ({ row }: Item) => <EventJson row={row} /> },
   };
   return (
     <ExplorerLayout
@@ -74,7 +67,7 @@ function Logs() {
   );
 }
 
-function presentLogs(matcher?: RegExp): Presentation {
+function presentLogs(matcher?: RegExp): Presentation<LogRow> {
   return {
     stripe: (row) => (["fatal", "error", "warn"].includes(row.level) ? levelColour(row.level) : "transparent"),
     cell(row, field, wrap) {
@@ -86,7 +79,7 @@ function presentLogs(matcher?: RegExp): Presentation {
   };
 }
 
-function Heading({ row }: Item) {
+function Heading({ row }: Item<LogRow>) {
   return (
     <>
       <span className="mono">
@@ -96,13 +89,5 @@ function Heading({ row }: Item) {
         {exactTimeText(row.time, zonePreference.use())}
       </time>
     </>
-  );
-}
-
-function Json({ row }: Item) {
-  return (
-    <div className="scroll detail-body">
-      <Code label="the line as JSON">{JSON.stringify(row, null, 2)}</Code>
-    </div>
   );
 }

@@ -77,3 +77,7 @@ export function MessageBlock({ text, matcher }: Props) {
     </div>
   );
 }
+
+/** A field's value as a block, if it has several lines or is long. */
+export const longText = (value: unknown) =>
+  typeof value === "string" && /\n|.{500}/.test(value.trim()) && <MessageBlock text={value} />;
