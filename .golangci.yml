@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -31,6 +31,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/operation
         stores:
           files: ["**/internal/query/**", "**/internal/spool/**", "**/internal/control/**", "**/internal/attributes/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -46,6 +47,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/operation
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -65,6 +67,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/operation
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -87,6 +90,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/operation
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
