@@ -114,3 +114,16 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestRsyslogsEscapesHideNoSecret(t *testing.T) {
+	reads := func(text, want string) {
+		t.Helper()
+		reader(t)("<14>1 - h a - - - "+text, "12:00:00|h|a|info||"+want)
+	}
+	reads("invoice #0123#012paid", "invoice #0123#012paid")
+	reads("invoice #0123#0124111111111111111", "invoice #0123#012[REDACTED]")
+	reads("#033[36mpassword#033[0m=hunter2 x", "#033[36mpassword#033[0m=[REDACTED] x")
+	reads("GET /#015#012Cookie: sid=a1b2c3d4e5", "GET /#015#012Cookie: sid=[REDACTED]")
+	reads("-----BEGIN PRIVATE KEY-----"+strings.Repeat("#012"+strings.Repeat("MIIE", 16), 3)+"#012-----END PRIVATE KEY-----",
+		"-----BEGIN PRIVATE KEY-----#012[REDACTED]#012-----END PRIVATE KEY-----")
+}
