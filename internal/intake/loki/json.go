@@ -3,6 +3,7 @@ package loki
 import (
 	"bytes"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/go-faster/jx"
@@ -117,8 +118,7 @@ func (d *decoder) jsonEntry(in *jx.Decoder) error {
 		return nil
 	}
 	if parts.metadata != nil && d.object.Parse(parts.metadata) != nil {
-		d.object.Reset()
-		d.keep("loki.metadata", parts.metadata, badMetadata)
+		d.keepMetadata(parts.metadata)
 	}
 	stamp := bytes.Trim(parts.time, `"`)
 	at, ok := dates.Reader{}.Parse(stamp)
@@ -127,6 +127,16 @@ func (d *decoder) jsonEntry(in *jx.Decoder) error {
 	}
 	d.add(at, d.line)
 	return nil
+}
+
+// keepMetadata keeps an array as JSON, in which redaction knows {"name":"password","value":"x"}.
+func (d *decoder) keepMetadata(text []byte) {
+	if text[0] == '[' && d.object.Parse(slices.Concat([]byte(`{"loki.metadata":`), text, []byte("}"))) == nil {
+		d.fields = append(d.fields, intake.ParseError(badMetadata))
+		return
+	}
+	d.object.Reset()
+	d.keep("loki.metadata", text, badMetadata)
 }
 
 // The parts of an entry, in the order that they have in an array.

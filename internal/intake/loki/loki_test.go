@@ -132,7 +132,7 @@ func TestMetadata(t *testing.T) {
 func TestBadJSONEntriesAreKept(t *testing.T) {
 	h := newHarness(t)
 	wantReply(t, postJSON(h, `7, {"values":"x"}, {"stream":[1],"values":[["0","a"]]},
-		{"stream":null,"values":[["soon","b"], ["1750000000000000000",5], "c", [null,"d",[1]], ["1750000000000000000","e",{"n":1,"o":{"p":true}}]]}`),
+		{"stream":null,"values":[["soon","b"], ["1750000000000000000",5], "c", [null,"d",[{"name":"password","value":"hunter2"}]], ["1750000000000000000","e",{"n":1,"o":{"p":true}}]]}`),
 		http.StatusNoContent, "")
 	const marked = `plimsoll.parse_error="loki: the `
 	h.WantRows(
@@ -140,7 +140,7 @@ func TestBadJSONEntriesAreKept(t *testing.T) {
 		`message(b) attrs(loki.time="soon" `+marked+`entry's time cannot be read")`,
 		`message(["1750000000000000000",5]) attrs(`+marked+`entry is not a time and a line")`,
 		`message("c") attrs(`+marked+`entry is not a time and a line")`,
-		`message(d) attrs(loki.metadata="[1]" `+marked+`entry's metadata cannot be read")`,
+		`message(d) attrs(`+marked+`entry's metadata cannot be read" loki.metadata:=[{"name":"password","value":"[REDACTED]"}])`,
 		`message(e) attrs(n=1 o.p=true)`)
 	h.WantCounts(map[string]int{"accepted": 6, "malformed": 2})
 }
