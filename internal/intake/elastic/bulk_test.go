@@ -113,6 +113,14 @@ func TestActions(t *testing.T) {
 	h.WantCounts(map[string]int{"accepted": 4, "malformed": 2, "unsupported_action": 2})
 }
 
+func TestTheIndexInThePath(t *testing.T) {
+	h := newHarness(t)
+	for _, path := range []string{"shop/_doc", "%3Clogs-%7Bnow%2Fd%7D%3E"} {
+		h.Post("/elasticsearch/"+path+"/_bulk", lines(`{"index":{}}`, `{}`))
+	}
+	h.WantRows(`attrs(_index="shop")`, `attrs(_index="<logs-{now/d}>")`)
+}
+
 func TestEveryRefusedItemIsListed(t *testing.T) {
 	h := newHarness(t)
 	h.Project.Retention.LogsDays = 30

@@ -29,7 +29,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Elastic-Product", "Elasticsearch") // without which Elastic's clients refuse to go on
 	path := strings.Trim(strings.TrimPrefix(r.URL.Path, prefix), "/")
 	if before, isBulk := strings.CutSuffix("/"+path, "/_bulk"); isBulk && (r.Method == http.MethodPost || r.Method == http.MethodPut) {
-		indexName, _, _ := strings.Cut(strings.TrimPrefix(before, "/"), "/") // a mapping type may follow it
+		indexName := strings.TrimPrefix(before, "/")
+		if !isIndex(indexName) {
+			indexName, _, _ = strings.Cut(indexName, "/") // a mapping type follows it
+		}
 		h.serveBulk(w, r, indexName)
 		return
 	}
