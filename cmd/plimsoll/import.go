@@ -72,6 +72,8 @@ func (i *importCommand) importAll(ctx context.Context, c *console, server client
 		c.note("%d files: %d stored, %d refused", len(inputs), stored, refused)
 	}
 	switch {
+	case stored+refused == 0:
+		return errors.New("nothing was stored, since the input holds no records")
 	case stored == 0:
 		return errors.New("nothing was stored")
 	case faulty > 0:

@@ -188,7 +188,7 @@ func TestImportStatus(t *testing.T) {
 	s.expect(outcome{1, "f: 1 stored, 151 refused (1 malformed, 150 too_old); 152 without a time\n", "line 152: malformed"}, "import", write("f", old+"{}\n"+`{"bad":1}`))
 	s.expect(outcome{1, "f: 0 stored, 1 refused (1 too_old); 1 without a time\n", "nothing was stored"}, "import", write("f", `{"old":1}`))
 	s.expect(outcome{1, "f: 0 stored, 1 refused (1 malformed); 1 without a time\n", "line 2: malformed: bad"}, "import", write("f", "\n"+`{"bad":1}`))
-	s.expect(outcome{1, "f: 0 stored, 0 refused\n", "nothing was stored"}, "import", write("f", ""))
+	s.expect(outcome{1, "f: 0 stored, 0 refused\n", "holds no records"}, "import", write("f", ""))
 	s.expect(outcome{1, "", "not a text file"}, "import", write("f.zip", "PK\x03\x04\x00"))
 	s.expect(outcome{1, "", "the compressed data is cut off"}, "import", write("f.gz", "\x1f\x8b\x08\x00"))
 	s.expect(outcome{1, "", "no file matches *.log"}, "import", "*.log")
