@@ -1232,7 +1232,7 @@ export interface components {
             topic: string;
         };
         ReplayStatus: {
-            /** @description What holds it up. It is tried again without end. */
+            /** @description What holds it up and is tried again, or why it has failed. */
             cause?: string;
             /** Format: date-time */
             from: string;
@@ -1249,7 +1249,7 @@ export interface components {
              */
             remaining: number;
             /** @enum {string} */
-            state: "reading" | "replacing" | "done";
+            state: "reading" | "replacing" | "done" | "failed";
             /** Format: date-time */
             to: string;
         };
@@ -1397,6 +1397,8 @@ export interface components {
             percent?: number;
             /** @description For rename: the new name. */
             to?: string;
+            /** @description For parse: the zone of times that name none, such as Europe/Berlin or +05:30. By default UTC. */
+            zone?: string;
         };
         StoredLog: {
             attributes?: unknown;
