@@ -1,13 +1,11 @@
-import { ChevronDown, ChevronUp, Link2, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { writeQuery } from "../shell/address";
 import { rangeText } from "../time/range";
-import { IconButton } from "../ui/Button";
-import { copy } from "../ui/Copy";
 import { Tabs } from "../ui/Segments";
 import { ErrorNote } from "../ui/States";
 import { capitalised } from "../ui/text";
 import { type EventRow, type Item, useExplorer } from "./explorer";
+import { SidePanel } from "./SidePanel";
 import type { Listing } from "./useListing";
 import { isLiveId } from "./useLiveItems";
 
@@ -38,24 +36,19 @@ export function DetailPanel<Row extends EventRow>({ listing, heading, tabs }: Pr
   // The range is fixed, so that the link shows the same tomorrow.
   const link = location.origin + location.pathname + writeQuery({ ...state, ...rangeText(range), live: undefined });
   return (
-    <aside className="detail" aria-label={`${capitalised(signal.noun)} details`}>
-      <div className="detail-head">
-        <div className="row wrap">{item && heading(item)}</div>
-        <div className="row push">
-          <IconButton icon={ChevronUp} label="Previous (k)" disabled={!previous} onClick={previous} />
-          <IconButton icon={ChevronDown} label="Next (j)" disabled={!next} onClick={next} />
-          {item && !isLiveId(item.id) && (
-            <IconButton icon={Link2} label="Copy a link to it" onClick={() => copy(link, "Link copied")} />
-          )}
-          <IconButton icon={X} label="Close (Esc)" onClick={close} />
-        </div>
-      </div>
+    <SidePanel
+      label={`${capitalised(signal.noun)} details`}
+      heading={item && heading(item)}
+      link={item && !isLiveId(item.id) ? link : undefined}
+      {...{ previous, next }}
+      onClose={close}
+    >
       {selectionError && <ErrorNote error={selectionError} />}
       {item && (
         <Tabs label="Details" value={tab} options={titles} onChange={(panel) => update({ panel }, true)}>
           {tabs[tab]?.content(item)}
         </Tabs>
       )}
-    </aside>
+    </SidePanel>
   );
 }

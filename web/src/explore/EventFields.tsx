@@ -2,8 +2,8 @@ import { type ReactNode, useState } from "react";
 import { valueText } from "../api/json";
 import { Code } from "../ui/Copy";
 import { capitalised } from "../ui/text";
-import { type EventRow, useExplorer } from "./explorer";
-import { FieldList } from "./FieldList";
+import type { EventRow } from "./explorer";
+import { FieldList, useFieldUse } from "./FieldList";
 import { fieldOf } from "./fields";
 
 interface Props {
@@ -16,7 +16,7 @@ interface Props {
 
 /** The fields of an event other than its free text, in groups, with a box that narrows them. */
 export function EventFields({ row, block, actions }: Props) {
-  const { signal } = useExplorer();
+  const { signal } = useFieldUse();
   const [typed, setTyped] = useState("");
   const own = signal.ownFields.map((name): [string, unknown] => [name, fieldOf(signal, row, name)]);
   const groups = {
@@ -49,7 +49,7 @@ export function EventFields({ row, block, actions }: Props) {
 
 /** An event as the API gives it. */
 export function EventJson({ row }: { row: EventRow }) {
-  const { signal } = useExplorer();
+  const { signal } = useFieldUse();
   return (
     <div className="scroll detail-body">
       <Code label={`the ${signal.noun} as JSON`}>{JSON.stringify(row, null, 2)}</Code>

@@ -1,13 +1,29 @@
 import { ChartColumn, Columns3, Copy, Minus, Plus, Search, SquareAsterisk } from "lucide-react";
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, use } from "react";
 import { isComposite, valueText } from "../api/json";
 import { allOf, exclude, hasField, only, term } from "../search/edit";
 import { joinFields } from "../search/tokens";
 import { copy } from "../ui/Copy";
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui/Menu";
 import { classes } from "../ui/text";
-import { type EventRow, useExplorer } from "./explorer";
+import { type EventRow, ExplorerContext, type Signal, useExplorer } from "./explorer";
 import { fieldOf, isSearchable } from "./fields";
+
+interface FieldUse {
+  signal: Signal;
+  /** The items of a value's menu. */
+  actions: (field: string, value: unknown) => ReactNode;
+}
+
+/** For a page that shows an event's fields and is no explorer. */
+export const FieldUseContext = createContext<FieldUse | undefined>(undefined);
+
+export function useFieldUse(): FieldUse {
+  const [given, explorer] = [use(FieldUseContext), use(ExplorerContext)];
+  if (given) return given;
+  if (!explorer) throw new Error("these fields are of no signal");
+  return { signal: explorer.signal, actions: (field, value) => <FieldActions field={field} value={value} /> };
+}
 
 interface Props {
   row: EventRow;
@@ -39,7 +55,7 @@ export function FieldList({ row, title, fields, block }: Props) {
 }
 
 function ValueMenu({ row, field, value }: { row: EventRow; field: string; value: unknown }) {
-  const { signal } = useExplorer();
+  const { signal, actions } = useFieldUse();
   const text = valueText(value);
   const trigger = (
     <button type="button" className={classes("field-value", typeof value !== "string" && "literal")}>
@@ -49,7 +65,7 @@ function ValueMenu({ row, field, value }: { row: EventRow; field: string; value:
   return (
     <Menu trigger={trigger} align="start">
       {field && valueText(fieldOf(signal, row, field)) === text ? (
-        <FieldActions field={field} value={value} />
+        actions(field, value)
       ) : (
         <MenuLabel>{field ? "A search for this name finds another field" : "A search needs a name"}</MenuLabel>
       )}
