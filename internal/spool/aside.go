@@ -73,8 +73,9 @@ func (s *Spool) setAside(signal event.Signal, batch uint64, rejections []Rejecti
 		}
 		pieces, _ := encodeEntry(r.Project, []Frame{{noteSignal, note}, {signal, r.Payload}})
 		m := newMarker()
+		copy(pieces[0], m[:])
 		path := filepath.Join(s.asideDir(), fmt.Sprintf(asideName, r.Project, signal, batch, m))
-		if err := writeAtomically(path, func(file *os.File) error { return writeEntry(file, 0, m, pieces) }); err != nil {
+		if err := writeAtomically(path, func(file *os.File) error { return writePieces(file, 0, pieces) }); err != nil {
 			return err
 		}
 	}
@@ -90,21 +91,16 @@ func (s *Spool) settledAsidesLocked(project event.ProjectID) ([]asideFile, error
 }
 
 func (f asideFile) read() (note Aside, rows Frame, size int64, err error) {
-	file, err := os.Open(f.path)
+	whole, err := os.ReadFile(f.path)
 	if err != nil {
 		return note, rows, 0, err
 	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return note, rows, 0, err
-	}
-	body, err := newEntryReader(file, f.marker, 0, info.Size()).next(func(size int) []byte { return make([]byte, size) })
-	if err != nil {
-		return note, rows, 0, fmt.Errorf("%s is damaged: %w", f.path, err)
+	body := (&entryReader{marker: f.marker, rest: whole}).next()
+	if body == nil {
+		return note, rows, 0, fmt.Errorf("%s is damaged", f.path)
 	}
 	_, frames := decodeEntry(body, nil)
-	return note, frames[1], info.Size(), json.Unmarshal(frames[0].Payload, &note)
+	return note, frames[1], int64(len(whole)), json.Unmarshal(frames[0].Payload, &note)
 }
 
 // Asides lists what was set aside for a project.

@@ -10,11 +10,16 @@ import (
 // A shorter stretch of other signals' entries costs less to read than to remember and pass over.
 const leastGapBytes = 4 << 10
 
+// A stretch is read whole, so it ends at the first entry that takes it past this.
+const stretchBytes = 2 << 20
+
 // A signal with less than this on disk is keeping up, and is never refused for the disk that another holds.
 const flowingBytes = 2 * batchBytes
 
 // stretch is a range of a segment that starts and ends with a durable entry of one signal.
 type stretch struct{ from, to int64 }
+
+func (r stretch) size() int64 { return r.to - r.from }
 
 // note records where a durable entry lies. Entries must be noted in order.
 func (g *segment) note(at stretch, frames []Frame) {
@@ -23,7 +28,7 @@ func (g *segment) note(at stretch, frames []Frame) {
 	}
 	for _, frame := range frames {
 		known := g.stretches[frame.Signal]
-		if last := len(known) - 1; last >= 0 && at.from-known[last].to < leastGapBytes {
+		if last := len(known) - 1; last >= 0 && at.from-known[last].to < leastGapBytes && (known[last].size() < stretchBytes || known[last].to == at.to) {
 			known[last].to = at.to
 		} else if frame.Signal != markSignal {
 			g.stretches[frame.Signal] = append(known, at)
@@ -37,10 +42,10 @@ func (g *segment) after(signal event.Signal, p position) []stretch {
 	return all[sort.Search(len(all), func(i int) bool { return p.before(position{g.number, all[i].to}) }):]
 }
 
-// extent is what to read of one segment.
+// extent is a stretch of a segment.
 type extent struct {
-	segment   *segment
-	stretches []stretch
+	segment *segment
+	stretch
 }
 
 // extents returns where a signal's entries lie between two positions, and their size.
@@ -48,7 +53,6 @@ func (s *Spool) extents(signal event.Signal, from, to position) (found []extent,
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range s.segments {
-		e := extent{segment: g}
 		for _, r := range g.after(signal, from) {
 			if !(position{g.number, r.from}).before(to) {
 				break
@@ -59,10 +63,7 @@ func (s *Spool) extents(signal event.Signal, from, to position) (found []extent,
 			if g.number == to.Segment {
 				r.to = min(r.to, to.Offset)
 			}
-			e.stretches, size = append(e.stretches, r), size+r.to-r.from
-		}
-		if len(e.stretches) > 0 {
-			found = append(found, e)
+			found, size = append(found, extent{g, r}), size+r.size()
 		}
 		// Reading on would pass entries that are about to be acknowledged, or be more than a new batch needs.
 		if g.durable < g.written || to == endOfLog && size >= 2*batchBytes {

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -143,36 +144,39 @@ func (l *Loader) awaitWork(ctx context.Context) error {
 	}
 }
 
-// read returns the signal's frames up to a position, or to the end of the entry that uses up budget.
+// read returns the signal's frames up to a position, or as many as fit in budget, and at least one stretch.
 func (l *Loader) read(from, to position, budget int64) (frames []ProjectFrame, end position, err error) {
 	extents, size := l.spool.extents(l.signal, from, to)
-	if int64(cap(l.memory)) < min(size, batchBytes) {
+	if size += 2 * blockBytes; int64(cap(l.memory)) < min(size, batchBytes) {
 		l.memory = make([]byte, min(2*size, batchBytes))
 	}
-	free, lent := l.memory, 0
-	w := walk{
-		allocate: func(size int) []byte {
-			if lent = size; size > len(free) {
-				lent = 0
-				return make([]byte, size)
-			}
-			return free[:size]
-		},
-		visit: func(at stretch, project event.ProjectID, found []Frame) bool {
-			before := len(frames)
+	free := l.memory
+	for i, e := range extents {
+		room, first, own := e.blocks().size(), len(frames), int64(0)
+		if i > 0 && room > budget {
+			break
+		}
+		if room > int64(len(free)) {
+			free = make([]byte, room)
+		}
+		if err := l.spool.walk(e, free, false, func(_ stretch, project event.ProjectID, found []Frame) {
 			for _, frame := range found {
 				if frame.Signal == l.signal {
-					frames = append(frames, ProjectFrame{project, frame.Payload})
+					frames, own = append(frames, ProjectFrame{project, frame.Payload}), own+weight(frame)
 				}
 			}
-			if len(frames) > before {
-				free, budget = free[lent:], budget-(at.to-at.from)
-			}
-			return budget > 0
-		},
+		}); err != nil {
+			return nil, end, err
+		}
+		if end = (position{e.segment.number, e.to}); own >= room*3/4 {
+			free, budget = free[room:], budget-room
+			continue
+		}
+		// Much of it is another signal's, so its memory is used again.
+		for k := first; k < len(frames); k++ {
+			frames[k].Payload = bytes.Clone(frames[k].Payload)
+		}
+		budget -= own
 	}
-	for i := 0; i < len(extents) && !w.stopped && err == nil; i++ {
-		err = l.spool.walk(&w, extents[i])
-	}
-	return frames, w.reached, err
+	return frames, end, nil
 }

@@ -2,7 +2,6 @@ package spool
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -14,46 +13,36 @@ import (
 
 var endOfLog = position{Segment: math.MaxUint64}
 
-// walk is one pass over entries.
-type walk struct {
-	allocate func(size int) []byte
-	// visit reports whether the walk should go on.
-	visit     func(at stretch, project event.ProjectID, frames []Frame) bool
-	mayBeTorn bool // or else each stretch is known to end with a whole entry
-	reached   position
-	stopped   bool
-}
+// entryVisitor is given an intact entry. The frames' payloads stay valid, but not the slice of them.
+type entryVisitor func(at stretch, project event.ProjectID, frames []Frame)
 
-func (s *Spool) walk(w *walk, e extent) error {
+// walk reads e into memory, which must have room for its blocks, and visits its entries.
+// Unless it may be torn, e is known to end with a whole entry.
+func (s *Spool) walk(e extent, memory []byte, mayBeTorn bool, visit entryVisitor) error {
 	path := e.segment.path(s.config.Dir)
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
+	if e.segment.direct {
+		setDirect(file, true)
+	}
+	entries := entryReader{marker: e.segment.marker}
+	if entries.rest, err = readStretch(file, e.stretch, memory); err != nil {
+		return err
+	}
 	var (
 		project event.ProjectID
 		frames  []Frame
 	)
-	for i := 0; i < len(e.stretches) && !w.stopped; i++ {
-		entries := newEntryReader(file, e.segment.marker, e.stretches[i].from, e.stretches[i].to)
-		intact := entries.offset
-		for !w.stopped {
-			body, err := entries.next(w.allocate)
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err != nil {
-				return err
-			}
-			project, frames = decodeEntry(body, frames[:0])
-			intact = entries.offset
-			w.stopped = !w.visit(stretch{intact - int64(entryHeaderBytes+len(body)), intact}, project, frames)
-		}
-		w.reached = position{e.segment.number, entries.offset}
-		if entries.damaged || intact < entries.offset && !w.mayBeTorn {
-			s.keepDamaged(path)
-		}
+	for body := entries.next(); body != nil; body = entries.next() {
+		end := e.to - int64(len(entries.rest))
+		project, frames = decodeEntry(body, frames[:0])
+		visit(stretch{end - int64(entryHeaderBytes+len(body)), end}, project, frames)
+	}
+	if entries.damaged || len(entries.rest) > 0 && !mayBeTorn {
+		s.keepDamaged(path)
 	}
 	return nil
 }
@@ -71,29 +60,29 @@ func (s *Spool) keepDamaged(path string) {
 
 // recount reads what a previous run left. It finds the marks, notes where each signal's entries lie,
 // and adds those that are not loaded to the projects' shares.
-func (s *Spool) recount() (err error) {
-	var buffer []byte
-	w := walk{mayBeTorn: true, allocate: func(size int) []byte {
-		buffer = slices.Grow(buffer[:0], size)
-		return buffer[:size]
-	}}
+func (s *Spool) recount() error {
+	var (
+		memory   []byte
+		badMarks error
+	)
 	for _, g := range s.segments {
-		w.visit = func(at stretch, project event.ProjectID, frames []Frame) bool {
+		whole := extent{g, stretch{0, g.durable}}
+		memory = slices.Grow(memory, int(whole.blocks().size()))
+		err := s.walk(whole, memory, true, func(at stretch, project event.ProjectID, frames []Frame) {
 			g.note(at, frames)
 			for _, frame := range frames {
 				if frame.Signal == markSignal {
-					err = s.noteMarksLocked(frame.Payload)
+					badMarks = errors.Join(badMarks, s.noteMarksLocked(frame.Payload))
 				} else if c := s.cursors[frame.Signal]; c != nil && c.state.Loaded.before(position{g.number, at.to}) {
 					s.addPendingLocked(project, weight(frame))
 				}
 			}
-			return err == nil
-		}
-		if failure := s.walk(&w, extent{g, []stretch{{0, g.durable}}}); failure != nil || w.stopped {
-			return errors.Join(failure, err)
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return nil
+	return badMarks
 }
 
 // A drained segment below this size stays in use, so that a trickle does not create a file a second.

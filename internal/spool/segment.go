@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"crypto/rand"
@@ -9,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,16 +41,33 @@ type segment struct {
 	number uint64
 	marker marker
 
-	file    *os.File // open while it is being written
-	written int64
-	durable int64 // readers stop here
-	failure error // of an fsync, after which nothing written to the file can be trusted
+	// direct says that it began during a backlog, and is written and read past the page cache.
+	direct bool
+
+	file    *os.File     // open while it is being written
+	blocks  *blockWriter // of file, if it is direct
+	written int64        // counts entries that wait for their commit
+	durable int64        // readers stop here
+	failure error        // of a write or an fsync, after which nothing written to the file can be trusted
 
 	stretches map[event.Signal][]stretch // where each signal's entries lie, in order
 }
 
 func (g *segment) path(dir string) string {
 	return filepath.Join(dir, fmt.Sprintf(segmentName, g.number, g.marker, formatVersion))
+}
+
+// commit writes pieces after what is durable, and makes them so.
+func (g *segment) commit(pieces [][]byte) (err error) {
+	if g.direct {
+		err = g.blocks.write(pieces)
+	} else {
+		err = writePieces(g.file, g.durable, pieces)
+	}
+	if err != nil {
+		return err
+	}
+	return g.file.Sync()
 }
 
 // listSegments returns the segments in dir, oldest first, each made durable: a killed process may
@@ -125,9 +140,7 @@ func encodeEntry(project event.ProjectID, frames []Frame) (pieces [][]byte, size
 	return pieces, size
 }
 
-// writeEntry writes encodeEntry's pieces at offset.
-func writeEntry(file *os.File, offset int64, m marker, pieces [][]byte) error {
-	copy(pieces[0], m[:])
+func writePieces(file *os.File, offset int64, pieces [][]byte) error {
 	for _, piece := range pieces {
 		if _, err := file.WriteAt(piece, offset); err != nil {
 			return err
@@ -147,65 +160,33 @@ func decodeEntry(body []byte, frames []Frame) (event.ProjectID, []Frame) {
 	return event.ProjectID(binary.LittleEndian.Uint32(body)), frames
 }
 
-// entryReader reads the intact entries between two offsets of a file.
+// entryReader finds the intact entries in bytes of a segment.
 type entryReader struct {
-	file        io.ReaderAt
-	marker      marker
-	offset, end int64
-	input       *bufio.Reader
+	marker marker
+	rest   []byte // follows the last intact entry
 	// damaged is set by bytes that a write cut short cannot explain: a wrong checksum, or an intact
 	// entry after unreadable ones.
 	damaged bool
 }
 
-func newEntryReader(file io.ReaderAt, m marker, offset, end int64) *entryReader {
-	return &entryReader{file: file, marker: m, offset: offset, end: end, input: bufio.NewReader(io.NewSectionReader(file, offset, end-offset))}
-}
-
-// next returns the next entry's body in memory from allocate, or io.EOF.
-func (r *entryReader) next(allocate func(size int) []byte) ([]byte, error) {
-	for start := r.offset; r.end-r.offset >= entryHeaderBytes; {
-		header, err := r.input.Peek(entryHeaderBytes)
-		if err != nil {
-			return nil, cutShort(err)
+// next returns the next entry's body, or nil.
+func (r *entryReader) next() []byte {
+	for text := r.rest; ; text = text[1:] {
+		at := bytes.Index(text, r.marker[:])
+		if at < 0 || len(text)-at < entryHeaderBytes {
+			return nil
 		}
-		size, checksum := int64(binary.LittleEndian.Uint32(header[8:])), binary.LittleEndian.Uint32(header[12:])
-		if marker(header) != r.marker || size < projectBytes || size > min(MaxEntryBytes, r.end-r.offset-entryHeaderBytes) {
-			r.skipToMarker()
+		text = text[at:]
+		size, checksum := int64(binary.LittleEndian.Uint32(text[8:])), binary.LittleEndian.Uint32(text[12:])
+		if size < projectBytes || size > int64(len(text)-entryHeaderBytes) {
 			continue
 		}
-		_, _ = r.input.Discard(entryHeaderBytes)
-		body := allocate(int(size))
-		if _, err := io.ReadFull(r.input, body); err != nil {
-			return nil, cutShort(err)
+		body := text[entryHeaderBytes:][:size]
+		if crc32.Checksum(body, castagnoli) != checksum {
+			r.damaged = true
+			continue
 		}
-		if crc32.Checksum(body, castagnoli) == checksum {
-			r.damaged = r.damaged || r.offset != start
-			r.offset += entryHeaderBytes + size
-			return body, nil
-		}
-		r.offset, r.damaged = r.offset+1, true
-		r.input.Reset(io.NewSectionReader(r.file, r.offset, r.end-r.offset))
+		r.damaged, r.rest = r.damaged || len(text) < len(r.rest), text[entryHeaderBytes+size:]
+		return body
 	}
-	r.offset = r.end
-	return nil, io.EOF
-}
-
-// skipToMarker moves at least one byte on, and as far as it can without passing a marker.
-func (r *entryReader) skipToMarker() {
-	buffered, _ := r.input.Peek(r.input.Buffered())
-	distance := 1 + bytes.Index(buffered[1:], r.marker[:])
-	if distance == 0 {
-		distance = len(buffered) - len(r.marker)
-	}
-	_, _ = r.input.Discard(distance)
-	r.offset += int64(distance)
-}
-
-// cutShort keeps a file that shrank under us from looking like a clean end.
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
 }

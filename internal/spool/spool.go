@@ -19,7 +19,7 @@ const MaxEntryBytes = 256 << 20
 // Space is given back a segment at a time.
 const segmentBytes = 32 << 20
 
-// A longer backlog is read back from the disk, rather than push ClickHouse's files out of the page cache.
+// A longer backlog bypasses the page cache, where it would push out ClickHouse's files and cost twice the CPU.
 const cachedBytes = 2 * batchBytes
 
 // Append's refusals. All but ErrEntryTooLarge pass by themselves, as do its other errors.
@@ -78,6 +78,7 @@ type Spool struct {
 type commit struct {
 	segment *segment
 	entries []placedEntry
+	pieces  [][]byte // of the entries, which are written just before it
 	done    chan struct{}
 	err     error
 }
@@ -149,7 +150,7 @@ func (s *Spool) Append(entry Entry) error {
 		return err
 	}
 	pieces, size := encodeEntry(entry.Project, entry.Frames)
-	group, err := s.write(entry, pieces, size)
+	group, err := s.enqueue(entry, pieces, size)
 	if err != nil {
 		return diskError(err)
 	}
@@ -170,7 +171,8 @@ func (s *Spool) Accepting() error {
 	return s.checkDisk()
 }
 
-func (s *Spool) write(entry Entry, pieces [][]byte, size int64) (*commit, error) {
+// enqueue gives an entry its place in the next commit.
+func (s *Spool) enqueue(entry Entry, pieces [][]byte, size int64) (*commit, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	share, added := s.config.MaxBytes*int64(entry.SharePercent)/100, weight(entry.Frames...)
@@ -190,26 +192,29 @@ func (s *Spool) write(entry Entry, pieces [][]byte, size int64) (*commit, error)
 		}
 	}
 	g := s.active
-	if err := writeEntry(g.file, g.written, g.marker, pieces); err != nil {
-		return nil, errors.Join(err, g.file.Truncate(g.written))
-	}
+	copy(pieces[0], g.marker[:])
 	g.written += size
 	s.addPendingLocked(entry.Project, added)
 	if s.unsynced == nil || s.unsynced.segment != g {
 		s.unsynced = &commit{segment: g, done: make(chan struct{})}
 	}
 	s.unsynced.entries = append(s.unsynced.entries, placedEntry{entry, stretch{g.written - size, g.written}})
+	s.unsynced.pieces = append(s.unsynced.pieces, pieces...)
 	return s.unsynced, nil
 }
 
 func (s *Spool) createSegmentLocked() (err error) {
-	g := &segment{number: s.nextSegment, marker: newMarker()}
+	g := &segment{number: s.nextSegment, marker: newMarker(), direct: s.pendingTotal > cachedBytes}
 	s.nextSegment++
 	if g.file, err = os.OpenFile(g.path(s.config.Dir), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err != nil {
 		return err
 	}
 	if err := syncPath(s.config.Dir); err != nil {
 		return errors.Join(err, g.file.Close(), os.Remove(g.path(s.config.Dir)))
+	}
+	if g.direct {
+		setDirect(g.file, true)
+		g.blocks = newBlockWriter(g.file)
 	}
 	s.segments, s.active = append(s.segments, g), g
 	return nil
@@ -228,7 +233,7 @@ func (s *Spool) sync(group *commit) {
 	if s.unsynced == group {
 		s.unsynced = nil
 	}
-	group.err = s.syncLocked(group.segment)
+	group.err = s.syncLocked(group.segment, group.pieces)
 	for _, entry := range group.entries {
 		if group.err != nil {
 			s.addPendingLocked(entry.Project, -weight(entry.Frames...))
@@ -245,22 +250,19 @@ func (s *Spool) sync(group *commit) {
 	}
 }
 
-// syncLocked makes what is written to g durable. It lets go of the lock meanwhile, so that the next
+// syncLocked adds pieces to g durably. It lets go of the lock meanwhile, so that the next
 // commit can gather.
-func (s *Spool) syncLocked(g *segment) error {
+func (s *Spool) syncLocked(g *segment, pieces [][]byte) error {
 	if g.failure != nil {
 		return g.failure
 	}
 	if g == s.active && g.written >= segmentBytes {
 		s.active = nil
 	}
-	written, backlog := g.written, s.pendingTotal > cachedBytes
+	written := g.written
 
 	s.mu.Unlock()
-	err := g.file.Sync()
-	if err == nil && backlog && written >= segmentBytes {
-		uncache(g.file)
-	}
+	err := g.commit(pieces)
 	s.mu.Lock()
 
 	if err != nil {
@@ -279,7 +281,7 @@ func (s *Spool) retireLocked(g *segment) {
 		s.active = nil
 	}
 	_ = g.file.Close() // nothing is left to flush
-	g.file = nil
+	g.file, g.blocks = nil, nil
 	s.wakeLoadersLocked() // g may have held one back, or hold only marks, which any of them can release
 }
 

@@ -112,6 +112,46 @@ func TestConcurrentAppendsLoadOnceAndFreeTheirSpace(t *testing.T) {
 	}
 }
 
+func TestBacklogPastThePageCacheLoadsWhole(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		dir := t.TempDir()
+		s := must(Open(config(dir)))
+		check(s.Append(entry(1, strings.Repeat("x", cachedBytes))))
+		const overhead = entryHeaderBytes + projectBytes + frameHeaderBytes
+		var sent []string
+		for i, size := range []int{blockBytes - overhead, 1, stagingBytes - 2*overhead - 1, 9, 3*stagingBytes + 5, 2, segmentBytes, 700, 3} {
+			sent = append(sent, strings.Repeat(string(rune('a'+i)), size))
+			check(s.Append(entry(1, sent[i])))
+		}
+		if !s.active.direct {
+			t.Fatal("the backlog went through the page cache")
+		}
+		if restart {
+			check(s.Close())
+			s = must(Open(config(dir)))
+		}
+		loaded, kept := drain(s), must(filepath.Glob(filepath.Join(dir, "aside", "*.damaged")))
+		if !slices.Equal(loaded[1:], sent) || len(kept) > 0 {
+			t.Errorf("with restart %v, it loaded %d entries of %d, or other bytes, and kept %v", restart, len(loaded)-1, len(sent), kept)
+		}
+		check(s.Close())
+	}
+}
+
+func TestFailedWriteCostsOnlyItsOwnEntry(t *testing.T) {
+	s := must(Open(config(t.TempDir())))
+	defer func() { check(s.Close()) }()
+	check(s.Append(entry(1, "before")))
+	check(s.active.file.Close())
+	if err := s.Append(entry(1, "refused")); err == nil {
+		t.Error("an entry that was not written was acknowledged")
+	}
+	check(s.Append(entry(1, "after")))
+	if loaded := drain(s); !slices.Equal(loaded, []string{"before", "after"}) {
+		t.Errorf("loaded %q", loaded)
+	}
+}
+
 func TestTailTornAtEveryByte(t *testing.T) {
 	_, segment := spoolOf(t, "first", "second")
 	whole, firstEnd := must(os.ReadFile(segment)), int(weight(entry(1, "first").Frames...))

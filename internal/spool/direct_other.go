@@ -4,4 +4,4 @@ package spool
 
 import "os"
 
-func uncache(*os.File) {}
+func setDirect(*os.File, bool) {}
