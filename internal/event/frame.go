@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/maphash"
 )
 
 // The layout of a frame is described in docs/storage.md.
@@ -24,11 +25,17 @@ const kindBits = 3
 
 // FrameWriter encodes one request's records of one signal for the spool. Call Reset before the first use.
 type FrameWriter struct {
-	frame   []byte
-	keys    map[string]KeyID
-	origins map[string]uint64
-	origin  uint64
-	scratch []byte
+	frame       []byte
+	keys        map[string]KeyID
+	seed        maphash.Seed
+	origins     map[uint64]writtenOrigin // by a hash, since a copy of each as the key would be most of intake's garbage
+	originCount uint64
+	origin      uint64
+}
+
+type writtenOrigin struct {
+	id     uint64
+	offset int
 }
 
 // KeyID numbers the attribute names of one frame from zero, in order of first use.
@@ -37,10 +44,11 @@ type KeyID uint32
 // Reset starts a frame whose rows belong with those that are kept for retentionDays.
 func (w *FrameWriter) Reset(retentionDays int) {
 	if w.keys == nil {
-		w.keys, w.origins = map[string]KeyID{}, map[string]uint64{}
+		w.keys, w.origins, w.seed = map[string]KeyID{}, map[uint64]writtenOrigin{}, maphash.MakeSeed()
 	}
 	clear(w.keys)
 	clear(w.origins)
+	w.originCount = 0
 	w.frame = binary.AppendUvarint(append(w.frame[:0], frameVersion), uint64(retentionDays))
 }
 
@@ -57,17 +65,18 @@ func (w *FrameWriter) Key(name []byte) KeyID {
 
 // SetOrigin gives the origin of the records that follow. It must precede the first record.
 func (w *FrameWriter) SetOrigin(o *Origin) {
-	w.scratch = w.scratch[:0]
+	start := len(w.frame)
+	w.frame = append(w.frame, entryOrigin)
 	for _, text := range [...][]byte{o.Service, o.Environment, o.Resource, o.Scope} {
-		w.scratch = appendText(w.scratch, text)
+		w.frame = appendText(w.frame, text)
 	}
-	id, known := w.origins[string(w.scratch)]
-	if !known {
-		id = uint64(len(w.origins))
-		w.origins[string(w.scratch)] = id
-		w.frame = append(append(w.frame, entryOrigin), w.scratch...)
+	hash := maphash.Bytes(w.seed, w.frame[start:])
+	if earlier, known := w.origins[hash]; known && bytes.HasPrefix(w.frame[earlier.offset:], w.frame[start:]) {
+		w.frame, w.origin = w.frame[:start], earlier.id
+		return
 	}
-	w.origin = id
+	w.origins[hash], w.origin = writtenOrigin{w.originCount, start}, w.originCount
+	w.originCount++
 }
 
 // SetSource gives the source of the records that follow.
@@ -140,7 +149,7 @@ type Record struct {
 // ErrMalformedFrame reports bytes that no FrameWriter wrote.
 var ErrMalformedFrame = errors.New("malformed frame")
 
-// Parse indexes encoded, reusing the memory of f.Records.
+// Parse indexes encoded, reusing the memory of f.Records and f.Origins.
 func (f *Frame) Parse(encoded []byte) error {
 	// One straight pass brings the frame into the processor's cache sooner than hopping from record to record.
 	_ = bytes.Count(encoded, []byte{entryRecord})
@@ -148,7 +157,7 @@ func (f *Frame) Parse(encoded []byte) error {
 	if version := r.take(1)[0]; version != frameVersion {
 		return fmt.Errorf("%w: version %d, but this build reads version %d", ErrMalformedFrame, version, frameVersion)
 	}
-	*f = Frame{RetentionDays: int(r.uvarint()), Records: f.Records[:0], encoded: encoded}
+	*f = Frame{RetentionDays: int(r.uvarint()), Origins: f.Origins[:0], Records: f.Records[:0], encoded: encoded}
 	for len(r.rest) > 0 {
 		switch r.take(1)[0] {
 		case entryKey:

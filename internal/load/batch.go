@@ -36,23 +36,31 @@ type Batch struct {
 	Rows []Row
 
 	records []event.Record
+	origins []event.Origin
 	runs    runs
 }
 
 // Parse returns the frames that it cannot read. They are kept, since another build may read them.
 func (b *Batch) Parse(spooled spool.Batch, order Order) (unreadable []spool.Rejection) {
-	// The frames share one array of records. With their own, each would stay as large as it ever was.
+	// The frames share one array of records, and one of origins. With their own, each would stay as large as it ever was.
 	b.records = slices.Grow(b.records[:0], len(b.Rows))
-	free := b.records
+	origins := 0
+	for i := range b.Frames {
+		origins += len(b.Frames[i].Origins)
+	}
+	clear(b.origins[:cap(b.origins)]) // or they would keep the last batch's memory
+	b.origins = slices.Grow(b.origins, origins)
+	free := event.Frame{Records: b.records, Origins: b.origins}
 	b.ID, b.Resumed, b.Frames = spooled.ID, spooled.Resumed, make([]Frame, 0, len(spooled.Frames))
 	for _, encoded := range spooled.Frames {
-		f := Frame{Frame: event.Frame{Records: free}}
+		f := Frame{Frame: free}
 		if err := f.Parse(encoded.Payload); err != nil {
 			unreadable = append(unreadable, spool.Rejection{ProjectFrame: encoded, Records: 1, Cause: err.Error()})
 			continue
 		}
 		f.Project, f.Class = encoded.Project, schema.RetentionClassFor(f.RetentionDays)
-		b.Frames, free = append(b.Frames, f), f.Records[len(f.Records):]
+		b.Frames = append(b.Frames, f)
+		free.Records, free.Origins = f.Records[len(f.Records):], f.Origins[len(f.Origins):]
 	}
 	b.arrange(order)
 	return unreadable
