@@ -2,11 +2,16 @@ import { type PointerEvent, useEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import { spanText, zonePreference } from "../time/format";
 import type { Range } from "../time/range";
-import { numberText, percentText } from "../ui/text";
+import { numberText } from "../ui/text";
 import { useTheme } from "../ui/theme";
 import { drawPlot, type Shape } from "./plot";
 import type { Timeline } from "./series";
 import "./charts.css";
+
+interface Marker {
+  time: number;
+  label: string;
+}
 
 interface Props {
   label: string;
@@ -15,11 +20,13 @@ interface Props {
   height: number;
   /** A stretch to show as selected. */
   marked?: Range;
+  /** Moments to draw a line at. */
+  markers?: Marker[];
   /** Hears of a drag, or a click on one bucket. */
   onSelect: (range: Range, withShift: boolean) => void;
 }
 
-export function TimeChart({ label, timeline, shape, height, marked, onSelect }: Props) {
+export function TimeChart({ label, timeline, shape, height, marked, markers = [], onSelect }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const [area, setArea] = useState<HTMLElement>();
   const [zone, theme] = [zonePreference.use(), useTheme()];
@@ -47,6 +54,15 @@ export function TimeChart({ label, timeline, shape, height, marked, onSelect }: 
   };
   const overlay = (
     <div className="chart-area" {...pointing.handlers}>
+      {markersIn(markers, { from: start, to: start + length }).map(({ time, label }, index, all) => (
+        <div
+          key={time}
+          className="chart-marker"
+          style={band({ from: time, to: all[index + 1]?.time ?? start + length })}
+        >
+          {label}
+        </div>
+      ))}
       {marked && <div className="chart-band selected" style={band(marked)} />}
       {pointing.range && (
         <div className={`chart-band ${pointing.dragging ? "selected" : ""}`} style={band(pointing.range)} />
@@ -55,6 +71,7 @@ export function TimeChart({ label, timeline, shape, height, marked, onSelect }: 
         <Tooltip
           timeline={timeline}
           range={pointing.range}
+          markers={markersIn(markers, pointing.range)}
           bucket={pointing.dragging ? undefined : pointing.bucket}
           style={band(pointing.range)}
         />
@@ -66,6 +83,15 @@ export function TimeChart({ label, timeline, shape, height, marked, onSelect }: 
       {area && createPortal(overlay, area)}
     </div>
   );
+}
+
+/** The markers within a range, in order, with those of one moment joined. */
+function markersIn(markers: Marker[], { from, to }: Range): Marker[] {
+  const within = markers.filter(({ time }) => time >= from && time < to).sort((a, b) => a.time - b.time);
+  return [...Map.groupBy(within, ({ time }) => time)].map(([time, alike]) => ({
+    time,
+    label: [...new Set(alike.map(({ label }) => label))].join(", "),
+  }));
 }
 
 /** Follows the pointer in whole buckets. */
@@ -102,7 +128,13 @@ function usePointing({ times, step }: Timeline, onSelect: Props["onSelect"]) {
   return { handlers, bucket, range, dragging: anchor !== undefined && anchor !== bucket };
 }
 
-function Tooltip(props: { timeline: Timeline; range: Range; bucket?: number; style: { left: string; right: string } }) {
+function Tooltip(props: {
+  timeline: Timeline;
+  range: Range;
+  markers: Marker[];
+  bucket?: number;
+  style: { left: string; right: string };
+}) {
   const { timeline, range, bucket = -1 } = props;
   const zone = zonePreference.use();
   const { left, right } = props.style;
@@ -114,11 +146,14 @@ function Tooltip(props: { timeline: Timeline; range: Range; bucket?: number; sty
   return (
     <div className="chart-tooltip floating" style={side}>
       <p className="muted">{spanText(range, zone)}</p>
+      {props.markers.length > 0 && (
+        <p className="ellipsis marked">{props.markers.map(({ label }) => label).join(", ")}</p>
+      )}
       {present.map(({ name, colour, value }) => (
         <p key={name} className="row">
           <Swatch colour={colour} />
           <span className="ellipsis">{name}</span>
-          <b className="push">{(timeline.shares ? percentText : numberText)(value)}</b>
+          <b className="push">{(timeline.format ?? numberText)(value)}</b>
         </p>
       ))}
     </div>

@@ -2,7 +2,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { clockText, dateText, type Zone } from "../time/format";
 import { day, second } from "../time/range";
-import { percentText, shortText } from "../ui/text";
+import { shortText } from "../ui/text";
 import { stacked, type Timeline } from "./series";
 
 export type Shape = "bars" | "lines";
@@ -10,7 +10,7 @@ export type Shape = "bars" | "lines";
 /** Draws a timeline to fill host. uPlot only paints: the pointer is TimeChart's, so that touch works too. */
 export function drawPlot(
   host: HTMLElement,
-  { times, step, series, shares }: Timeline,
+  { times, step, series, format = shortText }: Timeline,
   shape: Shape,
   zone: Zone,
 ): uPlot {
@@ -57,11 +57,10 @@ export function drawPlot(
       },
       {
         ...axis,
-        size: 44,
+        size: format === shortText ? 44 : 54,
         space: host.clientHeight < 100 ? 14 : 26,
         grid: { stroke: rule, width: 1 },
-        values: (_, ticks) =>
-          ticks.map((tick) => (isWhole && tick % 1 ? "" : (shares ? percentText : shortText)(tick))),
+        values: (_, ticks) => ticks.map((tick) => (isWhole && tick % 1 ? "" : format(tick))),
       },
     ],
     series: [{}, ...layers.map((layer) => style(layer.colour))],
@@ -70,7 +69,7 @@ export function drawPlot(
   return new uPlot(options, [xs, ...heights], host);
 }
 
-function tickText(ms: number, gap: number, zone: Zone): string {
+export function tickText(ms: number, gap: number, zone: Zone): string {
   const startsDay = clockText(ms, zone) === "00:00:00.000";
   return gap >= day || startsDay ? dateText(ms, zone) : clockText(ms, zone, gap);
 }

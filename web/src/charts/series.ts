@@ -10,8 +10,8 @@ export interface Timeline {
   times: number[];
   step: number;
   series: Series[];
-  /** The values are shares of a whole, which read as percentages. */
-  shares?: boolean;
+  /** Writes a value that is not a plain number, such as a share or a duration. */
+  format?: (value: number) => string;
 }
 
 /** Ten colours that stay apart in both themes; charts.css has them. */

@@ -3,6 +3,7 @@ import { api } from "../api/client";
 import { eventCaching } from "../api/queries";
 import { durationText, stepFor } from "../time/range";
 import { usePhone } from "../ui/hooks";
+import { percentText } from "../ui/text";
 import { pathOf, useExplorer } from "./explorer";
 import { isShare, timelineOf } from "./timeline";
 
@@ -19,7 +20,7 @@ export function useTimeline(
     queryKey: ["events", "timeline", signal.name, params],
     async queryFn({ signal: abort }) {
       const { rows, ...notes } = await api.get(pathOf(signal, "/stats"), params, abort);
-      return { ...notes, ...timelineOf(rows, step, describe), shares: isShare(stats.agg) };
+      return { ...notes, ...timelineOf(rows, step, describe), format: isShare(stats.agg) ? percentText : undefined };
     },
     enabled,
     refetchInterval,

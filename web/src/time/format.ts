@@ -71,6 +71,22 @@ export function relativeText({ from = defaultFrom, to = "now" }: RangeText): str
   return ago && (ago.count === 1 ? `Last ${ago.unit.name}` : `Last ${ago.count} ${ago.unit.name}s`);
 }
 
+const lengths = [
+  { symbol: "h", ms: hour },
+  { symbol: "min", ms: minute },
+  { symbol: "s", ms: second },
+  { symbol: "ms", ms: 1 },
+  { symbol: "µs", ms: 1e-3 },
+];
+
+/** How long something took, to three figures: 850 µs, 12.5 ms, 1.2 s. */
+export function elapsedText(ms: number): string {
+  if (ms === 0) return "0";
+  const rounded = (value: number) => Number(value.toPrecision(3));
+  const unit = lengths.find((unit) => rounded(Math.abs(ms)) >= unit.ms) ?? { symbol: "ns", ms: 1e-6 };
+  return `${rounded(ms / unit.ms)} ${unit.symbol}`;
+}
+
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always" });
 
 /** "5 minutes ago" or "in 7 days". */

@@ -68,3 +68,8 @@ test("now is the server's when the browser's clock is wrong", () => {
   noteServerTime(new Date().toUTCString());
   expect(now() - Date.now()).toBeLessThanOrEqual(0);
 });
+
+test("a length of time has three figures, in the unit that suits it", () => {
+  const texts = [0, 0.00004, 0.85, 12.54, 999.7, 1200, 90_000, 7_200_000].map(elapsedText);
+  expect(texts).toEqual(["0", "40 ns", "850 µs", "12.5 ms", "1 s", "1.2 s", "1.5 min", "2 h"]);
+});

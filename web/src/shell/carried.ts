@@ -1,0 +1,11 @@
+import { useSearch } from "@tanstack/react-router";
+import type { Query } from "./address";
+
+/** The time range and the environment, which stay as they are from one page to the next. */
+export function useCarried(): Query {
+  const { from, to, env } = useSearch({ strict: false });
+  return { from, to, env };
+}
+
+/** The page that explores each signal. */
+export const explorerPaths = { logs: "/projects/$project/logs", spans: "/projects/$project/traces" } as const;
