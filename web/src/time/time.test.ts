@@ -3,7 +3,7 @@ import { noteServerTime, now } from "./clock";
 import { durationText, hour, minute, resolveRange, stepFor, typedAgo, widen } from "./range";
 
 vi.stubGlobal("localStorage", { getItem: () => null });
-const { exactTimeText, parseTyped, wallClock } = await import("./format");
+const { elapsedText, exactTimeText, parseTyped, wallClock } = await import("./format");
 
 const noon = Date.parse("2026-03-04T12:00:00Z");
 
