@@ -24,7 +24,7 @@ const (
 )
 
 // measureLoad counts CPU time and memory from the first request until merges have settled.
-func (c *contestant) measureLoad(ctx context.Context, server system.Server, requests [][]byte, senders int) error {
+func (c *contestant) measureLoad(ctx context.Context, server system.Server, w workload, senders int) error {
 	log.Printf("%s: loading", c.name)
 	runtime.GC() // or the generator's garbage is collected on the system's time
 	tree, err := c.readyTree(ctx, server)
@@ -40,11 +40,11 @@ func (c *contestant) measureLoad(ctx context.Context, server system.Server, requ
 		return err
 	}, func(ctx context.Context) error {
 		began := time.Now()
-		if err := sendAll(ctx, server, requests, senders); err != nil {
+		if err := c.sendAll(ctx, server, w, senders); err != nil {
 			return err
 		}
 		acknowledged := time.Since(began)
-		if err := c.awaitCount(ctx, server, quiz.CountAll(), c.loadedRange(), c.key.Corpus.Rows, 200*time.Millisecond); err != nil {
+		if err := c.awaitCount(ctx, server, c.key.CountAll(), c.loadedRange(), c.key.Corpus.Rows, 200*time.Millisecond); err != nil {
 			return err
 		}
 		c.wall = time.Since(began)
@@ -57,19 +57,21 @@ func (c *contestant) measureLoad(ctx context.Context, server system.Server, requ
 
 // readyTree returns a server's processes once it has answered a query, for which it needs them all.
 func (c *contestant) readyTree(ctx context.Context, server system.Server) (usage.Tree, error) {
-	if _, err := c.count(ctx, server, quiz.CountAll(), c.loadedRange()); err != nil {
+	if _, err := c.count(ctx, server, c.key.CountAll(), c.loadedRange()); err != nil {
 		return nil, err
 	}
 	return usage.NewTree(server.PIDs())
 }
 
-func sendAll(ctx context.Context, server system.Server, requests [][]byte, senders int) error {
+func (c *contestant) sendAll(ctx context.Context, server system.Server, w workload, senders int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(senders)
-	for _, request := range requests {
+	var err error
+	c.key, c.sentBytes, err = w(func(request []byte) bool {
 		group.Go(func() error { return server.Send(ctx, request) })
-	}
-	return group.Wait()
+		return ctx.Err() == nil
+	})
+	return errors.Join(group.Wait(), err)
 }
 
 func (c *contestant) awaitCount(ctx context.Context, server system.Server, query quiz.Query, within system.Range, want int, every time.Duration) error {

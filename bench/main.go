@@ -1,4 +1,4 @@
-// Command bench runs Plimsoll and its peers in turn on the same logs, checks their answers and prints a table.
+// Command bench runs Plimsoll and its peers in turn on the same logs or spans, checks their answers and prints a table.
 package main
 
 import (
@@ -21,14 +21,16 @@ import (
 const introduction = `Usage, on Linux, in bench/: go run . [flags]
 
 Sends the same generated Kubernetes logs to each system in turn, times 13 queries, and prints a Markdown table
-for each format.
+for each format. With -signal spans it sends traces to Plimsoll and the Collector instead.
 Exits with 1 if any answer differs from the one computed from the generator. A missed target is only reported.
-The encoded requests are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
+Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
 
 `
 
 type options struct {
 	rows, jsonRows, openSearchRows   int
+	spans, weekSpans                 int
+	week                             bool
 	senders, runs, probes            int
 	formats                          []system.Format
 	seed                             uint64
@@ -44,6 +46,10 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.rows, "rows", 6_000_000, "rows to send as OTLP, spread over the last 6 hours")
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
+	sent := flag.String("signal", "logs", "what to send: logs or spans")
+	flag.IntVar(&o.spans, "spans", 3_000_000, "spans to send, spread over the last 6 hours")
+	flag.BoolVar(&o.week, "week", false, "spread the spans over 7 days, and send Plimsoll -week-spans of them")
+	flag.IntVar(&o.weekSpans, "week-spans", 100_000_000, "spans to send to Plimsoll with -week")
 	protocols := flag.String("formats", strings.Join(allProtocols(), ","), "formats to send, in order")
 	shipper := flag.String("shipper", string(corpus.Vector), "whose records the JSON is shaped as: vector or fluentbit")
 	compress := flag.Bool("gzip", false, "compress the requests")
@@ -73,13 +79,20 @@ func parseOptions() (options, error) {
 		}
 		o.formats = append(o.formats, format)
 	}
+	if *sent == system.Spans {
+		o.formats = []system.Format{{Protocol: system.Spans, Gzip: *compress}}
+	}
 	switch {
+	case *sent != "logs" && *sent != system.Spans:
+		return o, fmt.Errorf("unknown signal %q: choose logs or spans", *sent)
+	case o.week && *sent != system.Spans:
+		return o, errors.New("-week needs -signal spans")
 	case *shipper != string(corpus.Vector) && *shipper != string(corpus.FluentBit):
 		return o, fmt.Errorf("unknown shipper %q: choose vector or fluentbit", *shipper)
 	case flag.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flag.Arg(0))
-	case min(o.rows, o.jsonRows, o.openSearchRows, o.senders, o.runs) < 1:
-		return o, errors.New("the rows, -senders and -runs must be at least 1")
+	case min(o.rows, o.jsonRows, o.openSearchRows, o.spans, o.weekSpans, o.senders, o.runs) < 1:
+		return o, errors.New("the rows, the spans, -senders and -runs must be at least 1")
 	case o.queriesOnly && o.work == "":
 		return o, errors.New("-queries-only needs the -work folder of an earlier run")
 	case o.serve && !slices.Contains(o.systems, system.Plimsoll):

@@ -15,20 +15,28 @@ import (
 func (c *contestant) measureQueries(ctx context.Context, server system.Server, o options) error {
 	log.Printf("%s: querying", c.name)
 	c.latencies, c.wrong = map[string]time.Duration{}, map[string]error{}
-	for _, query := range quiz.Queries(c.key.Subjects) {
-		request := c.Request(query, c.loadedRange())
-		if o.printQueries {
-			log.Printf("%s: %s\n%s", c.name, query.Name, request)
+	for _, query := range c.key.Queries() {
+		took, err := c.timeQuery(ctx, server, query, o)
+		if c.name == system.Collector && query.OtherSQL != "" && err == nil {
+			first := took
+			query.SQL = query.OtherSQL
+			took, err = c.timeQuery(ctx, server, query, o)
+			log.Printf("%s: %s took %v one way and %v the other", c.name, query.Name, first, took)
+			took = min(first, took)
 		}
-		c.latencies[query.Name], c.wrong[query.Name] = c.timeQuery(ctx, server, request, c.key.Answers[query.Name], o.runs)
+		c.latencies[query.Name], c.wrong[query.Name] = took, err
 	}
 	return ctx.Err()
 }
 
 // timeQuery returns the median time to a reply's last byte. It checks every reply, the warm-up's too.
-func (c *contestant) timeQuery(ctx context.Context, server system.Server, request string, truth quiz.Truth, runs int) (time.Duration, error) {
+func (c *contestant) timeQuery(ctx context.Context, server system.Server, query quiz.Query, o options) (time.Duration, error) {
+	request, truth := c.Request(query, c.loadedRange()), c.key.Answers[query.Name]
+	if o.printQueries {
+		log.Printf("%s: %s\n%s", c.name, query.Name, request)
+	}
 	var times []time.Duration
-	for range 1 + runs {
+	for range 1 + o.runs {
 		answer, took, err := c.ask(ctx, server, request)
 		if err == nil {
 			err = truth.Check(answer)

@@ -47,7 +47,7 @@ func (c *contestant) measureQuiet(ctx context.Context, server system.Server, o o
 // trickle sends generated rows, stamped with the present time, until ctx ends.
 func (c *contestant) trickle(ctx context.Context, server system.Server, seed uint64) error {
 	tick := time.Tick(lightInterval)
-	for request := range corpus.Requests(corpus.Config{Seed: seed, Rows: int(corpus.Span/lightInterval) * lightRows, End: time.Now()}) {
+	for request := range corpus.Requests(corpus.Config{Seed: seed, Rows: int(corpus.Period/lightInterval) * lightRows, End: time.Now()}) {
 		for rows := range slices.Chunk(request, lightRows) {
 			select {
 			case <-tick:

@@ -28,19 +28,33 @@ type target struct {
 
 const megabyte = 1e6
 
-func loadMeasures(protocol string) []measure {
+// rival is the peer whose ratio has a column.
+func rival(protocol string) string {
+	if protocol == system.Spans {
+		return system.Collector
+	}
+	return system.VictoriaLogs
+}
+
+func loadMeasures(protocol string, week bool) []measure {
+	units, unit := "Rows", "row"
 	speed, disk, memory := []target{{2.5, true, system.VictoriaLogs}}, []target{{0.85, false, system.VictoriaLogs}}, []target{{limit: 1500}}
-	if protocol != system.OTLP {
+	switch {
+	case week: // where the systems are sent different spans
+		units, unit, speed, disk, memory = "Spans", "span", nil, nil, nil
+	case protocol == system.Spans:
+		units, unit, speed, disk = "Spans", "span", []target{{4, true, system.Collector}}, []target{{0.5, false, system.Collector}}
+	case protocol != system.OTLP:
 		speed, disk = []target{{2, true, system.VictoriaLogs}, {15, true, system.OpenSearch}}, []target{{0.1, false, system.OpenSearch}}
 	}
 	rows := func(c *contestant) float64 { return float64(c.key.Corpus.Rows) }
 	return []measure{
-		{"Rows", 0, rows, nil},
-		{"Bytes sent a row, before compression", 0, func(c *contestant) float64 { return float64(c.sentBytes) / rows(c) }, nil},
-		{"Rows per CPU-second", 0, func(c *contestant) float64 { return rows(c) / c.cpuSeconds }, speed},
+		{units, 0, rows, nil},
+		{"Bytes sent a " + unit + ", before compression", 0, func(c *contestant) float64 { return float64(c.sentBytes) / rows(c) }, nil},
+		{units + " per CPU-second", 0, func(c *contestant) float64 { return rows(c) / c.cpuSeconds }, speed},
 		{"CPU seconds, merges included", 1, func(c *contestant) float64 { return c.cpuSeconds }, nil},
-		{"Rows per second, until searchable", 0, func(c *contestant) float64 { return rows(c) / c.wall.Seconds() }, nil},
-		{"Bytes on disk a row", 1, func(c *contestant) float64 { return float64(c.disk.Data) / rows(c) }, disk},
+		{units + " per second, until searchable", 0, func(c *contestant) float64 { return rows(c) / c.wall.Seconds() }, nil},
+		{"Bytes on disk a " + unit, 1, func(c *contestant) float64 { return float64(c.disk.Data) / rows(c) }, disk},
 		{"On disk, MB", 1, func(c *contestant) float64 { return float64(c.disk.Data) / megabyte }, nil},
 		{"Replaced parts not yet deleted, not counted, MB", 1, func(c *contestant) float64 { return float64(c.disk.Replaced) / megabyte }, nil},
 		{"Peak memory under load, RSS, MB", 0, func(c *contestant) float64 { return float64(c.peak.Resident) / megabyte }, memory},
@@ -57,15 +71,31 @@ func quietMeasures() []measure {
 	}
 }
 
+func latency(query string) measure {
+	return measure{name: "· " + query, decimals: 1, of: func(c *contestant) float64 {
+		if c.wrong[query] != nil {
+			return math.NaN()
+		}
+		return c.latencies[query].Seconds() * 1000
+	}}
+}
+
+// weekMeasures holds Plimsoll's week against a scan of fewer spans, both as it was timed and scaled to the same number.
+func weekMeasures(spans int) []measure {
+	trace, p95 := latency(quiz.TraceByID), latency(quiz.P95PerRoute)
+	trace.name, p95.name, p95.targets = "A trace by id, ms", "p95 per route for seven days, ms", []target{{limit: 200}}
+	scaled := func(c *contestant) float64 { return p95.of(c) * float64(spans) / float64(c.key.Corpus.Rows) }
+	return []measure{trace, p95, {fmt.Sprintf("The same, with the peer's time scaled to %d spans, not measured", spans), 1, scaled, []target{{0.05, false, system.Collector}}}}
+}
+
 func queryMeasures(queries []quiz.Query, protocol string) []measure {
 	var each []measure
 	for _, query := range queries {
-		each = append(each, measure{name: "· " + query.Name, decimals: 1, of: func(c *contestant) float64 {
-			if c.wrong[query.Name] != nil {
-				return math.NaN()
-			}
-			return c.latencies[query.Name].Seconds() * 1000
-		}})
+		m := latency(query.Name)
+		if query.Name == quiz.TraceByID {
+			m.targets = []target{{1, false, system.Collector}}
+		}
+		each = append(each, m)
 	}
 	geometricMean := func(c *contestant) float64 {
 		var logs float64
@@ -85,35 +115,46 @@ func report(contestants []*contestant, o options) string {
 	key, format := contestants[0].key, contestants[0].format
 	var measures []measure
 	if !o.queriesOnly {
-		measures = loadMeasures(format.Protocol)
+		measures = loadMeasures(format.Protocol, o.week)
 		if o.probes > 0 && format.Protocol == system.OTLP {
 			measures = append(measures, quietMeasures()...)
 		}
+	}
+	if o.week {
+		most := slices.MaxFunc(contestants, func(a, b *contestant) int { return a.key.Corpus.Rows - b.key.Corpus.Rows })
+		measures = append(measures, weekMeasures(most.key.Corpus.Rows)...)
+	} else {
+		measures = append(measures, queryMeasures(key.Queries(), format.Protocol)...)
 	}
 	var names []string
 	for _, c := range contestants {
 		if names = append(names, c.name); c.format != format {
 			names[len(names)-1] += " (" + c.format.Protocol + ")"
+		} else if o.week {
+			names[len(names)-1] += fmt.Sprintf(" (%d spans)", c.key.Corpus.Rows)
 		}
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s, seed %d, %d cores (%s/%s); each query is the median of %d runs.\n\n",
 		format, key.Corpus.Seed, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, o.runs)
 	fmt.Fprintf(&text, "| | %s | %s ÷ %s | Target |\n|---|%s---|\n",
-		strings.Join(names, " | "), system.Plimsoll, system.VictoriaLogs, strings.Repeat("--:|", len(contestants)+1))
-	for _, m := range append(measures, queryMeasures(quiz.Queries(key.Subjects), format.Protocol)...) {
+		strings.Join(names, " | "), system.Plimsoll, rival(format.Protocol), strings.Repeat("--:|", len(contestants)+1))
+	for _, m := range measures {
 		fmt.Fprintf(&text, "| %s |\n", strings.Join(m.cells(contestants), " | "))
 	}
 	if disagreements(contestants) == nil {
-		fmt.Fprintf(&text, "\nEvery answer equals the one computed from the generator (p95 within %g points of rank and %g%% of value).\n",
-			100*quiz.RankTolerance, 100*quiz.ValueTolerance)
+		tolerance := fmt.Sprintf("p95 within %g points of rank and %g%% of value", 100*quiz.RankTolerance, 100*quiz.ValueTolerance)
+		if key.Corpus.Traces {
+			tolerance = fmt.Sprintf("Plimsoll's p95 within %g%% of the exact value, and the peer's sampled %s", 100*quiz.ValueTolerance, tolerance)
+		}
+		fmt.Fprintf(&text, "\nEvery answer equals the one computed from the generator (%s).\n", tolerance)
 	}
 	return text.String()
 }
 
 func (m measure) cells(contestants []*contestant) []string {
 	cells := []string{m.name}
-	figures := map[string]float64{system.Plimsoll: math.NaN(), system.VictoriaLogs: math.NaN(), system.OpenSearch: math.NaN()}
+	figures := map[string]float64{system.Plimsoll: math.NaN(), system.VictoriaLogs: math.NaN(), system.OpenSearch: math.NaN(), system.Collector: math.NaN()}
 	for _, c := range contestants {
 		figures[c.name] = m.of(c)
 		if math.IsNaN(figures[c.name]) {
@@ -122,7 +163,7 @@ func (m measure) cells(contestants []*contestant) []string {
 			cells = append(cells, fmt.Sprintf("%.*f", m.decimals, figures[c.name]))
 		}
 	}
-	ratio, ratioText := figures[system.Plimsoll]/figures[system.VictoriaLogs], ""
+	ratio, ratioText := figures[system.Plimsoll]/figures[rival(contestants[0].format.Protocol)], ""
 	if !math.IsNaN(ratio) && !math.IsInf(ratio, 0) {
 		ratioText = fmt.Sprintf("%.2f×", ratio)
 	}

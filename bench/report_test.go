@@ -6,14 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plimsoll/plimsoll/bench/quiz"
 	"github.com/plimsoll/plimsoll/bench/system"
 )
 
 func TestAWrongAnswerFailsTheRunAndEarnsNoTime(t *testing.T) {
 	answering := func(name string, latency time.Duration) *contestant {
 		c := &contestant{name: name, format: system.Format{Protocol: system.OTLP}, result: result{latencies: map[string]time.Duration{}}}
-		for _, query := range quiz.Queries(quiz.Subjects{}) {
+		for _, query := range c.key.Queries() {
 			c.latencies[query.Name] = latency
 		}
 		return c

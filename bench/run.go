@@ -83,10 +83,14 @@ func build(ctx context.Context, o options, format system.Format) ([]*contestant,
 	if err != nil {
 		return nil, err
 	}
+	suffix := "-" + format.Protocol
+	if o.week {
+		suffix += "-week"
+	}
 	given := map[string]string{system.Plimsoll: o.plimsoll, system.OpenSearch: o.openSearch}
 	var contestants []*contestant
 	for _, name := range o.systems {
-		c := &contestant{name: name, format: format, place: system.Place(filepath.Join(work, name+"-"+format.Protocol))}
+		c := &contestant{name: name, format: format, place: system.Place(filepath.Join(work, name+suffix))}
 		c.System, err = system.New(name, format)
 		switch {
 		case err != nil:
@@ -111,57 +115,35 @@ func build(ctx context.Context, o options, format system.Format) ([]*contestant,
 	return contestants, nil
 }
 
-// workload is encoded requests and the answers that they should give.
-type workload struct {
-	requests [][]byte
-	bytes    int // before compression
-	key      quiz.Key
-}
-
-func generate(config corpus.Config, format system.Format) (w workload, err error) {
-	log.Printf("generating %d rows as %s", config.Rows, format.Protocol)
-	w.key, err = quiz.Solve(config, func(request corpus.Request) {
-		body, size := format.Encode(request)
-		w.requests, w.bytes = append(w.requests, body), w.bytes+size
-	})
-	return w, err
-}
-
-func (o options) rowsFor(c *contestant) int {
-	switch {
-	case c.format.Protocol == system.OTLP:
-		return o.rows
-	case c.name == system.OpenSearch:
-		return min(o.jsonRows, o.openSearchRows)
-	}
-	return o.jsonRows
-}
-
 func measureAll(ctx context.Context, o options, contestants []*contestant) (err error) {
 	var w workload
+	var generated corpus.Config
 	end := time.Now().Truncate(time.Minute)
 	for _, c := range contestants {
-		if rows := o.rowsFor(c); rows != w.key.Corpus.Rows {
-			if w, err = generate(corpus.Config{Seed: o.seed, Rows: rows, End: end, Shipper: c.format.Shipper}, c.format); err != nil {
+		c.key.Corpus = corpus.Config{Seed: o.seed, Rows: o.rowsFor(c), End: end, Shipper: c.format.Shipper, Traces: c.format.Protocol == system.Spans, Week: o.week}
+		if c.key.Corpus.Traces {
+			w = streamSpans(c.key.Corpus, c.format, c.name == system.Collector)
+		} else if c.key.Corpus != generated {
+			generated = c.key.Corpus
+			if w, err = generateLogs(generated, c.format); err != nil {
 				return err
 			}
 		}
-		c.key, c.sentBytes = w.key, w.bytes
-		if err := c.measure(ctx, o, w.requests); err != nil {
+		if err := c.measure(ctx, o, w); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 	}
 	return nil
 }
 
-func (c *contestant) measure(ctx context.Context, o options, requests [][]byte) (err error) {
+func (c *contestant) measure(ctx context.Context, o options, w workload) (err error) {
 	if o.probes > 0 && c.format.Protocol == system.OTLP {
 		if err := c.onEmptyFolder(ctx, func(server system.Server) error { return c.measureQuiet(ctx, server, o) }); err != nil {
 			return err
 		}
 	}
 	err = c.onEmptyFolder(ctx, func(server system.Server) error {
-		if err := c.measureLoad(ctx, server, requests, o.senders); err != nil {
+		if err := c.measureLoad(ctx, server, w, o.senders); err != nil {
 			return err
 		}
 		key, err := json.Marshal(c.key)
@@ -185,7 +167,7 @@ func measureKept(ctx context.Context, o options, contestants []*contestant) erro
 		if err != nil {
 			return fmt.Errorf("%s has no complete load in %s: %w", c.name, o.work, err)
 		}
-		if first := contestants[0]; (c.name != system.OpenSearch && c.key.Corpus.Rows != first.key.Corpus.Rows) ||
+		if first := contestants[0]; (c.name != system.OpenSearch && !o.week && c.key.Corpus.Rows != first.key.Corpus.Rows) ||
 			c.key.Corpus.Seed != first.key.Corpus.Seed {
 			return fmt.Errorf("%s and %s were loaded with different -rows or -seed", first.name, c.name)
 		}
@@ -223,7 +205,7 @@ func (c *contestant) serve(ctx context.Context) error {
 func disagreements(contestants []*contestant) error {
 	var all []error
 	for _, c := range contestants {
-		for _, query := range quiz.Queries(c.key.Subjects) {
+		for _, query := range c.key.Queries() {
 			if err := c.wrong[query.Name]; err != nil {
 				all = append(all, fmt.Errorf("%s, %s, %s: %w", c.name, c.format.Protocol, query.Name, err))
 			}

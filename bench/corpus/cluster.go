@@ -87,8 +87,12 @@ type service struct {
 	failures float64 // the share of its work that fails
 }
 
+func newNodes(r random) []string {
+	return listOf(nodeCount, func() string { return fmt.Sprintf("ip-10-0-%d-%d.ec2.internal", r.IntN(96), r.IntN(254)+1) })
+}
+
 func newServices(r random) []*service {
-	nodes := listOf(nodeCount, func() string { return fmt.Sprintf("ip-10-0-%d-%d.ec2.internal", r.IntN(96), r.IntN(254)+1) })
+	nodes := newNodes(r)
 	var services, backends []*service
 	for rank, spec := range serviceSpecs() {
 		s := &service{
@@ -134,14 +138,14 @@ func newRoutes(r random, spec serviceSpec) []route {
 // newReplicas rolls out a new release of one service in three, and evicts one pod in ten of the others.
 func newReplicas(r random, spec serviceSpec, nodes []string, count int) [][]*Pod {
 	first, second := newRelease(r), newRelease(r)
-	rollsOut, rolloutAt := r.chance(1.0/3), r.within(Span)
+	rollsOut, rolloutAt := r.chance(1.0/3), r.within(Period)
 	return listOf(count, func() []*Pod {
 		pods := []*Pod{newPod(r, spec, first, nodes, 0)}
 		if rollsOut {
 			return append(pods, newPod(r, spec, second, nodes, rolloutAt+r.within(5*time.Minute)))
 		}
 		if r.chance(0.1) {
-			return append(pods, newPod(r, spec, first, nodes, r.within(Span)))
+			return append(pods, newPod(r, spec, first, nodes, r.within(Period)))
 		}
 		return pods
 	})

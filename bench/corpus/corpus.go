@@ -1,4 +1,4 @@
-// Package corpus generates the logs of an imaginary shop's Kubernetes cluster, the same for the same seed.
+// Package corpus generates the logs and spans of an imaginary shop's Kubernetes cluster, the same for the same seed.
 package corpus
 
 import (
@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// Span is the length of time that the rows cover, however many there are.
-	Span = 6 * time.Hour
+	// Period is the length of time that the rows cover, however many there are.
+	Period = 6 * time.Hour
 	// RequestRows is how many rows a node's collector gathers before it sends them.
 	RequestRows = 1000
 	// LongestTrace bounds the time between the first and last row of a trace or request id.
@@ -25,10 +25,19 @@ type Config struct {
 	End  time.Time
 	// Shipper, if set, sends the rows, and with them only a part of each resource.
 	Shipper Shipper
+	// Traces makes the rows spans, and Week spreads those over seven days in place of Period.
+	Traces, Week bool
 }
 
 // Start is the earliest time that a row can have.
-func (c Config) Start() time.Time { return c.End.Add(-Span) }
+func (c Config) Start() time.Time { return c.End.Add(-c.length()) }
+
+func (c Config) length() time.Duration {
+	if c.Week {
+		return 7 * 24 * time.Hour
+	}
+	return Period
+}
 
 // Level is a row's severity, spelled as in OTLP's severity text.
 type Level string
@@ -109,7 +118,7 @@ func Requests(config Config) iter.Seq[Request] {
 		traffic := newTraffic(config)
 		pending := make([]Request, nodeCount)
 		for made := 0; made < config.Rows; {
-			rows := traffic.next(offsetAt(float64(made) / float64(config.Rows)))
+			rows := traffic.next(config.offsetAt(made))
 			rows = rows[:min(len(rows), config.Rows-made)]
 			made += len(rows)
 			for _, row := range rows {
@@ -132,10 +141,14 @@ func Requests(config Config) iter.Seq[Request] {
 	}
 }
 
-// offsetAt maps the share of rows made to a time, so that traffic swells and ebbs by about a third.
-func offsetAt(progress float64) time.Duration {
-	const waves, depth = 2 * 2 * math.Pi, 0.3
-	return time.Duration((progress + depth*math.Sin(waves*progress)/waves) * float64(Span-LongestTrace))
+// offsetAt maps the number of rows made to a time, so that traffic swells and ebbs by about a third.
+func (c Config) offsetAt(made int) time.Duration {
+	const depth = 0.3
+	progress, waves := float64(made)/float64(c.Rows), 2*2*math.Pi
+	if c.Week {
+		waves = 7 * 2 * math.Pi
+	}
+	return time.Duration((progress + depth*math.Sin(waves*progress)/waves) * float64(c.length()-LongestTrace))
 }
 
 func grouped(request Request) Request {

@@ -54,7 +54,7 @@ type task struct {
 func newTraffic(config Config) *traffic {
 	r := newRandom(config.Seed)
 	t := &traffic{random: r, vocabulary: newVocabulary(r), start: config.Start().UnixNano(), services: newServices(r)}
-	t.incident, t.incidentAt = t.services[1+r.IntN(4)], r.within(Span-incidentLength)
+	t.incident, t.incidentAt = t.services[1+r.IntN(4)], r.within(Period-incidentLength)
 	return t
 }
 
@@ -127,7 +127,7 @@ func (t *traffic) failureRate(s *service, at time.Duration) float64 {
 
 func (t *traffic) newTask(s *service, from origin, at time.Duration) *task {
 	k := &task{origin: from, service: s, pod: s.podAt(t.random, at), now: at, route: popular(t.random, s.routes)}
-	k.entity = strconv.Itoa(100_000 + scatter(t.zipf(2_000_000), 9_000_000))
+	k.entity = strconv.Itoa(entityID(t.random))
 	if from.traceID != [16]byte{} {
 		t.fill(k.spanID[:])
 	}
@@ -151,7 +151,7 @@ func (t *traffic) newTask(s *service, from origin, at time.Duration) *task {
 
 func (t *traffic) finish(k *task, took time.Duration, failed bool) {
 	k.millis = math.Round(float64(took)/float64(time.Microsecond)) / 1000
-	k.status = t.status(failed)
+	k.status = httpStatus(t.random, failed)
 	k.finished = append(make([]Attribute, 0, 4), Attribute{DurationKey, k.millis})
 	switch k.service.kind {
 	case proxy:
@@ -166,12 +166,12 @@ func (t *traffic) finish(k *task, took time.Duration, failed bool) {
 	}
 }
 
-func (t *traffic) status(failed bool) int64 {
+func httpStatus(r random, failed bool) int64 {
 	switch {
 	case failed:
-		return popular(t.random, []int64{500, 503, 502, 504})
-	case t.chance(0.12):
-		return popular(t.random, []int64{304, 404, 201, 204, 400, 302, 401, 409, 429})
+		return popular(r, []int64{500, 503, 502, 504})
+	case r.chance(0.12):
+		return popular(r, []int64{304, 404, 201, 204, 400, 302, 401, 409, 429})
 	default:
 		return 200
 	}

@@ -28,7 +28,7 @@ type vocabulary struct {
 func newVocabulary(r random) *vocabulary {
 	v := &vocabulary{
 		words: append(strings.Fields(commonWords), listOf(wordCount, func() string { return inventWord(r, 1+r.IntN(3)) })...),
-		peers: listOf(400, func() string { return fmt.Sprintf("10.%d.%d.%d", 40+r.IntN(4), r.IntN(256), 1+r.IntN(254)) }),
+		peers: listOf(400, func() string { return podAddress(r) }),
 		hosts: listOf(300, func() string {
 			return anyOf(r, []string{"api", "db", "cache", "hooks", "cdn", "mx"}) + "." + inventWord(r, 2) + ".example.com"
 		}),
@@ -52,6 +52,9 @@ func (v *vocabulary) anyUser(r random) *user {
 	}
 	return &v.users[r.IntN(len(v.users))]
 }
+
+// entityID is the id of something that a request is about. A few are asked for again and again.
+func entityID(r random) int { return 100_000 + scatter(r.zipf(2_000_000), 9_000_000) }
 
 // scatter maps ranks one to one onto numbers below limit, so that popular ids are not also small ones.
 func scatter(rank, limit int) int {

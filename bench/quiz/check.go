@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,7 +13,8 @@ type Truth struct {
 	Rows   []Record
 	By     []string
 	Groups map[string]Bounds
-	Top    int // if not 0, only this many of the largest groups, with ties broken in any way
+	P95    map[string]Bounds // of the groups that have one beside their value
+	Top    int               // if not 0, only this many of the largest groups, with ties broken in any way
 }
 
 // Bounds are the least and the greatest value that count as right.
@@ -48,6 +50,8 @@ func (t Truth) checkGroups(answer []Record) error {
 		switch {
 		case math.IsNaN(value) || value < want.Low || value > want.High:
 			return fmt.Errorf("group %q has %g, want %g to %g", name, value, want.Low, want.High)
+		case !t.rightP95(name, record):
+			return fmt.Errorf("group %q has a p95 of %s, want %g to %g", name, record[p95Field], t.P95[name].Low, t.P95[name].High)
 		case seen[name]:
 			return fmt.Errorf("group %q appears twice", name)
 		case exists: // a system may also list empty groups
@@ -55,6 +59,12 @@ func (t Truth) checkGroups(answer []Record) error {
 		}
 	}
 	return t.checkComplete(seen)
+}
+
+func (t Truth) rightP95(name string, record Record) bool {
+	want, asked := t.P95[name]
+	p95, err := strconv.ParseFloat(record[p95Field], 64)
+	return !asked || err == nil && p95 >= want.Low && p95 <= want.High
 }
 
 func (t Truth) checkComplete(seen map[string]bool) error {

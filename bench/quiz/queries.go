@@ -16,13 +16,14 @@ type Query struct {
 	Plimsoll   PlimsollRequest
 	LogsQL     string
 	SQL        string // reads from `logs`, the exporter's table within the time range
+	OtherSQL   string // if set, asks the same in another way, and the quicker of the two counts
 	OpenSearch OpenSearchRequest
 
 	matches func(*corpus.Row) bool
 	oracle  oracle
 }
 
-// PlimsollRequest is a GET below a project's path.
+// PlimsollRequest is a GET below a project's path. Without Parameters it has no time range either.
 type PlimsollRequest struct {
 	Path       string
 	Parameters url.Values
@@ -48,7 +49,7 @@ func termsOf(field string, limit int, within string) string {
 
 // Subjects are the things in a corpus that queries look for by name.
 type Subjects struct {
-	Pod, TraceID, RequestID string
+	Pod, TraceID, RequestID, User string
 }
 
 // filter is one condition in each language, and in Go.
@@ -64,9 +65,9 @@ const (
 	allGroups      = 10_000
 )
 
-// Queries returns the thirteen timed queries. Their words occur in one letter case only, so that
+// logQueries returns the thirteen timed queries on logs. Their words occur in one letter case only, so that
 // VictoriaLogs' fast, case-sensitive filters give the same answers as Plimsoll's case-blind ones.
-func Queries(subjects Subjects) []Query {
+func logQueries(subjects Subjects) []Query {
 	return []Query{
 		newest("newest 100 errors", errorRows()),
 		newest("newest 100 of a service with a phrase", both(serviceRows(subjectService), phrase("hit a timeout"))),
@@ -84,8 +85,25 @@ func Queries(subjects Subjects) []Query {
 	}
 }
 
-// CountAll counts every row.
-func CountAll() Query { return count("count of all rows", everything()) }
+// Queries returns the timed queries on the key's corpus.
+func (k Key) Queries() []Query {
+	if !k.Corpus.Traces {
+		return logQueries(k.Subjects)
+	}
+	var queries []Query
+	for _, query := range spanQueries(k.Corpus, k.Subjects) {
+		queries = append(queries, query.Query)
+	}
+	return queries
+}
+
+// CountAll counts every row of the key's corpus.
+func (k Key) CountAll() Query {
+	if k.Corpus.Traces {
+		return countSpans()
+	}
+	return count("count of all rows", everything())
+}
 
 // CountService counts one service's rows.
 func CountService(name string) Query { return count("count of a service", serviceRows(name)) }

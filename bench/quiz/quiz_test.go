@@ -77,3 +77,29 @@ func refuses(t *testing.T, truth Truth, cause string, answer ...Record) {
 		t.Errorf("%v: got %v, want an error with %q", answer, err, cause)
 	}
 }
+
+func TestEverySpanQueryHasSomethingToFind(t *testing.T) {
+	key, err := SolveSpans(corpus.Config{Seed: 2, Rows: 30_000, End: time.Unix(1_800_000_000, 0), Traces: true}, false, func([]byte) bool { return true })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, query := range key.Queries() {
+		if key.Answers[query.Name].Check(nil) == nil {
+			t.Errorf("%s accepts an empty answer", query.Name)
+		}
+	}
+}
+
+func TestP95OfSpansIsHeldToTheNearestRank(t *testing.T) {
+	times := requestTimes{millis: map[routeName]*[]float32{}}
+	for i := range 20 {
+		times.add(&corpus.Span{Pod: &corpus.Pod{Service: "cart"}, Operation: "GET /", Duration: time.Duration(i+1) * 100 * time.Millisecond})
+	}
+	answer := func(count, p95 string) Record {
+		return Record{corpus.ServiceKey: "cart", operationField: "GET /", ValueField: count, p95Field: p95}
+	}
+	accepts(t, times.truth(), answer("20", "1918"))
+	refuses(t, times.truth(), "p95 of 1920", answer("20", "1920"))
+	refuses(t, times.truth(), "p95 of ,", answer("20", ""))
+	refuses(t, times.truth(), "has 19", answer("19", "1900"))
+}

@@ -17,12 +17,15 @@ const (
 	LevelField   = "level"
 	MessageField = "message"
 	ValueField   = "value" // a group's aggregate
+
+	operationField = "operation"
+	p95Field       = "p95_ms"
 )
 
 // NewRecord flattens a decoded JSON object, renaming the fields that a system has its own names for.
 func NewRecord(object map[string]any, renames map[string]string) Record {
 	record := Record{}
-	record.absorb(object, renames)
+	record.absorb("", object, renames)
 	if parsed, err := time.Parse(time.RFC3339Nano, record[TimeField]); err == nil {
 		record[TimeField] = timeText(parsed)
 	}
@@ -30,15 +33,23 @@ func NewRecord(object map[string]any, renames map[string]string) Record {
 	return record
 }
 
-func (r Record) absorb(object map[string]any, renames map[string]string) {
+func (r Record) absorb(prefix string, object map[string]any, renames map[string]string) {
 	for name, value := range object {
-		if nested, ok := value.(map[string]any); ok {
-			r.absorb(nested, renames)
-			continue
+		switch value := value.(type) {
+		case map[string]any:
+			r.absorb(prefix, value, renames)
+		case []any:
+			for i, item := range value {
+				r.absorb(itemPrefix(prefix+name, i), map[string]any{"": item}, renames)
+			}
+		default:
+			r[prefix+cmp.Or(renames[name], name)] = text(value)
 		}
-		r[cmp.Or(renames[name], name)] = text(value)
 	}
 }
+
+// itemPrefix starts the names of the fields of one item in a list, such as a span's events.
+func itemPrefix(list string, index int) string { return fmt.Sprint(list, ".", index, ".") }
 
 // Value returns a group's aggregate.
 func (r Record) Value() (float64, error) {

@@ -25,7 +25,7 @@ func Solve(config corpus.Config, visit func(corpus.Request)) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	queries := Queries(subjects)
+	queries := logQueries(subjects)
 	for request := range corpus.Requests(config) {
 		visit(request)
 		for i := range request {
@@ -45,7 +45,7 @@ func Solve(config corpus.Config, visit func(corpus.Request)) (Key, error) {
 
 // chooseSubjects picks from the middle of the range, which favours searching from neither end.
 func chooseSubjects(config corpus.Config) (Subjects, error) {
-	middle := config.Start().Add(corpus.Span / 2).UnixNano()
+	middle := config.Start().Add(corpus.Period / 2).UnixNano()
 	var subjects Subjects
 	for request := range corpus.Requests(config) {
 		for _, row := range request {
@@ -78,8 +78,12 @@ func (n *newestRows) add(row *corpus.Row) {
 }
 
 func (n *newestRows) trim() {
-	slices.SortFunc(n.rows, func(a, b corpus.Row) int { return cmp.Compare(b.Time, a.Time) })
-	n.rows = n.rows[:min(len(n.rows), pageRows)]
+	n.rows = newestPage(n.rows, func(row corpus.Row) int64 { return row.Time })
+}
+
+func newestPage[T any](rows []T, timeOf func(T) int64) []T {
+	slices.SortFunc(rows, func(a, b T) int { return cmp.Compare(timeOf(b), timeOf(a)) })
+	return rows[:min(len(rows), pageRows)]
 }
 
 func (n *newestRows) truth(shipper corpus.Shipper) Truth {
@@ -148,11 +152,15 @@ func (d durationsByRoute) truth(corpus.Shipper) Truth {
 	truth := Truth{By: []string{corpus.RouteKey}, Groups: map[string]Bounds{}}
 	for route, durations := range d {
 		slices.Sort(durations)
-		last := float64(len(durations) - 1)
-		low, high := math.Floor((0.95-RankTolerance)*last), math.Ceil((0.95+RankTolerance)*last)
-		truth.Groups[route] = Bounds{durations[int(low)] * (1 - ValueTolerance), durations[int(high)] * (1 + ValueTolerance)}
+		truth.Groups[route] = sampledP95(durations)
 	}
 	return truth
+}
+
+func sampledP95[T float32 | float64](sorted []T) Bounds {
+	last := float64(len(sorted) - 1)
+	low, high := math.Floor((0.95-RankTolerance)*last), math.Ceil((0.95+RankTolerance)*last)
+	return Bounds{float64(sorted[int(low)]) * (1 - ValueTolerance), float64(sorted[int(high)]) * (1 + ValueTolerance)}
 }
 
 // hexID spells a trace or span id, which is absent when zero.

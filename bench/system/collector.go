@@ -1,6 +1,7 @@
 package system
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -66,12 +67,12 @@ func (s *collectorServer) connect(ctx context.Context, binary string, place Plac
 	if err != nil {
 		return err
 	}
-	if s.endpoint, err = newEndpoint("/v1/logs", format); err != nil {
+	if s.endpoint, err = newEndpoint("/v1/"+format.signal(), format); err != nil {
 		return err
 	}
 	password := s.engine.Password(collectorAccount)
 	config := place.File("collector.yaml")
-	if err := os.WriteFile(config, collectorConfig, 0o600); err != nil {
+	if err := os.WriteFile(config, bytes.ReplaceAll(collectorConfig, []byte("SIGNAL"), []byte(format.signal())), 0o600); err != nil {
 		return err
 	}
 	command := exec.Command(binary, "--config", config)
@@ -109,9 +110,13 @@ func (s *collectorServer) Fetch(ctx context.Context, sql string) ([]byte, error)
 }
 
 // Request asks for JSON lines, so that the time includes writing them, as it does for the others.
-func (collector) Request(query quiz.Query, within Range) string {
-	return fmt.Sprintf("WITH logs AS (SELECT *, `__otel_materialized_k8s.pod.name` FROM otel.otel_logs WHERE Timestamp >= %d AND Timestamp < %d) "+
-		"SELECT formatRow('JSONEachRow', *) AS line FROM (%s)", within.From.Unix(), within.To.Unix(), query.SQL)
+func (c collector) Request(query quiz.Query, within Range) string {
+	table := "logs AS (SELECT *, `__otel_materialized_k8s.pod.name` FROM otel.otel_logs"
+	if c.format.Protocol == Spans {
+		table = "spans AS (SELECT * FROM otel.otel_traces"
+	}
+	return fmt.Sprintf("WITH %s WHERE Timestamp >= %d AND Timestamp < %d) SELECT formatRow('JSONEachRow', *) AS line FROM (%s)",
+		table, within.From.Unix(), within.To.Unix(), query.SQL)
 }
 
 func (collector) Decode(reply []byte) ([]quiz.Record, error) { return decodeJSONLines(reply, nil) }

@@ -25,6 +25,6 @@ service:
     metrics:
       level: none
   pipelines:
-    logs:
+    SIGNAL:
       receivers: [otlp]
       exporters: [clickhouse]

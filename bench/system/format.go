@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	logspb "go.opentelemetry.io/proto/otlp/collector/logs/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/plimsoll/plimsoll/bench/corpus"
@@ -20,6 +21,7 @@ const (
 	OTLP      = "otlp"
 	Bulk      = "bulk"
 	JSONLines = "jsonlines"
+	Spans     = "spans" // as OTLP
 )
 
 // Format is how rows are sent.
@@ -42,6 +44,9 @@ func (f Format) String() string {
 
 // Takes reports whether the named system is measured with this format.
 func (f Format) Takes(name string) bool {
+	if f.Protocol == Spans {
+		return name == Plimsoll || name == Collector
+	}
 	return (name != Collector || f.Protocol == OTLP) && (name != OpenSearch || f.Protocol == Bulk)
 }
 
@@ -56,18 +61,34 @@ func (f Format) Encode(request corpus.Request) (body []byte, size int) {
 		body = request.OTLP()
 	}
 	if !f.Gzip {
-		return slices.Clone(body), len(body) // without its spare room
+		body = slices.Clone(body) // without its spare room
+	}
+	return f.Compress(body), len(body)
+}
+
+// Compress returns a body as it is sent.
+func (f Format) Compress(body []byte) []byte {
+	if !f.Gzip {
+		return body
 	}
 	var compressed bytes.Buffer
 	writer := gzip.NewWriter(&compressed)
 	_, _ = writer.Write(body) // a buffer takes everything
 	_ = writer.Close()
-	return compressed.Bytes(), len(body)
+	return compressed.Bytes()
+}
+
+// signal is OTLP's name for what is sent.
+func (f Format) signal() string {
+	if f.Protocol == Spans {
+		return "traces"
+	}
+	return "logs"
 }
 
 func (f Format) header() http.Header {
 	header := http.Header{"Content-Type": {"application/x-ndjson"}}
-	if f.Protocol == OTLP {
+	if f.Protocol == OTLP || f.Protocol == Spans {
 		header.Set("Content-Type", "application/x-protobuf")
 	}
 	if f.Gzip {
@@ -88,6 +109,10 @@ func (f Format) checkReply(reply []byte) error {
 		var receipt struct{ Refused int }
 		err = json.Unmarshal(reply, &receipt)
 		refused = receipt.Refused > 0
+	case f.Protocol == Spans:
+		var response tracepb.ExportTraceServiceResponse
+		err = proto.Unmarshal(reply, &response)
+		refused = response.GetPartialSuccess().GetRejectedSpans() > 0
 	default:
 		var response logspb.ExportLogsServiceResponse
 		err = proto.Unmarshal(reply, &response)

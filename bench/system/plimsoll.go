@@ -29,7 +29,7 @@ func (s plimsollServer) String() string {
 }
 
 func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server, error) {
-	paths := map[string]string{OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs"}
+	paths := map[string]string{OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces"}
 	api, endpointErr := newEndpoint(paths[p.format.Protocol], p.format)
 	grpcAddress, addressErr := freeAddress()
 	ingestKey, keyErr := keptSecret(place.File("ingest-key"))
@@ -56,15 +56,18 @@ func keptSecret(path string) (string, error) {
 }
 
 func (plimsoll) Request(query quiz.Query, within Range) string {
-	parameters := maps.Clone(query.Plimsoll.Parameters)
+	path, parameters := "/api/v1/projects/1/"+query.Plimsoll.Path, maps.Clone(query.Plimsoll.Parameters)
+	if parameters == nil {
+		return path
+	}
 	from, to := within.texts()
 	parameters.Set("from", from)
 	parameters.Set("to", to)
-	return "/api/v1/projects/1/" + query.Plimsoll.Path + "?" + parameters.Encode()
+	return path + "?" + parameters.Encode()
 }
 
 func (plimsoll) Decode(reply []byte) ([]quiz.Record, error) {
-	var page struct{ Rows []map[string]any }
+	var page struct{ Rows, Spans []map[string]any }
 	if err := json.Unmarshal(reply, &page); err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func (plimsoll) Decode(reply []byte) ([]quiz.Record, error) {
 		"count": quiz.ValueField, "p95(duration_ms)": quiz.ValueField,
 	}
 	var records []quiz.Record
-	for _, row := range page.Rows {
+	for _, row := range append(page.Rows, page.Spans...) {
 		records = append(records, quiz.NewRecord(row, renames))
 	}
 	return records, nil

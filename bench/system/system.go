@@ -12,11 +12,11 @@ import (
 	"github.com/plimsoll/plimsoll/bench/quiz"
 )
 
-// System is a log store.
+// System stores logs or spans.
 type System interface {
 	// Build returns the path of its binary. The working directory must be bench/.
 	Build(ctx context.Context) (string, error)
-	// Start returns once it accepts logs.
+	// Start returns once it accepts rows.
 	Start(ctx context.Context, binary string, place Place) (Server, error)
 	// Request spells a query as it is sent.
 	Request(query quiz.Query, within Range) string
