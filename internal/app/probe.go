@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -17,54 +18,114 @@ import (
 
 var errUnconfined = errors.New("the accounts do not have the row policies that Plimsoll needs")
 
-// probe writes a row under project 0 and reads it back, and checks that each account sees what it should.
+const probeService = "plimsoll"
+
+// probe is one row of each signal, under project 0.
+type probe struct {
+	*server
+	id    uint64
+	now   time.Time
+	scope query.Scope
+}
+
+// probe writes rows and reads them back, and checks that each account sees what it should.
 func (s *server) probe(ctx context.Context) error {
-	const service = "plimsoll"
-	now, id := time.Now(), rand.Uint64()
-	message := fmt.Sprintf("start-up probe %d", id)
+	now := time.Now()
+	p := probe{s, rand.Uint64(), now, query.NewScope(0, []string{probeService}, time.Minute, now)}
+	for _, step := range []func(context.Context) error{p.log, p.span, p.locks} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p probe) log(ctx context.Context) error {
+	message := fmt.Sprintf("start-up probe %d", p.id)
+	err := p.write(ctx, p.logSink, schema.Logs, func(frame *event.FrameWriter) {
+		frame.AppendLog(&event.Log{Time: p.now.UnixNano(), Message: []byte(message)}, nil)
+	})
+	if err != nil {
+		return err
+	}
+	search, err := query.Parse(fmt.Sprintf("%q", message))
+	if err != nil {
+		return err
+	}
+	page, err := p.logs.Rows(ctx, explore.Selection{Scope: p.scope, Search: search}, explore.PageRequest{Limit: 2})
+	return readBack(err, len(page.Rows) == 1 && page.Rows[0].Message == message && page.Rows[0].Time.Equal(p.now))
+}
+
+func (p probe) span(ctx context.Context) error {
+	span := event.Span{Time: p.now.UnixNano(), TraceID: [16]byte{1}, SpanID: [8]byte{1}}
+	binary.BigEndian.PutUint64(span.TraceID[8:], p.id)
+	if err := p.write(ctx, p.spanSink, schema.Spans, func(frame *event.FrameWriter) { frame.AppendSpan(&span, nil) }); err != nil {
+		return err
+	}
+	trace, err := p.spans.Outline(ctx, p.scope, event.HexID(span.TraceID[:]))
+	if err := readBack(err, len(trace.Spans) == 1 && trace.Spans[0].Time.Equal(p.now)); err != nil {
+		return err
+	}
+	written, read := false, false
+	err = errors.Join(
+		p.storage.writer.Run(ctx, schema.SpanRollups, p.id, anyProbeRow(schema.SpanRollups), func(clickhouse.Row) error { written = true; return nil }),
+		p.storage.reader.Read(ctx, p.scope.Lock(), anyProbeRow(schema.SpanRollups), func(clickhouse.Row) error { read = true; return nil }))
+	return readBack(err, written && read)
+}
+
+func readBack(err error, asWritten bool) error {
+	switch {
+	case err != nil:
+		return fmt.Errorf("read a row back: %w", err)
+	case !asWritten:
+		return fmt.Errorf("%w: a row is not found as it was written", errUnconfined)
+	}
+	return nil
+}
+
+func (p probe) write(ctx context.Context, sink spool.Sink, table *schema.Table, appendRecord func(*event.FrameWriter)) error {
 	var frame event.FrameWriter
 	frame.Reset(1)
-	frame.SetOrigin(&event.Origin{Service: []byte(service)})
-	frame.AppendLog(&event.Log{Time: now.UnixNano(), Message: []byte(message)}, nil)
-	rejections, err := s.logSink.Load(ctx, spool.Batch{ID: id, Frames: []spool.ProjectFrame{{Payload: frame.Bytes()}}})
+	frame.SetOrigin(&event.Origin{Service: []byte(probeService)})
+	appendRecord(&frame)
+	defer sink.Idle()
+	rejections, err := sink.Load(ctx, spool.Batch{ID: p.id, Frames: []spool.ProjectFrame{{Payload: frame.Bytes()}}})
 	if err != nil {
 		return fmt.Errorf("write a row: %w", err)
 	}
 	if len(rejections) > 0 {
 		return fmt.Errorf("write a row: %s", rejections[0].Cause)
 	}
-
-	search, err := query.Parse(fmt.Sprintf("%q", message))
-	if err != nil {
-		return err
-	}
-	scope := query.NewScope(0, []string{service}, time.Minute, now)
-	page, err := s.logs.Rows(ctx, explore.Selection{Scope: scope, Search: search}, explore.PageRequest{Limit: 2})
-	if err != nil {
-		return fmt.Errorf("read a row back: %w", err)
-	}
-	if len(page.Rows) != 1 || page.Rows[0].Message != message || !page.Rows[0].Time.Equal(now) {
-		return fmt.Errorf("%w: the reader does not find a row as it was written", errUnconfined)
-	}
-
 	// A writer that could not see its own rows would store them again after a crash.
 	stored := 0
-	if err := s.storage.writer.Stored(ctx, schema.Logs, id, now.UnixNano(), now.UnixNano(), func(int) { stored++ }); err != nil {
+	if err := p.storage.writer.Stored(ctx, table, p.id, p.now.UnixNano(), p.now.UnixNano(), func(int) { stored++ }); err != nil {
 		return fmt.Errorf("look for a batch: %w", err)
 	}
 	if stored != 1 {
 		return fmt.Errorf("%w: the writer does not find its own row", errUnconfined)
 	}
+	return nil
+}
 
-	builder := query.NewBuilder(schema.Logs, scope, nil)
-	statement := builder.Statement("probe", "SELECT 1 "+builder.From(query.And{}))
-	for _, foreign := range []schema.Lock{{Project: 1}, {Services: []string{"other"}}, {Customer: "someone"}} {
-		leak := func(clickhouse.Row) error {
-			return fmt.Errorf("%w: the reader sees rows outside its scope", errUnconfined)
+// locks checks that a read in another scope finds none of the probe's rows.
+func (p probe) locks(ctx context.Context) error {
+	leak := func(clickhouse.Row) error {
+		return fmt.Errorf("%w: the reader sees rows outside its scope", errUnconfined)
+	}
+	for _, table := range []*schema.Table{schema.Logs, schema.Spans, schema.SpanRollups, schema.TraceMinutes} {
+		foreign := []schema.Lock{{Project: 1}, {Customer: "someone"}}
+		if table != schema.TraceMinutes { // which says nothing of services
+			foreign = append(foreign, schema.Lock{Services: []string{"other"}})
 		}
-		if err := s.storage.reader.Read(ctx, foreign, statement, leak); err != nil {
-			return err
+		for _, lock := range foreign {
+			if err := p.storage.reader.Read(ctx, lock, anyProbeRow(table), leak); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func anyProbeRow(table *schema.Table) clickhouse.Statement {
+	return clickhouse.Statement{Name: "probe", SQL: fmt.Sprintf("SELECT 1 FROM %s WHERE project = 0 LIMIT 1", table.Name)}
 }

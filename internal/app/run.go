@@ -64,7 +64,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
-	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: []event.Signal{event.Logs}, Logger: slog.Default()})
+	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: []event.Signal{event.Logs, event.Spans}, Logger: slog.Default()})
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,9 @@ func (s *server) work(ctx context.Context) error {
 	}
 	close(s.ready)
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.logLoader.Run(ctx) })
+	for _, loader := range s.loaders {
+		group.Go(func() error { return loader.Run(ctx) })
+	}
 	group.Go(func() error { return s.expiry.Run(ctx) })
 	return group.Wait()
 }

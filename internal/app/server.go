@@ -25,9 +25,9 @@ import (
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 	"github.com/plimsoll/plimsoll/internal/projects"
-	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/searches"
 	"github.com/plimsoll/plimsoll/internal/spool"
+	"github.com/plimsoll/plimsoll/internal/traces"
 	"github.com/plimsoll/plimsoll/web"
 )
 
@@ -51,9 +51,11 @@ type server struct {
 	expiry *lifecycle.Expiry
 	demo   *demo.Demo // nil without --demo
 
-	logs      *explore.Explorer[*logs.Log]
-	logSink   *logs.Sink
-	logLoader *spool.Loader
+	logs     *explore.Explorer[*logs.Log]
+	logSink  *logs.Sink
+	spans    traces.Store
+	spanSink *traces.Sink
+	loaders  []*spool.Loader
 }
 
 func wire(data folder, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, version string) *server {
@@ -67,7 +69,7 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 		api:     api.New(store, version),
 		feed:    explore.NewFeed(),
 		tally:   control.NewTally(store, metrics),
-		expiry:  lifecycle.NewExpiry(storage.admin, store, schema.Logs, logs.Retention, data.ballast()),
+		expiry:  lifecycle.NewExpiry(storage.admin, store, data.ballast()),
 	}
 
 	gate := intake.NewGate(intake.Config{Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish, PipelineOf: piped.Of})
@@ -80,15 +82,13 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 
 	catalog := attributes.NewCatalog(storage.writer, event.Logs, storage.engine == nil)
 	s.logSink = logs.NewSink(storage.writer, catalog)
-	s.logLoader = spooled.NewLoader(event.Logs, s.logSink, func(r spool.Rejection) {
-		slog.Error("rows were set aside", "project", r.Project, "records", r.Records, "cause", r.Cause)
-		s.tally.Refused(r.Project, 0, event.Logs, "set_aside", r.Records, r.Cause)
-	})
+	s.addLoader(spooled, event.Logs, s.logSink)
 	s.logs = &explore.Explorer[*logs.Log]{Signal: logs.Signal(catalog), Reader: storage.reader}
-	reads := explore.Routes{Server: s.api, Quotas: explore.NewQuotas(s.ready), Feed: s.feed}
+	reads := explore.Routes{Server: s.api, Reader: storage.reader, Quotas: explore.NewQuotas(s.ready), Feed: s.feed}
 	s.logs.Register(reads)
 	s.logs.RegisterPatterns(reads)
 	explore.RegisterCheck(s.api)
+	s.wireTraces(spooled, reads)
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
@@ -96,4 +96,19 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
 	return s
+}
+
+func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
+	catalog := attributes.NewCatalog(s.storage.writer, event.Spans, s.storage.engine == nil)
+	s.spanSink = traces.NewSink(s.storage.writer, catalog)
+	s.addLoader(spooled, event.Spans, s.spanSink)
+	s.spans = traces.Store{Explorer: &explore.Explorer[*traces.Span]{Signal: traces.Signal(catalog), Reader: s.storage.reader}}
+	s.spans.Register(reads)
+}
+
+func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {
+	s.loaders = append(s.loaders, spooled.NewLoader(signal, sink, func(r spool.Rejection) {
+		slog.Error("rows were set aside", "project", r.Project, "signal", signal.String(), "records", r.Records, "cause", r.Cause)
+		s.tally.Refused(r.Project, 0, signal, "set_aside", r.Records, r.Cause)
+	}))
 }

@@ -39,6 +39,17 @@ func (b *Block) Reset() {
 	}
 }
 
+func (b *Block) input() (input proto.Input) {
+	for _, column := range b.columns {
+		if column.values.unused() {
+			continue // ClickHouse fills in zeros more cheaply than we can send them
+		}
+		column.values.pad(b.Rows)
+		input = append(input, proto.InputColumn{Name: column.name, Data: column.values.input()})
+	}
+	return input
+}
+
 // encoded is a column whose bytes are already as the native format wants them.
 type encoded struct {
 	sqlType string

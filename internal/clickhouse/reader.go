@@ -34,6 +34,7 @@ func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"read_overflow_mode":     "throw",
 		"result_overflow_mode":   "throw",
 		"group_by_overflow_mode": "throw",
+		"set_overflow_mode":      "throw",
 		"use_hedged_requests":    0,
 		"send_profile_events":    0,
 		// Handing each small read to another thread costs more than the read.

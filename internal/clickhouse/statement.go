@@ -22,6 +22,9 @@ type Statement struct {
 	// MaxRowsRead, if set, makes it fail with ErrTooManyRows as soon as it is known to need more.
 	MaxRowsRead int
 
+	// With, if set, is sent along as a table of the name of its own.
+	With *Block
+
 	withoutProjections bool
 }
 
@@ -67,9 +70,12 @@ func (p *Parameters) Texts(values []string) string {
 }
 
 // Ints binds an Array(Int64).
-func (p *Parameters) Ints(values []int64) string {
-	return p.bind("Array(Int64)", strings.ReplaceAll(fmt.Sprint(values), " ", ","))
-}
+func (p *Parameters) Ints(values []int64) string { return p.bind("Array(Int64)", list(values)) }
+
+// Seconds binds seconds since the epoch as an Array(DateTime).
+func (p *Parameters) Seconds(values []int64) string { return p.bind("Array(DateTime('UTC'))", list(values)) }
+
+func list(values []int64) string { return strings.ReplaceAll(fmt.Sprint(values), " ", ",") }
 
 // bind gives equal values one name, so that ClickHouse sees equal expressions as equal.
 func (p *Parameters) bind(sqlType, value string) string {
@@ -103,6 +109,9 @@ func (s Statement) query(id string, visit func(Row) error) ch.Query {
 	for i, value := range s.Parameters {
 		// The server unquotes a parameter, and then reads what is left in its type's escaped form.
 		query.Parameters = append(query.Parameters, proto.Parameter{Key: "p" + strconv.Itoa(i), Value: quote(value)})
+	}
+	if s.With != nil {
+		query.ExternalTable, query.ExternalData = s.With.table.Name, s.With.input()
 	}
 	if visit == nil {
 		return query

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/ClickHouse/ch-go"
-	"github.com/ClickHouse/ch-go/proto"
 
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
@@ -26,6 +25,19 @@ func NewWriter(endpoint Endpoint) *Writer {
 		"insert_deduplicate":  0, // it can drop a retry whose first attempt was lost
 		"deduplicate_insert":  "disable",
 		"send_profile_events": 0,
+		// What is derived from a batch goes in at once, however many days it spans, and is summed up already.
+		"max_partitions_per_insert_block": 0,
+		"optimize_on_insert":              0,
+		// A server's own defaults must not turn a limit into a short result.
+		"timeout_overflow_mode":  "throw",
+		"read_overflow_mode":     "throw",
+		"group_by_overflow_mode": "throw",
+		"set_overflow_mode":      "throw",
+
+		"max_threads":                   1,
+		"local_filesystem_read_method":  "pread",
+		"compile_expressions":           0,
+		"compile_aggregate_expressions": 0,
 	})}
 }
 
@@ -37,14 +49,7 @@ func batchQueryID(table *schema.Table, batch uint64) string {
 
 // Insert stores a block of one partition, all of it or none. After an error, only Stored can tell which.
 func (w *Writer) Insert(ctx context.Context, batch uint64, block *Block) error {
-	var input proto.Input
-	for _, column := range block.columns {
-		if column.values.unused() {
-			continue // ClickHouse fills in zeros more cheaply than we can send them
-		}
-		column.values.pad(block.Rows)
-		input = append(input, proto.InputColumn{Name: column.name, Data: column.values.input()})
-	}
+	input := block.input()
 	return w.do(ctx, ch.Query{QueryID: batchQueryID(block.table, batch), Body: input.Into(block.table.Name), Input: input})
 }
 
@@ -54,8 +59,14 @@ func (w *Writer) Stored(ctx context.Context, table *schema.Table, batch uint64, 
 	var s Statement
 	s.SQL = fmt.Sprintf("SELECT position FROM %s PREWHERE batch = %s WHERE time BETWEEN %s AND %s",
 		table.Name, s.Parameters.Uint(batch), s.Parameters.Time(earliest), s.Parameters.Time(latest))
-	return w.do(ctx, s.query(batchQueryID(table, batch), func(row Row) error {
+	return w.Run(ctx, table, batch, s, func(row Row) error {
 		visit(int(row.Int(0)))
 		return nil
-	}))
+	})
+}
+
+// Run runs a statement about what table holds of a batch. visit is nil if it has no result.
+// It returns ErrStillRunning while another is under way.
+func (w *Writer) Run(ctx context.Context, table *schema.Table, batch uint64, statement Statement, visit func(Row) error) error {
+	return w.do(ctx, statement.query(batchQueryID(table, batch), visit))
 }

@@ -44,6 +44,9 @@ func adopt(ctx context.Context, q *rows.Queries, id event.ProjectID, retention R
 	if err != nil {
 		return err
 	}
-	project.Retention.LogsDays = min(max(project.Retention.LogsDays, retention.LogsDays), maxRetentionDays)
+	atLeast := func(days *int, found int) { *days = min(max(*days, found), maxRetentionDays) }
+	atLeast(&project.Retention.LogsDays, retention.LogsDays)
+	atLeast(&project.Retention.SpansDays, retention.SpansDays)
+	atLeast(&project.Retention.RollupsDays, retention.RollupsDays)
 	return saveProject(ctx, q, project)
 }

@@ -12,6 +12,7 @@ import (
 const (
 	projectsCounter  = "projects"
 	maxRetentionDays = 36500
+	day              = 24 * time.Hour
 )
 
 // Project is a tenant.
@@ -27,7 +28,25 @@ type Project struct {
 
 // Retention says how long a project's records are kept.
 type Retention struct {
-	LogsDays int
+	LogsDays, SpansDays int
+	// RollupsDays applies to the figures of services. They stay at least as long as their spans.
+	RollupsDays int
+}
+
+// Days returns the retention of a signal's records.
+func (r Retention) Days(signal event.Signal) int {
+	if signal == event.Spans {
+		return r.SpansDays
+	}
+	return r.LogsDays
+}
+
+// Of returns Days as a duration.
+func (r Retention) Of(signal event.Signal) time.Duration { return time.Duration(r.Days(signal)) * day }
+
+// OfRollups returns how long the figures of services are kept.
+func (r Retention) OfRollups() time.Duration {
+	return time.Duration(max(r.RollupsDays, r.SpansDays)) * day
 }
 
 // Limits keep one project's flood from slowing the others.
@@ -44,6 +63,8 @@ func (p Project) check() error {
 		value, least, most int64
 	}{
 		{"logs_days", int64(p.Retention.LogsDays), 1, maxRetentionDays},
+		{"spans_days", int64(p.Retention.SpansDays), 1, maxRetentionDays},
+		{"rollups_days", int64(p.Retention.RollupsDays), 1, maxRetentionDays},
 		{"ingest_bytes_per_second", p.Limits.IngestBytesPerSecond, 0, 1e12},
 		{"spool_share_percent", int64(p.Limits.SpoolSharePercent), 1, 100},
 		{"concurrent_reads", int64(p.Limits.ConcurrentReads), 1, 1000},
@@ -94,7 +115,7 @@ func newProject(id event.ProjectID, organisation OrganisationID, name string) Pr
 		ID:           id,
 		Name:         name,
 		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4},
-		Retention:    Retention{LogsDays: 30},
+		Retention:    Retention{LogsDays: 30, SpansDays: 14, RollupsDays: 400},
 		Organisation: organisation,
 		Created:      now(),
 	}
@@ -110,6 +131,8 @@ func saveProject(ctx context.Context, q *rows.Queries, p Project) error {
 		Name:                 p.Name,
 		CreatedAt:            p.Created.Unix(),
 		LogsDays:             int64(p.Retention.LogsDays),
+		SpansDays:            int64(p.Retention.SpansDays),
+		RollupsDays:          int64(p.Retention.RollupsDays),
 		IngestBytesPerSecond: p.Limits.IngestBytesPerSecond,
 		SpoolSharePercent:    int64(p.Limits.SpoolSharePercent),
 		ConcurrentReads:      int64(p.Limits.ConcurrentReads),
@@ -143,7 +166,7 @@ func projectFromRow(row rows.Project) (Project, error) {
 			ConcurrentReads:      int(row.ConcurrentReads),
 			ReadsPerMinute:       int(row.ReadsPerMinute),
 		},
-		Retention:    Retention{LogsDays: int(row.LogsDays)},
+		Retention:    Retention{LogsDays: int(row.LogsDays), SpansDays: int(row.SpansDays), RollupsDays: int(row.RollupsDays)},
 		Organisation: OrganisationID(row.OrganisationID),
 		Created:      fromUnix(row.CreatedAt),
 		Demo:         row.Demo,

@@ -2,6 +2,7 @@ package event
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
@@ -24,6 +25,33 @@ func AppendObject(dst []byte, attributes []Attribute) Object {
 		separator = ','
 	}
 	return append(dst, '}')
+}
+
+// AppendSortedObject puts attributes in the order of their keys, and appends them as an Object.
+func AppendSortedObject(dst []byte, attributes []Attribute) Object {
+	slices.SortFunc(attributes, func(a, b Attribute) int { return bytes.Compare(a.Key, b.Key) })
+	return AppendObject(dst, attributes)
+}
+
+// Get returns the JSON of a key's value, or nil.
+func (o Object) Get(key string) []byte {
+	var room [64]byte
+	_, rest, _ := bytes.Cut(o, AppendMemberPrefix(room[:0], key))
+	value, _, _ := bytes.Cut(rest, []byte{'\n'})
+	return value
+}
+
+// Unquote returns the text of a stored JSON string, and any other JSON as it is. It may borrow value.
+func Unquote(value []byte) []byte {
+	switch {
+	case len(value) == 0 || value[0] != '"':
+		return value
+	case bytes.IndexByte(value, '\\') < 0:
+		return value[1 : len(value)-1]
+	}
+	var text string
+	_ = json.Unmarshal(value, &text) // stored JSON is valid
+	return []byte(text)
 }
 
 // AppendMemberPrefix appends what precedes the value of key in an Object. A newline follows the value.

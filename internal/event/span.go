@@ -1,5 +1,11 @@
 package event
 
+import (
+	"bytes"
+	"encoding/hex"
+	"slices"
+)
+
 // Span is one span of a trace, without its Origin.
 type Span struct {
 	Time     int64 // of its start, in nanoseconds since the Unix epoch
@@ -46,3 +52,27 @@ const (
 )
 
 func (s SpanStatus) String() string { return [...]string{"unset", "ok", "error"}[s] }
+
+// Enum is a type whose values count from zero and have names.
+type Enum interface {
+	~uint8
+	String() string
+}
+
+// Named returns the value up to last that has a name in any letter case, or else zero.
+func Named[Value Enum](name []byte, last Value) Value {
+	for value := range last + 1 {
+		if bytes.EqualFold([]byte(value.String()), name) {
+			return value
+		}
+	}
+	return 0
+}
+
+// HexID returns the text of a trace or span id, which is empty if it is all zero.
+func HexID(id []byte) string {
+	if slices.Max(id) == 0 {
+		return ""
+	}
+	return hex.EncodeToString(id)
+}

@@ -72,10 +72,14 @@ func (c *census) add(side int, row sampledRow) {
 		}
 	}
 	for i, text := range row.own {
-		if name := c.own[i].Name; text != "" {
+		if name := c.own[i].Field(); text != "" {
 			field := c.field(name)
-			count(member{field: field, values: field.appendValue(nil, text)})
-		} else if !query.IsID(name) {
+			m := member{field: field, values: field.appendValue(nil, text)}
+			if c.own[i].IsNumber() {
+				m.number, m.isNumber = query.Float(text)
+			}
+			count(m)
+		} else if !query.Yields(name) {
 			c.field(name).lastRow = c.rows[inFocus] + c.rows[inRest]
 		}
 	}

@@ -81,7 +81,7 @@ func (e *Explorer[Row]) Differences(ctx context.Context, selection, focus Select
 func (e *Explorer[Row]) withoutEchoes(found []Difference) []Difference {
 	var own, others []Difference
 	for _, d := range found {
-		if slices.ContainsFunc(e.Table.Fields, func(c schema.Column) bool { return c.Name == d.Field && !query.IsID(c.Name) }) {
+		if slices.ContainsFunc(e.Table.Fields, func(c schema.Column) bool { return c.Field() == d.Field && !query.IsID(c.Name) }) {
 			own = append(own, d)
 		} else {
 			others = append(others, d)

@@ -17,9 +17,8 @@ import (
 
 // Signal is what a feature says about its events, which the API shows as Row.
 type Signal[Row query.Record] struct {
-	Table     *schema.Table
-	Catalog   *attributes.Catalog
-	Retention func(control.Project) time.Duration
+	Table   *schema.Table
+	Catalog *attributes.Catalog
 	// Columns are what ReadRow needs, in its order, apart from those of attributes.
 	Columns []schema.Column
 	ReadRow func(row clickhouse.Row, attributes event.Object) Row
@@ -44,8 +43,16 @@ type Selection struct {
 // A project's keys soon stop moving, so a read that is overtaken this often is better refused.
 const maxCompilations = 5
 
-// read runs the statement that build makes, and returns each of its rows as decode reads it.
-func read[Row query.Record, T any](
+// ErrEnough ends a Read early, and keeps its results up to the one that came with the error.
+var ErrEnough = errors.New("enough rows were read")
+
+// Retention returns how long a project keeps the signal.
+func (s Signal[Row]) Retention(retention control.Retention) time.Duration {
+	return retention.Of(s.Table.Signal)
+}
+
+// Read runs the statement that build makes, and returns each of its rows as decode reads it.
+func Read[Row query.Record, T any](
 	ctx context.Context, e *Explorer[Row], scope query.Scope,
 	build func(*query.Builder, *attributes.Places) clickhouse.Statement, decode func(clickhouse.Row) (T, error),
 ) (results []T, err error) {
@@ -57,7 +64,7 @@ func read[Row query.Record, T any](
 			return err
 		}
 	})
-	if err != nil && !errors.Is(err, errPageFull) {
+	if err != nil && !errors.Is(err, ErrEnough) {
 		return nil, err
 	}
 	return results, err
@@ -77,7 +84,7 @@ func (e *Explorer[Row]) stream(
 		version := places.Version()
 		statement := build(query.NewBuilder(e.Table, scope, places), places)
 		err := e.Reader.Read(ctx, scope.Lock(), statement, begin())
-		if err != nil && !errors.Is(err, errPageFull) {
+		if err != nil && !errors.Is(err, ErrEnough) {
 			return err
 		}
 		if err := e.Catalog.Refresh(ctx, places); err != nil {

@@ -40,12 +40,19 @@ func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contain
 		}
 	}
 	// The own fields that a row has are grouped as one bit each.
-	own, bits := []string{query.MessageField}, []string{query.HasMessageSQL}
-	for i, column := range e.Table.Fields {
-		own, bits = append(own, column.Name), append(bits, fmt.Sprintf("%d * notEmpty(%s)", 2<<i, column.Name))
+	var own []string
+	if e.Table.Words == nil {
+		own = append(own, query.MessageField)
+	}
+	for _, column := range e.Table.Fields {
+		own = append(own, column.Field())
 	}
 	// Each column is counted by itself, and is empty in the others' groups.
 	build := func(b *query.Builder, places *attributes.Places) clickhouse.Statement {
+		bits := make([]string, len(own))
+		for i, name := range own {
+			bits[i] = fmt.Sprintf("%d * (%s)", 1<<i, b.HasOwn(name))
+		}
 		runaway := "0"
 		if pattern := places.RunawayPattern(); pattern != "" {
 			runaway = fmt.Sprintf("match(name, %s)", b.Text(pattern))
@@ -59,9 +66,9 @@ func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contain
 WHERE positionCaseInsensitiveUTF8(name, %[7]s) > 0 GROUP BY name ORDER BY runaway, total DESC, name LIMIT %[8]s`,
 			schema.Names(objects...), strings.Join(bits, " + "), b.From(selection.Search), b.Texts(own),
 			schema.KeySQL("line"), schema.MembersSQL("CAST(object AS String)"), b.Text(contains), b.Uint(uint64(limit+1)),
-			b.Texts(slices.DeleteFunc(slices.Clone(own), query.IsID)), runaway)) // the others hide attributes of their name
+			b.Texts(slices.DeleteFunc(slices.Clone(own), query.Yields)), runaway)) // the others hide attributes of their name
 	}
-	found, err := read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (FieldCount, error) {
+	found, err := Read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (FieldCount, error) {
 		return FieldCount{string(row.Text(0)), row.Int(1), row.Int(2) != 0}, nil
 	})
 	return List[FieldCount]{found[:min(len(found), limit)], len(found) > limit}, err

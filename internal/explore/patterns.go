@@ -119,7 +119,7 @@ func (e *Explorer[Row]) compare(ctx context.Context, mined *patterns.Result, pre
 	build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 		return b.Statement("patterns-any", "SELECT 1 "+b.From(query.And{})+" LIMIT 1")
 	}
-	found, err := read(ctx, e, previous.Scope, build, func(clickhouse.Row) (bool, error) { return true, nil })
+	found, err := Read(ctx, e, previous.Scope, build, func(clickhouse.Row) (bool, error) { return true, nil })
 	return len(found) > 0, err
 }
 
@@ -159,7 +159,7 @@ func (e *Explorer[Row]) extent(ctx context.Context, selection Selection, request
 		build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 			return b.Statement("patterns-extent", "SELECT arrayJoin([min(time), max(time)]) "+b.From(selection.Search)+" HAVING count() > 0")
 		}
-		if ends, err = read(ctx, e, unknown, build, func(row clickhouse.Row) (int64, error) { return row.Int(0), nil }); err != nil {
+		if ends, err = Read(ctx, e, unknown, build, func(row clickhouse.Row) (int64, error) { return row.Int(0), nil }); err != nil {
 			return 0, 0, err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,42 +18,6 @@ const (
 	maxGroupFields = 8
 	maxAggregates  = 16
 )
-
-// Routes is what the routes of every signal share.
-type Routes struct {
-	Server *api.Server
-	Quotas *Quotas
-	Feed   *Feed
-}
-
-// Searched is the parameters of every read.
-type Searched struct {
-	api.InProject
-	Q string `query:"q" doc:"A search. Empty matches everything."`
-}
-
-// Resolve refuses a parameter that no read takes, so that a mistyped filter cannot pass for no filter.
-// Those of the other reads are ignored, since a page sends them all the same state.
-func (*Searched) Resolve(ctx huma.Context) (unknown []error) {
-	known := []string{
-		"q", "from", "to", "sort", "limit", "cursor", "by", "agg", "step", "field", "contains",
-		"row", "before", "after", "focus", "focus_from", "focus_to", "format", "columns",
-	}
-	url := ctx.URL()
-	for name := range url.Query() {
-		if !slices.Contains(known, name) {
-			unknown = append(unknown, &huma.ErrorDetail{Location: "query." + name, Message: "unknown parameter"})
-		}
-	}
-	return unknown
-}
-
-// Ranged is the parameters of a read of stored rows.
-type Ranged struct {
-	Searched
-	From string `query:"from" doc:"Inclusive. RFC 3339, now or now-15m. By default, the start of retention."`
-	To   string `query:"to" doc:"Exclusive. By default there is no end."`
-}
 
 // Suggested is the parameters of a list of suggestions.
 type Suggested struct {
@@ -126,37 +89,13 @@ func (e *Explorer[Row]) operation(suffix, summary string) huma.Operation {
 	}
 }
 
-func (r Ranged) ranged() Ranged { return r }
-
-// get registers a read of stored rows, with its scope and under its project's quota.
-func get[Row query.Record, In interface{ ranged() Ranged }, Out any](
-	e *Explorer[Row], routes Routes, suffix, summary string, answer func(context.Context, Selection, In) (Out, error),
-) {
-	huma.Register(routes.Server.API, e.operation(suffix, summary), func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
-		selection, err := e.selection(ctx, (*in).ranged())
-		if err != nil {
-			return nil, asProblem(err)
-		}
-		done, err := routes.Quotas.admit(ctx, api.AccessFrom(ctx).Project)
-		if err != nil {
-			return nil, asProblem(err)
-		}
-		defer done()
-		ctx, cancel := e.Reader.WithDeadline(ctx)
-		defer cancel()
-		out, err := answer(ctx, selection, *in)
-		return &struct{ Body Out }{out}, asProblem(err)
-	})
+// get registers one of the reads that every signal has.
+func get[Row query.Record, In Selecting, Out any](e *Explorer[Row], routes Routes, suffix, summary string, answer func(context.Context, Selection, In) (Out, error)) {
+	Get(routes, e.Retention, e.operation(suffix, summary), answer)
 }
 
 func (e *Explorer[Row]) selection(ctx context.Context, in Ranged) (Selection, error) {
-	access, now := api.AccessFrom(ctx), time.Now()
-	scope := query.NewScope(access.Project.ID, access.Services, e.Retention(access.Project), now)
-	search, err := query.Parse(in.Q)
-	if err == nil {
-		scope, err = narrow(scope, "", in.From, in.To, now)
-	}
-	return Selection{scope, search}, err
+	return Select(ctx, in, e.Retention)
 }
 
 func (in statsInput) request(scope query.Scope) (request StatsRequest, err error) {

@@ -16,8 +16,6 @@ import (
 // A page of very large rows ends early, with a cursor, rather than grow past this.
 const maxPageBytes = 32 << 20
 
-var errPageFull = errors.New("the page is full")
-
 // Page is some rows, and the way to the next.
 type Page[Row any] struct {
 	Rows       []Row    `json:"rows" nullable:"false"`
@@ -78,7 +76,7 @@ func (e *Explorer[Row]) firstRows(ctx context.Context, selection Selection, orde
 			windows.advance(len(rows), wanted)
 		}
 	}
-	if err != nil && !errors.Is(err, errPageFull) {
+	if err != nil && !errors.Is(err, ErrEnough) {
 		return nil, false, err
 	}
 	if len(rows) == wanted || err != nil {
@@ -87,7 +85,7 @@ func (e *Explorer[Row]) firstRows(ctx context.Context, selection Selection, orde
 	return rows, false, nil
 }
 
-// appendRows adds the first rows of a selection. With errPageFull, the last that it added does not fit.
+// appendRows adds the first rows of a selection. With ErrEnough, the last that it added does not fit.
 func (e *Explorer[Row]) appendRows(
 	ctx context.Context, rows []found[Row], selection Selection, order order, limit, maxRowsRead int,
 ) ([]found[Row], error) {
@@ -108,9 +106,9 @@ func (e *Explorer[Row]) appendRows(
 		statement.MaxRowsRead = maxRowsRead
 		return statement
 	}
-	more, err := read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (found[Row], error) {
+	more, err := Read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (found[Row], error) {
 		if pageBytes > maxPageBytes {
-			return found[Row]{}, errPageFull
+			return found[Row]{}, ErrEnough
 		}
 		pageBytes += row.Bytes()
 		return found[Row]{e.ReadRow(row, slots.Read(row.From(len(e.Columns)))), order.placeOf(row.From(len(columns))), pageBytes}, nil

@@ -71,7 +71,7 @@ func (e *Explorer[Row]) drawRows(ctx context.Context, selection Selection, excep
 		slots, bytes = places.Reader(), 0
 		columns := []string{schema.Names(schema.Time, schema.Resource, schema.Scope)}
 		for _, field := range e.Table.Fields {
-			columns = append(columns, b.Field(field.Name).Keys()[0])
+			columns = append(columns, "toString("+b.Field(field.Field()).Keys()[0]+")")
 		}
 		// Steps of the golden ratio spread evenly over any pattern that repeats, as services do in the sort order.
 		conditions := []string{
@@ -91,7 +91,7 @@ func (e *Explorer[Row]) drawRows(ctx context.Context, selection Selection, excep
 		}
 		return origins[string(object)]
 	}
-	return read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (sampledRow, error) {
+	return Read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (sampledRow, error) {
 		r := sampledRow{time: row.Int(0), own: make([]string, len(e.Table.Fields))}
 		for i := range r.own {
 			r.own[i] = string(row.Text(3 + i))

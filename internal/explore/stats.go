@@ -55,7 +55,7 @@ func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request 
 		build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 			return b.Statement("stats", request.sql(b, selection.Search, approximate))
 		}
-		stats.Rows, err = read(ctx, e, selection.Scope, build, request.readRow)
+		stats.Rows, err = Read(ctx, e, selection.Scope, build, request.readRow)
 		return err
 	}
 	err := run(false)
@@ -83,7 +83,7 @@ func (e *Explorer[Row]) count(ctx context.Context, selection Selection) (int64, 
 	build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 		return b.Statement("count", fmt.Sprintf("SELECT sum(n) FROM (%s)", new(partials).sql(b.FromParts(selection.Search))))
 	}
-	counts, err := read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (int64, error) { return row.Int(0), nil })
+	counts, err := Read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (int64, error) { return row.Int(0), nil })
 	if err != nil {
 		return 0, err
 	}

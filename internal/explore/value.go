@@ -23,6 +23,12 @@ func (o Object) MarshalJSON() ([]byte, error) {
 	return o, nil
 }
 
+// UnmarshalJSON implements json.Unmarshaler. It keeps the text as it is, which need not have a member on each line.
+func (o *Object) UnmarshalJSON(text []byte) error {
+	*o = bytes.Clone(text)
+	return nil
+}
+
 // Schema implements huma.SchemaProvider.
 func (Object) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
@@ -45,10 +51,4 @@ func numberValue(text []byte) Value {
 }
 
 // unquote returns the text of a stored JSON string.
-func unquote(quoted []byte) (text string) {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1])
-	}
-	_ = json.Unmarshal(quoted, &text) // stored JSON is valid
-	return text
-}
+func unquote(quoted []byte) string { return string(event.Unquote(quoted)) }

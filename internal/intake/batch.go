@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -63,6 +64,7 @@ type Batch struct {
 // batchState is what a Batch forgets between requests.
 type batchState struct {
 	memory                  *lease
+	signal                  event.Signal
 	arrival, oldest, latest time.Time
 	retentionDays           int
 
@@ -93,10 +95,10 @@ func newBatch() *Batch {
 	return &Batch{cleaner: cleaner{names: map[string]*name{}}, levels: map[string]*severity{}}
 }
 
-func (b *Batch) start(memory *lease, retentionDays, bodyBytes int) {
-	now := time.Now().Round(0)
+func (b *Batch) start(memory *lease, signal event.Signal, retention control.Retention, bodyBytes int) {
+	now, retentionDays := time.Now().Round(0), retention.Days(signal)
 	b.batchState = batchState{
-		memory: memory, retentionDays: retentionDays, maxGrowth: bodyBytes*maxGrowth + growthAllowance,
+		memory: memory, signal: signal, retentionDays: retentionDays, maxGrowth: bodyBytes*maxGrowth + growthAllowance,
 		arrival: now, oldest: now.Add(-time.Duration(retentionDays) * 24 * time.Hour), latest: now.Add(MaxClockLead),
 	}
 	b.frames++
@@ -174,8 +176,11 @@ func (b *Batch) Add(position int, record *Record) {
 	}
 }
 
-func (b *Batch) store(position int, record *Record) {
-	if refusal := b.add(record); refusal != nil {
+func (b *Batch) store(position int, record *Record) { b.settle(position, b.add(record)) }
+
+// settle counts the record at position, which is in the frame unless it has a refusal.
+func (b *Batch) settle(position int, refusal *Refusal) {
+	if refusal != nil {
 		b.Refuse(position, refusal)
 		return
 	}
@@ -194,7 +199,7 @@ func (b *Batch) limitRecords() {
 }
 
 func (b *Batch) add(record *Record) *Refusal {
-	at, refusal := b.timeOf(record)
+	at, refusal := b.timeOf(record.Time, &record.Fields)
 	if refusal != nil {
 		return refusal
 	}
@@ -217,26 +222,27 @@ func (b *Batch) add(record *Record) *Refusal {
 	return nil
 }
 
-func (b *Batch) timeOf(record *Record) (time.Time, *Refusal) {
+// timeOf returns the time to store for the one that was sent, which it adds to fields if that is another.
+func (b *Batch) timeOf(sent time.Time, fields *[]Field) (time.Time, *Refusal) {
 	switch {
-	case record.Time.IsZero():
+	case sent.IsZero():
 		return b.arrivalOfNext(), nil
-	case record.Time.Before(b.oldest):
+	case sent.Before(b.oldest):
 		if b.oldError == nil {
-			b.oldError = tooOld(b.retentionDays)
+			b.oldError = tooOld(b.signal, b.retentionDays)
 		}
 		return time.Time{}, b.oldError
-	case record.Time.Unix() < 0:
+	case sent.Unix() < 0:
 		return time.Time{}, errBeforeEpoch
-	case record.Time.After(b.latest):
-		record.Fields = append(record.Fields, originalTime(record.Time))
+	case sent.After(b.latest):
+		*fields = append(*fields, timeField(originalTimeKey, sent))
 		return b.arrivalOfNext(), nil
 	}
-	return record.Time, nil
+	return sent, nil
 }
 
-func originalTime(at time.Time) Field {
-	return Field{[]byte(originalTimeKey), event.StringValue(at.UTC().AppendFormat(nil, time.RFC3339Nano)), Derived}
+func timeField(key string, at time.Time) Field {
+	return Field{[]byte(key), event.StringValue(at.UTC().AppendFormat(nil, time.RFC3339Nano)), Derived}
 }
 
 // arrivalOfNext gives each record a nanosecond of its own, so that the lines of a request stay in order.

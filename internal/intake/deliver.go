@@ -28,7 +28,7 @@ type Delivery struct {
 	Replayed bool
 }
 
-// Deliver is Logs for a source, which holds its records already and has no key.
+// Deliver is Admit for a source of logs, which holds its records already and has no key.
 //
 // Records that are refused alone are tallied. A refusal of the whole is not, because the source still has
 // the records: it delivers them again after a Passing one, and otherwise splits them or calls Lost.
@@ -42,7 +42,7 @@ func (g *Gate) Deliver(ctx context.Context, delivery *Delivery) (Receipt, *Refus
 	}
 	memory := &lease{budget: g.budget, ctx: ctx, project: project.ID}
 	defer memory.end()
-	receipt, refusal := g.accept(memory, noKey, &project, delivery)
+	receipt, refusal := g.accept(memory, noKey, &project, event.Logs, delivery)
 	if refusal != nil {
 		return Receipt{}, refusal
 	}

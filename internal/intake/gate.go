@@ -59,6 +59,7 @@ func (g *Gate) ReadTimeout() time.Duration { return g.config.ReadTimeout }
 
 // Request is a request on any transport, with its body unread.
 type Request struct {
+	Signal   event.Signal
 	Key      string
 	Encoding string // as in Content-Encoding
 	Length   int64  // of Body, or -1 when unknown
@@ -83,18 +84,18 @@ type RecordRefusal struct {
 	*Refusal
 }
 
-// Logs admits a request of log records. It returns once those that it accepted are on disk.
-func (g *Gate) Logs(ctx context.Context, request *Request, decode Decoder) (Receipt, *Refusal) {
+// Admit returns once those of a request's records that it accepted are on disk.
+func (g *Gate) Admit(ctx context.Context, request *Request, decode Decoder) (Receipt, *Refusal) {
 	key, project, known := g.config.Keys.IngestKey(request.Key)
 	if !known {
-		g.config.Tally.Refused(0, 0, event.Logs, errUnknownKey.Reason, 1, errUnknownKey.Detail)
+		g.config.Tally.Refused(0, 0, request.Signal, errUnknownKey.Reason, 1, errUnknownKey.Detail)
 		return Receipt{}, errUnknownKey
 	}
 	receipt, refusal := g.admit(ctx, key, &project, request, decode)
 	if refusal != nil {
 		// A request that was refused before its records were read counts as one.
 		records := max(1, receipt.Accepted+receipt.Refused)
-		g.config.Tally.Refused(project.ID, key, event.Logs, refusal.Reason, records, refusal.Detail)
+		g.config.Tally.Refused(project.ID, key, request.Signal, refusal.Reason, records, refusal.Detail)
 		return Receipt{}, refusal
 	}
 	return receipt, nil
@@ -110,21 +111,21 @@ func (g *Gate) admit(ctx context.Context, key control.KeyID, project *control.Pr
 	if refusal != nil {
 		return Receipt{}, refusal
 	}
-	return g.accept(memory, key, project, &Delivery{
+	return g.accept(memory, key, project, request.Signal, &Delivery{
 		Project: project.ID, Bytes: len(body), Fill: func(batch *Batch) *Refusal { return decode(batch, body) },
 	})
 }
 
 // accept is the part of admission that does not depend on how the records came.
-func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project, delivery *Delivery) (Receipt, *Refusal) {
+func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project, signal event.Signal, delivery *Delivery) (Receipt, *Refusal) {
 	if refusal := g.rates.spend(project, delivery.Bytes); refusal != nil {
 		return Receipt{}, refusal
 	}
 	batch := g.batches.Get().(*Batch)
 	defer g.recycle(batch)
-	batch.start(memory, project.Retention.LogsDays, delivery.Bytes)
+	batch.start(memory, signal, project.Retention, delivery.Bytes)
 	var pipeline Pipeline
-	if g.config.PipelineOf != nil {
+	if g.config.PipelineOf != nil && signal == event.Logs {
 		pipeline = g.config.PipelineOf(project.ID)
 	}
 	if refusal := batch.fill(pipeline, delivery.Fill); refusal != nil {
@@ -139,14 +140,14 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 
 func (g *Gate) count(project event.ProjectID, key control.KeyID, batch *Batch, bytes int) {
 	if batch.receipt.Accepted > 0 {
-		g.config.Tally.Accepted(project, key, event.Logs, batch.receipt.Accepted, bytes)
+		g.config.Tally.Accepted(project, key, batch.signal, batch.receipt.Accepted, bytes)
 	}
 	for _, count := range batch.refusedByReason {
-		g.config.Tally.Refused(project, key, event.Logs, count.example.Reason, count.records, count.example.Detail)
+		g.config.Tally.Refused(project, key, batch.signal, count.example.Reason, count.records, count.example.Detail)
 	}
 	for reason, records := range batch.dropped {
 		if records > 0 {
-			g.config.Tally.Dropped(project, key, event.Logs, DropReason(reason).String(), records)
+			g.config.Tally.Dropped(project, key, batch.signal, DropReason(reason).String(), records)
 		}
 	}
 }
@@ -154,7 +155,7 @@ func (g *Gate) count(project event.ProjectID, key control.KeyID, batch *Batch, b
 func (g *Gate) store(project *control.Project, batch *Batch, delivery *Delivery) error {
 	entry := spool.Entry{Project: project.ID, SharePercent: project.Limits.SpoolSharePercent, Marks: delivery.Marks}
 	if batch.receipt.Accepted > batch.unstored {
-		entry.Frames = []spool.Frame{{Signal: event.Logs, Payload: batch.frame.Bytes()}}
+		entry.Frames = []spool.Frame{{Signal: batch.signal, Payload: batch.frame.Bytes()}}
 	} else if len(entry.Marks) == 0 {
 		return nil
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/intake/intaketest"
 	"github.com/plimsoll/plimsoll/internal/intake/jsonlines"
@@ -47,7 +48,7 @@ func TestKeyAndLengthAreCheckedBeforeTheBodyIsRead(t *testing.T) {
 	h := newHarness(t, 0)
 	for _, key := range []string{"", "wrong", intaketest.Key} {
 		body := strings.NewReader("x")
-		_, refusal := h.Gate.Logs(t.Context(), &intake.Request{Key: key, Length: intake.MaxBodyBytes + 1, Body: body}, ignore)
+		_, refusal := h.Gate.Admit(t.Context(), &intake.Request{Signal: event.Logs, Key: key, Length: intake.MaxBodyBytes + 1, Body: body}, ignore)
 		if refusal == nil || body.Len() == 0 {
 			t.Errorf("key %q: refusal %v, with %d bytes unread", key, refusal, body.Len())
 		}
@@ -120,9 +121,9 @@ func TestBodiesArriveWholeUpToTheLimit(t *testing.T) {
 	all := bytes.Repeat([]byte("0123456789\n"), intake.MaxBodyBytes/11+1)
 	for _, encoding := range []string{"identity", "gzip", "zstd"} {
 		for _, size := range []int{0, 1, 4096, 64 << 10, 3 << 20, intake.MaxBodyBytes, intake.MaxBodyBytes + 1} {
-			request := intake.Request{Key: intaketest.Key, Encoding: encoding, Length: -1, Body: bytes.NewReader(compress(t, encoding, all[:size]))}
+			request := intake.Request{Signal: event.Logs, Key: intaketest.Key, Encoding: encoding, Length: -1, Body: bytes.NewReader(compress(t, encoding, all[:size]))}
 			whole := false
-			_, refusal := h.Gate.Logs(t.Context(), &request, func(_ *intake.Batch, body []byte) *intake.Refusal {
+			_, refusal := h.Gate.Admit(t.Context(), &request, func(_ *intake.Batch, body []byte) *intake.Refusal {
 				whole = bytes.Equal(body, all[:size])
 				return nil
 			})
@@ -164,7 +165,7 @@ func TestBrokenBodiesStoreNothing(t *testing.T) {
 	}
 	wantReply(t, h.Post(endpoint, []byte("a"), "Content-Encoding", "br"), http.StatusUnsupportedMediaType, "")
 	cut := io.MultiReader(strings.NewReader("a\n"), iotest.ErrReader(io.ErrUnexpectedEOF))
-	if _, refusal := h.Gate.Logs(t.Context(), &intake.Request{Key: intaketest.Key, Length: 9, Body: cut}, ignore); refusal == nil || refusal.RetryAfter == 0 {
+	if _, refusal := h.Gate.Admit(t.Context(), &intake.Request{Signal: event.Logs, Key: intaketest.Key, Length: 9, Body: cut}, ignore); refusal == nil || refusal.RetryAfter == 0 {
 		t.Errorf("a cut body got %+v", refusal)
 	}
 	h.WantRows()
@@ -177,7 +178,7 @@ func TestStalledSendersDoNotStarveOthers(t *testing.T) {
 		stalled, sender := io.Pipe()
 		for range 200 {
 			go func() {
-				_, _ = h.Gate.Logs(t.Context(), &intake.Request{Key: intaketest.Key, Length: intake.MaxBodyBytes, Body: stalled}, ignore)
+				_, _ = h.Gate.Admit(t.Context(), &intake.Request{Signal: event.Logs, Key: intaketest.Key, Length: intake.MaxBodyBytes, Body: stalled}, ignore)
 			}()
 		}
 		synctest.Wait()

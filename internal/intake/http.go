@@ -9,20 +9,21 @@ import (
 	"unicode/utf8"
 
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
-// HTTPLogs is Logs for an HTTP request. It sets the headers that a refusal needs, and leaves the
-// status and body of the reply to the protocol.
+// HTTPLogs is HTTP for log records without compression of their own.
 func (g *Gate) HTTPLogs(w http.ResponseWriter, r *http.Request, decode Decoder) (Receipt, *Refusal) {
-	return g.CompressedHTTPLogs(w, r, Compression{}, decode)
+	return g.HTTP(w, r, event.Logs, Compression{}, decode)
 }
 
-// CompressedHTTPLogs is HTTPLogs for a protocol with compression of its own.
-func (g *Gate) CompressedHTTPLogs(w http.ResponseWriter, r *http.Request, compression Compression, decode Decoder) (Receipt, *Refusal) {
+// HTTP is Admit for an HTTP request. It sets the headers that a refusal needs, and leaves the
+// status and body of the reply to the protocol.
+func (g *Gate) HTTP(w http.ResponseWriter, r *http.Request, signal event.Signal, compression Compression, decode Decoder) (Receipt, *Refusal) {
 	// This fails only for a writer without a connection, which has no sender to wait for.
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(g.config.ReadTimeout))
-	request := Request{ingestKey(r.Header), r.Header.Get("Content-Encoding"), r.ContentLength, r.Body, compression}
-	receipt, refusal := g.Logs(r.Context(), &request, decode)
+	request := Request{signal, ingestKey(r.Header), r.Header.Get("Content-Encoding"), r.ContentLength, r.Body, compression}
+	receipt, refusal := g.Admit(r.Context(), &request, decode)
 	switch {
 	case refusal == errUnknownKey:
 		w.Header().Set("WWW-Authenticate", "Bearer")

@@ -20,6 +20,10 @@ const (
 	MaxNameBytes = 255
 	// MaxLevelBytes is the longest text that is taken for the name of a level.
 	MaxLevelBytes = 32
+	// MaxSpanListItems applies to a span's events, and to its links. SDKs stop at 128.
+	MaxSpanListItems = 10_000
+	// MaxSpanDuration is past any real span. A longer one has a wrong end, and would swamp every sum.
+	MaxSpanDuration = 365 * 24 * time.Hour
 	// MaxClockLead is how far ahead a sender's clock may be before its times are replaced.
 	MaxClockLead = 10 * time.Minute
 

@@ -40,9 +40,8 @@ func (b *Batch) NewResource(fields []Field) (Resource, *Refusal) {
 	if refusal := c.clean(fields); refusal != nil {
 		return Resource{}, refusal
 	}
-	slices.SortFunc(c.attributes, func(a, b event.Attribute) int { return bytes.Compare(a.Key, b.Key) })
 	start := len(c.scratch)
-	c.scratch = event.AppendObject(c.scratch, c.attributes)
+	c.scratch = event.AppendSortedObject(c.scratch, c.attributes)
 	return Resource{
 		service:     nameIn(c.attributes, "service.name"),
 		environment: nameIn(c.attributes, "deployment.environment.name", "deployment.environment"),

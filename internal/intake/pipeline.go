@@ -108,7 +108,7 @@ func (b *Batch) Level(record *Record) []byte {
 // an attribute instead, since a line must not be lost for having been parsed.
 func (b *Batch) SetParsedTime(record *Record, at time.Time) {
 	if at.Before(b.oldest) || at.Unix() < 0 || at.After(b.latest) {
-		record.Fields = append(record.Fields, originalTime(at))
+		record.Fields = append(record.Fields, timeField(originalTimeKey, at))
 	} else {
 		record.Time = at
 	}
@@ -128,7 +128,7 @@ func (g *Gate) Rehearse(ctx context.Context, project control.Project, pipeline P
 	defer memory.end()
 	batch := g.batches.Get().(*Batch)
 	defer g.recycle(batch)
-	batch.start(memory, project.Retention.LogsDays, 0)
+	batch.start(memory, event.Logs, project.Retention, 0)
 	batch.arrival, batch.positions = arrival, []int{}
 	refusal := batch.fill(pipeline, decode)
 	return Rehearsal{batch.receipt, bytes.Clone(batch.frame.Bytes()), batch.positions}, refusal

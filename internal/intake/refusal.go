@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -82,9 +83,9 @@ var (
 
 var errBeforeEpoch = invalid("malformed", "the time is before 1970, the earliest that can be stored")
 
-func tooOld(retentionDays int) *Refusal {
+func tooOld(signal event.Signal, retentionDays int) *Refusal {
 	return invalid("too_old", fmt.Sprintf(
-		"older than the project's retention of %d days; raise the retention (logs_days) and send it again", retentionDays))
+		"older than the project's retention of %d days; raise the retention (%s_days) and send it again", retentionDays, signal))
 }
 
 func rateLimited(bytesPerSecond int64, wait time.Duration) *Refusal {

@@ -35,32 +35,53 @@ type Projects interface {
 	Projects(ctx context.Context) ([]control.Project, error)
 }
 
-// Expiry deletes the whole days of one table that are past retention. Reads hide rows sooner.
+// Expiry deletes the whole partitions of time that are past retention. Reads hide rows sooner.
 type Expiry struct {
-	admin     *clickhouse.Admin
-	projects  Projects
-	table     *schema.Table
-	retention func(control.Project) time.Duration
-	ballast   string
+	admin    *clickhouse.Admin
+	projects Projects
+	ballast  string
 }
 
 // NewExpiry returns a job that keeps a file at ballast, to delete when the disk is full.
-func NewExpiry(admin *clickhouse.Admin, projects Projects, table *schema.Table, retention func(control.Project) time.Duration, ballast string) *Expiry {
-	return &Expiry{admin, projects, table, retention, ballast}
+func NewExpiry(admin *clickhouse.Admin, projects Projects, ballast string) *Expiry {
+	return &Expiry{admin, projects, ballast}
 }
 
-// cutoffs gives the first day that each project keeps, in seconds. A project that is not in it keeps all.
+// target is the partitions of a table that one setting rules.
+type target struct {
+	table     *schema.Table
+	rows      string // a condition on the partition key
+	retention func(control.Retention) time.Duration
+	// start returns where the partition of a time starts.
+	start func(time.Time) time.Time
+}
+
+func targets() []target {
+	logs := func(r control.Retention) time.Duration { return r.Of(event.Logs) }
+	spans := func(r control.Retention) time.Duration { return r.Of(event.Spans) }
+	daily := func(t time.Time) time.Time { return t.Truncate(day) }
+	monthly := func(t time.Time) time.Time { return t.UTC().Truncate(day).AddDate(0, 0, 1-t.UTC().Day()) }
+	return []target{
+		{schema.Logs, "1", logs, daily},
+		{schema.Spans, "1", spans, daily},
+		{schema.TraceMinutes, "1", spans, daily},
+		{schema.SpanRollups, fmt.Sprint("retention_class != ", schema.LongLived), spans, daily},
+		{schema.SpanRollups, fmt.Sprint("retention_class = ", schema.LongLived), control.Retention.OfRollups, monthly},
+	}
+}
+
+// cutoffs gives the first time that each project keeps of a target, in seconds. A project that is not in it keeps all.
 type cutoffs map[event.ProjectID]int64
 
 // Run expires rows whenever more are due, until ctx ends.
 func (e *Expiry) Run(ctx context.Context) error {
 	var (
-		applied cutoffs
+		applied []cutoffs
 		next    time.Time
 	)
 	for tick := time.Tick(pollInterval); ; {
 		due, err := e.cutoffs(ctx)
-		if time.Now().After(next) || !maps.Equal(due, applied) {
+		if time.Now().After(next) || !slices.EqualFunc(due, applied, maps.Equal) {
 			applied, next = due, time.Now().Add(repeatInterval)
 			if err == nil {
 				err = e.expire(ctx, due)
@@ -87,19 +108,23 @@ func (e *Expiry) Once(ctx context.Context) error {
 	return e.expire(ctx, due)
 }
 
-func (e *Expiry) cutoffs(ctx context.Context) (cutoffs, error) {
+// cutoffs returns those of each of the targets.
+func (e *Expiry) cutoffs(ctx context.Context) (all []cutoffs, err error) {
 	projects, err := e.projects.Projects(ctx)
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
-	due := cutoffs{0: now.Add(-time.Hour).Truncate(day).Unix()} // start-up probes
-	for _, project := range projects {
-		if retention := e.retention(project); retention >= day {
-			due[project.ID] = now.Add(-retention).Truncate(day).Unix()
+	for _, t := range targets() {
+		due := cutoffs{0: t.start(now.Add(-time.Hour)).Unix()} // start-up probes
+		for _, project := range projects {
+			if retention := t.retention(project.Retention); retention >= day {
+				due[project.ID] = t.start(now.Add(-retention)).Unix()
+			}
 		}
+		all = append(all, due)
 	}
-	return due, nil
+	return all, nil
 }
 
 // partition is what one partition holds.
@@ -109,24 +134,16 @@ type partition struct {
 	live    bool    // some project's rows must stay
 }
 
-func (e *Expiry) expire(ctx context.Context, due cutoffs) error {
-	partitions, err := e.survey(ctx, due)
-	if err != nil {
-		return err
-	}
+func (e *Expiry) expire(ctx context.Context, due []cutoffs) (err error) {
 	var drops, deletes []clickhouse.Statement
-	for id, p := range partitions {
-		if p.live && len(p.expired) > 0 {
-			s := clickhouse.Statement{Name: "expire-rows"}
-			s.SQL = fmt.Sprintf("ALTER TABLE %s DELETE IN PARTITION ID %s WHERE has(%s, project)", e.table.Name, s.Parameters.Text(id), s.Parameters.Ints(p.expired))
-			deletes = append(deletes, s)
+	for i, t := range targets() {
+		partitions, failure := e.survey(ctx, t, due[i])
+		if failure != nil {
+			err = errors.Join(err, failure)
+			continue
 		}
-		// Part by part, so that a row that has arrived since the survey is not dropped with them.
-		for i := 0; !p.live && i < len(p.parts); i++ {
-			s := clickhouse.Statement{Name: "expire-part"}
-			s.SQL = fmt.Sprintf("ALTER TABLE %s DROP PART %s", e.table.Name, s.Parameters.Text(p.parts[i]))
-			drops = append(drops, s)
-		}
+		whole, partial := t.removals(partitions)
+		drops, deletes = append(drops, whole...), append(deletes, partial...)
 	}
 	for _, statement := range append(drops, deletes...) { // drops make room for deletes
 		err = errors.Join(err, e.execWithRoom(ctx, statement))
@@ -135,10 +152,27 @@ func (e *Expiry) expire(ctx context.Context, due cutoffs) error {
 	return err
 }
 
-func (e *Expiry) survey(ctx context.Context, due cutoffs) (map[string]*partition, error) {
+func (t target) removals(partitions map[string]*partition) (drops, deletes []clickhouse.Statement) {
+	for id, p := range partitions {
+		if p.live && len(p.expired) > 0 {
+			s := clickhouse.Statement{Name: "expire-rows"}
+			s.SQL = fmt.Sprintf("ALTER TABLE %s DELETE IN PARTITION ID %s WHERE has(%s, project)", t.table.Name, s.Parameters.Text(id), s.Parameters.Ints(p.expired))
+			deletes = append(deletes, s)
+		}
+		// Part by part, so that a row that has arrived since the survey is not dropped with them.
+		for i := 0; !p.live && i < len(p.parts); i++ {
+			s := clickhouse.Statement{Name: "expire-part"}
+			s.SQL = fmt.Sprintf("ALTER TABLE %s DROP PART %s", t.table.Name, s.Parameters.Text(p.parts[i]))
+			drops = append(drops, s)
+		}
+	}
+	return drops, deletes
+}
+
+func (e *Expiry) survey(ctx context.Context, t target, due cutoffs) (map[string]*partition, error) {
 	s := clickhouse.Statement{Name: "expire-survey"}
-	s.SQL = fmt.Sprintf("SELECT _partition_id, _part, project, max(minute) FROM %s WHERE minute < %s GROUP BY _partition_id, _part, project",
-		e.table.Name, s.Parameters.Second(slices.Max(slices.Collect(maps.Values(due)))))
+	s.SQL = fmt.Sprintf("SELECT _partition_id, _part, project, max(minute) FROM %s WHERE %s AND minute < %s GROUP BY _partition_id, _part, project",
+		t.table.Name, t.rows, s.Parameters.Second(slices.Max(slices.Collect(maps.Values(due)))))
 	partitions := map[string]*partition{}
 	err := e.admin.Query(ctx, s, func(row clickhouse.Row) error {
 		id, part, project := string(row.Text(0)), string(row.Text(1)), row.Int(2)

@@ -6,14 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/lifecycle"
-	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 func TestMain(m *testing.M) {
@@ -33,10 +31,6 @@ func (s settings) Projects(context.Context) (projects []control.Project, err err
 	return projects, s.err
 }
 
-func retention(p control.Project) time.Duration {
-	return time.Duration(p.Retention.LogsDays) * 24 * time.Hour
-}
-
 func TestExpiry(t *testing.T) {
 	server := clickhousetest.Start(t)
 	// Project 9 is unknown to the settings.
@@ -52,7 +46,7 @@ func TestExpiry(t *testing.T) {
 		{settings{days: map[event.ProjectID]int{1: 0, 2: -1}}, all, "0"},
 		{settings{days: map[event.ProjectID]int{1: 3, 2: 7}}, "[(1,24),(1,71),(2,120),(9,960)]", "2"},
 	} {
-		err := lifecycle.NewExpiry(server.Admin, round.settings, schema.Logs, retention, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
+		err := lifecycle.NewExpiry(server.Admin, round.settings, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
 		left := server.Text(t, "SELECT arraySort(groupArray((project, position))) FROM log_events")
 		rewrites := server.Text(t, "SELECT count() FROM system.mutations")
 		if !errors.Is(err, round.err) || left != round.left || rewrites != round.rewrites {

@@ -24,6 +24,7 @@ type Columns struct {
 	failure                   *clickhouse.Numbers[uint8]
 	service, environment      *clickhouse.Dictionary
 
+	last *origin
 	keys []*attributes.Key
 }
 
@@ -74,7 +75,7 @@ func (c *Columns) Add(ctx context.Context, b *Batch, position int32, attributes 
 		}
 	}
 	origin := c.lookUp(f, record, keys)
-	row = c.Block.Rows
+	c.last, row = origin, c.Block.Rows
 	c.Block.Rows++
 
 	c.project.Set(row, uint32(f.Project))
@@ -91,6 +92,9 @@ func (c *Columns) Add(ctx context.Context, b *Batch, position int32, attributes 
 	c.attributes.Set(row, origin.attributes, attributes, c.keys)
 	return row, nil
 }
+
+// Origin stands for the resource and scope of the last row, until the next Begin.
+func (c *Columns) Origin() attributes.Origin { return c.last.attributes }
 
 // Finish returns the block, once searches know where its attributes are.
 func (c *Columns) Finish(ctx context.Context) (*clickhouse.Block, error) {

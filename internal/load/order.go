@@ -40,13 +40,28 @@ func (f *Frame) partition(nanos int64) partition {
 type run struct {
 	partition
 	project event.ProjectID
-	bucket  int64
+	start   int64 // of its bucket
 	service string
 }
 
 func (r run) compare(other run) int {
 	return cmp.Or(cmp.Compare(r.day, other.day), cmp.Compare(r.class, other.class), cmp.Compare(r.project, other.project),
-		cmp.Compare(r.bucket, other.bucket), cmp.Compare(r.service, other.service))
+		cmp.Compare(r.start, other.start), cmp.Compare(r.service, other.service))
+}
+
+// Bucket is a stretch of time in which a project has rows.
+type Bucket struct {
+	Project event.ProjectID
+	Start   time.Time
+}
+
+// Buckets returns those of the batch, in no order and possibly repeated.
+func (b *Batch) Buckets() []Bucket {
+	buckets := make([]Bucket, len(b.runs.all))
+	for i, r := range b.runs.all {
+		buckets[i] = Bucket{r.project, time.Unix(0, r.start)}
+	}
+	return buckets
 }
 
 type runs struct {
@@ -90,7 +105,6 @@ func (r *runs) find(frames []Frame, order Order) {
 		frame := &frames[f]
 		var (
 			current run
-			start   int64 // of its bucket
 			index   int32
 			service []byte
 		)
@@ -98,9 +112,8 @@ func (r *runs) find(frames []Frame, order Order) {
 			if order.ByService {
 				service = frame.Origins[record.Origin].Service
 			}
-			if i == 0 || uint64(record.Time-start) >= uint64(width) || string(service) != current.service {
-				current = run{frame.partition(record.Time), frame.Project, record.Time / width, string(service)}
-				start = current.bucket * width
+			if i == 0 || uint64(record.Time-current.start) >= uint64(width) || string(service) != current.service {
+				current = run{frame.partition(record.Time), frame.Project, record.Time / width * width, string(service)}
 				var known bool
 				if index, known = indexes[current]; !known {
 					index = int32(len(r.all))

@@ -2,13 +2,11 @@ package logs
 
 import (
 	"bytes"
-	"encoding/hex"
 	"slices"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
-	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/query"
@@ -57,11 +55,6 @@ func (l *Log) Objects() [3]event.Object {
 	return [3]event.Object{event.Object(l.Attributes), event.Object(l.Resource), event.Object(l.Scope)}
 }
 
-// Retention returns how long a project keeps logs.
-func Retention(project control.Project) time.Duration {
-	return time.Duration(project.Retention.LogsDays) * 24 * time.Hour
-}
-
 // Signal describes logs to package explore.
 func Signal(catalog *attributes.Catalog) explore.Signal[*Log] {
 	columns := []schema.Column{
@@ -82,7 +75,7 @@ func Signal(catalog *attributes.Catalog) explore.Signal[*Log] {
 			attributes)
 	}
 	return explore.Signal[*Log]{
-		Table: schema.Logs, Catalog: catalog, Retention: Retention,
+		Table: schema.Logs, Catalog: catalog,
 		Columns: columns, ReadRow: readRow, FrameRows: frameRows,
 		Exported: []string{"time", "level", "service", "environment", "message", "trace_id", "span_id", "attributes", "resource"},
 	}
@@ -99,8 +92,7 @@ func frameRows(payload []byte, yield func(*Log) bool) error {
 		if keys, err = frame.DecodeLog(frame.Records[i], &log, keys[:0]); err != nil {
 			break
 		}
-		slices.SortFunc(log.Attributes, func(a, b event.Attribute) int { return bytes.Compare(a.Key, b.Key) })
-		if !yield(newLog(&frame.Origins[frame.Records[i].Origin], &log, event.AppendObject(nil, log.Attributes))) {
+		if !yield(newLog(&frame.Origins[frame.Records[i].Origin], &log, event.AppendSortedObject(nil, log.Attributes))) {
 			break
 		}
 	}
@@ -111,15 +103,8 @@ func frameRows(payload []byte, yield func(*Log) bool) error {
 func newLog(origin *event.Origin, log *event.Log, attributes event.Object) *Log {
 	return &Log{
 		Time: time.Unix(0, log.Time).UTC(), Service: string(origin.Service), Environment: string(origin.Environment),
-		Level: string(log.Level), Message: string(log.Message), TraceID: hexID(log.TraceID[:]), SpanID: hexID(log.SpanID[:]),
+		Level: string(log.Level), Message: string(log.Message), TraceID: event.HexID(log.TraceID[:]), SpanID: event.HexID(log.SpanID[:]),
 		Attributes: explore.Object(attributes), Resource: bytes.Clone(origin.Resource), Scope: bytes.Clone(origin.Scope),
 		SeverityNumber: log.SeverityNumber, SeverityText: string(log.SeverityText),
 	}
-}
-
-func hexID(id []byte) string {
-	if slices.Max(id) == 0 {
-		return ""
-	}
-	return hex.EncodeToString(id)
 }

@@ -419,7 +419,7 @@ func request(t testing.TB, steps, message string) func() {
 		{Key: []byte("email"), Value: event.StringValue([]byte("ann@example.com"))},
 	}}
 	return func() {
-		_, refusal := p.Gate.Logs(t.Context(), &intake.Request{Key: intaketest.Key, Body: strings.NewReader("")}, func(batch *intake.Batch, _ []byte) *intake.Refusal {
+		_, refusal := p.Gate.Admit(t.Context(), &intake.Request{Signal: event.Logs, Key: intaketest.Key, Body: strings.NewReader("")}, func(batch *intake.Batch, _ []byte) *intake.Refusal {
 			for i := range perRequest {
 				batch.Add(i+1, &record)
 			}

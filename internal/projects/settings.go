@@ -19,7 +19,9 @@ type (
 		ReadsPerMinute       *int   `json:"reads_per_minute,omitempty" doc:"0 is no limit."`
 	}
 	projectRetention struct {
-		LogsDays *int `json:"logs_days,omitempty" doc:"From 1 to 36500."`
+		LogsDays    *int `json:"logs_days,omitempty" doc:"From 1 to 36500."`
+		SpansDays   *int `json:"spans_days,omitempty" doc:"From 1 to 36500."`
+		RollupsDays *int `json:"rollups_days,omitempty" doc:"For the figures of services, which stay at least as long as spans. From 1 to 36500."`
 	}
 )
 
@@ -37,7 +39,9 @@ func showLimits(l control.Limits) projectLimits {
 	return projectLimits{&l.IngestBytesPerSecond, &l.SpoolSharePercent, &l.ConcurrentReads, &l.ReadsPerMinute}
 }
 
-func showRetention(r control.Retention) projectRetention { return projectRetention{&r.LogsDays} }
+func showRetention(r control.Retention) projectRetention {
+	return projectRetention{&r.LogsDays, &r.SpansDays, &r.RollupsDays}
+}
 
 func setIfGiven[Value any](setting, given *Value) {
 	if given != nil {
@@ -65,7 +69,11 @@ func getRetention(ctx context.Context, _ *api.InProject) (*api.Reply[projectRete
 }
 
 func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*api.Reply[projectRetention], error) {
-	updated, err := r.update(ctx, func(p *control.Project) { setIfGiven(&p.Retention.LogsDays, in.Body.LogsDays) })
+	updated, err := r.update(ctx, func(p *control.Project) {
+		setIfGiven(&p.Retention.LogsDays, in.Body.LogsDays)
+		setIfGiven(&p.Retention.SpansDays, in.Body.SpansDays)
+		setIfGiven(&p.Retention.RollupsDays, in.Body.RollupsDays)
+	})
 	describeChange(ctx, showRetention(api.AccessFrom(ctx).Project.Retention), showRetention(updated.Retention))
 	return api.Answer(showRetention(updated.Retention), err)
 }

@@ -59,18 +59,24 @@ func (b *Builder) During(part Scope) string { return b.between(part.from, part.t
 
 func (b *Builder) from(search Node, conditions ...string) string {
 	lock := b.scope.lock
-	conditions = append(conditions, b.Condition(search), "project = "+b.Uint(uint64(lock.Project)))
+	conditions = append(conditions, b.Condition(search), b.inProject())
 	if lock.Services != nil {
 		conditions = append(conditions, "service IN "+b.Texts(lock.Services))
 	}
 	return fmt.Sprintf("FROM %s WHERE %s", b.table.Name, allOf(conditions...))
 }
 
-func (b *Builder) between(from, to int64) string {
+func (b *Builder) inProject() string { return "project = " + b.Uint(uint64(b.scope.lock.Project)) }
+
+func (b *Builder) minutesOf(from, to int64) string {
 	if from >= to {
 		return never
 	}
-	conditions := []string{"minute >= " + b.Second(from/minute*60), "minute <= " + b.Second((to-1)/minute*60)}
+	return allOf("minute >= "+b.Second(from/minute*60), "minute <= "+b.Second((to-1)/minute*60))
+}
+
+func (b *Builder) between(from, to int64) string {
+	conditions := []string{b.minutesOf(from, to)}
 	if from%minute != 0 {
 		conditions = append(conditions, "time >= "+b.Time(from))
 	}
@@ -91,6 +97,9 @@ func (b *Builder) Condition(node Node) string {
 		return not(b.Condition(node.Node))
 	}
 	term := node.(*Term)
+	if term.Operator == Fits && b.table.Words != nil {
+		return never // patterns are of log messages
+	}
 	if term.Operator == Fits {
 		return b.templateCondition(term.template)
 	}

@@ -18,14 +18,13 @@ type Field struct {
 // as a path into an attribute.
 func (b *Builder) Field(name string) Field {
 	if name == MessageField {
-		return Field{[][]source{{ownText{b, name, schema.MessageSQL}}}}
+		return Field{[][]source{{ownText{b, name, b.table.MessageSQL()}}}}
 	}
 	var f Field
-	if own := slices.IndexFunc(b.table.Fields, func(c schema.Column) bool { return c.Name == name }); own >= 0 {
-		if !IsID(name) {
-			return Field{[][]source{{ownText{b, name, name}}}}
+	if own := slices.IndexFunc(b.table.Fields, func(c schema.Column) bool { return c.Field() == name }); own >= 0 {
+		if f.tiers = [][]source{{b.own(b.table.Fields[own])}}; !Yields(name) {
+			return f
 		}
-		f.tiers = append(f.tiers, []source{ownID{b, b.table.Fields[own]}})
 	}
 	places := b.places.Of(name)
 	nested := slices.Contains(places, schema.Nested)
@@ -51,6 +50,24 @@ func (b *Builder) Field(name string) Field {
 	}
 	f.tiers = slices.DeleteFunc(f.tiers, func(tier []source) bool { return len(tier) == 0 })
 	return f
+}
+
+// HasOwn returns the condition that a row has one of the table's own fields, or a message.
+func (b *Builder) HasOwn(name string) string {
+	if name == MessageField {
+		return b.table.HasMessageSQL()
+	}
+	return b.Field(name).tiers[0][0].present()
+}
+
+func (b *Builder) own(column schema.Column) source {
+	switch name := column.Field(); {
+	case IsID(name):
+		return ownID{b, column}
+	case column.IsNumber():
+		return ownNumber{b, column.Name}
+	}
+	return ownText{b, column.Field(), column.Name}
 }
 
 // each visits the sources. unshadowed is the condition that no earlier tier has the name.
@@ -106,7 +123,8 @@ func (f Field) OnlyNumbers() bool {
 	only := true
 	f.each(func(s source, _ string) {
 		slot, isSlot := s.(slotSource)
-		only = only && isSlot && slot.numeric()
+		_, isOwn := s.(ownNumber)
+		only = only && (isOwn || isSlot && slot.numeric())
 	})
 	return only
 }

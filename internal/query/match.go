@@ -33,30 +33,42 @@ func Match(node Node, record Record) bool {
 		return !Match(node.Node, record)
 	}
 	term := node.(*Term)
-	if text, isOwn := record.Own(term.Field); isOwn && (text != "" || !IsID(term.Field)) {
+	if text, isOwn := record.Own(term.Field); isOwn && (text != "" || !Yields(term.Field)) {
 		return term.matchesOwn(text)
 	}
-	value := lookUp(record.Objects(), term.Field)
+	value := otherValue(record, term.Field)
 	return value != nil && term.matchesJSON(value)
 }
 
 // ValueOf returns the JSON of the value that a search tests for a field of record, or nil if there is none.
 func ValueOf(record Record, field string) []byte {
-	if text, isOwn := record.Own(field); isOwn && (text != "" || !IsID(field)) {
+	if text, isOwn := record.Own(field); isOwn && (text != "" || !Yields(field)) {
 		return event.AppendJSONString(nil, text)
+	}
+	return otherValue(record, field)
+}
+
+// Measured is a Record with own fields that are numbers.
+type Measured interface {
+	OwnNumber(field string) (number float64, isOwn bool)
+}
+
+// otherValue returns the JSON of a field that is not a text of the record's own, or nil.
+func otherValue(record Record, field string) []byte {
+	if measured, ok := record.(Measured); ok {
+		if number, isOwn := measured.OwnNumber(field); isOwn {
+			return event.FloatValue(number).AppendJSON(nil)
+		}
 	}
 	return lookUp(record.Objects(), field)
 }
-
-// IsID reports whether an own field is an id. One that is not hexadecimal stays an attribute of that name.
-func IsID(field string) bool { return strings.HasSuffix(field, "_id") }
 
 // ownSpelling returns value as the own field would store it.
 func ownSpelling(field, value string) string {
 	switch {
 	case field == "level":
 		return event.CanonicalLevel(value)
-	case IsID(field):
+	case IsID(field), field == "kind", field == "status":
 		return strings.ToLower(value)
 	}
 	return value
@@ -123,14 +135,7 @@ func elementsOf(array []byte) (elements []json.RawMessage) {
 	return elements
 }
 
-func unquote(quoted []byte) string {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return borrow(quoted[1 : len(quoted)-1])
-	}
-	var text string
-	_ = json.Unmarshal(quoted, &text) // stored JSON is valid
-	return text
-}
+func unquote(quoted []byte) string { return borrow(event.Unquote(quoted)) }
 
 // borrow spares a copy of text that is only compared. Pipelines test every record that arrives.
 func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
@@ -148,7 +153,7 @@ func (c clue) isIn(text string) bool {
 // lookUp returns the JSON of a field, or nil.
 func lookUp(objects [3]event.Object, field string) []byte {
 	for _, object := range objects {
-		if value := member(object, field); value != nil {
+		if value := object.Get(field); value != nil {
 			return value
 		}
 	}
@@ -156,7 +161,7 @@ func lookUp(objects [3]event.Object, field string) []byte {
 		return nil
 	}
 	for _, path := range nestedPaths(field) {
-		value := member(objects[0], path[0])
+		value := objects[0].Get(path[0])
 		for _, key := range path[1:] {
 			var members map[string]json.RawMessage
 			_ = json.Unmarshal(value, &members) // anything but an object has no members
@@ -167,13 +172,6 @@ func lookUp(objects [3]event.Object, field string) []byte {
 		}
 	}
 	return nil
-}
-
-func member(object event.Object, key string) []byte {
-	var room [64]byte
-	_, rest, _ := bytes.Cut(object, event.AppendMemberPrefix(room[:0], key))
-	value, _, _ := bytes.Cut(rest, []byte{'\n'})
-	return value
 }
 
 // MaxPathParts is the most parts of a dotted name that is tried as a path into an attribute.

@@ -15,29 +15,45 @@ const maxClues = 2
 // storedNonWord is nonWord for stored text next to an ASCII letter, where skeleton has marked each break.
 const storedNonWord = `[\x00\x03-/:-@\[-\x60{-\x7f]`
 
-// HasMessageSQL is 1 unless the message is empty. Until that is common, it is stored as empty rare text.
-const HasMessageSQL = `(skeleton != '' AND rare_text != '\x02')`
-
 // messageCondition narrows by clues, which a dictionary and an index answer, and joins the message
 // again only for the rows that those leave in doubt.
 func (b *Builder) messageCondition(t *Term) string {
-	if t.pattern == nil {
-		if t.Operator == Exists {
-			return HasMessageSQL
-		}
-		return not(HasMessageSQL)
+	switch {
+	case t.Operator == Exists:
+		return b.table.HasMessageSQL()
+	case t.pattern == nil:
+		return not(b.table.HasMessageSQL())
+	case b.table.Words != nil:
+		return b.wordsCondition(t)
 	}
 	clues := t.clues()
 	if len(clues) == 1 && t.findsWords() && t.isJust(clues[0]) {
 		return b.hasClue(clues[0])
 	}
 	check := b.exactCheck(t, clues)
-	slices.SortStableFunc(clues, func(a, b clue) int { return len(b.text) - len(a.text) })
 	var conditions []string
-	for _, c := range clues[:min(len(clues), maxClues)] {
+	for _, c := range longest(clues) {
 		conditions = append(conditions, b.hasClue(c))
 	}
 	return allOf(append(conditions, check)...)
+}
+
+// wordsCondition searches the columns that stand for a message, nearly all of which are dictionaries.
+func (b *Builder) wordsCondition(t *Term) string {
+	var conditions []string
+	for _, c := range longest(t.clues()) {
+		var places []string
+		for _, column := range b.table.Words {
+			places = append(places, fmt.Sprintf("positionCaseInsensitive(%s, %s) > 0", column.Name, b.Text(c.text)))
+		}
+		conditions = append(conditions, anyOf(places...))
+	}
+	return allOf(append(conditions, b.wholeCheck(t))...)
+}
+
+func longest(clues []clue) []clue {
+	slices.SortStableFunc(clues, func(a, b clue) int { return len(b.text) - len(a.text) })
+	return clues[:min(len(clues), maxClues)]
 }
 
 // isJust reports whether the term is word or *substring* and no more.
@@ -79,16 +95,21 @@ func (b *Builder) shapeHasClue(c clue) string {
 // exactCheck decides a term. ASCII words are checked on text that still has its break marks, which spares
 // compiling Unicode's classes for each block, and without the variables if they cannot touch one.
 func (b *Builder) exactCheck(t *Term, clues []clue) string {
-	if !t.findsWords() {
-		return b.textMatches(schema.MessageSQL, t.pattern.String())
-	}
-	if !isASCII(strings.Join(t.pieces(), "")) {
-		message := fmt.Sprintf(`replaceRegexpAll(%s, %s, '\\0\x03')`, schema.MessageSQL, b.Text(skeleton.ColourPattern))
-		return b.textMatches(message, t.pattern.String())
+	if !t.findsWords() || !isASCII(strings.Join(t.pieces(), "")) {
+		return b.wholeCheck(t)
 	}
 	pattern := wordsPattern(t.pieces(), storedNonWord)
 	if slices.ContainsFunc(clues, clue.mayBeInVariables) {
 		return b.textMatches(schema.MarkedMessageSQL, pattern)
 	}
 	return b.textMatches(schema.WholeSkeletonSQL, pattern)
+}
+
+// wholeCheck decides a term on the message as it was sent.
+func (b *Builder) wholeCheck(t *Term) string {
+	message := b.table.MessageSQL()
+	if t.findsWords() {
+		message = fmt.Sprintf(`replaceRegexpAll(%s, %s, '\\0\x03')`, message, b.Text(skeleton.ColourPattern))
+	}
+	return b.textMatches(message, t.pattern.String())
 }

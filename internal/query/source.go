@@ -1,12 +1,10 @@
 package query
 
 import (
-	"encoding/hex"
 	"fmt"
 	"math/big"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -53,58 +51,6 @@ func (b *Builder) textMatches(text, pattern string) string {
 }
 
 func stringValue(text string) string { return fmt.Sprintf(`concat('"', %s)`, text) }
-
-// ownText is a field that every row has.
-type ownText struct {
-	b          *Builder
-	name, text string
-}
-
-func (s ownText) present() string               { return s.text + " != ''" }
-func (s ownText) matches(pattern string) string { return s.b.textMatches(s.text, pattern) }
-func (s ownText) key() string                   { return s.text }
-func (s ownText) value(key string) string       { return stringValue(key) }
-func (s ownText) numbers() (string, string)     { return s.b.textNumbers(s.text) }
-
-func (s ownText) equals(text string) string {
-	text = ownSpelling(s.name, text)
-	condition := s.text + " = " + s.b.Text(text)
-	if s.name == schema.Level.Name && event.IsFailure(text) {
-		return allOf("failure = 1", condition) // which is in the sort key
-	}
-	return condition
-}
-
-func (s ownText) compares(operator Operator, bound number) string {
-	return s.b.textCompares(s.text, operator, bound)
-}
-
-// ownID is a binary id that users see in hexadecimal.
-type ownID struct {
-	b      *Builder
-	column schema.Column
-}
-
-func (s ownID) present() string           { return "notEmpty(" + s.column.Name + ")" }
-func (s ownID) key() string               { return schema.HexSQL(s.column) }
-func (s ownID) value(key string) string   { return stringValue("nullIf(" + key + ", '')") }
-func (s ownID) numbers() (string, string) { return s.b.textNumbers(s.key()) }
-
-func (s ownID) equals(text string) string {
-	id, err := hex.DecodeString(text)
-	if err != nil || s.column.Type != fmt.Sprintf("FixedString(%d)", len(id)) || strings.Trim(text, "0") == "" {
-		return never
-	}
-	return fmt.Sprintf("%s = CAST(unhex(%s) AS %s)", s.column.Name, s.b.Text(text), s.column.Type)
-}
-
-func (s ownID) matches(pattern string) string {
-	return allOf(s.present(), s.b.textMatches(s.key(), pattern))
-}
-
-func (s ownID) compares(operator Operator, bound number) string {
-	return s.b.textCompares(s.key(), operator, bound)
-}
 
 // slotSource is a slot other than a label, which holds the name where the row's layout says so.
 type slotSource struct {

@@ -3,7 +3,6 @@ package query
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/plimsoll/plimsoll/internal/patterns"
@@ -62,9 +61,8 @@ func (b *Builder) templateCondition(t *patterns.Template) string {
 	if len(clues) > 0 {
 		clues[len(clues)-1].whole = false
 	}
-	slices.SortStableFunc(clues, func(a, b clue) int { return len(b.text) - len(a.text) })
 	var conditions []string
-	for _, c := range clues[:min(len(clues), maxClues)] {
+	for _, c := range longest(clues) {
 		conditions = append(conditions, b.shapeHasClue(c))
 	}
 	exact := anyOf(allOf("rare_text = ''", fits(schema.Skeleton.Name)), allOf("rare_text != ''", fits(schema.WholeSkeletonSQL)))

@@ -69,20 +69,11 @@ func (*Term) isNode() {}
 
 // Tests reports whether any term of a search is on a field.
 func Tests(search Node, field string) bool {
-	tests := func(n Node) bool { return Tests(n, field) }
-	switch node := search.(type) {
-	case And:
-		return slices.ContainsFunc(node, tests)
-	case Or:
-		return slices.ContainsFunc(node, tests)
-	case Not:
-		return tests(node.Node)
-	}
-	return search.(*Term).Field == field
+	return slices.ContainsFunc(Terms(search), func(t *Term) bool { return t.Field == field })
 }
 
-// Attributes returns the names of the attributes that Match may look at for a search.
-func Attributes(search Node) (names []string) {
+// Terms returns the leaves of a search.
+func Terms(search Node) (terms []*Term) {
 	var nodes []Node
 	switch node := search.(type) {
 	case And:
@@ -90,18 +81,33 @@ func Attributes(search Node) (names []string) {
 	case Or:
 		nodes = node
 	case Not:
-		nodes = []Node{node.Node}
+		return Terms(node.Node)
 	case *Term:
-		names = append(names, node.Field)
-		for _, path := range nestedPaths(node.Field) {
+		return []*Term{node}
+	}
+	for _, node := range nodes {
+		terms = append(terms, Terms(node)...)
+	}
+	return terms
+}
+
+// Attributes returns the names of the attributes that Match may look at for a search.
+func Attributes(search Node) (names []string) {
+	for _, term := range Terms(search) {
+		names = append(names, term.Field)
+		for _, path := range nestedPaths(term.Field) {
 			names = append(names, path[0])
 		}
 	}
-	for _, node := range nodes {
-		names = append(names, Attributes(node)...)
-	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Equal returns the search for the rows whose field, which is not the message, has a value.
+func Equal(field, value string) Node {
+	term := &Term{Field: field, Operator: Is, Value: value}
+	_ = term.compilePattern() // only a pattern can be at fault
+	return term
 }
 
 // SyntaxError says where a search went wrong.

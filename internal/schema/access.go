@@ -32,10 +32,31 @@ func (l Lock) QueryIDPrefix() string {
 	return fmt.Sprintf("%d:%s:%s:", l.Project, services, customer)
 }
 
-// operatorPolicy opens an internal signal. An id that it cannot read names the project -1, which has no rows.
-const operatorPolicy = `project = ifNull(toInt64OrNull(extract(initialQueryID(), '^([0-9]{1,10}):[*,0-9A-F]+:[*]:')), -1)` +
-	` AND (match(initialQueryID(), '^[0-9]+:[*]:')` +
-	` OR position(extract(initialQueryID(), '^[0-9]+:([,0-9A-F]+):'), concat(',', hex(service), ',')) > 0)`
+const (
+	// projectPolicy opens what says nothing of a service. An id that it cannot read names the project -1, which has no rows.
+	projectPolicy = `project = ifNull(toInt64OrNull(extract(initialQueryID(), '^([0-9]{1,10}):[*,0-9A-F]+:[*]:')), -1)`
+	// operatorPolicy opens an internal signal.
+	operatorPolicy = projectPolicy + ` AND (match(initialQueryID(), '^[0-9]+:[*]:')` +
+		` OR position(extract(initialQueryID(), '^[0-9]+:([,0-9A-F]+):'), concat(',', hex(service), ',')) > 0)`
+)
+
+// guarded is a table, and what the accounts may see of it.
+type guarded struct {
+	table  *Table
+	policy string
+	// loading is the columns that the writer needs to load rows once, and to roll them up.
+	loading []Column
+}
+
+func guardedTables() []guarded {
+	placed := []Column{Minute, Time, Batch, Position}
+	return []guarded{
+		{Logs, operatorPolicy, placed},
+		{Spans, operatorPolicy, slices.Concat(placed, RollupKeys, []Column{Project, RetentionClass, SpanTraceID, OwnSpanID, Kind, Failure, Duration})},
+		{TraceMinutes, projectPolicy, []Column{Minute}},
+		{SpanRollups, operatorPolicy, slices.Concat(RollupKeys, []Column{Project, RetentionClass, Resolution, Minute, Loaded})},
+	}
+}
 
 // Role is what one of Plimsoll's ClickHouse accounts may do.
 type Role struct {
@@ -47,20 +68,20 @@ type Role struct {
 // ReaderRole may only select events, and only those that its query's Lock opens.
 func ReaderRole(database string) Role {
 	role := Role{Name: "reader", RowFilters: map[string]string{}}
-	for _, table := range EventTables {
-		name := database + "." + table.Name
+	for _, g := range guardedTables() {
+		name := database + "." + g.table.Name
 		role.Grants = append(role.Grants, "SELECT ON "+name)
-		role.RowFilters[name] = operatorPolicy
+		role.RowFilters[name] = g.policy
 	}
 	return role
 }
 
-// WriterRole may insert, and see which rows exist but not what they say.
+// WriterRole may insert, and see which rows exist and what their rollups hold, but no message or attribute.
 func WriterRole(database string) Role {
 	role := Role{Name: "writer", RowFilters: map[string]string{}, Grants: []string{"SELECT, INSERT ON " + database + "." + PlacementsTable}}
-	for _, table := range EventTables {
-		name := database + "." + table.Name
-		role.Grants = append(role.Grants, fmt.Sprintf("INSERT, SELECT(%s) ON %s", Names(Minute, Time, Batch, Position), name))
+	for _, g := range guardedTables() {
+		name := database + "." + g.table.Name
+		role.Grants = append(role.Grants, fmt.Sprintf("INSERT, SELECT(%s) ON %s", Names(g.loading...), name))
 		role.RowFilters[name] = "1" // some servers show no rows to an account without a policy
 	}
 	return role
@@ -68,7 +89,9 @@ func WriterRole(database string) Role {
 
 // MigratorRole owns the database: it changes tables and expires rows.
 func MigratorRole(database string) Role {
-	return Role{Name: "migrator", Grants: []string{"ALL ON " + database + ".*", "TABLE ENGINE ON MergeTree", "TABLE ENGINE ON ReplacingMergeTree"}}
+	return Role{Name: "migrator", Grants: []string{
+		"ALL ON " + database + ".*", "TABLE ENGINE ON MergeTree", "TABLE ENGINE ON ReplacingMergeTree", "TABLE ENGINE ON AggregatingMergeTree",
+	}}
 }
 
 // Statements returns the SQL that gives an existing user the role.

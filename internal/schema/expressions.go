@@ -44,3 +44,27 @@ func attributeMapSQL() string {
 	return fmt.Sprintf("mapConcat(%s, mapApply((k, slot) -> (k, map(%s)[slot]), %s))",
 		mapSQL("concat("+strings.Join(members, ", ")+")"), strings.Join(typed, ", "), mapSQL(Layout.Name))
 }
+
+// originViewSQL gives the resource and the scope the columns of the OpenTelemetry Collector's ClickHouse exporter.
+func originViewSQL() string {
+	return fmt.Sprintf(`%s AS ResourceAttributes,
+	JSONExtractString(scope, 'otel.scope.name') AS ScopeName,
+	JSONExtractString(scope, 'otel.scope.version') AS ScopeVersion,
+	mapFilter((k, v) -> k NOT IN ('otel.scope.name', 'otel.scope.version'), %s) AS ScopeAttributes`, mapSQL(Resource.Name), mapSQL(Scope.Name))
+}
+
+// MessageSQL is a row's message. Of Words, it is each distinct text on a line.
+func (t *Table) MessageSQL() string {
+	if t.Words == nil {
+		return MessageSQL
+	}
+	return fmt.Sprintf(`arrayStringConcat(arrayDistinct(arrayFilter(text -> text != '', CAST([%s] AS Array(String)))), '\n')`, Names(t.Words...))
+}
+
+// HasMessageSQL is 1 unless a row's message is empty.
+func (t *Table) HasMessageSQL() string {
+	if t.Words == nil {
+		return `(skeleton != '' AND rare_text != '\x02')` // until an empty message is common, it is stored as empty rare text
+	}
+	return "(" + strings.ReplaceAll(Names(t.Words...), ",", " != '' OR") + " != '')"
+}

@@ -33,13 +33,11 @@ var (
 var Logs = &Table{
 	Name:    "log_events",
 	Signal:  event.Logs,
+	SortKey: "project, toStartOfTenMinutes(minute), failure, service, time",
 	Columns: eventColumns(Level, SeverityNumber, SeverityText, TraceID, SpanID, Skeleton, Variables, RareText),
 	Fields:  []Column{Service, Environment, Level, TraceID, SpanID},
 	Counted: []Column{Failure, Service, Environment, Level},
 }
-
-// EventTables lists the tables that the row policy covers.
-var EventTables = []*Table{Logs}
 
 // Expressions that undo skeleton's split.
 var (
@@ -72,10 +70,7 @@ func createLogsView() string {
 	if(severity_number = 0, toUInt8(greatest(4 * indexOf(%s, level) - 3, 0)), severity_number) AS SeverityNumber,
 	service AS ServiceName,
 	%s AS Body,
-	%s AS ResourceAttributes,
-	JSONExtractString(scope, 'otel.scope.name') AS ScopeName,
-	JSONExtractString(scope, 'otel.scope.version') AS ScopeVersion,
-	mapFilter((k, v) -> k NOT IN ('otel.scope.name', 'otel.scope.version'), %s) AS ScopeAttributes,
+	%s,
 	%s AS LogAttributes
-FROM %s`, HexSQL(TraceID), HexSQL(SpanID), levels, MessageSQL, mapSQL(Resource.Name), mapSQL(Scope.Name), attributeMapSQL(), Logs.Name)
+FROM %s`, HexSQL(TraceID), HexSQL(SpanID), levels, MessageSQL, originViewSQL(), attributeMapSQL(), Logs.Name)
 }

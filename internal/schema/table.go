@@ -17,7 +17,16 @@ type Column struct {
 	Codec   string // small, unless given
 	Index   string // the type of a skip index on it, if any
 	Indexed string // the expression that the index holds, if not the column itself
+
+	Computed string // the expression that it stands for, if it is not stored
+	Searched string // its name in a search, if that is another
 }
+
+// IsNumber reports whether a search takes the column for a number.
+func (c Column) IsNumber() bool { return c.Type == "Float64" }
+
+// Field returns the column's name in a search.
+func (c Column) Field() string { return cmp.Or(c.Searched, c.Name) }
 
 const (
 	dictionary = "LowCardinality(String)"
@@ -32,13 +41,18 @@ const (
 	uncompressed = "NONE"
 )
 
-// Table holds the events of one signal.
+// Table holds the events of one signal, or what is derived from them.
 type Table struct {
 	Name    string
 	Signal  event.Signal
+	SortKey string
 	Columns []Column
 	// Fields are the columns that a search names directly, apart from the message.
 	Fields []Column
+	// Words are the columns that take the place of the message, in a table that has none.
+	Words []Column
+	// Traces, if set, leads from a trace id to the minutes of its rows.
+	Traces *Table
 	// Counted are the columns by which a projection counts rows for each minute.
 	Counted []Column
 }
@@ -97,14 +111,27 @@ const eventTableTemplate = `CREATE TABLE IF NOT EXISTS %s (
 	%s
 ) ENGINE = MergeTree
 PARTITION BY (toDate(minute), retention_class)
-ORDER BY (project, toStartOfTenMinutes(minute), failure, service, time)
+ORDER BY (%s)
 SETTINGS ` + durableSettings + `,
 	min_compress_block_size = 16384, merge_selector_base = 10,
-	string_serialization_version = 'single_stream', ratio_of_defaults_for_sparse_serialization = 0.7, auto_statistics_types = '',
+	` + leanSettings
+
+const leanSettings = `string_serialization_version = 'single_stream', ratio_of_defaults_for_sparse_serialization = 0.7, auto_statistics_types = '',
 	old_parts_lifetime = 0, cleanup_delay_period = 5, max_cleanup_delay_period = 5, cleanup_delay_period_random_add = 0`
 
 func (c Column) definition() string {
+	if c.Computed != "" {
+		return fmt.Sprintf("%s %s ALIAS %s", c.Name, c.Type, c.Computed)
+	}
 	return fmt.Sprintf("%s %s CODEC(%s)", c.Name, c.Type, cmp.Or(c.Codec, small))
+}
+
+func definitions(columns []Column) string {
+	lines := make([]string, len(columns))
+	for i, c := range columns {
+		lines[i] = c.definition()
+	}
+	return strings.Join(lines, ",\n\t")
 }
 
 func (t *Table) addStatement(columns ...Column) string {
@@ -116,14 +143,13 @@ func (t *Table) addStatement(columns ...Column) string {
 }
 
 func (t *Table) createStatement() string {
-	var columns, indexes []string
+	lines := []string{definitions(t.Columns)}
 	for _, c := range t.Columns {
-		columns = append(columns, c.definition())
 		if c.Index != "" {
-			indexes = append(indexes, fmt.Sprintf("INDEX %s_index %s TYPE %s", c.Name, cmp.Or(c.Indexed, c.Name), c.Index))
+			lines = append(lines, fmt.Sprintf("INDEX %s_index %s TYPE %s", c.Name, cmp.Or(c.Indexed, c.Name), c.Index))
 		}
 	}
 	keys := Names(append([]Column{Project, Minute}, t.Counted...)...)
 	projection := fmt.Sprintf("PROJECTION counts (SELECT %[1]s, count() GROUP BY %[1]s)", keys)
-	return fmt.Sprintf(eventTableTemplate, t.Name, strings.Join(append(append(columns, indexes...), projection), ",\n\t"))
+	return fmt.Sprintf(eventTableTemplate, t.Name, strings.Join(append(lines, projection), ",\n\t"), t.SortKey)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 )
 
@@ -20,7 +21,7 @@ func Register(mux *http.ServeMux, gate *intake.Gate) {
 			read = (*decoder).json
 		}
 		compression := intake.Compression{RawDeflate: true, Snappy: !isJSON || strings.EqualFold(r.Header.Get("Content-Encoding"), "snappy")}
-		receipt, refusal := gate.CompressedHTTPLogs(w, r, compression, func(batch *intake.Batch, body []byte) *intake.Refusal {
+		receipt, refusal := gate.HTTP(w, r, event.Logs, compression, func(batch *intake.Batch, body []byte) *intake.Refusal {
 			d := decoders.Get().(*decoder)
 			d.batch, d.position = batch, 0
 			refusal := read(d, body)

@@ -45,10 +45,10 @@ func NewGRPCServer(gate *intake.Gate) *grpc.Server {
 		}),
 	)
 	// Export is unary on the wire. Declared as a stream, its handler runs before the message is read.
-	server.RegisterService(&grpc.ServiceDesc{
-		ServiceName: "opentelemetry.proto.collector.logs.v1.LogsService",
-		Streams:     []grpc.StreamDesc{{StreamName: "Export", Handler: newReceiver(gate).export}},
-	}, nil)
+	for _, s := range services {
+		export := grpc.StreamDesc{StreamName: "Export", Handler: newReceiver(s, gate).export}
+		server.RegisterService(&grpc.ServiceDesc{ServiceName: s.grpcName, Streams: []grpc.StreamDesc{export}}, nil)
+	}
 	return server
 }
 
@@ -72,13 +72,14 @@ func (r *receiver) export(_ any, stream grpc.ServerStream) error {
 	}
 	length := int64(binary.BigEndian.Uint32(header[1:]))
 	request := intake.Request{
+		Signal: r.signal,
 		Key:    api.Credential(http.Header{"Authorization": metadata.ValueFromIncomingContext(ctx, "authorization")}),
 		Length: length, Body: &messageReader{raw, length},
 	}
 	if header[0] != 0 {
 		request.Encoding = raw.RecvCompress()
 	}
-	receipt, refusal := r.gate.Logs(ctx, &request, r.decodeProtobuf)
+	receipt, refusal := r.gate.Admit(ctx, &request, r.decodeProtobuf)
 	if refusal != nil {
 		return statusOf(refusal).Err()
 	}

@@ -11,21 +11,26 @@ import (
 
 // RegisterHTTP serves OTLP/HTTP on mux.
 func RegisterHTTP(mux *http.ServeMux, gate *intake.Gate) {
-	r := newReceiver(gate)
+	for _, s := range services {
+		newReceiver(s, gate).register(mux)
+	}
+}
+
+func (r *receiver) register(mux *http.ServeMux) {
 	protobuf := format{"application/x-protobuf", r.decodeProtobuf, protobufResponse, proto.Marshal}
-	json := format{"application/json", r.decodeJSON, jsonResponse, protojson.Marshal}
+	json := format{"application/json", r.decodeJSON, r.jsonResponse, protojson.Marshal}
 	unsupported := json
 	unsupported.decode = func(*intake.Batch, []byte) *intake.Refusal {
 		return intake.Unsupported("Content-Type must be application/x-protobuf or application/json")
 	}
-	mux.HandleFunc("POST /v1/logs", func(w http.ResponseWriter, request *http.Request) {
+	mux.HandleFunc("POST "+r.path, func(w http.ResponseWriter, request *http.Request) {
 		switch intake.MediaType(request) {
 		case protobuf.mediaType, "application/protobuf":
-			protobuf.serve(gate, w, request)
+			protobuf.serve(r, w, request)
 		case json.mediaType:
-			json.serve(gate, w, request)
+			json.serve(r, w, request)
 		default:
-			unsupported.serve(gate, w, request)
+			unsupported.serve(r, w, request)
 		}
 	})
 }
@@ -38,8 +43,8 @@ type format struct {
 	encodeStatus func(proto.Message) ([]byte, error)
 }
 
-func (f *format) serve(gate *intake.Gate, w http.ResponseWriter, r *http.Request) {
-	receipt, refusal := gate.HTTPLogs(w, r, f.decode)
+func (f *format) serve(r *receiver, w http.ResponseWriter, request *http.Request) {
+	receipt, refusal := r.gate.HTTP(w, request, r.signal, intake.Compression{}, f.decode)
 	w.Header().Set("Content-Type", f.mediaType)
 	var reply []byte
 	if refusal == nil {

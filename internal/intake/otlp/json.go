@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/plimsoll/plimsoll/internal/decimal"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 )
 
@@ -30,7 +31,7 @@ func (r *receiver) decodeJSON(batch *intake.Batch, body []byte) *intake.Refusal 
 	t.in.ResetBytes(body)
 	// Requests in a row, as the Collector's file exporter writes them, are read as one.
 	for t.in.Next() == jx.Object {
-		if err := t.message(logsRequestKind, 0); err != nil {
+		if err := t.message(r.requestKind, 0); err != nil {
 			return intake.MalformedJSON(err)
 		}
 	}
@@ -41,7 +42,7 @@ func (r *receiver) decodeJSON(batch *intake.Batch, body []byte) *intake.Refusal 
 }
 
 // maxMessageDepth is past any message that the decoder reads: a map takes three messages a level.
-const maxMessageDepth = 3*intake.MaxDepth + 12
+const maxMessageDepth = 3*intake.MaxDepth + 13
 
 // transcoder turns OTLP/JSON into protobuf. Its errors are those of syntax: a value of the wrong
 // type becomes a field of the wrong wire type, for the decoder to refuse with the record that holds it.
@@ -153,9 +154,9 @@ func (t *transcoder) appendScalar(scalar kind, text []byte) bool {
 		size, negative, ok := integer(text)
 		t.out = protowire.AppendFixed64(t.out, size)
 		return ok && !negative
-	case severityKind:
-		if name, named := bytes.CutPrefix(text, []byte("SEVERITY_NUMBER_")); named {
-			t.out = protowire.AppendVarint(t.out, uint64(severityNamed(string(name))))
+	case enumKind:
+		if number, named := enumNamed(text); named {
+			t.out = protowire.AppendVarint(t.out, uint64(number))
 			return true
 		}
 	}
@@ -190,7 +191,19 @@ func integer(text []byte) (size uint64, negative, ok bool) {
 	return size, number.Negative, ok && fits && number.IsWhole()
 }
 
-// severityNamed reads a name such as WARN3, which generic protobuf encoders write for the number.
+// enumNamed reads a name such as SPAN_KIND_SERVER, which generic protobuf encoders write for the number.
+func enumNamed(text []byte) (number int, named bool) {
+	if name, named := bytes.CutPrefix(text, []byte("SEVERITY_NUMBER_")); named {
+		return severityNamed(string(name)), true
+	}
+	if name, named := bytes.CutPrefix(text, []byte("SPAN_KIND_")); named {
+		return int(event.Named(name, event.ConsumerSpan)), true
+	}
+	name, named := bytes.CutPrefix(text, []byte("STATUS_CODE_"))
+	return int(event.Named(name, event.StatusError)), named
+}
+
+// severityNamed reads a name such as WARN3.
 func severityNamed(name string) int {
 	level := strings.TrimRight(name, "234")
 	first := intake.FirstSeverity(level)

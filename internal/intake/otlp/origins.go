@@ -11,7 +11,7 @@ type originPart struct {
 }
 
 // prepare returns the part that parent holds. A refusal applies to all of parent's records.
-func (d *logsDecoder) prepare(part *originPart, parent []byte) (intake.Resource, *intake.Refusal) {
+func (d *decoder) prepare(part *originPart, parent []byte) (intake.Resource, *intake.Refusal) {
 	encoded, refusal := part.find(parent)
 	if refusal != nil || len(encoded) == 0 {
 		return intake.Resource{}, part.blame(refusal)

@@ -29,7 +29,7 @@ func partialMessage(receipt intake.Receipt) string {
 	return strings.Join(parts, "\n")
 }
 
-// protobufResponse encodes an ExportLogsServiceResponse.
+// protobufResponse encodes the response of any service.
 func protobufResponse(receipt intake.Receipt) []byte {
 	const partialSuccess, rejectedRecords, errorMessage = 1<<3 | delimited, 1<<3 | varint, 2<<3 | delimited
 	if receipt.Refused == 0 {
@@ -40,12 +40,12 @@ func protobufResponse(receipt intake.Receipt) []byte {
 	return protowire.AppendBytes([]byte{byte(partialSuccess)}, partial)
 }
 
-func jsonResponse(receipt intake.Receipt) []byte {
+func (s *service) jsonResponse(receipt intake.Receipt) []byte {
 	if receipt.Refused == 0 {
 		return []byte("{}")
 	}
 	message := event.AppendJSONString(nil, partialMessage(receipt))
-	return fmt.Appendf(nil, `{"partialSuccess":{"rejectedLogRecords":"%d","errorMessage":%s}}`, receipt.Refused, message)
+	return fmt.Appendf(nil, `{"partialSuccess":{"%s":"%d","errorMessage":%s}}`, s.rejectedName, receipt.Refused, message)
 }
 
 // statusOf gives a refusal the code that an OTLP client retries, or one that it does not.

@@ -16,6 +16,13 @@ const (
 	scopeLogsKind
 	scopeKind
 	logRecordKind
+	traceRequestKind
+	resourceSpansKind
+	scopeSpansKind
+	spanMessageKind
+	eventKind
+	linkKind
+	statusKind
 	keyValueKind
 	anyValueKind
 	arrayKind
@@ -26,7 +33,7 @@ const (
 	idKind
 	boolKind
 	intKind
-	severityKind
+	enumKind
 	doubleKind
 	timeKind
 )
@@ -40,19 +47,19 @@ const (
 	delimited = tag(protowire.BytesType)
 )
 
-// The fields that are read, from opentelemetry/proto/{logs,common,resource}/v1.
+// The fields that are read, from opentelemetry/proto/{logs,trace,common,resource}/v1.
 const (
-	requestResourceLogs = 1<<3 | delimited
+	requestGroups = 1<<3 | delimited
 
-	resourceLogsResource  = 1<<3 | delimited
-	resourceLogsScopeLogs = 2<<3 | delimited
-	resourceAttributes    = 1<<3 | delimited
+	groupResource      = 1<<3 | delimited
+	groupScopes        = 2<<3 | delimited
+	resourceAttributes = 1<<3 | delimited
 
-	scopeLogsScope   = 1<<3 | delimited
-	scopeLogsRecords = 2<<3 | delimited
-	scopeName        = 1<<3 | delimited
-	scopeVersion     = 2<<3 | delimited
-	scopeAttributes  = 3<<3 | delimited
+	scopedScope     = 1<<3 | delimited
+	scopedRecords   = 2<<3 | delimited
+	scopeName       = 1<<3 | delimited
+	scopeVersion    = 2<<3 | delimited
+	scopeAttributes = 3<<3 | delimited
 
 	recordTime           = 1<<3 | fixed64
 	recordSeverityNumber = 2<<3 | varint
@@ -63,6 +70,29 @@ const (
 	recordSpanID         = 10<<3 | delimited
 	recordObservedTime   = 11<<3 | fixed64
 	recordEventName      = 12<<3 | delimited
+
+	spanTraceID           = 1<<3 | delimited // these three are also a link's
+	spanSpanID            = 2<<3 | delimited
+	spanTraceState        = 3<<3 | delimited
+	spanParentID          = 4<<3 | delimited
+	spanName              = 5<<3 | delimited
+	spanKind              = 6<<3 | varint
+	spanStart             = 7<<3 | fixed64
+	spanEnd               = 8<<3 | fixed64
+	spanAttributes        = 9<<3 | delimited
+	spanDroppedAttributes = 10<<3 | varint
+	spanEvents            = 11<<3 | delimited
+	spanDroppedEvents     = 12<<3 | varint
+	spanLinks             = 13<<3 | delimited
+	spanDroppedLinks      = 14<<3 | varint
+	spanStatus            = 15<<3 | delimited
+
+	eventTime       = 1<<3 | fixed64
+	eventName       = 2<<3 | delimited
+	eventAttributes = 3<<3 | delimited
+	linkAttributes  = 4<<3 | delimited
+	statusMessage   = 2<<3 | delimited
+	statusCode      = 3<<3 | varint
 
 	keyValueKey   = 1<<3 | delimited
 	keyValueValue = 2<<3 | delimited
@@ -88,15 +118,15 @@ type schemaField struct {
 
 // schema lists the fields of each message. It is never written to.
 var schema = [...][]schemaField{
-	logsRequestKind: {{requestResourceLogs, "resourceLogs", "resource_logs", resourceLogsKind, true}},
+	logsRequestKind: {{requestGroups, "resourceLogs", "resource_logs", resourceLogsKind, true}},
 	resourceLogsKind: {
-		{resourceLogsResource, "resource", "resource", resourceKind, false},
-		{resourceLogsScopeLogs, "scopeLogs", "scope_logs", scopeLogsKind, true},
+		{groupResource, "resource", "resource", resourceKind, false},
+		{groupScopes, "scopeLogs", "scope_logs", scopeLogsKind, true},
 	},
 	resourceKind: {{resourceAttributes, "attributes", "attributes", keyValueKind, true}},
 	scopeLogsKind: {
-		{scopeLogsScope, "scope", "scope", scopeKind, false},
-		{scopeLogsRecords, "logRecords", "log_records", logRecordKind, true},
+		{scopedScope, "scope", "scope", scopeKind, false},
+		{scopedRecords, "logRecords", "log_records", logRecordKind, true},
 	},
 	scopeKind: {
 		{scopeName, "name", "name", stringKind, false},
@@ -106,13 +136,54 @@ var schema = [...][]schemaField{
 	logRecordKind: {
 		{recordTime, "timeUnixNano", "time_unix_nano", timeKind, false},
 		{recordObservedTime, "observedTimeUnixNano", "observed_time_unix_nano", timeKind, false},
-		{recordSeverityNumber, "severityNumber", "severity_number", severityKind, false},
+		{recordSeverityNumber, "severityNumber", "severity_number", enumKind, false},
 		{recordSeverityText, "severityText", "severity_text", stringKind, false},
 		{recordBody, "body", "body", anyValueKind, false},
 		{recordAttributes, "attributes", "attributes", keyValueKind, true},
 		{recordTraceID, "traceId", "trace_id", idKind, false},
 		{recordSpanID, "spanId", "span_id", idKind, false},
 		{recordEventName, "eventName", "event_name", stringKind, false},
+	},
+	traceRequestKind: {{requestGroups, "resourceSpans", "resource_spans", resourceSpansKind, true}},
+	resourceSpansKind: {
+		{groupResource, "resource", "resource", resourceKind, false},
+		{groupScopes, "scopeSpans", "scope_spans", scopeSpansKind, true},
+	},
+	scopeSpansKind: {
+		{scopedScope, "scope", "scope", scopeKind, false},
+		{scopedRecords, "spans", "spans", spanMessageKind, true},
+	},
+	spanMessageKind: {
+		{spanTraceID, "traceId", "trace_id", idKind, false},
+		{spanSpanID, "spanId", "span_id", idKind, false},
+		{spanParentID, "parentSpanId", "parent_span_id", idKind, false},
+		{spanName, "name", "name", stringKind, false},
+		{spanKind, "kind", "kind", enumKind, false},
+		{spanStart, "startTimeUnixNano", "start_time_unix_nano", timeKind, false},
+		{spanEnd, "endTimeUnixNano", "end_time_unix_nano", timeKind, false},
+		{spanAttributes, "attributes", "attributes", keyValueKind, true},
+		{spanStatus, "status", "status", statusKind, false},
+		{spanEvents, "events", "events", eventKind, true},
+		{spanLinks, "links", "links", linkKind, true},
+		{spanTraceState, "traceState", "trace_state", stringKind, false},
+		{spanDroppedAttributes, "droppedAttributesCount", "dropped_attributes_count", intKind, false},
+		{spanDroppedEvents, "droppedEventsCount", "dropped_events_count", intKind, false},
+		{spanDroppedLinks, "droppedLinksCount", "dropped_links_count", intKind, false},
+	},
+	eventKind: {
+		{eventTime, "timeUnixNano", "time_unix_nano", timeKind, false},
+		{eventName, "name", "name", stringKind, false},
+		{eventAttributes, "attributes", "attributes", keyValueKind, true},
+	},
+	linkKind: {
+		{spanTraceID, "traceId", "trace_id", idKind, false},
+		{spanSpanID, "spanId", "span_id", idKind, false},
+		{spanTraceState, "traceState", "trace_state", stringKind, false},
+		{linkAttributes, "attributes", "attributes", keyValueKind, true},
+	},
+	statusKind: {
+		{statusMessage, "message", "message", stringKind, false},
+		{statusCode, "code", "code", enumKind, false},
 	},
 	keyValueKind: {
 		{keyValueKey, "key", "key", stringKind, false},
@@ -150,6 +221,6 @@ func (f *schemaField) expected() string {
 	}
 	return [...]string{
 		stringKind: "a string", bytesKind: "bytes (base64 in JSON)", idKind: "bytes (hex in JSON)", boolKind: "true or false",
-		intKind: "a 64-bit integer", severityKind: "an integer", doubleKind: "a number", timeKind: "a count of nanoseconds",
+		intKind: "a 64-bit integer", enumKind: "an integer", doubleKind: "a number", timeKind: "a count of nanoseconds",
 	}[f.kind]
 }

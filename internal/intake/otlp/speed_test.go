@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/intake/intaketest"
 )
@@ -63,10 +64,10 @@ func fleetRecord(random *rand.Rand) []byte {
 func admitter(t testing.TB, decoder func(*receiver) intake.Decoder) func(request []byte, rows int) {
 	h := intaketest.New(t, 0)
 	h.Discard = true
-	decode := decoder(newReceiver(h.Gate))
+	decode := decoder(newReceiver(logsService, h.Gate))
 	return func(body []byte, rows int) {
-		request := intake.Request{Key: intaketest.Key, Length: int64(len(body)), Body: bytes.NewReader(body)}
-		if receipt, refusal := h.Gate.Logs(t.Context(), &request, decode); refusal != nil || receipt.Accepted != rows {
+		request := intake.Request{Signal: event.Logs, Key: intaketest.Key, Length: int64(len(body)), Body: bytes.NewReader(body)}
+		if receipt, refusal := h.Gate.Admit(t.Context(), &request, decode); refusal != nil || receipt.Accepted != rows {
 			t.Fatalf("receipt %+v, refusal %v", receipt, refusal)
 		}
 	}

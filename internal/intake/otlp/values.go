@@ -16,9 +16,12 @@ type valueReader struct {
 
 func (r *valueReader) reset() { r.fields, r.text = r.fields[:0], r.text[:0] }
 
+// release drops what points into the request's body, which a pooled reader would keep alive.
+func (r *valueReader) release() { clear(r.fields[:cap(r.fields)]) }
+
 // addAttribute adds a KeyValue to fields.
 func (r *valueReader) addAttribute(keyValue []byte) *intake.Refusal {
-	if len(r.fields) == intake.MaxAttributes {
+	if len(r.fields) >= intake.MaxAttributes {
 		return intake.ErrTooManyAttributes
 	}
 	r.fields = append(r.fields, intake.Field{})
@@ -48,6 +51,13 @@ func (r *valueReader) addDerived(key string, text []byte) {
 	start := len(r.text)
 	r.text = append(r.text, key...)
 	r.fields = append(r.fields, intake.Field{Key: r.text[start:], Value: event.StringValue(text), Source: intake.Derived})
+}
+
+// addCount adds a count, unless it is zero, as an attribute that was not sent as one.
+func (r *valueReader) addCount(key string, count uint64) {
+	if count > 0 && len(r.fields) < intake.MaxAttributes {
+		r.fields = append(r.fields, intake.Field{Key: []byte(key), Value: event.IntValue(int64(count)), Source: intake.Derived})
+	}
 }
 
 func splitKeyValue(keyValue []byte) (key, anyValue []byte, refusal *intake.Refusal) {

@@ -93,6 +93,8 @@ type Project struct {
 	ConcurrentReads      int64
 	ReadsPerMinute       int64
 	Demo                 bool
+	SpansDays            int64
+	RollupsDays          int64
 }
 
 type SavedSearch struct {

@@ -47,7 +47,7 @@ func (q *Queries) OrganisationName(ctx context.Context, id int64) (string, error
 }
 
 const project = `-- name: Project :one
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo FROM projects WHERE id = $1
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days FROM projects WHERE id = $1
 `
 
 func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
@@ -64,12 +64,14 @@ func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
 		&i.ConcurrentReads,
 		&i.ReadsPerMinute,
 		&i.Demo,
+		&i.SpansDays,
+		&i.RollupsDays,
 	)
 	return i, err
 }
 
 const projects = `-- name: Projects :many
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo FROM projects ORDER BY id
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days FROM projects ORDER BY id
 `
 
 func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
@@ -92,6 +94,8 @@ func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
 			&i.ConcurrentReads,
 			&i.ReadsPerMinute,
 			&i.Demo,
+			&i.SpansDays,
+			&i.RollupsDays,
 		); err != nil {
 			return nil, err
 		}
@@ -122,12 +126,14 @@ func (q *Queries) RenameOrganisation(ctx context.Context, arg RenameOrganisation
 
 const saveProject = `-- name: SaveProject :exec
 INSERT INTO projects (
-    id, organisation_id, name, created_at, logs_days,
+    id, organisation_id, name, created_at, logs_days, spans_days, rollups_days,
     ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 ON CONFLICT (id) DO UPDATE SET
     name = excluded.name,
     logs_days = excluded.logs_days,
+    spans_days = excluded.spans_days,
+    rollups_days = excluded.rollups_days,
     ingest_bytes_per_second = excluded.ingest_bytes_per_second,
     spool_share_percent = excluded.spool_share_percent,
     concurrent_reads = excluded.concurrent_reads,
@@ -140,6 +146,8 @@ type SaveProjectParams struct {
 	Name                 string
 	CreatedAt            int64
 	LogsDays             int64
+	SpansDays            int64
+	RollupsDays          int64
 	IngestBytesPerSecond int64
 	SpoolSharePercent    int64
 	ConcurrentReads      int64
@@ -153,6 +161,8 @@ func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error 
 		arg.Name,
 		arg.CreatedAt,
 		arg.LogsDays,
+		arg.SpansDays,
+		arg.RollupsDays,
 		arg.IngestBytesPerSecond,
 		arg.SpoolSharePercent,
 		arg.ConcurrentReads,

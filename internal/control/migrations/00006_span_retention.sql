@@ -1,0 +1,3 @@
+-- +goose Up
+ALTER TABLE projects ADD COLUMN spans_days BIGINT NOT NULL DEFAULT 14;
+ALTER TABLE projects ADD COLUMN rollups_days BIGINT NOT NULL DEFAULT 400;

@@ -1,0 +1,136 @@
+// Package otlp receives OpenTelemetry logs and traces over HTTP, as protobuf or JSON, and over gRPC.
+package otlp
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/intake"
+)
+
+// service is the export of one signal. The requests of all have the same outline: resources, scopes, records.
+type service struct {
+	signal                            event.Signal
+	path, grpcName, rejectedName      string
+	requestKind, groupKind, scopeKind kind
+	record                            func(*decoder, []byte) *intake.Refusal
+}
+
+var (
+	logsService = &service{
+		event.Logs, "/v1/logs", "opentelemetry.proto.collector.logs.v1.LogsService", "rejectedLogRecords",
+		logsRequestKind, resourceLogsKind, scopeLogsKind, (*decoder).log,
+	}
+	traceService = &service{
+		event.Spans, "/v1/traces", "opentelemetry.proto.collector.trace.v1.TraceService", "rejectedSpans",
+		traceRequestKind, resourceSpansKind, scopeSpansKind, (*decoder).span,
+	}
+	services = []*service{logsService, traceService}
+)
+
+// receiver holds what the requests of one service on one listener share.
+type receiver struct {
+	*service
+	gate            *intake.Gate
+	resource, scope originPart
+	decoders        sync.Pool
+}
+
+func newReceiver(s *service, gate *intake.Gate) *receiver {
+	return &receiver{
+		service:  s,
+		gate:     gate,
+		resource: originPart{name: "resource", tag: groupResource, read: (*valueReader).readResource},
+		scope:    originPart{name: "scope", tag: scopedScope, read: (*valueReader).readScope},
+		decoders: sync.Pool{New: func() any { return new(decoder) }},
+	}
+}
+
+// Decoders returns the decoders of a request of logs as protobuf and as JSON, for a source that has no listener.
+func Decoders() (protobuf, json intake.Decoder) {
+	r := newReceiver(logsService, nil)
+	return r.decodeProtobuf, r.decodeJSON
+}
+
+// decoder reads one request in place.
+type decoder struct {
+	receiver *receiver
+	batch    *intake.Batch
+	position int // of the current record among all of the request's
+	values   valueReader
+
+	// These are for a span's events and links.
+	item          valueReader
+	events, links intake.SpanList
+}
+
+// decodeProtobuf is an intake.Decoder.
+func (r *receiver) decodeProtobuf(batch *intake.Batch, body []byte) *intake.Refusal {
+	d := r.decoders.Get().(*decoder)
+	d.receiver, d.batch, d.position = r, batch, 0
+	c := cursor{rest: body}
+	for c.next() && !batch.Failed() {
+		if c.tag == requestGroups {
+			c.stop(d.group(c.bytes))
+		} else {
+			c.skip(r.requestKind)
+		}
+	}
+	if cap(d.values.text)+cap(d.item.text) <= intake.MaxRecordBytes {
+		d.batch, d.events, d.links = nil, d.events.Emptied(), d.links.Emptied()
+		d.values.release()
+		d.item.release()
+		r.decoders.Put(d)
+	}
+	return c.refusal
+}
+
+// group reads the records of one resource.
+func (d *decoder) group(message []byte) *intake.Refusal {
+	resource, badResource := d.prepare(&d.receiver.resource, message)
+	c := cursor{rest: message}
+	for c.next() && !d.batch.Failed() {
+		switch {
+		case c.tag == groupScopes:
+			scope, badScope := d.prepare(&d.receiver.scope, c.bytes)
+			d.batch.SetOrigin(resource, scope)
+			c.stop(d.scoped(c.bytes, cmp.Or(badResource, badScope)))
+		case c.tag.number() == groupScopes.number():
+			c.skip(d.receiver.groupKind)
+		}
+	}
+	return c.refusal
+}
+
+// scoped reads the records of one scope. It refuses each with badOrigin, unless that is nil.
+func (d *decoder) scoped(message []byte, badOrigin *intake.Refusal) *intake.Refusal {
+	c := cursor{rest: message}
+	for c.next() && !d.batch.Failed() {
+		if c.tag.number() != scopedRecords.number() {
+			continue
+		}
+		d.position++
+		refusal := badOrigin
+		switch {
+		case refusal != nil:
+		case c.tag != scopedRecords:
+			refusal = mistyped(d.receiver.scopeKind, c.tag)
+		case len(c.bytes) > intake.MaxRecordBytes:
+			refusal = intake.ErrRecordTooLarge
+		default:
+			refusal = d.receiver.record(d, c.bytes)
+		}
+		if refusal != nil {
+			d.batch.Refuse(d.position, refusal)
+		}
+	}
+	return c.refusal
+}
+
+// copyID ignores an id of the wrong length, which OTLP takes to mean none.
+func copyID(dst, id []byte) {
+	if len(id) == len(dst) {
+		copy(dst, id)
+	}
+}

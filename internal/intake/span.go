@@ -1,0 +1,140 @@
+package intake
+
+import (
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Span is a span as its sender gave it. Its bytes are only borrowed.
+type Span struct {
+	Start, End time.Time // zero when unknown
+
+	TraceID          [16]byte
+	SpanID, ParentID [8]byte
+	Kind             event.SpanKind
+	Status           event.SpanStatus
+
+	Name, StatusMessage, TraceState []byte
+	Fields                          []Field
+	Events, Links                   SpanList
+}
+
+// SpanList is a span's events or its links as they are stored. The zero SpanList is empty.
+type SpanList struct {
+	json  []byte
+	items int
+}
+
+// Emptied returns an empty list that reuses l's memory, unless that is a lot.
+func (l SpanList) Emptied() SpanList {
+	if cap(l.json) > MaxRecordBytes {
+		return SpanList{}
+	}
+	return SpanList{json: l.json[:0]}
+}
+
+// originalEndKey keeps an end that gives no duration.
+const originalEndKey = "plimsoll.original_end_time"
+
+var (
+	errBadTraceID   = invalid("invalid_id", "the trace id must be 16 bytes (32 hex digits in JSON), and not all zero")
+	errBadSpanID    = invalid("invalid_id", "the span id must be 8 bytes (16 hex digits in JSON), and not all zero")
+	errTooManyItems = invalid("too_many_events", fmt.Sprintf("more than %d events or links", MaxSpanListItems))
+)
+
+// AddEvent adds to the events of a span.
+func (b *Batch) AddEvent(events *SpanList, at time.Time, name []byte, fields []Field) *Refusal {
+	return b.addItem(events, fields, func(json []byte) []byte {
+		json = at.UTC().AppendFormat(append(json, `"time":"`...), time.RFC3339Nano)
+		return event.AppendJSONString(append(json, `","name":`...), b.cleaner.text(name))
+	})
+}
+
+// AddLink adds to the links of a span.
+func (b *Batch) AddLink(links *SpanList, traceID [16]byte, spanID [8]byte, traceState []byte, fields []Field) *Refusal {
+	return b.addItem(links, fields, func(json []byte) []byte {
+		json = hex.AppendEncode(append(json, `"trace_id":"`...), traceID[:])
+		json = append(hex.AppendEncode(append(json, `","span_id":"`...), spanID[:]), '"')
+		if len(traceState) > 0 {
+			json = event.AppendJSONString(append(json, `,"trace_state":`...), b.cleaner.text(traceState))
+		}
+		return json
+	})
+}
+
+// addItem adds an object of what appendHead writes, and of the attributes.
+func (b *Batch) addItem(list *SpanList, fields []Field, appendHead func([]byte) []byte) *Refusal {
+	switch {
+	case list.items == MaxSpanListItems:
+		return errTooManyItems
+	case len(fields) > MaxAttributes:
+		return ErrTooManyAttributes
+	}
+	if refusal := b.cleaner.clean(fields); refusal != nil {
+		return refusal
+	}
+	json := list.json
+	if list.items++; list.items == 1 {
+		json = append(json, '[')
+	} else {
+		json[len(json)-1] = ','
+	}
+	json = append(appendHead(append(json, '{')), `,"attributes":{`...)
+	for i, a := range b.cleaner.attributes {
+		if i > 0 {
+			json = append(json, ',')
+		}
+		json = a.Value.AppendJSON(append(event.AppendJSONString(json, a.Key), ':'))
+	}
+	list.json = append(json, "}}]"...)
+	return nil
+}
+
+// AddSpan stores the span at position under the current origin, or refuses it. It may change span.Fields.
+func (b *Batch) AddSpan(position int, span *Span) {
+	if b.failure == nil {
+		b.settle(position, b.addSpan(span))
+	}
+}
+
+func (b *Batch) addSpan(sent *Span) *Refusal {
+	switch {
+	case sent.TraceID == [16]byte{}:
+		return errBadTraceID
+	case sent.SpanID == [8]byte{}:
+		return errBadSpanID
+	case len(sent.Fields) > MaxAttributes:
+		return ErrTooManyAttributes
+	}
+	if sent.Start.IsZero() {
+		sent.Start = sent.End
+	}
+	duration := sent.End.Sub(sent.Start)
+	if sent.End.IsZero() {
+		duration = 0
+	} else if duration < 0 || duration > MaxSpanDuration {
+		duration, sent.Fields = 0, append(sent.Fields, timeField(originalEndKey, sent.End))
+	}
+	start, refusal := b.timeOf(sent.Start, &sent.Fields)
+	if refusal != nil {
+		return refusal
+	}
+	c := &b.cleaner
+	if refusal := c.clean(sent.Fields); refusal != nil {
+		return refusal
+	}
+	span := event.Span{
+		Time: start.UnixNano(), Duration: int64(duration),
+		TraceID: sent.TraceID, SpanID: sent.SpanID, ParentID: sent.ParentID, Kind: sent.Kind, Status: sent.Status,
+		Name: c.text(sent.Name), StatusMessage: c.text(sent.StatusMessage), TraceState: c.text(sent.TraceState),
+		Attributes: c.attributes, Events: sent.Events.json, Links: sent.Links.json,
+	}
+	if !b.originWritten {
+		b.writeOrigin()
+	}
+	b.frame.AppendSpan(&span, b.numberNames())
+	return nil
+}

@@ -1,0 +1,119 @@
+package query
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// IsID reports whether an own field is an id.
+func IsID(field string) bool { return strings.HasSuffix(field, "_id") }
+
+// Yields reports whether an own field that is empty gives way to an attribute of its name. An id that is not
+// hexadecimal stays an attribute, and a name with a dot is one of OpenTelemetry's for attributes.
+func Yields(field string) bool { return IsID(field) || strings.Contains(field, ".") }
+
+// ownText is a field that every row has.
+type ownText struct {
+	b          *Builder
+	name, text string
+}
+
+func (s ownText) present() string           { return s.text + " != ''" }
+func (s ownText) key() string               { return s.text }
+func (s ownText) numbers() (string, string) { return s.b.textNumbers(s.text) }
+
+func (s ownText) value(key string) string {
+	if Yields(s.name) {
+		key = "nullIf(" + key + ", '')"
+	}
+	return stringValue(key)
+}
+
+func (s ownText) equals(text string) string {
+	text = ownSpelling(s.name, text)
+	if text == "" && Yields(s.name) {
+		return never
+	}
+	condition := s.text + " = " + s.b.Text(text)
+	if s.name == schema.Level.Name && event.IsFailure(text) {
+		return allOf("failure = 1", condition) // which is in the sort key
+	}
+	return condition
+}
+
+func (s ownText) matches(pattern string) string {
+	if Yields(s.name) {
+		return allOf(s.present(), s.b.textMatches(s.text, pattern))
+	}
+	return s.b.textMatches(s.text, pattern)
+}
+
+func (s ownText) compares(operator Operator, bound number) string {
+	return s.b.textCompares(s.text, operator, bound)
+}
+
+// ownID is a binary id that users see in hexadecimal.
+type ownID struct {
+	b      *Builder
+	column schema.Column
+}
+
+func (s ownID) present() string           { return "notEmpty(" + s.column.Name + ")" }
+func (s ownID) key() string               { return schema.HexSQL(s.column) }
+func (s ownID) value(key string) string   { return stringValue("nullIf(" + key + ", '')") }
+func (s ownID) numbers() (string, string) { return s.b.textNumbers(s.key()) }
+
+func (s ownID) equals(text string) string {
+	id, err := hex.DecodeString(text)
+	if err != nil || s.column.Type != fmt.Sprintf("FixedString(%d)", len(id)) || strings.Trim(text, "0") == "" {
+		return never
+	}
+	condition := fmt.Sprintf("%s = CAST(unhex(%s) AS %s)", s.column.Name, s.b.Text(text), s.column.Type)
+	if s.column.Name == schema.TraceID.Name && s.b.table.Traces != nil {
+		return allOf(s.b.inMinutesOf([16]byte(id)), condition)
+	}
+	return condition
+}
+
+// inMinutesOf is true of every row of a trace, and lets the sort key find them.
+func (b *Builder) inMinutesOf(trace [16]byte) string {
+	return fmt.Sprintf("minute IN (SELECT minute FROM %s WHERE %s)", b.table.Traces.Name,
+		allOf(b.inProject(), "trace_key = "+b.Uint(uint64(schema.KeyOfTrace(trace))), b.minutesOf(b.scope.from, b.scope.to)))
+}
+
+func (s ownID) matches(pattern string) string {
+	return allOf(s.present(), s.b.textMatches(s.key(), pattern))
+}
+
+func (s ownID) compares(operator Operator, bound number) string {
+	return s.b.textCompares(s.key(), operator, bound)
+}
+
+// ownNumber is a Float64 that every row has.
+type ownNumber struct {
+	b      *Builder
+	column string
+}
+
+func (s ownNumber) present() string           { return always }
+func (s ownNumber) matches(string) string     { return never } // a float has no one spelling
+func (s ownNumber) key() string               { return s.column }
+func (s ownNumber) value(key string) string   { return "toString(" + key + ")" }
+func (s ownNumber) numbers() (string, string) { return "", "toNullable(" + s.column + ")" }
+
+func (s ownNumber) equals(text string) string {
+	for _, value := range equalValues(text) {
+		if value.Kind == event.Float {
+			return s.column + " = " + s.b.Float(value.Float())
+		}
+	}
+	return never
+}
+
+func (s ownNumber) compares(operator Operator, bound number) string {
+	return fmt.Sprintf("%s %s %s", s.column, operator, s.b.number(bound))
+}

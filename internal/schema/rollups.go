@@ -1,0 +1,87 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// Resolutions are the stretches of time that the rows of SpanRollups stand for. The first is kept as long as
+// the spans, and the others have the retention class LongLived.
+var Resolutions = [...]time.Duration{time.Minute, time.Hour, 24 * time.Hour}
+
+// LongLived is the retention class of rollups that outlive their rows. They are partitioned by month.
+const LongLived = 0
+
+// The columns of SpanRollups alone. Its Minute is the first of a row's stretch.
+var (
+	Resolution = Column{Name: "resolution", Type: "UInt32"} // in seconds
+	// Loaded gives, for each loader's epoch, the last batch that a row holds.
+	Loaded = Column{Name: "loaded", Type: "SimpleAggregateFunction(maxMap, Tuple(Array(UInt32), Array(UInt32)))"}
+)
+
+// Figure is a column of SpanRollups that sums up spans.
+type Figure struct {
+	Column
+	// OfSpans makes it from rows of Spans, and Merge is the function that adds it up.
+	OfSpans, Merge string
+}
+
+func figure(name, merge, sqlType, ofSpans string) Figure {
+	return Figure{Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType)}, ofSpans, merge}
+}
+
+// The figures of a rollup.
+var (
+	SpanCount    = figure("spans", "sum", "UInt64", "count()")
+	ErrorCount   = figure("errors", "sum", "UInt64", "sum(failure)")
+	Microseconds = figure("microseconds", "sum", "UInt64", "toUInt64(round(sum(duration / 1000)))")
+	FirstMinute  = figure("first_minute", "min", Minute.Type, "min(minute)")
+	// Durations counts the spans in each bucket of duration.
+	Durations = figure("durations", "sumMap", "Tuple(Array(UInt16), Array(UInt64))", "sumMap(["+bucketSQL+"], [toUInt64(1)])")
+
+	Figures = []Figure{SpanCount, ErrorCount, Microseconds, FirstMinute, Durations}
+)
+
+// BucketsPerOctave cuts each doubling of duration evenly, so a bucket's middle is within 0.8% of all in it.
+const BucketsPerOctave = 1 << bucketBits
+
+// A duration's bucket is the exponent and the first bits of its Float64, counted from 1. Zero has its own.
+const (
+	bucketBits  = 6
+	bucketShift = 52 - bucketBits
+	bucketZero  = 1023<<bucketBits - 1
+)
+
+var bucketSQL = fmt.Sprintf("toUInt16(if(duration = 0, 0, bitShiftRight(reinterpretAsUInt64(toFloat64(duration)), %d) - %d))", bucketShift, bucketZero)
+
+// BucketStart returns the shortest duration in a bucket, in nanoseconds.
+func BucketStart(bucket int) float64 {
+	if bucket == 0 {
+		return 0
+	}
+	return math.Float64frombits(uint64(bucket+bucketZero) << bucketShift)
+}
+
+// RollupKeys are what SpanRollups tells apart. Spans has the same columns.
+var RollupKeys = []Column{Service, Environment, Version, Category, Operation, Peer}
+
+// SpanRollups sums up the spans of each stretch of time.
+var SpanRollups = &Table{Name: "span_rollups", Signal: event.Spans, Fields: RollupKeys}
+
+func createSpanRollups() string {
+	columns := slices.Concat([]Column{Project, RetentionClass, Resolution, Minute}, RollupKeys, []Column{Loaded})
+	for _, f := range Figures {
+		columns = append(columns, f.Column)
+	}
+	return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (
+	%s
+) ENGINE = AggregatingMergeTree
+PARTITION BY (if(retention_class = %d, toStartOfMonth(minute), toDate(minute)), retention_class)
+ORDER BY (project, resolution, category, service, minute, environment, version, operation, peer)
+SETTINGS %s, index_granularity = 256,
+	%s`, SpanRollups.Name, definitions(columns), LongLived, durableSettings, leanSettings)
+}

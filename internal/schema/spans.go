@@ -1,0 +1,110 @@
+package schema
+
+import (
+	"fmt"
+	"hash/crc32"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// The columns of the span table alone. Its Time is a span's start.
+var (
+	SpanName      = Column{Name: "name", Type: dictionary}
+	Kind          = Column{Name: "kind", Type: dictionary}
+	Status        = Column{Name: "status", Type: dictionary}
+	StatusMessage = Column{Name: "status_message", Type: "String"}
+	// Duration is in nanoseconds.
+	Duration   = Column{Name: "duration", Type: "Int64", Codec: "T64, " + small}
+	DurationMS = Column{Name: "duration_ms", Type: "Float64", Computed: "duration / 1e6"}
+
+	// SpanTraceID is in the sort key, and TraceMinutes leads to it.
+	SpanTraceID = Column{Name: TraceID.Name, Type: TraceID.Type}
+	OwnSpanID   = Column{Name: SpanID.Name, Type: SpanID.Type, Codec: uncompressed}
+	ParentID    = Column{Name: "parent_span_id", Type: SpanID.Type}
+	TraceState  = Column{Name: "trace_state", Type: "String"}
+
+	// Events and Links are JSON arrays, or empty.
+	Events = Column{Name: "events", Type: "String"}
+	Links  = Column{Name: "links", Type: "String"}
+
+	// The rest is derived from the others when a span is loaded.
+	Version          = Column{Name: "version", Type: dictionary}
+	Category         = Column{Name: "category", Type: dictionary}
+	Operation        = Column{Name: "operation", Type: dictionary}
+	Peer             = Column{Name: "peer", Type: dictionary}
+	ExceptionType    = Column{Name: "exception_type", Type: dictionary, Searched: "exception.type"}
+	ExceptionMessage = Column{Name: "exception_message", Type: "String", Searched: "exception.message"}
+)
+
+// Spans is the table of spans. Those of a trace lie together, so its id is stored about once.
+var Spans = &Table{
+	Name:    "span_events",
+	Signal:  event.Spans,
+	SortKey: "project, minute, trace_id, time",
+	Columns: eventColumns(SpanTraceID, OwnSpanID, ParentID, TraceState, SpanName, Kind, Status, StatusMessage, Duration, DurationMS,
+		Events, Links, Version, Category, Operation, Peer, ExceptionType, ExceptionMessage),
+	Fields: []Column{
+		Service, Environment, SpanName, Kind, Status, StatusMessage, DurationMS, Category, Operation, Peer,
+		ExceptionType, ExceptionMessage, SpanTraceID, OwnSpanID, ParentID,
+	},
+	Words:   []Column{SpanName, Operation, StatusMessage, ExceptionType, ExceptionMessage},
+	Counted: []Column{Service, Environment, Category, Kind, Status, SpanName},
+	Traces:  TraceMinutes,
+}
+
+// TraceKey is a hash of a trace id. A collision only costs a look-up one more granule of spans.
+var TraceKey = Column{Name: "trace_key", Type: "UInt32", Codec: "Delta, T64, " + small}
+
+// TraceMinutes lists the minutes in which each trace has spans. A row is written before its spans, and
+// does no harm without them or twice.
+var TraceMinutes = &Table{Name: "trace_minutes", Signal: event.Spans, Columns: []Column{Project, RetentionClass, TraceKey, traceMinute}}
+
+var traceMinute = Column{Name: Minute.Name, Type: Minute.Type, Codec: "T64, " + small}
+
+// KeyOfTrace returns the TraceKey of a trace id.
+func KeyOfTrace(id [16]byte) uint32 { return crc32.ChecksumIEEE(id[:]) }
+
+func createTraceMinutes() string {
+	return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (
+	%s
+) ENGINE = ReplacingMergeTree
+PARTITION BY (toDate(minute), retention_class)
+ORDER BY (project, trace_key, minute)
+SETTINGS %s, min_compress_block_size = 16384,
+	%s`, TraceMinutes.Name, definitions(TraceMinutes.Columns), durableSettings, leanSettings)
+}
+
+// createSpansView shows spans in the columns of the OpenTelemetry Collector's ClickHouse exporter.
+func createSpansView() string {
+	each := func(list Column, expression string) string {
+		return fmt.Sprintf("arrayMap(item -> %s, JSONExtractArrayRaw(%s))", expression, list.Name)
+	}
+	attributes := fmt.Sprintf("CAST(arrayMap(pair -> (pair.1, %s), JSONExtractKeysAndValuesRaw(item, 'attributes')), 'Map(String, String)')", UnquoteSQL("pair.2"))
+	return fmt.Sprintf(`CREATE OR REPLACE VIEW otel_traces SQL SECURITY INVOKER AS SELECT
+	project AS Project,
+	time AS Timestamp,
+	%s AS TraceId,
+	%s AS SpanId,
+	%s AS ParentSpanId,
+	trace_state AS TraceState,
+	name AS SpanName,
+	initcap(kind) AS SpanKind,
+	service AS ServiceName,
+	%s,
+	%s AS SpanAttributes,
+	toUInt64(duration) AS Duration,
+	initcap(status) AS StatusCode,
+	status_message AS StatusMessage,
+	%s AS "Events.Timestamp",
+	%s AS "Events.Name",
+	%s AS "Events.Attributes",
+	%s AS "Links.TraceId",
+	%s AS "Links.SpanId",
+	%s AS "Links.TraceState",
+	%s AS "Links.Attributes"
+FROM %s`, HexSQL(SpanTraceID), HexSQL(OwnSpanID), HexSQL(ParentID), originViewSQL(), attributeMapSQL(),
+		each(Events, "parseDateTime64BestEffortOrZero(JSONExtractString(item, 'time'), 9, 'UTC')"),
+		each(Events, "JSONExtractString(item, 'name')"), each(Events, attributes),
+		each(Links, "JSONExtractString(item, 'trace_id')"), each(Links, "JSONExtractString(item, 'span_id')"),
+		each(Links, "JSONExtractString(item, 'trace_state')"), each(Links, attributes), Spans.Name)
+}

@@ -1,0 +1,81 @@
+package traces
+
+import (
+	"slices"
+
+	"github.com/plimsoll/plimsoll/internal/attributes"
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/explore"
+	"github.com/plimsoll/plimsoll/internal/operation"
+	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+var (
+	textColumns = slices.DeleteFunc(slices.Clone(schema.Spans.Fields), schema.Column.IsNumber)
+	// outlineColumns are what readOutline needs, and wholeColumns what readWhole does.
+	outlineColumns = append([]schema.Column{schema.Time, schema.Duration}, textColumns...)
+	wholeColumns   = slices.Concat(outlineColumns, []schema.Column{schema.Resource, schema.Scope, schema.TraceState, schema.Events, schema.Links})
+)
+
+// Signal describes spans to package explore.
+func Signal(catalog *attributes.Catalog) explore.Signal[*Span] {
+	return explore.Signal[*Span]{
+		Table: schema.Spans, Catalog: catalog,
+		Columns: wholeColumns, ReadRow: readWhole, FrameRows: frameRows,
+		Exported: []string{
+			"time", "service", "environment", "name", "kind", "status", "duration_ms",
+			"trace_id", "span_id", "parent_span_id", "attributes", "resource",
+		},
+	}
+}
+
+func readOutline(row clickhouse.Row) *Span {
+	s := new(Span)
+	s.setTimes(row.Int(0), row.Int(1))
+	for i, column := range textColumns {
+		if text := row.Text(2 + i); query.IsID(column.Name) {
+			*s.text(column.Name) = event.HexID(text)
+		} else {
+			*s.text(column.Field()) = string(text)
+		}
+	}
+	return s
+}
+
+func readWhole(row clickhouse.Row, attributes event.Object) *Span {
+	s, rest := readOutline(row), row.From(len(outlineColumns))
+	s.setDetails(&event.Origin{Resource: rest.Text(0), Scope: rest.Text(1)}, rest.Text(2), rest.Text(3), rest.Text(4), attributes)
+	return s
+}
+
+func frameRows(payload []byte, yield func(*Span) bool) error {
+	var (
+		frame event.Frame
+		span  event.Span
+		keys  []event.KeyID
+		namer = operation.NewNamer()
+	)
+	err := frame.Parse(payload)
+	for i := 0; err == nil && i < len(frame.Records); i++ {
+		if keys, err = frame.DecodeSpan(frame.Records[i], &span, keys[:0]); err != nil {
+			break
+		}
+		origin := &frame.Origins[frame.Records[i].Origin]
+		named, thrown := namer.Name(0, origin.Service, &span), lastException(span.Events)
+		s := &Span{
+			Service: string(origin.Service), Environment: string(origin.Environment),
+			Name: string(span.Name), Kind: span.Kind.String(), Status: span.Status.String(), StatusMessage: string(span.StatusMessage),
+			TraceID: event.HexID(span.TraceID[:]), SpanID: event.HexID(span.SpanID[:]), ParentSpanID: event.HexID(span.ParentID[:]),
+			Category: named.Category.String(), Operation: string(named.Operation), Peer: string(named.Peer),
+			ExceptionType: string(thrown.kind), ExceptionMessage: string(thrown.message),
+		}
+		s.setTimes(span.Time, span.Duration)
+		s.setDetails(origin, span.TraceState, span.Events, span.Links, event.AppendSortedObject(nil, span.Attributes))
+		if !yield(s) {
+			break
+		}
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package traces
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/load"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// rollUp sums up the rows that a batch has in the table, so the two agree whatever was left out or refused.
+// Each row that it writes names the batch, also once it is merged, so that another attempt can pass over it.
+func rollUp(batch *load.Batch) (s clickhouse.Statement) {
+	var names, ofSpans, merged, resolutions []string
+	for i, f := range schema.Figures {
+		names = append(names, f.Name)
+		ofSpans = append(ofSpans, fmt.Sprintf("%s AS f%d", f.OfSpans, i))
+		merged = append(merged, fmt.Sprintf("%s(f%d)", f.Merge, i))
+	}
+	for _, resolution := range schema.Resolutions {
+		resolutions = append(resolutions, fmt.Sprint(resolution.Seconds()))
+	}
+	p, keys := &s.Parameters, schema.Names(schema.RollupKeys...)
+	epoch, sequence := "toUInt32("+p.Uint(batch.ID>>32)+")", "toUInt32("+p.Uint(batch.ID&(1<<32-1))+")"
+
+	missing := "project != 0 OR seconds = 60" // start-up probes are not worth keeping
+	if batch.Resumed {
+		firstDay := time.Unix(0, batch.Rows[0].Time).Truncate(24 * time.Hour)
+		missing = fmt.Sprintf(`(%s) AND (project, class, seconds, start, %s) NOT IN (
+	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s AND loaded.2[indexOf(loaded.1, %s)] >= %s AND has(loaded.1, %[5]s))`,
+			missing, keys, schema.SpanRollups.Name, p.Second(firstDay.Unix()), epoch, sequence)
+	}
+	s.SQL = fmt.Sprintf(`INSERT INTO %[1]s (project, retention_class, resolution, minute, %[2]s, loaded, %[3]s)
+SELECT project, if(seconds = 60, retention_class, %[4]d) AS class, seconds, toDateTime(intDiv(toUInt32(minute), seconds) * seconds, 'UTC') AS start, %[2]s,
+	([%[5]s], [%[6]s]), %[7]s
+FROM (SELECT project, retention_class, minute, %[2]s, %[8]s FROM %[9]s PREWHERE batch = %[10]s WHERE %[11]s GROUP BY ALL)
+ARRAY JOIN CAST([%[12]s] AS Array(UInt32)) AS seconds WHERE %[13]s GROUP BY project, class, seconds, start, %[2]s`,
+		schema.SpanRollups.Name, keys, strings.Join(names, ", "), schema.LongLived, epoch, sequence, strings.Join(merged, ", "),
+		strings.Join(ofSpans, ", "), schema.Spans.Name, p.Uint(batch.ID), touched(p, batch), strings.Join(resolutions, ", "), missing)
+	return s
+}

@@ -1,0 +1,129 @@
+package traces
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/attributes"
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/explore"
+	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+const (
+	// MaxSpans is the most of a trace that is read. Only a trace that never ends has more.
+	MaxSpans = 100_000
+	// maxTraceBytes holds 50,000 spans with a Kubernetes resource each.
+	maxTraceBytes = 128 << 20
+)
+
+// Store reads spans as rows, and as traces.
+type Store struct{ *explore.Explorer[*Span] }
+
+// Trace is the spans that share a trace id.
+type Trace struct {
+	Spans     []*Span `json:"spans" nullable:"false" doc:"In order of time."`
+	Truncated bool    `json:"truncated" doc:"The trace is too large, and its last spans are left out."`
+}
+
+// Trace returns a trace's spans, or only those with a span id if that is not empty.
+func (s Store) Trace(ctx context.Context, scope query.Scope, traceID, spanID string) (Trace, error) {
+	search := query.And{query.Equal(schema.TraceID.Name, traceID)}
+	if spanID != "" {
+		search = append(search, query.Equal(schema.SpanID.Name, spanID))
+	}
+	var slots attributes.Reader
+	return s.read(ctx, scope, search, func(places *attributes.Places) []schema.Column {
+		slots = places.Reader()
+		return slices.Concat(wholeColumns, slots.Columns())
+	}, func(row clickhouse.Row) *Span { return readWhole(row, slots.Read(row.From(len(wholeColumns)))) })
+}
+
+// Outline is Trace without attributes, resources, scopes, events and links.
+func (s Store) Outline(ctx context.Context, scope query.Scope, traceID string) (Trace, error) {
+	return s.read(ctx, scope, query.Equal(schema.TraceID.Name, traceID), func(*attributes.Places) []schema.Column { return outlineColumns }, readOutline)
+}
+
+func (s Store) read(
+	ctx context.Context, scope query.Scope, search query.Node, columns func(*attributes.Places) []schema.Column, decode func(clickhouse.Row) *Span,
+) (Trace, error) {
+	var rows, bytes int
+	build := func(b *query.Builder, places *attributes.Places) clickhouse.Statement {
+		rows, bytes = 0, 0
+		return b.Statement("trace", fmt.Sprintf("SELECT %s %s ORDER BY time, batch, position", schema.Names(columns(places)...), b.From(search)))
+	}
+	spans, err := explore.Read(ctx, s.Explorer, scope, build, func(row clickhouse.Row) (*Span, error) {
+		if rows, bytes = rows+1, bytes+row.Bytes(); rows > MaxSpans || bytes > maxTraceBytes {
+			return nil, explore.ErrEnough
+		}
+		return decode(row), nil
+	})
+	if errors.Is(err, explore.ErrEnough) {
+		return Trace{distinct(spans[:len(spans)-1]), true}, nil
+	}
+	return Trace{Spans: distinct(spans)}, err
+}
+
+// distinct drops the copies that loading cannot tell: those that start in another minute.
+func distinct(spans []*Span) []*Span {
+	seen := make(map[[2]string]bool, len(spans))
+	return slices.DeleteFunc(spans, func(s *Span) bool {
+		key := [2]string{s.SpanID, s.Kind}
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}
+
+var hexDigits = regexp.MustCompile(`^[0-9a-fA-F]{1,32}$`)
+
+// ParseID returns a trace id as it is stored. Jaeger and Zipkin leave out leading zeros.
+func ParseID(text string) (string, error) {
+	if !hexDigits.MatchString(text) {
+		return "", explore.InvalidError("a trace id is up to 32 hexadecimal digits")
+	}
+	return strings.Repeat("0", 32-len(text)) + strings.ToLower(text), nil
+}
+
+// InTrace is the parameters of a read of one trace, which needs no range of time.
+type InTrace struct {
+	api.InProject
+	explore.Everything
+	TraceID string `path:"trace_id" maxLength:"100"`
+}
+
+type traceInput struct {
+	InTrace
+	SpanID string `query:"span_id" pattern:"^[0-9a-fA-F]{16}$" doc:"Only this span."`
+}
+
+// errNoSuchTrace is also the answer for a trace of another project, or of services that the caller may not see.
+func errNoSuchTrace() error {
+	return api.NewProblem(http.StatusNotFound, "no_such_trace", "no such span is stored; it may have expired, been sampled out or still be on its way")
+}
+
+// Register adds the routes of spans and traces.
+func (s Store) Register(routes explore.Routes) {
+	s.Explorer.Register(routes)
+	explore.Get(routes, s.Retention, huma.Operation{OperationID: "get-trace", Path: api.ProjectPath + "/traces/{trace_id}", Summary: "Show a trace's spans"},
+		func(ctx context.Context, selection explore.Selection, in traceInput) (Trace, error) {
+			id, err := ParseID(in.TraceID)
+			if err != nil {
+				return Trace{}, err
+			}
+			trace, err := s.Trace(ctx, selection.Scope, id, in.SpanID)
+			if err == nil && len(trace.Spans) == 0 {
+				err = errNoSuchTrace()
+			}
+			return trace, err
+		})
+}
