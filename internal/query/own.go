@@ -79,10 +79,26 @@ func (s ownID) equals(text string) string {
 	return condition
 }
 
-// inMinutesOf is true of every row of a trace, and lets the sort key find them.
-func (b *Builder) inMinutesOf(trace [16]byte) string {
+// InTraces returns the condition that a span is of one of some traces, whose ids are as the API shows them.
+func (b *Builder) InTraces(ids []string) string {
+	traces, texts := make([][16]byte, len(ids)), make([]string, len(ids))
+	for i, text := range ids {
+		id, _ := hex.DecodeString(text) // anything else finds nothing
+		copy(traces[i][:], id)
+		texts[i] = hex.EncodeToString(traces[i][:])
+	}
+	listed := fmt.Sprintf("trace_id IN (SELECT toFixedString(unhex(arrayJoin(%s)), 16))", b.Texts(texts))
+	return allOf(b.inMinutesOf(traces...), listed)
+}
+
+// inMinutesOf is true of every row of some traces, and lets the sort key find them.
+func (b *Builder) inMinutesOf(traces ...[16]byte) string {
+	keys := make([]int64, len(traces))
+	for i, trace := range traces {
+		keys[i] = int64(schema.KeyOfTrace(trace))
+	}
 	return fmt.Sprintf("minute IN (SELECT minute FROM %s WHERE %s)", b.table.Traces.Name,
-		allOf(b.inProject(), "trace_key = "+b.Uint(uint64(schema.KeyOfTrace(trace))), b.minutesOf(b.scope.from, b.scope.to)))
+		allOf(b.inProject(), "trace_key IN "+b.Ints(keys), b.minutesOf(b.scope.from, b.scope.to)))
 }
 
 func (s ownID) matches(pattern string) string {

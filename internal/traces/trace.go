@@ -41,8 +41,42 @@ func (s Store) Trace(ctx context.Context, scope query.Scope, traceID, spanID str
 	if spanID != "" {
 		search = append(search, query.Equal(schema.SpanID.Name, spanID))
 	}
+	return s.readWhole(ctx, scope, matching(search))
+}
+
+// Traces returns those of some traces that are stored, in the order of their ids. They share MaxSpans equally.
+func (s Store) Traces(ctx context.Context, scope query.Scope, traceIDs []string) (found []Trace, err error) {
+	each := MaxSpans/len(traceIDs) - 1 // one more shows that a trace is larger
+	all, err := s.readWhole(ctx, scope, func(b *query.Builder) string {
+		return fmt.Sprintf("%s LIMIT %d BY trace_id", inOrder(b.From(query.And{}, b.InTraces(traceIDs))), each+1)
+	})
+	if all.Truncated {
+		return nil, explore.InvalidError("these traces are too large to read together; use a lower limit")
+	}
+	spansOf := map[string][]*Span{}
+	for _, span := range all.Spans {
+		spansOf[span.TraceID] = append(spansOf[span.TraceID], span)
+	}
+	for _, id := range traceIDs {
+		if spans := spansOf[id]; len(spans) > 0 {
+			found = append(found, Trace{spans[:min(len(spans), each)], len(spans) > each})
+		}
+	}
+	return found, err
+}
+
+// clauses makes all of a statement that follows its columns.
+type clauses func(*query.Builder) string
+
+func matching(search query.Node) clauses {
+	return func(b *query.Builder) string { return inOrder(b.From(search)) }
+}
+
+func inOrder(from string) string { return from + " ORDER BY time, batch, position" }
+
+func (s Store) readWhole(ctx context.Context, scope query.Scope, from clauses) (Trace, error) {
 	var slots attributes.Reader
-	return s.read(ctx, scope, search, func(places *attributes.Places) []schema.Column {
+	return s.read(ctx, scope, from, func(places *attributes.Places) []schema.Column {
 		slots = places.Reader()
 		return slices.Concat(wholeColumns, slots.Columns())
 	}, func(row clickhouse.Row) *Span { return readWhole(row, slots.Read(row.From(len(wholeColumns)))) })
@@ -50,16 +84,16 @@ func (s Store) Trace(ctx context.Context, scope query.Scope, traceID, spanID str
 
 // Outline is Trace without attributes, resources, scopes, events and links.
 func (s Store) Outline(ctx context.Context, scope query.Scope, traceID string) (Trace, error) {
-	return s.read(ctx, scope, query.Equal(schema.TraceID.Name, traceID), func(*attributes.Places) []schema.Column { return outlineColumns }, readOutline)
+	return s.read(ctx, scope, matching(query.Equal(schema.TraceID.Name, traceID)), func(*attributes.Places) []schema.Column { return outlineColumns }, readOutline)
 }
 
 func (s Store) read(
-	ctx context.Context, scope query.Scope, search query.Node, columns func(*attributes.Places) []schema.Column, decode func(clickhouse.Row) *Span,
+	ctx context.Context, scope query.Scope, from clauses, columns func(*attributes.Places) []schema.Column, decode func(clickhouse.Row) *Span,
 ) (Trace, error) {
 	var rows, bytes int
 	build := func(b *query.Builder, places *attributes.Places) clickhouse.Statement {
 		rows, bytes = 0, 0
-		return b.Statement("trace", fmt.Sprintf("SELECT %s %s ORDER BY time, batch, position", schema.Names(columns(places)...), b.From(search)))
+		return b.Statement("trace", fmt.Sprintf("SELECT %s %s", schema.Names(columns(places)...), from(b)))
 	}
 	spans, err := explore.Read(ctx, s.Explorer, scope, build, func(row clickhouse.Row) (*Span, error) {
 		if rows, bytes = rows+1, bytes+row.Bytes(); rows > MaxSpans || bytes > maxTraceBytes {
@@ -75,9 +109,9 @@ func (s Store) read(
 
 // distinct drops the copies that loading cannot tell: those that start in another minute.
 func distinct(spans []*Span) []*Span {
-	seen := make(map[[2]string]bool, len(spans))
+	seen := make(map[[3]string]bool, len(spans))
 	return slices.DeleteFunc(spans, func(s *Span) bool {
-		key := [2]string{s.SpanID, s.Kind}
+		key := [3]string{s.TraceID, s.SpanID, s.Kind}
 		repeated := seen[key]
 		seen[key] = true
 		return repeated
@@ -106,14 +140,15 @@ type traceInput struct {
 	SpanID string `query:"span_id" pattern:"^[0-9a-fA-F]{16}$" doc:"Only this span."`
 }
 
-// errNoSuchTrace is also the answer for a trace of another project, or of services that the caller may not see.
-func errNoSuchTrace() error {
+// ErrNoSuchTrace is also the answer for a trace of another project, or of services that the caller may not see.
+func ErrNoSuchTrace() error {
 	return api.NewProblem(http.StatusNotFound, "no_such_trace", "no such span is stored; it may have expired, been sampled out or still be on its way")
 }
 
 // Register adds the routes of spans and traces.
 func (s Store) Register(routes explore.Routes) {
 	s.Explorer.Register(routes)
+	s.registerWaterfall(routes)
 	explore.Get(routes, s.Retention, huma.Operation{OperationID: "get-trace", Path: api.ProjectPath + "/traces/{trace_id}", Summary: "Show a trace's spans"},
 		func(ctx context.Context, selection explore.Selection, in traceInput) (Trace, error) {
 			id, err := ParseID(in.TraceID)
@@ -122,7 +157,7 @@ func (s Store) Register(routes explore.Routes) {
 			}
 			trace, err := s.Trace(ctx, selection.Scope, id, in.SpanID)
 			if err == nil && len(trace.Spans) == 0 {
-				err = errNoSuchTrace()
+				err = ErrNoSuchTrace()
 			}
 			return trace, err
 		})
