@@ -654,6 +654,142 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/spans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search spans */
+        get: operations["get-spans"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/spans/around": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the spans around one */
+        get: operations["get-spans-around"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/spans/differences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find what sets some spans apart from the rest */
+        get: operations["get-spans-differences"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/spans/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download spans as a file */
+        get: operations["get-spans-export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/spans/fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the fields of spans */
+        get: operations["get-spans-fields"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/spans/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Aggregate spans */
+        get: operations["get-spans-stats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/spans/tail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream spans as they arrive */
+        get: operations["get-spans-tail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/spans/values": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the top values of a field of spans */
+        get: operations["get-spans-values"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/tokens": {
         parameters: {
             query?: never;
@@ -681,6 +817,23 @@ export interface paths {
         put?: never;
         post?: never;
         delete: operations["revoke-token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/traces/{trace_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a trace's spans */
+        get: operations["get-trace"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1041,6 +1194,13 @@ export interface components {
             row_ids: string[];
             rows: components["schemas"]["Log"][];
         };
+        PageSpan: {
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+            /** @description The id of each row, for as long as it is kept. */
+            row_ids: string[];
+            rows: components["schemas"]["Span"][];
+        };
         PartitionStatus: {
             /** Format: int64 */
             lag: number;
@@ -1214,6 +1374,16 @@ export interface components {
              * @description From 1 to 36500.
              */
             logs_days?: number;
+            /**
+             * Format: int64
+             * @description For the figures of services, which stay at least as long as spans. From 1 to 36500.
+             */
+            rollups_days?: number;
+            /**
+             * Format: int64
+             * @description From 1 to 36500.
+             */
+            spans_days?: number;
         };
         Redemption: {
             /** @description For the first account. */
@@ -1292,7 +1462,7 @@ export interface components {
             id: number;
             name: string;
             /** @enum {string} */
-            signal: "logs";
+            signal: "logs" | "spans";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
             /** Format: date-time */
@@ -1304,7 +1474,7 @@ export interface components {
         SearchDraft: {
             name: string;
             /** @enum {string} */
-            signal: "logs";
+            signal: "logs" | "spans";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
         };
@@ -1359,6 +1529,67 @@ export interface components {
         SignInRequest: {
             email: string;
             password: string;
+        };
+        Span: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            /** @enum {string} */
+            category: "request" | "database" | "queue" | "call" | "internal";
+            /** Format: double */
+            duration_ms: number;
+            /** Format: int64 */
+            duration_ns: number;
+            environment: string;
+            events: components["schemas"]["SpanEvent"][];
+            "exception.message"?: string;
+            /** @description Of the last event that tells of an exception. */
+            "exception.type"?: string;
+            /** @enum {string} */
+            kind: "unspecified" | "internal" | "server" | "client" | "producer" | "consumer";
+            links: components["schemas"]["SpanLink"][];
+            name: string;
+            /** @description The route, statement or call, without its ids. */
+            operation: string;
+            /** @description Empty for a root. */
+            parent_span_id: string;
+            /** @description The database, queue or host at the other end. */
+            peer: string;
+            resource: {
+                [key: string]: unknown;
+            };
+            /** @description The OpenTelemetry instrumentation scope. */
+            scope?: {
+                [key: string]: unknown;
+            };
+            service: string;
+            span_id: string;
+            /** @enum {string} */
+            status: "unset" | "ok" | "error";
+            status_message: string;
+            /**
+             * Format: date-time
+             * @description When it started.
+             */
+            time: string;
+            trace_id: string;
+            trace_state?: string;
+        };
+        SpanEvent: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            name: string;
+            /** Format: date-time */
+            time: string;
+        };
+        SpanLink: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            span_id: string;
+            trace_id: string;
+            trace_state?: string;
         };
         Stats: {
             /** @description The aggregates that are estimates, because exact values needed too much memory. */
@@ -1421,6 +1652,12 @@ export interface components {
             row_ids: string[];
             rows: components["schemas"]["Log"][];
         };
+        SurroundingsSpan: {
+            more_after: boolean;
+            more_before: boolean;
+            row_ids: string[];
+            rows: components["schemas"]["Span"][];
+        };
         TokenRequest: {
             name: string;
             /**
@@ -1456,6 +1693,12 @@ export interface components {
             /** @enum {string} */
             state: "connecting" | "consuming" | "paused" | "failing";
             topic: string;
+        };
+        Trace: {
+            /** @description In order of time. */
+            spans: components["schemas"]["Span"][];
+            /** @description The trace is too large, and its last spans are left out. */
+            truncated: boolean;
         };
         Trial: {
             /** @description Each line of text is a message, even if it is JSON. */
@@ -3247,6 +3490,340 @@ export interface operations {
             };
         };
     };
+    "get-spans": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageSpan"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-spans-around": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description One of a list's row_ids. */
+                row: string;
+                before?: number;
+                after?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SurroundingsSpan"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-spans-differences": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A search that the rows in focus match. */
+                focus?: string;
+                /** @description The start of the focus, as from. */
+                focus_from?: string;
+                /** @description The end of the focus, as to. */
+                focus_to?: string;
+                /** @description The most fields to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Differences"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-spans-export": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                format?: "csv" | "jsonl";
+                /** @description The fields of a CSV file, separated by commas. */
+                columns?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. If the export fails midway, the connection is broken off. */
+            200: {
+                headers: {
+                    /** @description More rows match than the limit. */
+                    "X-Plimsoll-Truncated"?: boolean;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                    "text/csv": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-spans-fields": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListFieldCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-spans-stats": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Fields to group by, separated by commas. */
+                by?: string;
+                /** @description Any of count, sum(x), avg(x), min(x), max(x), p95(x), distinct(x) and ratio(search). */
+                agg?: string;
+                /** @description The width of a bucket of time, such as 30s or 1h. */
+                step?: string;
+                /** @description The most groups to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-spans-tail": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-spans-values": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+                field: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListValueCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-tokens": {
         parameters: {
             query?: never;
@@ -3331,6 +3908,41 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-trace": {
+        parameters: {
+            query?: {
+                /** @description Only this span. */
+                span_id?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                trace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trace"];
+                };
             };
             /** @description A problem */
             default: {

@@ -13,7 +13,8 @@ const own = (object: unknown, key: string) =>
 
 /** A field's value, looked up as a search does. Undefined if the event has none. */
 export function fieldOf(signal: Signal, row: EventRow, field: string): unknown {
-  if (signal.ownFields.includes(field) && (own(row, field) || !field.endsWith("_id"))) return own(row, field);
+  const value = signal.ownFields.includes(field) ? own(row, field) : undefined;
+  if (value !== undefined && (value !== "" || !field.endsWith("_id"))) return value;
   const found = [row.attributes, row.resource, row.scope].find((object) => own(object, field) !== undefined);
   return found ? found[field] : nested(row.attributes, field);
 }
