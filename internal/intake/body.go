@@ -2,6 +2,7 @@ package intake
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"strings"
@@ -110,7 +111,7 @@ func readAll(memory *lease, source io.Reader, size, most int, broken *Refusal) (
 			return nil, broken
 		case len(filled) == cap(filled):
 			full := buffer
-			if buffer, refusal = memory.buffer(min(nextSize(len(filled)), most)); refusal == nil {
+			if buffer, refusal = memory.buffer(nextSize(len(filled), most)); refusal == nil {
 				*buffer = append(*buffer, filled...)
 				memory.drop(full)
 			}
@@ -120,11 +121,18 @@ func readAll(memory *lease, source io.Reader, size, most int, broken *Refusal) (
 }
 
 // nextSize goes straight to the last size from halfway, so that two huge buffers are never held at once.
-func nextSize(size int) int {
+// It takes a short step early rather than last, when there would be most to copy.
+func nextSize(size, most int) int {
 	if size*bufferGrowth > MaxBodyBytes/2 {
-		return lastBufferBytes
+		return most
 	}
-	return size * bufferGrowth
+	if most == lastBufferBytes {
+		return size * bufferGrowth
+	}
+	for most > size*bufferGrowth {
+		most = (most + bufferGrowth - 1) / bufferGrowth
+	}
+	return most
 }
 
 func decompressedGuess(compressed []byte) int {
@@ -182,7 +190,14 @@ func (r *bodyReader) gunzip(memory *lease, compressed []byte) (*[]byte, *Refusal
 	if err := reader.Reset(source); err != nil {
 		return nil, errBadGzip
 	}
-	return readAll(memory, reader, decompressedGuess(compressed), lastBufferBytes, errBadGzip)
+	return readAll(memory, reader, gunzippedGuess(compressed), lastBufferBytes, errBadGzip)
+}
+
+// gunzippedGuess believes, within reason, the size that ends the last member of a gzip stream with a valid header.
+func gunzippedGuess(compressed []byte) int {
+	const bestCompression = 8 * usualCompression
+	stated := int(binary.LittleEndian.Uint32(compressed[len(compressed)-4:]))
+	return min(max(stated+1, len(compressed)), len(compressed)*bestCompression, maxPooledBytes)
 }
 
 func (r *bodyReader) unzstd(memory *lease, compressed []byte) (*[]byte, *Refusal) {
