@@ -190,6 +190,13 @@ func (f *Frame) Source(record Record) Source {
 	return f.sources[record.source-1]
 }
 
+// Touch reads a byte of each of a record's first cache lines, and returns their sum for the caller to keep.
+func (f *Frame) Touch(record Record) byte {
+	const line = 64
+	at, last := int(record.offset), len(f.encoded)-1
+	return f.encoded[at] + f.encoded[min(at+line, last)] + f.encoded[min(at+2*line, last)] + f.encoded[min(at+3*line, last)]
+}
+
 // body returns a reader of a record, starting at its flags.
 func (f *Frame) body(record Record) frameReader {
 	body := f.encoded[record.offset:]

@@ -38,6 +38,7 @@ type Batch struct {
 	records []event.Record
 	origins []event.Origin
 	runs    runs
+	touched byte // keeps the compiler from leaving Prefetch out
 }
 
 // Parse returns the frames that it cannot read. They are kept, since another build may read them.
@@ -71,6 +72,17 @@ func (b *Batch) At(position int32) (*Frame, event.Record) {
 	r := &b.Rows[position]
 	f := &b.Frames[r.Frame]
 	return f, f.Records[r.Record]
+}
+
+// Prefetch brings records into the processor's cache. They lie all over the batch, and waiting for
+// a few dozen at once takes little longer than waiting for one.
+func (b *Batch) Prefetch(positions []int32) {
+	var sum byte
+	for _, position := range positions {
+		f, record := b.At(position)
+		sum += f.Touch(record)
+	}
+	b.touched = sum
 }
 
 // Positions returns every position.
