@@ -1,8 +1,8 @@
 package attributes
 
 import (
-	"bytes"
 	"context"
+	"encoding/binary"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -23,8 +23,16 @@ type Columns struct {
 	placers []*placer
 	listed  map[listedObject]bool // for the current project
 
-	chosen                       []int
-	member, layoutText, leftover []byte
+	layouts map[string]clickhouse.Entry // for the current project, by shape
+
+	chosen                  []choice
+	member, shape, leftover []byte
+}
+
+// choice is where one attribute of a row goes.
+type choice struct {
+	slot  int
+	label clickhouse.Entry // zero unless it is known already
 }
 
 // slotColumn has the one column that suits its class.
@@ -80,6 +88,7 @@ func (c *Columns) SetProject(ctx context.Context, project event.ProjectID) error
 		return err
 	}
 	c.placer, c.listed = newPlacer(places), map[listedObject]bool{}
+	c.layouts = map[string]clickhouse.Entry{}
 	c.placers = append(c.placers, c.placer)
 	return nil
 }
@@ -126,11 +135,11 @@ func (c *Columns) intern(column *clickhouse.Dictionary, place string, object eve
 func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys []*Key) {
 	c.resource.Set(row, origin.resource)
 	c.scope.Set(row, origin.scope)
-	layout, other := c.layoutText[:0], c.leftover[:0]
-	for i, slot := range c.choose(attributes, keys) {
-		value, prefix := &attributes[i].Value, keys[i].prefix
+	shape, other := c.shape[:0], c.leftover[:0]
+	for i, chosen := range c.choose(attributes, keys) {
+		value, slot := &attributes[i].Value, chosen.slot
 		if slot == noSlot {
-			other = append(append(other, ','), prefix...)
+			other = append(append(other, ','), keys[i].prefix...)
 			start := len(other)
 			other = append(value.AppendJSON(other), '\n')
 			c.placer.listIfNested(keys[i], other[start:])
@@ -140,7 +149,10 @@ func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys
 		column := &c.slots[slot]
 		switch {
 		case column.labels != nil:
-			column.labels.Set(row, c.label(column.labels, keys[i], value))
+			if chosen.label == 0 {
+				chosen.label = c.label(slot, keys[i], value)
+			}
+			column.labels.Set(row, chosen.label)
 			continue
 		case column.strings != nil:
 			column.strings.Set(row, value.Text)
@@ -151,26 +163,29 @@ func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys
 		default:
 			column.floats.Set(row, value.Float())
 		}
-		layout = append(append(append(layout, ','), prefix...), column.name...)
+		shape = append(binary.LittleEndian.AppendUint32(shape, keys[i].number), byte(slot))
 	}
-	c.layoutText, c.leftover = closeObject(layout), closeObject(other)
-	c.layout.Set(row, c.layout.Intern(c.layoutText))
+	c.shape, c.leftover = shape, closeObject(other)
+	c.layout.Set(row, c.layoutOf(keys))
 	if len(other) > 0 {
 		c.other.Set(row, c.leftover)
 	}
 }
 
-// label skips the encoding and the dictionary for a value that its key had in the row before, as most have.
-func (c *Columns) label(column *clickhouse.Dictionary, k *Key, value *event.Value) clickhouse.Entry {
-	last := &k.lastLabel
-	if last.column == column && value.Kind == event.String && bytes.Equal(last.text, value.Text) {
-		return last.entry
+// layoutOf finds the row's layout by its shape, which gives each key and slot as a number and so is far shorter.
+func (c *Columns) layoutOf(keys []*Key) clickhouse.Entry {
+	entry, known := c.layouts[string(c.shape)]
+	if known {
+		return entry
 	}
-	c.member = append(value.AppendJSON(append(c.member[:0], k.prefix...)), '\n')
-	entry := column.Intern(c.member)
-	if value.Kind == event.String {
-		last.column, last.text, last.entry = column, value.Text, entry
+	c.member = c.member[:0]
+	for i, chosen := range c.chosen {
+		if chosen.slot != noSlot && c.slots[chosen.slot].labels == nil {
+			c.member = append(append(append(c.member, ','), keys[i].prefix...), c.slots[chosen.slot].name...)
+		}
 	}
+	entry = c.layout.Intern(closeObject(c.member))
+	c.layouts[string(c.shape)] = entry
 	return entry
 }
 
@@ -184,23 +199,28 @@ func closeObject(members []byte) []byte {
 }
 
 // choose returns each attribute's slot. Keys that have one go first, so that a new key displaces none.
-func (c *Columns) choose(attributes []event.Attribute, keys []*Key) []int {
+func (c *Columns) choose(attributes []event.Attribute, keys []*Key) []choice {
 	var used slotSet
 	chosen, complete := c.chosen[:0], true
 	for i := range attributes {
-		slot := keys[i].freeSlot(schema.ClassOf(&attributes[i].Value), used)
-		if chosen = append(chosen, slot); slot == noSlot {
+		var next choice
+		if label := keys[i].recent(&attributes[i].Value); label == nil {
+			next.slot = keys[i].freeSlot(schema.ClassOf(&attributes[i].Value), used)
+		} else if next.slot = keys[i].freeSlot(schema.LabelSlot, used); next.slot == int(label.slot) {
+			next.label = label.entry
+		}
+		if chosen = append(chosen, next); next.slot == noSlot {
 			complete = false
 		} else {
-			used |= 1 << slot
+			used |= 1 << next.slot
 		}
 	}
 	for i := 0; !complete && i < len(chosen); i++ {
-		if chosen[i] != noSlot {
+		if chosen[i].slot != noSlot {
 			continue
 		}
-		if chosen[i] = c.placer.newSlot(keys[i], schema.ClassOf(&attributes[i].Value), used); chosen[i] != noSlot {
-			used |= 1 << chosen[i]
+		if chosen[i].slot = c.placer.newSlot(keys[i], schema.ClassOf(&attributes[i].Value), used); chosen[i].slot != noSlot {
+			used |= 1 << chosen[i].slot
 		}
 	}
 	c.chosen = chosen

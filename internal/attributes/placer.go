@@ -26,11 +26,8 @@ type Key struct {
 	full   string                   // the listing of a family of it that was found full
 	slots  [schema.NoSlot + 1][]int // by class
 
-	lastLabel struct {
-		column *clickhouse.Dictionary
-		text   []byte
-		entry  clickhouse.Entry
-	}
+	number uint32        // among the keys of its placer
+	labels *recentLabels // nil until it has had one
 }
 
 // freeSlot returns the first of the key's slots that the row has not used.
@@ -70,7 +67,7 @@ func (p *placer) key(json []byte) *Key {
 	if k, known := p.keys[string(json)]; known {
 		return k
 	}
-	k := &Key{json: string(json), prefix: slices.Concat([]byte("\n"), json, []byte(":"))}
+	k := &Key{number: uint32(len(p.keys)), json: string(json), prefix: slices.Concat([]byte("\n"), json, []byte(":"))}
 	k.places = p.places.listed(k.json)
 	for _, place := range k.places {
 		if slot := schema.SlotIndex(place); slot != noSlot {

@@ -265,7 +265,7 @@ func (b *Batch) numberNames() []event.KeyID {
 }
 
 // noteEntry reports whether the frame has gained a name or an origin since its length was before.
-// The writer keeps a copy of each.
+// The writer may keep a copy of each.
 func (b *Batch) noteEntry(before int) bool {
 	added := len(b.frame.Bytes()) - before
 	if added > 0 {
