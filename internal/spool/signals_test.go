@@ -74,7 +74,7 @@ func TestInterleavedSignalsLoadOnceInOrderThroughARestart(t *testing.T) {
 		}
 	}
 	for signal, want := range sent {
-		if got := append(loaded[signal], nextOf(s, signal)...); !slices.Equal(got, want) {
+		if got := slices.Concat(loaded[signal], nextOf(s, signal)); !slices.Equal(got, want) {
 			t.Errorf("%s: loaded %d frames of %d, or in another order", signal, len(got), len(want))
 		}
 	}
