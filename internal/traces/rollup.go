@@ -28,8 +28,10 @@ func rollUp(batch *load.Batch) (s clickhouse.Statement) {
 	missing := "project != 0 OR seconds = 60" // start-up probes are not worth keeping
 	if batch.Resumed {
 		firstDay := time.Unix(0, batch.Rows[0].Time).Truncate(24 * time.Hour)
+		// Without materialize, the members of loaded would each need a grant of their own.
 		missing = fmt.Sprintf(`(%s) AND (project, class, seconds, start, %s) NOT IN (
-	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s AND loaded.2[indexOf(loaded.1, %s)] >= %s AND has(loaded.1, %[5]s))`,
+	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s
+	AND arrayExists((epoch, last) -> epoch = %s AND last >= %s, materialize(loaded).1, materialize(loaded).2))`,
 			missing, keys, schema.SpanRollups.Name, p.Second(firstDay.Unix()), epoch, sequence)
 	}
 	s.SQL = fmt.Sprintf(`INSERT INTO %[1]s (project, retention_class, resolution, minute, %[2]s, loaded, %[3]s)
