@@ -839,6 +839,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/traces/{trace_id}/waterfall": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a trace's tree, its critical path and where its time went */
+        get: operations["get-trace-waterfall"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/search/check": {
         parameters: {
             query?: never;
@@ -960,6 +977,28 @@ export interface components {
             next_cursor: string | null;
             rows: components["schemas"]["AuditEntry"][];
         };
+        Bar: {
+            /** Format: int64 */
+            depth: number;
+            /** Format: int64 */
+            duration_ns: number;
+            error?: boolean;
+            /**
+             * Format: int64
+             * @description An index into labels.
+             */
+            label: number;
+            /** @enum {string} */
+            oddity?: "missing" | "cycle" | "shared";
+            /**
+             * Format: int64
+             * @description The least by which its clock is ahead of its parent's; negative if it is behind.
+             */
+            skew_ns?: number;
+            span_id: string;
+            /** Format: int64 */
+            start_ns: number;
+        };
         Definition: {
             /** @description Who saved it last. */
             author?: string;
@@ -1068,6 +1107,14 @@ export interface components {
             role: "admin" | "member" | "viewer";
             /** @description Restricts a member or viewer to the records of 1 to 100 services. */
             services?: string[];
+        };
+        Label: {
+            category: string;
+            kind: string;
+            name: string;
+            operation: string;
+            peer: string;
+            service: string;
         };
         LinkDetails: {
             email?: string;
@@ -1200,6 +1247,14 @@ export interface components {
             /** @description The id of each row, for as long as it is kept. */
             row_ids: string[];
             rows: components["schemas"]["Span"][];
+        };
+        Part: {
+            /** Format: int64 */
+            duration_ns: number;
+            /** @enum {string} */
+            kind: "service" | "database" | "queue" | "call" | "network" | "skew" | "untraced";
+            /** @description The service or peer. Empty for network, skew and untraced. */
+            name: string;
         };
         PartitionStatus: {
             /** Format: int64 */
@@ -1486,6 +1541,24 @@ export interface components {
              */
             position: number;
         };
+        Segment: {
+            /** Format: int64 */
+            duration_ns: number;
+            /**
+             * Format: int64
+             * @description An index into account.
+             */
+            part: number;
+            /**
+             * Format: int64
+             * @description An index into rows.
+             */
+            row: number;
+            /** Format: int64 */
+            start_ns: number;
+            /** @description It is the wait before the row's span began, not that span's work. */
+            waiting?: boolean;
+        };
         Session: {
             can_create_organisation: boolean;
             /** @description The URL for OTLP over gRPC. */
@@ -1721,6 +1794,27 @@ export interface components {
             rest: number;
             /** @description A term that finds these rows. */
             search: string;
+        };
+        Waterfall: {
+            /** @description Where the time on the critical path went, largest first. It adds up to the duration. */
+            account: components["schemas"]["Part"][];
+            /** @description In order of time. It covers the whole duration, with no overlap. */
+            critical_path: components["schemas"]["Segment"][];
+            /**
+             * Format: int64
+             * @description Until the last span ended.
+             */
+            duration_ns: number;
+            labels: components["schemas"]["Label"][];
+            /** @description Each is followed by its descendants. Siblings are in order of time. */
+            rows: components["schemas"]["Bar"][];
+            /**
+             * Format: date-time
+             * @description When the first span began. Every start_ns counts from it.
+             */
+            time: string;
+            /** @description The trace is too large, and its last spans are left out. */
+            truncated: boolean;
         };
     };
     responses: never;
@@ -3942,6 +4036,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Trace"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-trace-waterfall": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                trace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Waterfall"];
                 };
             };
             /** @description A problem */

@@ -1,7 +1,8 @@
-import { Waypoints } from "lucide-react";
+import { ScrollText, Waypoints } from "lucide-react";
 import { EventFields } from "../explore/EventFields";
 import { useExplorer } from "../explore/explorer";
 import { term } from "../search/edit";
+import { TraceLink } from "../spans/TraceLink";
 import { hour, rangeText } from "../time/range";
 import { Button } from "../ui/Button";
 import { longText, MessageBlock } from "./Message";
@@ -31,9 +32,14 @@ export function LogFields({ row, matcher }: { row: LogRow; matcher?: RegExp }) {
           block={longText}
           actions={
             row.trace_id && (
-              <Button icon={Waypoints} onClick={showTrace}>
-                Lines of this trace
-              </Button>
+              <>
+                <Button icon={ScrollText} onClick={showTrace}>
+                  <span className="not-on-phone">Lines of this trace</span>
+                </Button>
+                <TraceLink row={row} className="button primary" title="Open the trace (t)">
+                  <Waypoints /> Open the trace
+                </TraceLink>
+              </>
             )
           }
         />

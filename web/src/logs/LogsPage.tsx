@@ -1,3 +1,5 @@
+import { useNavigate } from "@tanstack/react-router";
+import { Waypoints } from "lucide-react";
 import { useMemo } from "react";
 import { useProject } from "../api/session";
 import { DetailPanel } from "../explore/DetailPanel";
@@ -14,8 +16,9 @@ import { NoEvents } from "../explore/NoEvents";
 import { useListing } from "../explore/useListing";
 import { RunawayNotice } from "../pipeline/Runaways";
 import { wordsOf } from "../search/edit";
+import { TraceLink, useTraceTarget } from "../spans/TraceLink";
 import { exactTimeText, zonePreference } from "../time/format";
-import { useTitle } from "../ui/hooks";
+import { useKeys, useTitle } from "../ui/hooks";
 import { Around } from "./Around";
 import { LogFields } from "./LogFields";
 import { Level, levelColour, levels } from "./levels";
@@ -39,6 +42,8 @@ function Logs() {
   const listing = useListing<LogRow>();
   const matcher = useMemo(() => matcherOf(wordsOf(q)), [q]);
   const presentation = useMemo(() => presentLogs(matcher), [matcher]);
+  const [navigate, target, open] = [useNavigate(), useTraceTarget(), listing.selected?.row];
+  useKeys({ t: open?.trace_id ? () => navigate(target(open)) : undefined });
 
   const views = {
     list: {
@@ -73,8 +78,20 @@ function presentLogs(matcher?: RegExp): Presentation<LogRow> {
     cell(row, field, wrap) {
       if (field === "level") return <Level level={row.level} />;
       if (field !== "message") return undefined;
-      if (row.message) return <MessageLine text={row.message} matcher={matcher} most={wrap ? 4 : 1} />;
-      return <span className="muted">{JSON.stringify(row.attributes).slice(0, 500)}</span>;
+      return (
+        <>
+          {row.message ? (
+            <MessageLine text={row.message} matcher={matcher} most={wrap ? 4 : 1} />
+          ) : (
+            <span className="muted">{JSON.stringify(row.attributes).slice(0, 500)}</span>
+          )}
+          {row.trace_id && (
+            <TraceLink row={row} className="to-trace" title="Open the trace">
+              <Waypoints />
+            </TraceLink>
+          )}
+        </>
+      );
     },
   };
 }

@@ -58,6 +58,11 @@ const projectPages = [
   createRoute({ ...inProject, path: "logs", component: LogsPage }),
   createRoute({
     ...inProject,
+    path: "traces/$trace",
+    component: lazyRouteComponent(() => import("../trace/TracePage"), "TracePage"),
+  }),
+  createRoute({
+    ...inProject,
     path: "setup",
     component: lazyRouteComponent(() => import("../setup/SetupPage"), "SetupPage"),
   }),
