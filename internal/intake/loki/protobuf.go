@@ -3,91 +3,55 @@ package loki
 import (
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
 // The fields that are read, from Loki's push.proto and protobuf's Timestamp.
 const (
-	requestStreams = 1
+	requestStreams = 1<<3 | wire.Delimited
 
-	streamLabels  = 1
-	streamEntries = 2
+	streamLabels  = 1<<3 | wire.Delimited
+	streamEntries = 2<<3 | wire.Delimited
 
-	entryTime     = 1
-	entryLine     = 2
-	entryMetadata = 3
+	entryTime     = 1<<3 | wire.Delimited
+	entryLine     = 2<<3 | wire.Delimited
+	entryMetadata = 3<<3 | wire.Delimited
 
-	pairName  = 1
-	pairValue = 2
+	pairName  = 1<<3 | wire.Delimited
+	pairValue = 2<<3 | wire.Delimited
 
-	timeSeconds     = 1
-	timeNanoseconds = 2
+	timeSeconds     = 1<<3 | wire.Varint
+	timeNanoseconds = 2<<3 | wire.Varint
 )
 
-var errBrokenProtobuf = intake.Malformed("the protobuf is cut off or corrupt")
-
-// fields steps through a protobuf message.
-type fields struct {
-	rest   []byte
-	broken bool
-
-	number  protowire.Number
-	bytes   []byte // of a delimited field
-	integer uint64 // of a varint
-}
-
-func (f *fields) next() bool {
-	if len(f.rest) == 0 {
-		return false
-	}
-	number, wireType, size := protowire.ConsumeTag(f.rest)
-	value := f.rest[max(size, 0):]
-	f.number, f.bytes, f.integer = number, nil, 0
-	switch {
-	case size < 0:
-	case wireType == protowire.BytesType:
-		f.bytes, size = protowire.ConsumeBytes(value)
-	case wireType == protowire.VarintType:
-		f.integer, size = protowire.ConsumeVarint(value)
-	default:
-		size = protowire.ConsumeFieldValue(number, wireType, value)
-	}
-	f.rest, f.broken = value[max(size, 0):], size < 0
-	return !f.broken
-}
-
 func (d *decoder) protobuf(body []byte) *intake.Refusal {
-	request := fields{rest: body}
-	for request.next() && !d.batch.Failed() {
-		if request.number == requestStreams {
-			d.protobufStream(request.bytes)
+	request := wire.Cursor{Rest: body}
+	for request.Next() && !d.batch.Failed() {
+		if request.Tag == requestStreams {
+			d.protobufStream(request.Bytes)
 		}
 	}
-	if request.broken {
-		return errBrokenProtobuf
-	}
-	return nil
+	return request.Refusal
 }
 
 func (d *decoder) protobufStream(message []byte) {
 	var labels []byte
-	for f := (fields{rest: message}); labels == nil && f.next(); {
-		if f.number == streamLabels {
-			labels = f.bytes
+	for c := (wire.Cursor{Rest: message}); labels == nil && c.Next(); {
+		if c.Tag == streamLabels {
+			labels = c.Bytes
 		}
 	}
 	d.startStream(labels, false)
-	f := fields{rest: message}
-	for f.next() && !d.batch.Failed() {
-		if f.number == streamEntries && d.startEntry(len(f.bytes)) {
-			d.protobufEntry(f.bytes)
+	c := wire.Cursor{Rest: message}
+	for c.Next() && !d.batch.Failed() {
+		if c.Tag == streamEntries && d.startEntry(len(c.Bytes)) {
+			d.protobufEntry(c.Bytes)
 		}
 	}
-	if f.broken { // how many entries the rest held is not known
+	if c.Refusal != nil { // how many entries the rest held is not known
 		d.position++
-		d.batch.Refuse(d.position, errBrokenProtobuf)
+		d.batch.Refuse(d.position, wire.ErrBroken)
 	}
 }
 
@@ -96,19 +60,19 @@ func (d *decoder) protobufEntry(message []byte) {
 		at   time.Time
 		line []byte
 	)
-	f, whole := fields{rest: message}, true
-	for whole && f.next() {
-		switch f.number {
+	c, whole := wire.Cursor{Rest: message}, true
+	for whole && c.Next() {
+		switch c.Tag {
 		case entryTime:
-			at, whole = protobufTime(f.bytes)
+			at, whole = protobufTime(c.Bytes)
 		case entryLine:
-			line = f.bytes
+			line = c.Bytes
 		case entryMetadata:
-			whole = d.protobufPair(f.bytes)
+			whole = d.protobufPair(c.Bytes)
 		}
 	}
-	if f.broken || !whole {
-		d.batch.Refuse(d.position, errBrokenProtobuf)
+	if c.Refusal != nil || !whole {
+		d.batch.Refuse(d.position, wire.ErrBroken)
 		return
 	}
 	d.add(at, line)
@@ -116,32 +80,32 @@ func (d *decoder) protobufEntry(message []byte) {
 
 func protobufTime(message []byte) (at time.Time, whole bool) {
 	var seconds, nanoseconds int64
-	f := fields{rest: message}
-	for f.next() {
-		switch f.number {
+	c := wire.Cursor{Rest: message}
+	for c.Next() {
+		switch c.Tag {
 		case timeSeconds:
-			seconds = int64(f.integer)
+			seconds = int64(c.Number)
 		case timeNanoseconds:
-			nanoseconds = int64(f.integer)
+			nanoseconds = int64(c.Number)
 		}
 	}
 	if seconds != 0 || nanoseconds != 0 {
 		at = time.Unix(seconds, nanoseconds)
 	}
-	return at, !f.broken
+	return at, c.Refusal == nil
 }
 
 func (d *decoder) protobufPair(message []byte) (whole bool) {
 	var name, value []byte
-	f := fields{rest: message}
-	for f.next() {
-		switch f.number {
+	c := wire.Cursor{Rest: message}
+	for c.Next() {
+		switch c.Tag {
 		case pairName:
-			name = f.bytes
+			name = c.Bytes
 		case pairValue:
-			value = f.bytes
+			value = c.Bytes
 		}
 	}
 	d.appendPair(name, value)
-	return !f.broken
+	return c.Refusal == nil
 }

@@ -129,8 +129,8 @@ func (t *transcoder) setLength(at int) {
 
 // markMistyped writes field as an empty group, a wire type that no field of OTLP has.
 func (t *transcoder) markMistyped(field *schemaField) {
-	t.out = protowire.AppendTag(t.out, field.tag.number(), protowire.StartGroupType)
-	t.out = protowire.AppendTag(t.out, field.tag.number(), protowire.EndGroupType)
+	t.out = protowire.AppendTag(t.out, field.tag.Number(), protowire.StartGroupType)
+	t.out = protowire.AppendTag(t.out, field.tag.Number(), protowire.EndGroupType)
 }
 
 // appendScalar reports whether text, with or without quotes in the JSON, spells a value of the kind.

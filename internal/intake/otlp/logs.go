@@ -5,6 +5,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
 func (d *decoder) log(message []byte) *intake.Refusal {
@@ -14,33 +15,33 @@ func (d *decoder) log(message []byte) *intake.Refusal {
 		eventName      []byte
 	)
 	d.values.reset()
-	c := cursor{rest: message}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: message}
+	for c.Next() {
+		switch c.Tag {
 		case recordAttributes:
-			c.stop(d.values.addAttribute(c.bytes))
+			c.Stop(d.values.addAttribute(c.Bytes))
 		case recordTime:
-			sent = c.number
+			sent = c.Number
 		case recordObservedTime:
-			observed = c.number
+			observed = c.Number
 		case recordSeverityNumber:
-			record.SeverityNumber = int(c.number)
+			record.SeverityNumber = int(c.Number)
 		case recordSeverityText:
-			record.SeverityText = c.bytes
+			record.SeverityText = c.Bytes
 		case recordBody:
-			c.stop(d.values.read(&record.Message, c.bytes))
+			c.Stop(d.values.read(&record.Message, c.Bytes))
 		case recordTraceID:
-			copyID(record.TraceID[:], c.bytes)
+			copyID(record.TraceID[:], c.Bytes)
 		case recordSpanID:
-			copyID(record.SpanID[:], c.bytes)
+			copyID(record.SpanID[:], c.Bytes)
 		case recordEventName:
-			eventName = c.bytes
+			eventName = c.Bytes
 		default:
-			c.skip(logRecordKind)
+			skip(&c, logRecordKind)
 		}
 	}
-	if c.refusal != nil {
-		return c.refusal
+	if c.Refusal != nil {
+		return c.Refusal
 	}
 	record.Time = intake.UnixNano(cmp.Or(sent, observed))
 	if record.Message.Kind == event.JSON && string(record.Message.Text) == "null" {

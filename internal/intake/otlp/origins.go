@@ -1,11 +1,14 @@
 package otlp
 
-import "github.com/plimsoll/plimsoll/internal/intake"
+import (
+	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/wire"
+)
 
 // originPart describes where a resource or a scope lies in the message that holds it and its records.
 type originPart struct {
 	name     string
-	tag      tag
+	tag      wire.Tag
 	read     func(*valueReader, []byte) *intake.Refusal
 	prepared intake.Cache[intake.Resource] // by their protobuf
 }
@@ -33,10 +36,10 @@ func (d *decoder) prepare(part *originPart, parent []byte) (intake.Resource, *in
 // find looks through all of parent, since the part may follow the records that it describes.
 // Corruption is left for the walk over those records to report.
 func (p *originPart) find(parent []byte) (encoded []byte, refusal *intake.Refusal) {
-	for c := (cursor{rest: parent}); c.next(); {
-		if c.tag == p.tag {
-			encoded = c.bytes
-		} else if c.tag.number() == p.tag.number() {
+	for c := (wire.Cursor{Rest: parent}); c.Next(); {
+		if c.Tag == p.tag {
+			encoded = c.Bytes
+		} else if c.Tag.Number() == p.tag.Number() {
 			return nil, intake.Malformed("it must be an object")
 		}
 	}
@@ -56,33 +59,33 @@ func (p *originPart) blame(refusal *intake.Refusal) *intake.Refusal {
 }
 
 func (r *valueReader) readResource(resource []byte) *intake.Refusal {
-	c := cursor{rest: resource}
-	for c.next() {
-		if c.tag == resourceAttributes {
-			c.stop(r.addAttribute(c.bytes))
+	c := wire.Cursor{Rest: resource}
+	for c.Next() {
+		if c.Tag == resourceAttributes {
+			c.Stop(r.addAttribute(c.Bytes))
 		} else {
-			c.skip(resourceKind)
+			skip(&c, resourceKind)
 		}
 	}
-	return c.refusal
+	return c.Refusal
 }
 
 func (r *valueReader) readScope(scope []byte) *intake.Refusal {
 	var name, version []byte
-	c := cursor{rest: scope}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: scope}
+	for c.Next() {
+		switch c.Tag {
 		case scopeName:
-			name = c.bytes
+			name = c.Bytes
 		case scopeVersion:
-			version = c.bytes
+			version = c.Bytes
 		case scopeAttributes:
-			c.stop(r.addAttribute(c.bytes))
+			c.Stop(r.addAttribute(c.Bytes))
 		default:
-			c.skip(scopeKind)
+			skip(&c, scopeKind)
 		}
 	}
 	r.addDerived("otel.scope.name", name)
 	r.addDerived("otel.scope.version", version)
-	return c.refusal
+	return c.Refusal
 }

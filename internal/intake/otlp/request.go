@@ -7,6 +7,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
 // service is the export of one signal. The requests of all have the same outline: resources, scopes, records.
@@ -69,12 +70,12 @@ type decoder struct {
 func (r *receiver) decodeProtobuf(batch *intake.Batch, body []byte) *intake.Refusal {
 	d := r.decoders.Get().(*decoder)
 	d.receiver, d.batch, d.position = r, batch, 0
-	c := cursor{rest: body}
-	for c.next() && !batch.Failed() {
-		if c.tag == requestGroups {
-			c.stop(d.group(c.bytes))
+	c := wire.Cursor{Rest: body}
+	for c.Next() && !batch.Failed() {
+		if c.Tag == requestGroups {
+			c.Stop(d.group(c.Bytes))
 		} else {
-			c.skip(r.requestKind)
+			skip(&c, r.requestKind)
 		}
 	}
 	if cap(d.values.text)+cap(d.item.text) <= intake.MaxRecordBytes {
@@ -83,49 +84,49 @@ func (r *receiver) decodeProtobuf(batch *intake.Batch, body []byte) *intake.Refu
 		d.item.release()
 		r.decoders.Put(d)
 	}
-	return c.refusal
+	return c.Refusal
 }
 
 // group reads the records of one resource.
 func (d *decoder) group(message []byte) *intake.Refusal {
 	resource, badResource := d.prepare(&d.receiver.resource, message)
-	c := cursor{rest: message}
-	for c.next() && !d.batch.Failed() {
+	c := wire.Cursor{Rest: message}
+	for c.Next() && !d.batch.Failed() {
 		switch {
-		case c.tag == groupScopes:
-			scope, badScope := d.prepare(&d.receiver.scope, c.bytes)
+		case c.Tag == groupScopes:
+			scope, badScope := d.prepare(&d.receiver.scope, c.Bytes)
 			d.batch.SetOrigin(resource, scope)
-			c.stop(d.scoped(c.bytes, cmp.Or(badResource, badScope)))
-		case c.tag.number() == groupScopes.number():
-			c.skip(d.receiver.groupKind)
+			c.Stop(d.scoped(c.Bytes, cmp.Or(badResource, badScope)))
+		case c.Tag.Number() == groupScopes.Number():
+			skip(&c, d.receiver.groupKind)
 		}
 	}
-	return c.refusal
+	return c.Refusal
 }
 
 // scoped reads the records of one scope. It refuses each with badOrigin, unless that is nil.
 func (d *decoder) scoped(message []byte, badOrigin *intake.Refusal) *intake.Refusal {
-	c := cursor{rest: message}
-	for c.next() && !d.batch.Failed() {
-		if c.tag.number() != scopedRecords.number() {
+	c := wire.Cursor{Rest: message}
+	for c.Next() && !d.batch.Failed() {
+		if c.Tag.Number() != scopedRecords.Number() {
 			continue
 		}
 		d.position++
 		refusal := badOrigin
 		switch {
 		case refusal != nil:
-		case c.tag != scopedRecords:
-			refusal = mistyped(d.receiver.scopeKind, c.tag)
-		case len(c.bytes) > intake.MaxRecordBytes:
+		case c.Tag != scopedRecords:
+			refusal = mistyped(d.receiver.scopeKind, c.Tag)
+		case len(c.Bytes) > intake.MaxRecordBytes:
 			refusal = intake.ErrRecordTooLarge
 		default:
-			refusal = d.receiver.record(d, c.bytes)
+			refusal = d.receiver.record(d, c.Bytes)
 		}
 		if refusal != nil {
 			d.batch.Refuse(d.position, refusal)
 		}
 	}
-	return c.refusal
+	return c.Refusal
 }
 
 // copyID ignores an id of the wrong length, which OTLP takes to mean none.

@@ -1,9 +1,8 @@
 package otlp
 
 import (
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
 // kind is the type of a field: a message, or one of the scalars that follow the messages.
@@ -38,13 +37,11 @@ const (
 	timeKind
 )
 
-// tag is a field's number and wire type, as protobuf writes them.
-type tag uint64
-
+// The wire types, under names that keep the tables short.
 const (
-	varint    = tag(protowire.VarintType)
-	fixed64   = tag(protowire.Fixed64Type)
-	delimited = tag(protowire.BytesType)
+	varint    = wire.Varint
+	fixed64   = wire.Fixed64
+	delimited = wire.Delimited
 )
 
 // The fields that are read, from opentelemetry/proto/{logs,trace,common,resource}/v1.
@@ -107,10 +104,8 @@ const (
 	listValues  = 1<<3 | delimited // of an array or a key-value list
 )
 
-func (t tag) number() protowire.Number { return protowire.Number(t >> 3) }
-
 type schemaField struct {
-	tag                 tag
+	tag                 wire.Tag
 	jsonName, protoName string
 	kind                kind
 	repeated            bool
@@ -203,9 +198,9 @@ var schema = [...][]schemaField{
 }
 
 // mistyped refuses a field that message has, but not with this wire type. It lets unknown fields pass.
-func mistyped(message kind, t tag) *intake.Refusal {
+func mistyped(message kind, t wire.Tag) *intake.Refusal {
 	for i := range schema[message] {
-		if field := &schema[message][i]; field.tag.number() == t.number() && field.tag != t {
+		if field := &schema[message][i]; field.tag.Number() == t.Number() && field.tag != t {
 			return intake.Malformed(field.jsonName + " must be " + field.expected())
 		}
 	}
@@ -224,3 +219,6 @@ func (f *schemaField) expected() string {
 		intKind: "a 64-bit integer", enumKind: "an integer", doubleKind: "a number", timeKind: "a count of nanoseconds",
 	}[f.kind]
 }
+
+// skip passes over a field of message that the caller does not read, and stops if it is a mistyped one.
+func skip(c *wire.Cursor, message kind) { c.Stop(mistyped(message, c.Tag)) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
 func (d *decoder) span(message []byte) *intake.Refusal {
@@ -14,50 +15,50 @@ func (d *decoder) span(message []byte) *intake.Refusal {
 		hasLists   bool
 	)
 	d.values.reset()
-	c := cursor{rest: message}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: message}
+	for c.Next() {
+		switch c.Tag {
 		case spanAttributes:
-			c.stop(d.values.addAttribute(c.bytes))
+			c.Stop(d.values.addAttribute(c.Bytes))
 		case spanTraceID:
-			copyID(span.TraceID[:], c.bytes)
+			copyID(span.TraceID[:], c.Bytes)
 		case spanSpanID:
-			copyID(span.SpanID[:], c.bytes)
+			copyID(span.SpanID[:], c.Bytes)
 		case spanParentID:
-			copyID(span.ParentID[:], c.bytes)
+			copyID(span.ParentID[:], c.Bytes)
 		case spanTraceState:
-			span.TraceState = c.bytes
+			span.TraceState = c.Bytes
 		case spanName:
-			span.Name = c.bytes
+			span.Name = c.Bytes
 		case spanKind:
-			span.Kind = known(c.number, event.ConsumerSpan)
+			span.Kind = known(c.Number, event.ConsumerSpan)
 		case spanStart:
-			start = c.number
+			start = c.Number
 		case spanEnd:
-			end = c.number
+			end = c.Number
 		case spanStatus:
-			c.stop(readStatus(&span, c.bytes))
+			c.Stop(readStatus(&span, c.Bytes))
 		case spanEvents, spanLinks:
 			hasLists = true
 		case spanDroppedAttributes:
-			d.values.addCount("otel.dropped_attributes_count", c.number)
+			d.values.addCount("otel.dropped_attributes_count", c.Number)
 		case spanDroppedEvents:
-			d.values.addCount("otel.dropped_events_count", c.number)
+			d.values.addCount("otel.dropped_events_count", c.Number)
 		case spanDroppedLinks:
-			d.values.addCount("otel.dropped_links_count", c.number)
+			d.values.addCount("otel.dropped_links_count", c.Number)
 		default:
-			c.skip(spanMessageKind)
+			skip(&c, spanMessageKind)
 		}
 	}
 	span.Start, span.End, span.Fields = intake.UnixNano(start), intake.UnixNano(end), d.values.fields
-	if c.refusal == nil && hasLists {
-		c.stop(d.lists(message, cmp.Or(start, end)))
+	if c.Refusal == nil && hasLists {
+		c.Stop(d.lists(message, cmp.Or(start, end)))
 		span.Events, span.Links = d.events, d.links
 	}
-	if c.refusal == nil {
+	if c.Refusal == nil {
 		d.batch.AddSpan(d.position, &span)
 	}
-	return c.refusal
+	return c.Refusal
 }
 
 // known reads a value of an enumeration. One that a later OTLP has added counts as not given.
@@ -69,53 +70,53 @@ func known[Enum event.Enum](number uint64, last Enum) Enum {
 }
 
 func readStatus(span *intake.Span, status []byte) *intake.Refusal {
-	c := cursor{rest: status}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: status}
+	for c.Next() {
+		switch c.Tag {
 		case statusMessage:
-			span.StatusMessage = c.bytes
+			span.StatusMessage = c.Bytes
 		case statusCode:
-			span.Status = known(c.number, event.StatusError)
+			span.Status = known(c.Number, event.StatusError)
 		default:
-			c.skip(statusKind)
+			skip(&c, statusKind)
 		}
 	}
-	return c.refusal
+	return c.Refusal
 }
 
 // lists reads the events and links of a span. An event without a time is at start.
 func (d *decoder) lists(span []byte, start uint64) *intake.Refusal {
 	d.events, d.links = d.events.Emptied(), d.links.Emptied()
-	c := cursor{rest: span}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: span}
+	for c.Next() {
+		switch c.Tag {
 		case spanEvents:
-			c.stop(d.event(c.bytes, start))
+			c.Stop(d.event(c.Bytes, start))
 		case spanLinks:
-			c.stop(d.link(c.bytes))
+			c.Stop(d.link(c.Bytes))
 		}
 	}
-	return c.refusal
+	return c.Refusal
 }
 
 func (d *decoder) event(message []byte, at uint64) *intake.Refusal {
 	var name []byte
 	d.item.reset()
-	c := cursor{rest: message}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: message}
+	for c.Next() {
+		switch c.Tag {
 		case eventTime:
-			at = cmp.Or(c.number, at)
+			at = cmp.Or(c.Number, at)
 		case eventName:
-			name = c.bytes
+			name = c.Bytes
 		case eventAttributes:
-			c.stop(d.item.addAttribute(c.bytes))
+			c.Stop(d.item.addAttribute(c.Bytes))
 		default:
-			c.skip(eventKind)
+			skip(&c, eventKind)
 		}
 	}
-	if c.refusal != nil {
-		return c.refusal
+	if c.Refusal != nil {
+		return c.Refusal
 	}
 	return d.batch.AddEvent(&d.events, intake.UnixNano(at), name, d.item.fields)
 }
@@ -127,23 +128,23 @@ func (d *decoder) link(message []byte) *intake.Refusal {
 		traceState []byte
 	)
 	d.item.reset()
-	c := cursor{rest: message}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: message}
+	for c.Next() {
+		switch c.Tag {
 		case spanTraceID:
-			copyID(traceID[:], c.bytes)
+			copyID(traceID[:], c.Bytes)
 		case spanSpanID:
-			copyID(spanID[:], c.bytes)
+			copyID(spanID[:], c.Bytes)
 		case spanTraceState:
-			traceState = c.bytes
+			traceState = c.Bytes
 		case linkAttributes:
-			c.stop(d.item.addAttribute(c.bytes))
+			c.Stop(d.item.addAttribute(c.Bytes))
 		default:
-			c.skip(linkKind)
+			skip(&c, linkKind)
 		}
 	}
-	if c.refusal != nil {
-		return c.refusal
+	if c.Refusal != nil {
+		return c.Refusal
 	}
 	return d.batch.AddLink(&d.links, traceID, spanID, traceState, d.item.fields)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
 // valueReader reads attributes and values. Those that are not in the body as they stand are built in text.
@@ -61,48 +62,48 @@ func (r *valueReader) addCount(key string, count uint64) {
 }
 
 func splitKeyValue(keyValue []byte) (key, anyValue []byte, refusal *intake.Refusal) {
-	c := cursor{rest: keyValue}
-	for c.next() {
-		switch c.tag {
+	c := wire.Cursor{Rest: keyValue}
+	for c.Next() {
+		switch c.Tag {
 		case keyValueKey:
-			key = c.bytes
+			key = c.Bytes
 		case keyValueValue:
-			anyValue = c.bytes
+			anyValue = c.Bytes
 		default:
-			c.skip(keyValueKind)
+			skip(&c, keyValueKind)
 		}
 	}
-	return key, anyValue, c.refusal
+	return key, anyValue, c.Refusal
 }
 
 // choose leaves c on the member of an AnyValue that counts, which is its last, or on tag zero if it is empty.
-func choose(c *cursor) {
-	var chosen cursor
-	for c.next() {
-		switch c.tag {
+func choose(c *wire.Cursor) {
+	var chosen wire.Cursor
+	for c.Next() {
+		switch c.Tag {
 		case valueString, valueBool, valueInt, valueDouble, valueArray, valueList, valueBytes:
-			if len(c.rest) == 0 {
+			if len(c.Rest) == 0 {
 				return
 			}
 			chosen = *c
 		default:
-			c.skip(anyValueKind)
+			skip(c, anyValueKind)
 		}
 	}
-	c.tag, c.number, c.bytes = chosen.tag, chosen.number, chosen.bytes
+	c.Tag, c.Number, c.Bytes = chosen.Tag, chosen.Number, chosen.Bytes
 }
 
 // scalar sets value to the member that c is on, if that needs no text built for it.
-func scalar(value *event.Value, c *cursor) bool {
-	switch c.tag {
+func scalar(value *event.Value, c *wire.Cursor) bool {
+	switch c.Tag {
 	case valueString:
-		*value = event.StringValue(c.bytes)
+		*value = event.StringValue(c.Bytes)
 	case valueInt:
-		*value = event.IntValue(int64(c.number))
+		*value = event.IntValue(int64(c.Number))
 	case valueDouble:
-		*value = event.FloatValue(math.Float64frombits(c.number))
+		*value = event.FloatValue(math.Float64frombits(c.Number))
 	case valueBool:
-		*value = event.BoolValue(c.number != 0)
+		*value = event.BoolValue(c.Number != 0)
 	default:
 		return false
 	}
@@ -114,16 +115,16 @@ func (r *valueReader) read(value *event.Value, anyValue []byte) *intake.Refusal 
 		value.Kind, value.Text = event.String, text
 		return nil
 	}
-	c := cursor{rest: anyValue}
+	c := wire.Cursor{Rest: anyValue}
 	choose(&c)
 	if scalar(value, &c) {
-		return c.refusal
+		return c.Refusal
 	}
 	start := len(r.text)
-	if c.tag == valueBytes {
-		r.text = base64.StdEncoding.AppendEncode(r.text, c.bytes)
+	if c.Tag == valueBytes {
+		r.text = base64.StdEncoding.AppendEncode(r.text, c.Bytes)
 		*value = event.StringValue(r.text[start:])
-		return c.refusal
+		return c.Refusal
 	}
 	refusal := r.appendJSON(anyValue, 0)
 	*value = event.JSONValue(r.text[start:])
@@ -132,20 +133,20 @@ func (r *valueReader) read(value *event.Value, anyValue []byte) *intake.Refusal 
 
 // appendJSON appends an AnyValue that lies within depth arrays and maps.
 func (r *valueReader) appendJSON(anyValue []byte, depth int) *intake.Refusal {
-	c := cursor{rest: anyValue}
+	c := wire.Cursor{Rest: anyValue}
 	choose(&c)
 	var value event.Value
 	switch {
-	case c.refusal != nil:
-		return c.refusal
+	case c.Refusal != nil:
+		return c.Refusal
 	case scalar(&value, &c):
 		r.text = value.AppendJSON(r.text)
-	case c.tag == valueBytes:
-		r.text = append(base64.StdEncoding.AppendEncode(append(r.text, '"'), c.bytes), '"')
-	case c.tag == valueArray:
-		return r.appendList(arrayKind, "[]", c.bytes, depth+1)
-	case c.tag == valueList:
-		return r.appendList(keyValueListKind, "{}", c.bytes, depth+1)
+	case c.Tag == valueBytes:
+		r.text = append(base64.StdEncoding.AppendEncode(append(r.text, '"'), c.Bytes), '"')
+	case c.Tag == valueArray:
+		return r.appendList(arrayKind, "[]", c.Bytes, depth+1)
+	case c.Tag == valueList:
+		return r.appendList(keyValueListKind, "{}", c.Bytes, depth+1)
 	default:
 		r.text = append(r.text, "null"...)
 	}
@@ -158,23 +159,23 @@ func (r *valueReader) appendList(message kind, brackets string, list []byte, dep
 	}
 	r.text = append(r.text, brackets[0])
 	start := len(r.text)
-	c := cursor{rest: list}
-	for c.next() {
-		if c.tag != listValues {
-			c.skip(message)
+	c := wire.Cursor{Rest: list}
+	for c.Next() {
+		if c.Tag != listValues {
+			skip(&c, message)
 			continue
 		}
 		if len(r.text) > start {
 			r.text = append(r.text, ',')
 		}
 		if message == arrayKind {
-			c.stop(r.appendJSON(c.bytes, depth))
+			c.Stop(r.appendJSON(c.Bytes, depth))
 		} else {
-			c.stop(r.appendMember(c.bytes, depth))
+			c.Stop(r.appendMember(c.Bytes, depth))
 		}
 	}
 	r.text = append(r.text, brackets[1])
-	return c.refusal
+	return c.Refusal
 }
 
 func (r *valueReader) appendMember(keyValue []byte, depth int) *intake.Refusal {
@@ -184,4 +185,12 @@ func (r *valueReader) appendMember(keyValue []byte, depth int) *intake.Refusal {
 	}
 	r.text = append(event.AppendJSONString(r.text, key), ':')
 	return r.appendJSON(anyValue, depth)
+}
+
+// cutShort splits off the first field of message, if it has tag t and fewer than 128 bytes.
+func cutShort(message []byte, t wire.Tag) (field, rest []byte, ok bool) {
+	if len(message) < 2 || wire.Tag(message[0]) != t || message[1] >= 0x80 || int(message[1]) > len(message)-2 {
+		return nil, nil, false
+	}
+	return message[2 : 2+message[1]], message[2+message[1]:], true
 }
