@@ -84,6 +84,37 @@ func TestTheDemosIncidentCanBeFound(t *testing.T) {
 	lacks(t, "the intake's counts", shop.Get("/intake").OK().Body, "refused")
 }
 
+func TestTheDemosSlowCheckoutCanBeExplained(t *testing.T) {
+	t.Parallel()
+	app := suite.Start(t, harness.Options{Args: []string{"--demo"}})
+	shop := app.As(app.Token)
+	shop.ID = 2
+	type span struct {
+		Service, Operation, Peer string
+		TraceID                  string `json:"trace_id"`
+	}
+	search := func(q string) []span {
+		var page struct{ Rows []span }
+		if reply := shop.Get("/spans", "q="+q); reply.Status == http.StatusOK { // the project may not be there yet
+			reply.Into(&page)
+		}
+		return page.Rows
+	}
+	const slow = `operation:shop.Checkout/PlaceOrder category:request service.version:3.5.0 duration_ms:>1000`
+	harness.Wait(t, "slow purchases", func() bool { return len(search(slow)) > 10 })
+	trace := "trace_id:" + search(slow)[10].TraceID
+	if repeats := search(trace + ` operation:"SELECT sku, discount FROM promotion_rules WHERE promotion_id = ?"`); len(repeats) < 30 {
+		t.Errorf("the statement is repeated %d times", len(repeats))
+	}
+	harness.Wait(t, "the purchase's lines", func() bool { return shop.Count("q="+trace) > 1 })
+	for _, q := range []string{
+		`operation:"GET /products/:slug"`, `operation:"POST /v1/customers/{id}/charges" peer:api.cardgate.example`, `operation:HGETALL peer:redis`,
+		`category:queue peer:"kafka orders"`, `category:request operation:"process orders"`, `exception.type:TypeError status:error`,
+	} {
+		harness.Wait(t, q, func() bool { return len(search(q)) > 0 })
+	}
+}
+
 func TestTheDemoGoesOnAfterARestartAndOnlyWhenAsked(t *testing.T) {
 	t.Parallel()
 	app := suite.Start(t, harness.Options{Args: []string{"--demo"}})

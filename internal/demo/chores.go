@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 // chore is work that each site does by the clock.
@@ -36,17 +38,21 @@ const (
 )
 
 func (r *request) runAnyTask() {
-	r.runTask(r.oneOf("resize_images", "refresh_recommendations", "sync_newsletter", "rebuild_sitemap"), 900)
+	name := r.oneOf("resize_images", "refresh_recommendations", "sync_newsletter", "rebuild_sitemap")
+	r.trace(worker, event.InternalSpan, name).runTask(name, 900)
 }
 
-func (r *request) runTask(name string, medianMS float64, about ...any) {
-	task := r.enter(worker)
+// runTask does the work of a span of the worker, and ends it.
+func (s *span) runTask(name string, medianMS float64, about ...any) {
+	defer s.end()
+	s.set("task.name", name)
 	about = append(about, "task.name", name)
-	if task.spend(medianMS); r.chance(0.05) {
-		task.warn(fmt.Sprintf("%s↻%s Task %s will be retried: %s.mail.example closed the connection", yellow, plain, cyan+name+plain, r.oneOf("smtp", "relay", "bulk")), about...)
-		task.spend(medianMS)
+	if s.spend(medianMS); s.chance(0.05) {
+		s.note("retry", "attempt", 2)
+		s.warn(fmt.Sprintf("%s↻%s Task %s will be retried: %s.mail.example closed the connection", yellow, plain, cyan+name+plain, s.oneOf("smtp", "relay", "bulk")), about...)
+		s.spend(medianMS)
 	}
-	task.info(fmt.Sprintf("%s✓%s Task %s succeeded %sin %.0f ms%s", green, plain, cyan+name+plain, dim, task.ms(), plain), append(about, "duration_ms", task.ms())...)
+	s.info(fmt.Sprintf("%s✓%s Task %s succeeded %sin %.0f ms%s", green, plain, cyan+name+plain, dim, s.ms(), plain), append(about, "duration_ms", s.ms())...)
 }
 
 func (r *request) reportQueue() {
@@ -82,16 +88,17 @@ func (r *request) warnOfLowStock() {
 }
 
 func (r *request) importPrices() {
-	stock := r.enter(inventory)
+	stock := r.trace(inventory, event.InternalSpan, "import_prices")
+	defer stock.end()
 	path := fmt.Sprintf("/srv/feeds/%s/prices.csv", r.oneOf("outdoor", "kitchen", "stationery"))
 	stock.spend(700)
 	stock.error(fmt.Sprintf("Skipped row %d of %s%s", 2+r.IntN(900), path, priceStack), "exception.type", "ValueError")
-	stock.spend(700)
+	stock.query("prices", "COPY prices (sku, amount) FROM STDIN", 700)
 	stock.info(fmt.Sprintf("Imported %d prices from %s", 900+r.IntN(200), path), "duration_ms", stock.ms())
 }
 
 func (r *request) rejectReview() {
-	front := r.enter(storefront)
+	front := r.open(http.MethodPost, "/products/:slug/reviews", "/products/"+r.product.slug+"/reviews")
 	front.warn(fmt.Sprintf(`Rejected a review by %s that contains markup: <b>Five stars!</b> <img src=x onerror="alert(1)">`, r.user), "user.name", r.user)
-	front.respond(http.MethodPost, "/products/:slug/reviews", "/products/"+r.product.slug+"/reviews", http.StatusUnprocessableEntity)
+	front.respond(http.StatusUnprocessableEntity)
 }

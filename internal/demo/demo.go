@@ -1,4 +1,4 @@
-// Package demo makes up a small shop, and sends what it logs through the real intake into a project of its own.
+// Package demo makes up a small shop, and sends its logs and traces through the real intake into a project of its own.
 package demo
 
 import (
@@ -20,7 +20,7 @@ type Demo struct {
 	ledger ledger
 }
 
-// New plans what to send, and changes nothing. intake must serve /v1/logs and /ingest/logs.
+// New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces and /ingest/logs.
 func New(ctx context.Context, store *control.Store, intake http.Handler) (*Demo, error) {
 	d := &Demo{store: store, intake: intake}
 	if err := store.ReadDemoProgress(ctx, &d.ledger); err != nil {
@@ -58,7 +58,7 @@ func (d *Demo) send(ctx context.Context, to sender) (err error) {
 		if !found {
 			err = sleep(ctx, now.Truncate(time.Second).Add(time.Second).Sub(now))
 		} else if err = d.store.SaveDemoProgress(context.WithoutCancel(ctx), d.ledger); err == nil {
-			err = to.send(ctx, shop{pods, d.ledger.Incidents}.lines(next))
+			err = to.send(ctx, shop{pods, d.ledger.Incidents}.play(next))
 		}
 	}
 	return err

@@ -10,23 +10,56 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 func TestAStretchOfTimeIsTheSameHoweverItIsCut(t *testing.T) {
 	const start = 1_800_000_000
 	incidents := []incident{start + 60}
-	whole := shop{fleet{}, incidents}.lines(period{start, start + 900})
-	var pieces []line
+	whole := shop{fleet{}, incidents}.play(period{start, start + 900})
+	var pieces telemetry
 	again := shop{fleet{}, incidents}
 	for second := int64(start); second < start+900; second++ {
-		for _, l := range again.lines(period{second, second + 1}) {
-			if pieces = append(pieces, l); l.Time.Unix() > second {
+		piece := again.play(period{second, second + 1})
+		pieces.lines, pieces.spans = append(pieces.lines, piece.lines...), append(pieces.spans, piece.spans...)
+		for _, l := range piece.lines {
+			if l.Time.Unix() > second {
 				t.Fatalf("%q is sent at %d, before its time %v", l.Message, second, l.Time)
 			}
 		}
 	}
-	if len(whole) < 900 || !bytes.Equal(encodeJSON(whole), encodeJSON(pieces)) || !bytes.Equal(encodeOTLP(whole), encodeOTLP(pieces)) {
-		t.Errorf("%d lines at once differ from %d in pieces", len(whole), len(pieces))
+	encode := func(all telemetry) []byte {
+		return slices.Concat(encodeJSON(all.lines), encodeLogs(all.lines), encodeSpans(all.spans))
+	}
+	if len(whole.lines) < 900 || !bytes.Equal(encode(whole), encode(pieces)) {
+		t.Errorf("%d lines at once differ from %d in pieces", len(whole.lines), len(pieces.lines))
+	}
+}
+
+func TestSpansNestAndHoldTheirLines(t *testing.T) {
+	const start = 1_800_000_000
+	all := shop{fleet{}, []incident{start}}.play(period{start, start + 1800})
+	spans := map[spanContext]*span{}
+	for _, s := range all.spans {
+		spans[s.spanContext] = s
+		if s.ended <= s.began || s.ended > s.clock {
+			t.Fatalf("%s runs from %v to %v, in a request of %v", s.name, s.began, s.ended, s.clock)
+		}
+		if p := s.parent; p != nil && (s.traceID != p.traceID || s.began < p.began || s.ended > p.ended && s.kind != event.ConsumerSpan) {
+			t.Fatalf("%s is not within %s", s.name, p.name)
+		}
+	}
+	if len(spans) != len(all.spans) || len(spans) < len(all.lines) {
+		t.Errorf("%d spans with %d ids, for %d lines", len(all.spans), len(spans), len(all.lines))
+	}
+	for _, l := range all.lines {
+		if l.spanContext == (spanContext{}) {
+			continue
+		}
+		if s, at := spans[l.spanContext], time.Duration(l.Time.UnixNano()); s == nil || at < s.start+s.began || at > s.start+s.ended {
+			t.Fatalf("%q is outside its span", l.Message)
+		}
 	}
 }
 
@@ -34,7 +67,7 @@ func TestTheIncidentStandsOutAtEveryHour(t *testing.T) {
 	pods := fleet{}
 	for start := int64(1_800_000_000); start < 1_800_000_000+86400; start += 3600 {
 		shareOfErrors := func(p period) float64 {
-			lines := shop{pods, []incident{incident(start)}}.lines(p)
+			lines := shop{pods, []incident{incident(start)}}.play(p).lines
 			total := len(lines)
 			return float64(len(slices.DeleteFunc(lines, func(l line) bool { return l.Level != slog.LevelError }))) / float64(total)
 		}

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"hash/fnv"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -9,6 +10,13 @@ import (
 
 // dice makes the shop's choices.
 type dice struct{ *rand.Rand }
+
+// diceFor returns dice that always fall the same for a name.
+func diceFor(name string) dice {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name)) // a hash takes any write
+	return dice{rand.New(rand.NewPCG(hash.Sum64(), 0))}
+}
 
 func (d dice) chance(share float64) bool { return d.Float64() < share }
 

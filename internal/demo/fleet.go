@@ -2,9 +2,7 @@ package demo
 
 import (
 	"fmt"
-	"hash/fnv"
 	"log/slog"
-	"math/rand/v2"
 	"strings"
 )
 
@@ -101,9 +99,7 @@ func (f fleet) pods(at site, name, version string) []*pod {
 
 // newPods names pods as Kubernetes does, and the same at every start.
 func newPods(at site, s service) (pods []*pod) {
-	hash := fnv.New64a()
-	_, _ = fmt.Fprint(hash, at.environment, at.region, s.name, s.version) // a hash takes any write
-	random := dice{rand.New(rand.NewPCG(hash.Sum64(), 0))}
+	random := diceFor(at.environment + at.region + s.name + s.version)
 	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
 	replicaSet := random.text(alphabet, 9)
 	for i := range s.replicas {

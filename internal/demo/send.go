@@ -14,11 +14,14 @@ type sender struct {
 	key    string
 }
 
-func (s sender) send(ctx context.Context, lines []line) error {
-	if err := s.post(ctx, "/v1/logs", "application/x-protobuf", encodeOTLP(lines)); err != nil {
+func (s sender) send(ctx context.Context, all telemetry) error {
+	if err := s.post(ctx, "/v1/logs", "application/x-protobuf", encodeLogs(all.lines)); err != nil {
 		return err
 	}
-	return s.post(ctx, "/ingest/logs", "application/x-ndjson", encodeJSON(lines))
+	if err := s.post(ctx, "/ingest/logs", "application/x-ndjson", encodeJSON(all.lines)); err != nil {
+		return err
+	}
+	return s.post(ctx, "/v1/traces", "application/x-protobuf", encodeSpans(all.spans))
 }
 
 // post tries again for as long as the intake asks it to. Once ctx has ended it still tries once, so
