@@ -26,6 +26,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 	"github.com/plimsoll/plimsoll/internal/projects"
 	"github.com/plimsoll/plimsoll/internal/searches"
+	"github.com/plimsoll/plimsoll/internal/services"
 	"github.com/plimsoll/plimsoll/internal/spool"
 	"github.com/plimsoll/plimsoll/internal/traces"
 	"github.com/plimsoll/plimsoll/web"
@@ -104,6 +105,7 @@ func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
 	s.addLoader(spooled, event.Spans, s.spanSink)
 	s.spans = traces.Store{Explorer: &explore.Explorer[*traces.Span]{Signal: traces.Signal(catalog), Reader: s.storage.reader}}
 	s.spans.Register(reads)
+	services.Services{Reader: s.storage.reader}.Register(reads)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {

@@ -73,7 +73,9 @@ func (p *Parameters) Texts(values []string) string {
 func (p *Parameters) Ints(values []int64) string { return p.bind("Array(Int64)", list(values)) }
 
 // Seconds binds seconds since the epoch as an Array(DateTime).
-func (p *Parameters) Seconds(values []int64) string { return p.bind("Array(DateTime('UTC'))", list(values)) }
+func (p *Parameters) Seconds(values []int64) string {
+	return p.bind("Array(DateTime('UTC'))", list(values))
+}
 
 func list(values []int64) string { return strings.ReplaceAll(fmt.Sprint(values), " ", ",") }
 

@@ -63,8 +63,8 @@ func unquoteField(text string) string {
 	return text
 }
 
-// splitList splits at the commas that are outside brackets and quotes.
-func splitList(list string) (items []string) {
+// SplitList splits at the commas that are outside brackets and quotes.
+func SplitList(list string) (items []string) {
 	start, depth, quoted := 0, 0, false
 	for i := 0; i <= len(list); i++ {
 		switch {

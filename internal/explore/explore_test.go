@@ -40,7 +40,7 @@ func TestParseTime(t *testing.T) {
 }
 
 func TestSplitList(t *testing.T) {
-	got := splitList(` count, ratio(a:"x,)" OR (b:1,2)) ,,count,"p,q"`)
+	got := SplitList(` count, ratio(a:"x,)" OR (b:1,2)) ,,count,"p,q"`)
 	if want := []string{"count", `ratio(a:"x,)" OR (b:1,2))`, `"p,q"`}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

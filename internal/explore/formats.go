@@ -41,7 +41,7 @@ func jsonLines[Row any]() fileFormat[Row] {
 
 // csvFile has the columns in a list, or if there are none the usual ones.
 func csvFile[Row query.Record](list string, usual []string) (fileFormat[Row], error) {
-	columns := splitList(list)
+	columns := SplitList(list)
 	if len(columns) > maxColumns {
 		return fileFormat[Row]{}, InvalidError(fmt.Sprintf("columns takes at most %d fields", maxColumns))
 	}

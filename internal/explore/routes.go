@@ -105,13 +105,13 @@ func (in statsInput) request(scope query.Scope) (request StatsRequest, err error
 	} else if in.From != "" {
 		request.FillTo = time.Now() // or a service that has gone silent would look well
 	}
-	for _, field := range splitList(in.By) {
+	for _, field := range SplitList(in.By) {
 		if field == "time" {
 			return request, InvalidError("to group by time, give a step such as 1m")
 		}
 		request.By = append(request.By, unquoteField(field))
 	}
-	for _, text := range splitList(in.Agg) {
+	for _, text := range SplitList(in.Agg) {
 		aggregate, err := ParseAggregate(text)
 		if err != nil {
 			return request, err
@@ -122,11 +122,9 @@ func (in statsInput) request(scope query.Scope) (request StatsRequest, err error
 		return request, InvalidError(fmt.Sprintf("by takes at most %d fields, and agg from 1 to %d aggregates", maxGroupFields, maxAggregates))
 	}
 	if in.Step != "" {
-		if request.Step, err = parseDuration(in.Step); err != nil || request.Step < time.Millisecond {
-			return request, InvalidError(fmt.Sprintf("step: %q is not a duration of 1ms or more; try 30s, 5m or 1d", in.Step))
-		}
+		request.Step, err = ParseStep(in.Step)
 	}
-	return request, nil
+	return request, err
 }
 
 func (e *Explorer[Row]) startTail(ctx context.Context, routes Routes, in Searched) (*huma.StreamResponse, error) {

@@ -13,10 +13,11 @@ import (
 	"github.com/plimsoll/plimsoll/internal/query"
 )
 
-// maxPoints bounds buckets times groups. A chart draws a few thousand.
-const maxPoints = 200_000
+// MaxPoints bounds buckets times groups. A chart draws a few thousand.
+const MaxPoints = 200_000
 
-var errTooManyPoints = InvalidError(fmt.Sprintf("the answer would have more than %d rows; use a larger step, a shorter range or a lower limit", maxPoints))
+// ErrTooManyPoints refuses more than MaxPoints.
+var ErrTooManyPoints = InvalidError(fmt.Sprintf("the answer would have more than %d rows; use a larger step, a shorter range or a lower limit", MaxPoints))
 
 // StatsRequest says how to sum up a selection.
 type StatsRequest struct {
@@ -139,11 +140,11 @@ func (r StatsRequest) seriesSQL(b *query.Builder, search query.Node, parts *part
 	columns = append(columns, bucket+" AS bucket")
 	from := fmt.Sprintf("FROM (%s)%s", parts.sql(b.FromParts(search)), groupBy(append(groups, "bucket")))
 	if len(groups) == 0 {
-		return fmt.Sprintf("SELECT %s, 1 %s LIMIT %d", strings.Join(columns, ", "), from, maxPoints+1)
+		return fmt.Sprintf("SELECT %s, 1 %s LIMIT %d", strings.Join(columns, ", "), from, MaxPoints+1)
 	}
 	return fmt.Sprintf(`SELECT * EXCEPT total, dense_rank() OVER (ORDER BY total DESC, %[1]s) AS place
 FROM (SELECT %s, sum(sum(n)) OVER (PARTITION BY %[1]s) AS total %[3]s) QUALIFY place <= %s LIMIT %d`,
-		strings.Join(groups, ", "), strings.Join(columns, ", "), from, b.Uint(uint64(r.Limit+1)), maxPoints+1)
+		strings.Join(groups, ", "), strings.Join(columns, ", "), from, b.Uint(uint64(r.Limit+1)), MaxPoints+1)
 }
 
 func (r StatsRequest) readRow(row clickhouse.Row) (StatsRow, error) {
@@ -163,8 +164,8 @@ func (r StatsRequest) readRow(row clickhouse.Row) (StatsRow, error) {
 
 // fillGaps gives every group a row in every bucket, in order of time and then of size.
 func (r StatsRequest) fillGaps(stats Stats, scope query.Scope) (Stats, error) {
-	if len(stats.Rows) > maxPoints {
-		return Stats{}, errTooManyPoints
+	if len(stats.Rows) > MaxPoints {
+		return Stats{}, ErrTooManyPoints
 	}
 	bucketOf := func(t time.Time) int64 { return t.UnixNano() / int64(r.Step) }
 	first, last := int64(math.MaxInt64), int64(-1)
@@ -187,8 +188,8 @@ func (r StatsRequest) fillGaps(stats Stats, scope query.Scope) (Stats, error) {
 		last = max(last, bucketOf(scope.Before(r.FillTo).To().Add(-1)))
 	}
 	points := max(0, last-first+1) * int64(len(groups))
-	if points > maxPoints {
-		return Stats{}, errTooManyPoints
+	if points > MaxPoints {
+		return Stats{}, ErrTooManyPoints
 	}
 
 	nothing := map[string]Value{}

@@ -24,6 +24,15 @@ func parseDuration(text string) (time.Duration, error) {
 	return time.ParseDuration(text)
 }
 
+// ParseStep reads the width of a bucket of time.
+func ParseStep(text string) (time.Duration, error) {
+	step, err := parseDuration(text)
+	if err != nil || step < time.Millisecond {
+		return 0, InvalidError(fmt.Sprintf("step: %q is not a duration of 1ms or more; try 30s, 5m or 1d", text))
+	}
+	return step, nil
+}
+
 // narrow applies the parameters from and to, whose names may have a prefix. Either may be empty.
 func narrow(scope query.Scope, prefix, fromText, toText string, now time.Time) (_ query.Scope, err error) {
 	from, to := time.Time{}, scope.To()

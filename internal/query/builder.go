@@ -57,13 +57,23 @@ func (b *Builder) FromParts(search Node) []string {
 // During returns the condition that a row's time is within a narrower scope.
 func (b *Builder) During(part Scope) string { return b.between(part.from, part.to) }
 
+// FromParted is From for a table with the same fields, and for some parts of the scope. Each of those is a
+// condition that includes what During gives.
+func (b *Builder) FromParted(table *schema.Table, search Node, parts []string) string {
+	return b.fromTable(table, search, anyOf(parts...))
+}
+
 func (b *Builder) from(search Node, conditions ...string) string {
+	return b.fromTable(b.table, search, conditions...)
+}
+
+func (b *Builder) fromTable(table *schema.Table, search Node, conditions ...string) string {
 	lock := b.scope.lock
 	conditions = append(conditions, b.Condition(search), b.inProject())
 	if lock.Services != nil {
 		conditions = append(conditions, "service IN "+b.Texts(lock.Services))
 	}
-	return fmt.Sprintf("FROM %s WHERE %s", b.table.Name, allOf(conditions...))
+	return fmt.Sprintf("FROM %s WHERE %s", table.Name, allOf(conditions...))
 }
 
 func (b *Builder) inProject() string { return "project = " + b.Uint(uint64(b.scope.lock.Project)) }

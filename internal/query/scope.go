@@ -51,6 +51,26 @@ func (s Scope) Preceding(length time.Duration) (Scope, bool) {
 	return s, true
 }
 
+// Earlier moves the scope's start back, as far as retention allows.
+func (s Scope) Earlier(by time.Duration) Scope {
+	s.from = max(s.kept, s.from-int64(by))
+	return s
+}
+
+// Widened makes the scope start at a whole unit of time, the first within retention if need be, and with
+// atEnd makes it end at one.
+func (s Scope) Widened(unit time.Duration, atEnd bool) Scope {
+	u := int64(unit)
+	if s.from >= s.to {
+		return s
+	}
+	if atEnd {
+		s.to = (s.to + u - 1) / u * u
+	}
+	s.from = min(s.to, max(s.from/u*u, (s.kept+u-1)/u*u))
+	return s
+}
+
 func (s Scope) clamp(t time.Time) int64 {
 	switch {
 	case t.Before(s.From()):

@@ -20,7 +20,7 @@ const LongLived = 0
 var (
 	Resolution = Column{Name: "resolution", Type: "UInt32"} // in seconds
 	// Loaded gives, for each loader's epoch, the last batch that a row holds.
-	Loaded = Column{Name: "loaded", Type: "SimpleAggregateFunction(maxMap, Tuple(Array(UInt32), Array(UInt32)))"}
+	Loaded = Column{Name: "loaded", Type: "SimpleAggregateFunction(maxMap, Map(UInt32, UInt32))"}
 )
 
 // Figure is a column of SpanRollups that sums up spans.
@@ -40,8 +40,8 @@ var (
 	ErrorCount   = figure("errors", "sum", "UInt64", "sum(failure)")
 	Microseconds = figure("microseconds", "sum", "UInt64", "toUInt64(round(sum(duration / 1000)))")
 	FirstMinute  = figure("first_minute", "min", Minute.Type, "min(minute)")
-	// Durations counts the spans in each bucket of duration.
-	Durations = figure("durations", "sumMap", "Tuple(Array(UInt16), Array(UInt64))", "sumMap(["+bucketSQL+"], [toUInt64(1)])")
+	// Durations counts the spans in each bucket of duration. ClickHouse adds up a Map four times as fast as two arrays.
+	Durations = figure("durations", "sumMap", "Map(UInt16, UInt64)", "sumMap(map("+bucketSQL+", toUInt64(1)))")
 
 	Figures = []Figure{SpanCount, ErrorCount, Microseconds, FirstMinute, Durations}
 )
@@ -64,6 +64,13 @@ func BucketStart(bucket int) float64 {
 		return 0
 	}
 	return math.Float64frombits(uint64(bucket+bucketZero) << bucketShift)
+}
+
+// PercentilesSQL is an array of nanoseconds, one for each of levels, from a value of Durations. Like the exact
+// percentiles of rows, it interpolates between ranks.
+func PercentilesSQL(durations, levels string) string {
+	middle := fmt.Sprintf("if(k = 0, 0, reinterpretAsFloat64(bitShiftLeft(toUInt64(2 * (k + %d) + 1), %d)))", bucketZero, bucketShift-1)
+	return fmt.Sprintf("arrayReduce('quantilesExactWeightedInterpolated(%s)', arrayMap(k -> %s, mapKeys(%[3]s)), mapValues(%[3]s))", levels, middle, durations)
 }
 
 // RollupKeys are what SpanRollups tells apart. Spans has the same columns.

@@ -30,13 +30,12 @@ func rollUp(batch *load.Batch) (s clickhouse.Statement) {
 		firstDay := time.Unix(0, batch.Rows[0].Time).Truncate(24 * time.Hour)
 		// Without materialize, the members of loaded would each need a grant of their own.
 		missing = fmt.Sprintf(`(%s) AND (project, class, seconds, start, %s) NOT IN (
-	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s
-	AND arrayExists((epoch, last) -> epoch = %s AND last >= %s, materialize(loaded).1, materialize(loaded).2))`,
+	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s AND materialize(loaded)[%s] >= %s)`,
 			missing, keys, schema.SpanRollups.Name, p.Second(firstDay.Unix()), epoch, sequence)
 	}
 	s.SQL = fmt.Sprintf(`INSERT INTO %[1]s (project, retention_class, resolution, minute, %[2]s, loaded, %[3]s)
 SELECT project, if(seconds = 60, retention_class, %[4]d) AS class, seconds, toDateTime(intDiv(toUInt32(minute), seconds) * seconds, 'UTC') AS start, %[2]s,
-	([%[5]s], [%[6]s]), %[7]s
+	map(%[5]s, %[6]s), %[7]s
 FROM (SELECT project, retention_class, minute, %[2]s, %[8]s FROM %[9]s PREWHERE batch = %[10]s WHERE %[11]s GROUP BY ALL)
 ARRAY JOIN CAST([%[12]s] AS Array(UInt32)) AS seconds WHERE %[13]s GROUP BY project, class, seconds, start, %[2]s`,
 		schema.SpanRollups.Name, keys, strings.Join(names, ", "), schema.LongLived, epoch, sequence, strings.Join(merged, ", "),
