@@ -33,7 +33,7 @@ const (
 	InQueue    = "queue"    // publishing, and waiting for a consumer
 	InCall     = "call"     // to something that sent no span
 	InNetwork  = "network"  // what a call took beyond its server's span
-	InSkew     = "skew"     // a gap that only a wrong clock has opened
+	InSkew     = "skew"     // what a wrong clock has added, or made unclear
 	Untraced   = "untraced" // any other gap
 )
 
@@ -46,10 +46,7 @@ func ownerOf(n *node) Owner {
 		return Owner{InService, n.Service}
 	}
 	if i := slices.IndexFunc(n.children, (*node).isServer); i >= 0 {
-		if server := n.children[i]; server.skew != 0 {
-			return Owner{InService, server.Service} // its work was done during the call, wherever its clock puts it
-		}
-		return Owner{Kind: InNetwork}
+		return ownerOfCall(n.children[i])
 	}
 	if n.hasSpanAbove() && (n.parent.owner.Kind == InDatabase || n.parent.owner.Kind == InQueue) {
 		return n.parent.owner // the HTTP request of a driver
@@ -57,9 +54,21 @@ func ownerOf(n *node) Owner {
 	return Owner{InCall, n.Peer}
 }
 
-// ownerOfWait says where the time goes between the end of one span and the start of the next on the path.
-func ownerOfWait(before, after *node) Owner {
+// ownerOfCall says where the time goes that a client's span has beside its server's.
+func ownerOfCall(server *node) Owner {
 	switch {
+	case server.skew == 0:
+		return Owner{Kind: InNetwork}
+	case server.isOnPath: // its work is counted where its clock puts it, and must not be again
+		return Owner{Kind: InSkew}
+	}
+	return Owner{InService, server.Service}
+}
+
+func (s stretch) owner() Owner {
+	switch before, after := s.since, s.span; {
+	case before == nil:
+		return s.span.owner
 	case after.skew > 0 || before.isEarly && !after.isEarly:
 		return Owner{Kind: InSkew}
 	case before.Category == InQueue && (before == after.parent || after.isConsumer()):
@@ -70,10 +79,13 @@ func ownerOfWait(before, after *node) Owner {
 	return Owner{Kind: Untraced}
 }
 
-func account(path []stretch) ([]Segment, []Part) {
+func account(rows []*node, path []stretch) ([]Segment, []Part) {
+	for _, n := range rows {
+		n.owner = ownerOf(n)
+	}
 	totals := map[Owner]int64{}
 	for _, s := range path {
-		totals[s.owner] += s.to - s.from
+		totals[s.owner()] += s.to - s.from
 	}
 	parts := make([]Part, 0, len(totals))
 	for owner, total := range totals {
@@ -89,7 +101,7 @@ func account(path []stretch) ([]Segment, []Part) {
 	}
 	segments := make([]Segment, len(path))
 	for i, s := range path {
-		segments[i] = Segment{Row: s.span.row, Part: owners.of(s.owner), Start: s.from, Duration: s.to - s.from, Waiting: s.isWait}
+		segments[i] = Segment{Row: s.span.row, Part: owners.of(s.owner()), Start: s.from, Duration: s.to - s.from, Waiting: s.since != nil}
 	}
 	return segments, parts
 }

@@ -9,8 +9,7 @@ import (
 type stretch struct {
 	span     *node
 	from, to int64
-	owner    Owner
-	isWait   bool
+	since    *node // for a wait, the span at whose end it began
 }
 
 // tracer follows the critical path backwards from the end of a trace. It leaves a span only once the cursor
@@ -41,7 +40,7 @@ func criticalPath(nodes []*node, duration int64) []stretch {
 		if isParent {
 			next = previous.parent
 		}
-		t.back(next.end, stretch{span: previous, owner: ownerOfWait(next, previous), isWait: true})
+		t.back(next.end, stretch{span: previous, since: next})
 		t.descend(next, !isParent)
 		previous = next
 	}
@@ -57,7 +56,7 @@ func (t *tracer) back(to int64, s stretch) {
 	}
 }
 
-func (t *tracer) work(n *node, backTo int64) { t.back(backTo, stretch{span: n, owner: n.owner}) }
+func (t *tracer) work(n *node, backTo int64) { t.back(backTo, stretch{span: n}) }
 
 // visit is a span that the cursor is in.
 type visit struct {
@@ -68,6 +67,7 @@ type visit struct {
 }
 
 func newVisit(n *node, isEnding bool) visit {
+	n.isOnPath = true
 	slices.SortStableFunc(n.children, func(a, b *node) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(b.start, a.start)) })
 	return visit{n, n.children, isEnding}
 }

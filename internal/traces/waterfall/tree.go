@@ -54,9 +54,6 @@ func arrange(nodes []*node) []*node {
 			child.depth, pending = n.depth+1, append(pending, child)
 		}
 	}
-	for _, n := range rows {
-		n.owner = ownerOf(n)
-	}
 	return rows
 }
 

@@ -73,7 +73,7 @@ func Analyse(spans []Span) Analysis {
 	}
 	rows := arrange(nodes)
 	analysis.Labels, analysis.Rows = draw(rows)
-	analysis.CriticalPath, analysis.Account = account(criticalPath(nodes, analysis.Duration))
+	analysis.CriticalPath, analysis.Account = account(rows, criticalPath(nodes, analysis.Duration))
 	return analysis
 }
 
@@ -88,6 +88,7 @@ type node struct {
 	row, depth int
 	skew       int64
 	isEarly    bool // its clock, or an ancestor's, is behind
+	isOnPath   bool
 	owner      Owner
 }
 

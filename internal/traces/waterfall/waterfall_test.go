@@ -133,8 +133,12 @@ func TestCriticalPathAndAccount(t *testing.T) {
 			"a missing parent", "a<x s internal 0-10; b<x s client 15-40 database=pg",
 			"a 10, before b 5, b 25", "database pg 25, service s 10, untraced 5",
 		},
-		{"a clock far ahead", "a s client 0-40 call=t; b<a t server 500-530", "a 40, before b 460, b 30", "skew 460, service t 70"},
-		{"a clock far behind", "a s client 500-540 call=t; b<a t server 0-30", "b 30, before a 470, a 40", "skew 470, service t 70"},
+		{"a clock far ahead", "a s client 0-40 call=t; b<a t server 500-530", "a 40, before b 460, b 30", "skew 500, service t 30"},
+		{"a clock far behind", "a s client 500-540 call=t; b<a t server 0-30", "b 30, before a 470, a 40", "skew 510, service t 30"},
+		{
+			"a server that its clock takes off the path", "a s server 0-100; b<a s client 60-90 call=t; c<b t server 10-30",
+			"a 60, b 30, a 10", "service s 70, service t 30",
+		},
 	} {
 		got := Analyse(parse(t, c.spans))
 		path := joined(got.CriticalPath, func(s Segment) string {

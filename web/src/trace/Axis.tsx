@@ -7,7 +7,7 @@ import type { TraceView } from "./useTraceView";
 /** The times above the bars, and the critical path in the colours of the account. */
 export function Axis({ view, ref }: { view: TraceView; ref: Ref<HTMLDivElement> }) {
   const { trace, period, selected, select } = view;
-  const ticks = ticksOf(period, usePhone() || selected ? 4 : 8);
+  const ticks = ticksOf(period, usePhone() || selected ? 5 : 8);
   const openSpanAt = ({ clientX, currentTarget }: MouseEvent) => {
     const { left, width } = currentTarget.getBoundingClientRect();
     const time = period.from + ((clientX - left) / width) * (period.to - period.from);

@@ -146,9 +146,10 @@ function SpanTrack({ span, period }: { span: SpanEntry; period: Period }) {
 
 function Marks(props: { className: string; periods?: Period[]; view: Period; colour?: string }) {
   if (!props.periods?.length) return null;
+  const { path, density } = outline(props.periods, props.view, props.colour ? 4 : 1);
   return (
     <svg className={props.className} viewBox={`0 0 ${columns} 1`} preserveAspectRatio="none" aria-hidden>
-      <path d={outline(props.periods, props.view, props.colour ? 4 : 1)} fill={props.colour} />
+      <path d={path} fill={props.colour} fillOpacity={props.colour ? 1 : Math.max(0.25, density)} />
     </svg>
   );
 }

@@ -25,18 +25,26 @@ export function viewOf(zoom: string | undefined, duration: number): Period {
     : { from: 0, to: Math.max(duration, shortestView) };
 }
 
-/** An SVG path that fills the periods, which are in order. Those too close to tell apart become one. */
-export function outline(periods: Period[], view: Period, leastWidth = 1): string {
+/**
+ * An SVG path that fills the periods, which are in order. Those too close to tell apart become one,
+ * so density says how much of what is drawn they truly fill.
+ */
+export function outline(periods: Period[], view: Period, leastWidth = 1) {
   const runs: Period[] = [];
+  const columnOf = (time: number) => clamped(shareOf(time, view)) * columns;
+  let filled = 0;
   for (const period of periods) {
     if (period.to < view.from || period.from > view.to) continue;
-    const from = Math.min(clamped(shareOf(period.from, view)) * columns, columns - leastWidth);
-    const to = Math.max(from + leastWidth, clamped(shareOf(period.to, view)) * columns);
+    filled += columnOf(period.to) - columnOf(period.from);
+    const from = Math.min(columnOf(period.from), columns - leastWidth);
+    const to = Math.max(from + leastWidth, columnOf(period.to));
     const last = runs.at(-1);
     if (last && from - last.to < 1) last.to = Math.max(last.to, to);
     else runs.push({ from, to });
   }
-  return runs.map(({ from, to }) => `M${from.toFixed(1)} 0H${to.toFixed(1)}V1H${from.toFixed(1)}Z`).join("");
+  const drawn = runs.reduce((sum, { from, to }) => sum + to - from, 0);
+  const path = runs.map(({ from, to }) => `M${from.toFixed(1)} 0H${to.toFixed(1)}V1H${from.toFixed(1)}Z`).join("");
+  return { path, density: filled / Math.max(drawn, 1) };
 }
 
 /** The critical path as runs of columns, each of the part that has the most time in them. */

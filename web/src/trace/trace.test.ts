@@ -61,7 +61,7 @@ test("a zoom that makes no sense shows the whole trace", () => {
 test("what a screen cannot tell apart is drawn once", () => {
   const view = { from: 0, to: 1e6 };
   const periods = Array.from({ length: 50_000 }, (_, n) => ({ from: n * 10, to: n * 10 + 5 }));
-  expect(outline(periods, view).match(/M/g)).toHaveLength(1);
+  expect(outline(periods, view)).toEqual({ path: "M0.0 0H501.0V1H0.0Z", density: expect.closeTo(0.5) });
   const path = periods.flatMap(({ from }) => [
     { part: 0, start_ns: from, duration_ns: 3 },
     { part: 1, start_ns: from + 3, duration_ns: 7 },

@@ -153,7 +153,7 @@ type Owner = Pick<Part, "kind" | "name">;
 
 const gapColours: Partial<Record<Owner["kind"], string>> = {
   network: "var(--level-other)",
-  skew: "var(--caution)",
+  skew: "var(--muted)",
   untraced: "var(--line-strong)",
 };
 
