@@ -25,6 +25,7 @@ func (s Services) Register(routes explore.Routes) {
 	get(routes, "", "Give the rate, errors and latency of services or their operations", s.figures)
 	get(routes, "/latencies", "Count spans by time and duration", s.latencies)
 	get(routes, "/versions", "List where services changed their version", s.versions)
+	get(routes, "/map", "Give which services call which, and what else they use", s.serviceMap)
 }
 
 func get[In explore.Selecting, Out any](routes explore.Routes, suffix, summary string, answer func(context.Context, explore.Selection, In) (Out, error)) {

@@ -620,6 +620,74 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/services": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give the rate, errors and latency of services or their operations */
+        get: operations["get-services"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/services/latencies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count spans by time and duration */
+        get: operations["get-services-latencies"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/services/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give which services call which, and what else they use */
+        get: operations["get-services-map"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/services/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List where services changed their version */
+        get: operations["get-services-versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/set-aside": {
         parameters: {
             query?: never;
@@ -1033,12 +1101,45 @@ export interface components {
             /** @description The shares of at least one side come from a random sample. The counts are exact. */
             sampled: boolean;
         };
+        Edge: {
+            /** @description count and errors are scaled up from a sample. */
+            approximate: boolean;
+            /**
+             * Format: int64
+             * @description Between services, the calls as the caller counted them, with those that never arrived. 0 where its peers do not tell its callees apart.
+             */
+            calls: number;
+            /** Format: int64 */
+            count: number;
+            /** Format: int64 */
+            errors: number;
+            /** Format: int64 */
+            failed_calls: number;
+            from: string;
+            /** Format: double */
+            rate: number;
+            to: string;
+        };
         FieldCount: {
             /** Format: int64 */
             count: number;
             name: string;
             /** @description It seems to be one of many ids that are used as names. Those come last. */
             runaway?: boolean;
+        };
+        Figures: {
+            /**
+             * Format: date-time
+             * @description Before the retention of spans, the range is widened to whole hours.
+             */
+            from: string;
+            rows: components["schemas"]["Performance"][];
+            /** Format: int64 */
+            step_seconds?: number;
+            /** Format: date-time */
+            to: string;
+            /** @description There are more groups than the limit. */
+            truncated: boolean;
         };
         IngestKey: {
             /** Format: date-time */
@@ -1116,6 +1217,26 @@ export interface components {
             peer: string;
             service: string;
         };
+        Latencies: {
+            /** @description One more than there are counts in a row. */
+            bounds_ms: number[];
+            /**
+             * Format: date-time
+             * @description Before the retention of spans, the range is widened to whole hours.
+             */
+            from: string;
+            rows: components["schemas"]["LatencyRow"][];
+            /** Format: int64 */
+            step_seconds?: number;
+            /** Format: date-time */
+            to: string;
+        };
+        LatencyRow: {
+            /** @description Of the durations from each bound up to the next. */
+            counts: number[];
+            /** Format: date-time */
+            time: string;
+        };
         LinkDetails: {
             email?: string;
             has_account: boolean;
@@ -1170,6 +1291,11 @@ export interface components {
             /** @description There are more; narrow them with contains. */
             truncated: boolean;
         };
+        ListVersionChange: {
+            rows: components["schemas"]["VersionChange"][];
+            /** @description There are more; narrow them with contains. */
+            truncated: boolean;
+        };
         Log: {
             attributes: {
                 [key: string]: unknown;
@@ -1196,6 +1322,28 @@ export interface components {
             /** Format: date-time */
             time: string;
             trace_id: string;
+        };
+        Map: {
+            /** @description The edges between services are from a sample of the spans, so a rare one may be missing. */
+            approximate: boolean;
+            edges: components["schemas"]["Edge"][];
+            /**
+             * Format: date-time
+             * @description Before the retention of spans, the range is widened to whole hours.
+             */
+            from: string;
+            nodes: components["schemas"]["Node"][];
+            /**
+             * Format: date-time
+             * @description Where the retention of spans starts, if the range starts earlier. Edges between services are found only after it.
+             */
+            spans_from?: string;
+            /** Format: int64 */
+            step_seconds?: number;
+            /** Format: date-time */
+            to: string;
+            /** @description Only the busiest nodes are here. */
+            truncated: boolean;
         };
         Member: {
             email: string;
@@ -1228,6 +1376,24 @@ export interface components {
         };
         NewName: {
             name: string;
+        };
+        Node: {
+            /** Format: int64 */
+            count: number;
+            /** Format: int64 */
+            errors: number;
+            id: string;
+            /**
+             * @description other stands for all that a restricted reader's services call beyond themselves.
+             * @enum {string}
+             */
+            kind: "service" | "database" | "queue" | "host" | "other";
+            name: string;
+            /**
+             * Format: double
+             * @description count, a second. A service counts its requests, and any other node what is sent to it.
+             */
+            rate: number;
         };
         Organisation: {
             /** Format: int64 */
@@ -1312,6 +1478,33 @@ export interface components {
             total: number;
             /** @description Other is not 0. */
             truncated: boolean;
+        };
+        Performance: {
+            /** Format: int64 */
+            count: number;
+            /** Format: int64 */
+            errors: number;
+            group: {
+                [key: string]: string;
+            };
+            /**
+             * Format: double
+             * @description The percentiles are within 1% of the exact ones.
+             */
+            p50_ms: number | null;
+            /** Format: double */
+            p95_ms: number | null;
+            /** Format: double */
+            p99_ms: number | null;
+            /**
+             * Format: double
+             * @description Spans a second.
+             */
+            rate: number;
+            /** Format: date-time */
+            time?: string;
+            /** Format: double */
+            total_ms: number;
         };
         Permit: {
             /** @description Absent for all, also those made later. */
@@ -1794,6 +1987,17 @@ export interface components {
             rest: number;
             /** @description A term that finds these rows. */
             search: string;
+        };
+        VersionChange: {
+            environment: string;
+            previous: string;
+            service: string;
+            /**
+             * Format: date-time
+             * @description The minute of the version's first span.
+             */
+            time: string;
+            version: string;
         };
         Waterfall: {
             /** @description Where the time on the critical path went, largest first. It adds up to the duration. */
@@ -3510,6 +3714,174 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-services": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description By default request, or all if q or by names the category. */
+                category?: "request" | "database" | "queue" | "call" | "internal" | "all";
+                /** @description The width of a bucket of time. It is rounded up to whole minutes, and past an hour to whole hours. */
+                step?: string;
+                /** @description Any of service, environment, version, category, operation and peer, or none. */
+                by?: string;
+                /** @description A figure or one of by, with a leading - for descending. */
+                sort?: string;
+                /** @description The most groups to return. */
+                limit?: number;
+                /** @description Leaving them out is quicker. */
+                percentiles?: boolean;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Figures"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-services-latencies": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description By default request, or all if q or by names the category. */
+                category?: "request" | "database" | "queue" | "call" | "internal" | "all";
+                /** @description The width of a bucket of time. It is rounded up to whole minutes, and past an hour to whole hours. */
+                step?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Latencies"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-services-map": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Map"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-services-versions": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListVersionChange"];
+                };
             };
             /** @description A problem */
             default: {
