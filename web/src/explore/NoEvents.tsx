@@ -7,14 +7,14 @@ import { distanceText } from "../time/format";
 import { minute } from "../time/range";
 import { Button } from "../ui/Button";
 import { Empty, Skeleton } from "../ui/States";
-import { pathOf, useExplorer } from "./explorer";
+import { pathOf, type Signal, useExplorer } from "./explorer";
 
 const FirstSteps = lazy(async () => ({ default: (await import("../setup/FirstSteps")).FirstSteps }));
 
 /** Says why a search found nothing, and offers the way on. */
 export function NoEvents() {
   const { signal, selection, state, q, update, goTo, refresh } = useExplorer();
-  const { id: project, services } = useProject();
+  const project = useProject().id;
   const path = pathOf(signal, "");
   const any = useQuery({ ...read(path, { project, limit: 1 }), staleTime: 0 });
   const hasEvents = any.data?.rows.length !== 0;
@@ -25,24 +25,7 @@ export function NoEvents() {
   });
 
   if (any.isPending) return <Skeleton lines={12} />;
-  if (!hasEvents && services) {
-    return (
-      <Empty icon={Inbox} title={`No ${signal.name} yet`}>
-        <p>Nothing has come from the services that you may see: {services.join(", ")}.</p>
-      </Empty>
-    );
-  }
-  if (!hasEvents) {
-    return (
-      <div className="scroll">
-        <div className="page">
-          <Suspense fallback={<Skeleton />}>
-            <FirstSteps title={`No ${signal.name} yet`} onShow={refresh} />
-          </Suspense>
-        </div>
-      </div>
-    );
-  }
+  if (!hasEvents) return <NothingYet signal={signal.name} onShow={refresh} />;
 
   const time = newest.data?.rows[0]?.time;
   const showNewest = () => goTo({ from: Date.parse(time ?? "") - 59 * minute, to: Date.parse(time ?? "") + minute });
@@ -62,5 +45,26 @@ export function NoEvents() {
         {state.env && <Button onClick={() => update({ env: undefined })}>Search all environments</Button>}
       </div>
     </Empty>
+  );
+}
+
+/** For a project that has none of a signal: the snippets that send it. */
+export function NothingYet({ signal, onShow }: { signal: Signal["name"]; onShow: () => void }) {
+  const { services } = useProject();
+  if (services) {
+    return (
+      <Empty icon={Inbox} title={`No ${signal} yet`}>
+        <p>Nothing has come from the services that you may see: {services.join(", ")}.</p>
+      </Empty>
+    );
+  }
+  return (
+    <div className="scroll">
+      <div className="page">
+        <Suspense fallback={<Skeleton />}>
+          <FirstSteps signal={signal} title={`No ${signal} yet`} onShow={onShow} />
+        </Suspense>
+      </div>
+    </div>
   );
 }

@@ -89,7 +89,7 @@ function EnvironmentPicker({ subject: { state, update }, suggester }: { subject:
   });
   const choices = [
     choice(),
-    ...(data?.rows ?? []).flatMap(({ text, count }) => (text ? choice(text, shortText(count)) : [])),
+    ...(data?.rows ?? []).flatMap(({ text, count = 0 }) => (text ? choice(text, shortText(count)) : [])),
   ];
   const show = (shown: boolean) => {
     setOpen(shown);

@@ -147,7 +147,7 @@ function Suggestions({ id, gap, rows, truncated, active, accept }: Completion & 
             onClick={() => accept(index)}
           >
             <span className="ellipsis">{text || '""'}</span>
-            <span className="push muted">{shortText(count)}</span>
+            <span className="push muted">{count !== undefined && shortText(count)}</span>
           </button>
         ))}
       </div>

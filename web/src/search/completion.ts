@@ -2,7 +2,7 @@ import { settledPart } from "./edit";
 import { tokenise, unquote, writeField, writeValue } from "./tokens";
 
 export interface Suggestions {
-  rows: { text: string; count: number }[];
+  rows: { text: string; count?: number }[];
   truncated: boolean;
 }
 

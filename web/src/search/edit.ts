@@ -59,6 +59,17 @@ export function term(field: string, ...values: string[]): string {
 
 export const hasField = (field: string) => `${writeField(field)}:*`;
 
+export const hasClause = (search: string, text: string) => clausesOf(search).some((clause) => clause.text === text);
+
+export const withoutClause = (search: string, text: string) =>
+  hasClause(search, text)
+    ? join(
+        clausesOf(search)
+          .map(textOf)
+          .filter((other) => other !== text),
+      )
+    : search;
+
 export function negation(search: string): string {
   const [only, ...others] = clausesOf(search);
   return only && others.length === 0 && !only.negated ? `-${only.text}` : `-(${search})`;

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { api } from "../api/client";
+import { api, type Reply } from "../api/client";
 import { read } from "../api/queries";
 import { useOrganisation, useProject } from "../api/session";
 import { useFormDialog } from "../ui/Dialog";
@@ -28,40 +28,57 @@ export function ProjectSettings() {
   );
 }
 
+const retentionFields = [
+  { name: "logs_days", kept: "logs" },
+  { name: "spans_days", kept: "spans" },
+  { name: "rollups_days", kept: "service figures", hint: "Rates, errors and latencies, which can outlive the spans." },
+] as const;
+
+type Days = Reply<"get", "/projects/{project}/retention">;
+
+const listed = new Intl.ListFormat("en-GB");
+
 function Retention() {
   const { id: project, role } = useProject();
   const retention = useQuery(read("/projects/{project}/retention", { project }));
   const [dialog, openDialog] = useFormDialog();
-  const save = async (logs_days: number) => {
-    await api.put("/projects/{project}/retention", { project }, { logs_days });
+  const save = async (days: Days) => {
+    await api.put("/projects/{project}/retention", { project }, days);
     toast("Saved");
   };
-  const confirm = (days: number) =>
+  const submit = (current: Days, values: Partial<Record<string, string>>) => {
+    const days: Days = Object.fromEntries(retentionFields.map(({ name }) => [name, Number(values[name])]));
+    const shortened = retentionFields.filter(({ name }) => (days[name] ?? 0) < (current[name] ?? 0));
+    if (shortened.length === 0) return save(days);
+    const lost = listed.format(shortened.map(({ kept }) => kept));
     openDialog({
-      title: `Keep logs for only ${counted(days, "day")}?`,
-      submit: "Delete older logs",
+      title: `Keep ${listed.format(shortened.map(({ name, kept }) => `${kept} for only ${counted(days[name] ?? 0, "day")}`))}?`,
+      submit: `Delete older ${lost}`,
       danger: true,
-      children: <p>Older logs disappear at once and are then deleted for good.</p>,
+      children: <p>Older {lost} disappear at once and are then deleted for good.</p>,
       onSubmit: () => save(days),
     });
+  };
   return (
     <Section title="Retention" lead="How long records are kept." padded>
       <Loaded query={retention}>
-        {({ logs_days: kept = 0 }) => (
-          <Form
-            submit={role === "admin" ? "Save" : undefined}
-            onSubmit={({ days }) => (Number(days) < kept ? confirm : save)(Number(days))}
-          >
-            <Field
-              label="Days of logs"
-              name="days"
-              type="number"
-              min={1}
-              max={36_500}
-              required
-              defaultValue={kept}
-              disabled={role !== "admin"}
-            />
+        {(current) => (
+          <Form submit={role === "admin" ? "Save" : undefined} onSubmit={(values) => submit(current, values)}>
+            <div className="field-grid">
+              {retentionFields.map(({ kept, ...field }) => (
+                <Field
+                  key={field.name}
+                  {...field}
+                  label={`Days of ${kept}`}
+                  type="number"
+                  min={1}
+                  max={36_500}
+                  required
+                  defaultValue={current[field.name]}
+                  disabled={role !== "admin"}
+                />
+              ))}
+            </div>
           </Form>
         )}
       </Loaded>

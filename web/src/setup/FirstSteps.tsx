@@ -1,6 +1,7 @@
 import { CircleCheck, CircleDashed, KeyRound, TriangleAlert } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useSession } from "../api/session";
+import type { Signal } from "../explore/explorer";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Copy";
 import { Section } from "../ui/Section";
@@ -8,25 +9,43 @@ import { Tabs } from "../ui/Segments";
 import { ErrorNote } from "../ui/States";
 import { counted, sentence } from "../ui/text";
 import { type IntakeCount, sumBy, useIntake } from "./intake";
-import { snippets } from "./snippets";
+import { logSnippets, type Snippet } from "./snippets";
+import { traceSnippets } from "./traceSnippets";
 import { useSetupKey } from "./useSetupKey";
 import "./setup.css";
 
-const titles = Object.fromEntries(Object.entries(snippets).map(([name, { title }]) => [name, title]));
+const snippetsOf: Record<Signal["name"], Record<string, Snippet> & { curl: Snippet }> = {
+  logs: logSnippets,
+  spans: traceSnippets,
+};
+
+interface Props {
+  signal: Signal["name"];
+  title: string;
+  action?: ReactNode;
+  onShow: () => void;
+}
 
 /** Snippets that are ready to paste, and whether anything has come of them. */
-export function FirstSteps({ title, onShow }: { title: string; onShow: () => void }) {
+export function FirstSteps({ signal, title, action, onShow }: Props) {
   const { public_url } = useSession();
-  const [name, setName] = useState<keyof typeof snippets>("curl");
+  const snippets = snippetsOf[signal];
+  const titles = Object.fromEntries(Object.entries(snippets).map(([name, { title }]) => [name, title]));
+  const [chosen, setName] = useState("curl");
+  const name = chosen in snippets ? chosen : "curl";
   const counts = useIntake().data?.rows;
   // A project that already has senders gets another key only on request, or every visit would leave one behind.
   const { key, mayCreate, create, isCreating, error } = useSetupKey(
     counts?.every(({ outcome }) => outcome === "refused") ?? false,
   );
-  const snippet = snippets[name];
+  const snippet = snippets[name] ?? snippets.curl;
 
   return (
-    <Section title={title} lead="Paste one of these. Secrets in your logs are masked before anything is stored.">
+    <Section
+      title={title}
+      action={action}
+      lead={`Paste one of these. Secrets in your ${signal} are masked before anything is stored.`}
+    >
       <Tabs label="Ways to send" value={name} options={titles} onChange={setName}>
         <div className="stack snippet">
           <p>{snippet.lead}</p>
@@ -40,7 +59,11 @@ export function FirstSteps({ title, onShow }: { title: string; onShow: () => voi
         </div>
       </Tabs>
       {key ? (
-        <Arrival counts={counts?.filter(({ key_id }) => key_id === key.id) ?? []} onShow={onShow} />
+        <Arrival
+          signal={signal}
+          counts={counts?.filter((count) => count.key_id === key.id && count.signal === signal) ?? []}
+          onShow={onShow}
+        />
       ) : (
         <div className="arrival">
           <KeyRound />
@@ -60,7 +83,7 @@ export function FirstSteps({ title, onShow }: { title: string; onShow: () => voi
   );
 }
 
-function Arrival({ counts, onShow }: { counts: IntakeCount[]; onShow: () => void }) {
+function Arrival({ signal, counts, onShow }: Pick<Props, "signal" | "onShow"> & { counts: IntakeCount[] }) {
   const sums = sumBy(counts, ({ outcome }) => outcome);
   const accepted = sums.find(({ outcome }) => outcome === "accepted");
   const latest = sums.find(({ outcome }) => outcome !== "dropped");
@@ -75,7 +98,7 @@ function Arrival({ counts, onShow }: { counts: IntakeCount[]; onShow: () => void
       </p>
       {accepted && (
         <Button look="primary" onClick={onShow}>
-          Show the logs
+          Show the {signal}
         </Button>
       )}
     </div>

@@ -1,21 +1,26 @@
-import { Link, useNavigate } from "@tanstack/react-router";
+import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { useProject, useSession } from "../api/session";
+import { explorerPaths } from "../shell/carried";
 import { NotFound } from "../shell/DeadEnds";
 import { Moment } from "../time/Moment";
 import { useTitle } from "../ui/hooks";
 import { Page } from "../ui/Page";
 import { Section } from "../ui/Section";
+import { Segments } from "../ui/Segments";
 import { Loaded, Note } from "../ui/States";
 import { type Column, Table } from "../ui/Table";
 import { bytesText, capitalised, countText } from "../ui/text";
 import { FirstSteps } from "./FirstSteps";
 import { type IntakeCount, intakeDays, sumBy, useIntake } from "./intake";
 
+const signals = { logs: "Logs", spans: "Traces" };
+
 export function SetupPage() {
   const project = useProject();
   const { public_url, grpc_address, projects } = useSession();
   const own = projects.find(({ demo }) => !demo);
   const navigate = useNavigate();
+  const signal = useSearch({ strict: false }).send === "spans" ? "spans" : "logs";
   useTitle("Set-up", project.name);
   if (project.services) return <NotFound />;
   return (
@@ -42,8 +47,17 @@ export function SetupPage() {
         </Note>
       )}
       <FirstSteps
-        title="Logs"
-        onShow={() => navigate({ to: "/projects/$project/logs", params: { project: String(project.id) } })}
+        signal={signal}
+        title={signals[signal]}
+        action={
+          <Segments
+            label="What to send"
+            value={signal}
+            options={signals}
+            onChange={(send) => navigate({ to: ".", search: { send } })}
+          />
+        }
+        onShow={() => navigate({ to: explorerPaths[signal], params: { project: String(project.id) } })}
       />
       <Intake />
     </Page>
@@ -62,6 +76,7 @@ const keyName = ({ key_id, key_name }: IntakeCount) =>
 
 const keyAndCount: Column<IntakeCount>[] = [
   { title: "Key", cell: keyName },
+  { title: "Signal", cell: ({ signal }) => signal },
   { title: "Records", kind: "number", cell: ({ records }) => countText(records) },
   { title: "Latest", kind: "number", cell: ({ last }) => <Moment time={last} /> },
 ];

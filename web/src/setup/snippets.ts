@@ -9,7 +9,30 @@ const portOf = (url: string) => new URL(url).port || (url.startsWith("https:") ?
 /** Elastic's shippers take an address without a port to mean 9200. */
 const withPort = (url: string) => (new URL(url).port ? url : `${url}:${portOf(url)}`);
 
-export const snippets = {
+export const sdkVariables = (signal: string) => (url: string, key: string) =>
+  `export OTEL_SERVICE_NAME=my-app
+export OTEL_${signal}_EXPORTER=otlp
+export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
+export OTEL_EXPORTER_OTLP_ENDPOINT=${url}
+export OTEL_EXPORTER_OTLP_HEADERS='Authorization=Bearer%20${key}'`;
+
+export const collector = (pipeline: string): Snippet => ({
+  title: "Collector",
+  lead: `Add this exporter to an OpenTelemetry Collector, and name it in the ${pipeline} pipeline. Older ones call it otlphttp.`,
+  code: (url, key) => `exporters:
+  otlp_http/plimsoll:
+    endpoint: ${url}
+    headers:
+      Authorization: Bearer ${key}
+
+service:
+  pipelines:
+    ${pipeline}:
+      receivers: [otlp]
+      exporters: [otlp_http/plimsoll]`,
+});
+
+export const logSnippets = {
   curl: {
     title: "curl",
     lead: "Send one line from a terminal. The same address takes JSON lines, a JSON array or plain text.",
@@ -20,27 +43,9 @@ export const snippets = {
   sdk: {
     title: "OpenTelemetry SDK",
     lead: "Set these for a program in any language that sends its logs through an OpenTelemetry SDK.",
-    code: (url, key) => `export OTEL_SERVICE_NAME=my-app
-export OTEL_LOGS_EXPORTER=otlp
-export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
-export OTEL_EXPORTER_OTLP_ENDPOINT=${url}
-export OTEL_EXPORTER_OTLP_HEADERS='Authorization=Bearer%20${key}'`,
+    code: sdkVariables("LOGS"),
   },
-  collector: {
-    title: "Collector",
-    lead: "Add this exporter to an OpenTelemetry Collector, and name it in the logs pipeline. Older ones call it otlphttp.",
-    code: (url, key) => `exporters:
-  otlp_http/plimsoll:
-    endpoint: ${url}
-    headers:
-      Authorization: Bearer ${key}
-
-service:
-  pipelines:
-    logs:
-      receivers: [otlp]
-      exporters: [otlp_http/plimsoll]`,
-  },
+  collector: collector("logs"),
   vector: {
     title: "Vector",
     lead: "Add this sink to Vector, with your own sources as its inputs.",

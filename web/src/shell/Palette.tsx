@@ -1,6 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { Bookmark, Folder, LogOut, Plug, ScrollText, Search, Settings, SunMoon } from "lucide-react";
+import {
+  Bookmark,
+  Box,
+  Boxes,
+  ChartNoAxesGantt,
+  Folder,
+  LogOut,
+  Network,
+  Plug,
+  ScrollText,
+  Search,
+  Settings,
+  SunMoon,
+} from "lucide-react";
 import { Fragment, useState } from "react";
 import { read } from "../api/queries";
 import { signOut, useProject } from "../api/session";
@@ -9,14 +22,30 @@ import { Dialog } from "../ui/Dialog";
 import { type Choice, Picker } from "../ui/Picker";
 import { themePreference, themes } from "../ui/theme";
 import { parseQuery, type Query } from "./address";
+import { explorerPaths, useCarried } from "./carried";
 import { useProjectChoices } from "./projectChoices";
 
-const logViews: Record<string, Query> = {
-  Logs: {},
-  Errors: { q: "level:>=error" },
-  "Live tail": { live: "1" },
-  Patterns: { view: "patterns" },
-};
+const pages = [
+  { label: "Logs", icon: ScrollText, to: explorerPaths.logs, search: {} },
+  { label: "Errors", icon: ScrollText, to: explorerPaths.logs, search: { q: "level:>=error" } },
+  {
+    label: "Live tail",
+    icon: ScrollText,
+    to: explorerPaths.logs,
+    search: { live: "1", from: undefined, to: undefined },
+  },
+  { label: "Patterns", icon: ScrollText, to: explorerPaths.logs, search: { view: "patterns" } },
+  { label: "Traces", icon: ChartNoAxesGantt, to: explorerPaths.spans, search: {} },
+  {
+    label: "Slowest requests",
+    icon: ChartNoAxesGantt,
+    to: explorerPaths.spans,
+    search: { q: "category:request", sort: "-duration_ms" },
+  },
+  { label: "Failing spans", icon: ChartNoAxesGantt, to: explorerPaths.spans, search: { q: "status:error" } },
+  { label: "Services", icon: Boxes, to: "/projects/$project/services", search: {} },
+  { label: "Service map", icon: Network, to: "/projects/$project/services", search: { view: "map" } },
+] as const;
 
 /** Every page, saved search and project, from the keyboard. */
 export function Palette({ onClose }: { onClose: () => void }) {
@@ -25,15 +54,17 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
   const [typed, setTyped] = useState("");
   const saved = useQuery(read("/projects/{project}/searches", { project: id })).data?.rows ?? [];
+  const lately = { project: id, from: "now-7d", limit: 1000, percentiles: false };
+  const running = useQuery(read("/projects/{project}/services", lately)).data?.rows ?? [];
+  const carried = useCarried();
   const showLogs = (search: Query) => () => navigate({ to: "/projects/$project/logs", params, search });
   const isTraceId = /^[0-9a-f]{32}$/i.test(typed);
 
   const choices: (Choice | false)[] = [
-    ...Object.entries(logViews).map(([label, search]) => ({
-      label,
+    ...pages.map(({ to, search, ...page }) => ({
+      ...page,
       group: "Pages",
-      icon: ScrollText,
-      choose: showLogs(search),
+      choose: () => navigate({ to, params, search: { ...carried, ...search } }),
     })),
     !services && {
       label: "Set-up",
@@ -41,12 +72,18 @@ export function Palette({ onClose }: { onClose: () => void }) {
       icon: Plug,
       choose: () => navigate({ to: "/projects/$project/setup", params }),
     },
-    ...saved.map(({ id, name, state }) => ({
+    ...saved.map(({ id, name, signal, state }) => ({
       id,
       label: name,
       group: "Saved searches",
       icon: Bookmark,
-      choose: showLogs(parseQuery(state)),
+      choose: () => navigate({ to: explorerPaths[signal], params, search: parseQuery(state) }),
+    })),
+    ...(typed ? running : []).map(({ group: { service = "" } }) => ({
+      label: service,
+      group: "Services",
+      icon: Box,
+      choose: () => navigate({ to: "/projects/$project/service", params, search: { ...carried, service } }),
     })),
     ...useProjectChoices().map((choice) => ({ ...choice, group: "Projects", icon: Folder })),
     ...useSections().map(({ section, title }) => ({
@@ -74,6 +111,12 @@ export function Palette({ onClose }: { onClose: () => void }) {
       icon: Search,
       choose: showLogs({ q: typed }),
     },
+    typed !== "" && {
+      label: `Search spans for ${typed}`,
+      group: "Search",
+      icon: Search,
+      choose: () => navigate({ to: explorerPaths.spans, params, search: { ...carried, q: typed } }),
+    },
   ];
   return (
     <Dialog title="Go to" bare onClose={onClose}>
@@ -90,8 +133,9 @@ export function Palette({ onClose }: { onClose: () => void }) {
 const shortcuts = {
   "/": "Search",
   "⌘K or Ctrl K": "Go to a page, project or saved search",
-  j: "Next line",
-  k: "Previous line",
+  j: "Next line or span",
+  k: "Previous line or span",
+  t: "Open the span's trace",
   Esc: "Leave the search bar, or close the details",
   l: "Start or stop the live tail",
   r: "Refresh",

@@ -1,14 +1,27 @@
 import { Link, Outlet, useNavigate, useParams } from "@tanstack/react-router";
-import { ChevronsUpDown, CircleUser, Command, Keyboard, LogOut, Moon, Plus, Sun, UserRound } from "lucide-react";
+import {
+  ChevronsUpDown,
+  CircleUser,
+  Command,
+  Keyboard,
+  LogOut,
+  Moon,
+  Plug,
+  Plus,
+  Settings,
+  Sun,
+  UserRound,
+} from "lucide-react";
 import { lazy, Suspense, useEffect, useState } from "react";
 import { ProjectContext, signOut, useOrganisation, useProject, useSession } from "../api/session";
 import { Button, IconButton } from "../ui/Button";
-import { useKeys } from "../ui/hooks";
+import { useKeys, usePhone } from "../ui/hooks";
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui/Menu";
 import { Picker } from "../ui/Picker";
 import { Popover } from "../ui/Popover";
 import { preference } from "../ui/preference";
 import { themePreference, useTheme } from "../ui/theme";
+import { useCarried } from "./carried";
 import { NotFound } from "./DeadEnds";
 import mark from "./mark.svg";
 import { useProjectChoices } from "./projectChoices";
@@ -41,7 +54,10 @@ function TopBar() {
   const { id, services } = useProject();
   const { user, version } = useSession();
   const params = { project: String(id) };
-  const navigate = useNavigate();
+  const carrying = { params, search: useCarried(), activeOptions: { includeSearch: false } };
+  const [navigate, isPhone] = [useNavigate(), usePhone()];
+  const showSettings = (section: string) => () =>
+    navigate({ to: "/projects/$project/settings/$section", params: { ...params, section } });
   const [shown, show] = useState<"palette" | "shortcuts">();
   const close = () => show(undefined);
   useKeys({ "Mod+k": () => show(shown ? undefined : "palette"), "?": () => show("shortcuts") });
@@ -52,18 +68,24 @@ function TopBar() {
       <img src={mark} alt="Plimsoll" width={22} height={22} />
       <ProjectSwitcher />
       <nav aria-label="Pages">
-        <Link to="/projects/$project/logs" params={params}>
+        <Link to="/projects/$project/logs" {...carrying}>
           Logs
         </Link>
+        <Link to="/projects/$project/traces" {...carrying}>
+          Traces
+        </Link>
+        <Link to="/projects/$project/services" {...carrying} className="services-link">
+          Services
+        </Link>
         {!services && (
-          <Link to="/projects/$project/setup" params={params}>
+          <Link to="/projects/$project/setup" params={params} className="secondary">
             Set-up
           </Link>
         )}
         <Link
           to="/projects/$project/settings/$section"
           params={{ ...params, section: "project" }}
-          className="settings-link"
+          className="settings-link secondary"
         >
           Settings
         </Link>
@@ -79,12 +101,17 @@ function TopBar() {
         </Button>
         <Menu trigger={<IconButton icon={CircleUser} label="Your account" />}>
           <MenuLabel>{user?.email}</MenuLabel>
-          <MenuItem
-            icon={UserRound}
-            onSelect={() =>
-              navigate({ to: "/projects/$project/settings/$section", params: { ...params, section: "account" } })
-            }
-          >
+          {isPhone && !services && (
+            <MenuItem icon={Plug} onSelect={() => navigate({ to: "/projects/$project/setup", params })}>
+              Set-up
+            </MenuItem>
+          )}
+          {isPhone && (
+            <MenuItem icon={Settings} onSelect={showSettings("project")}>
+              Settings
+            </MenuItem>
+          )}
+          <MenuItem icon={UserRound} onSelect={showSettings("account")}>
             Account
           </MenuItem>
           <MenuItem icon={otherTheme === "dark" ? Moon : Sun} onSelect={() => themePreference.set(otherTheme)}>

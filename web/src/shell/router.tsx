@@ -47,6 +47,8 @@ const home = createRoute({
 const project = createRoute({ getParentRoute: () => signedIn, path: "projects/$project", component: ProjectShell });
 const inProject = { getParentRoute: () => project };
 
+const services = () => import("../services/pages");
+
 const projectPages = [
   createRoute({
     ...inProject,
@@ -61,6 +63,13 @@ const projectPages = [
     path: "traces/$trace",
     component: lazyRouteComponent(() => import("../trace/TracePage"), "TracePage"),
   }),
+  createRoute({
+    ...inProject,
+    path: "traces",
+    component: lazyRouteComponent(() => import("../spans/SpansPage"), "SpansPage"),
+  }),
+  createRoute({ ...inProject, path: "services", component: lazyRouteComponent(services, "ServicesPage") }),
+  createRoute({ ...inProject, path: "service", component: lazyRouteComponent(services, "ServicePage") }),
   createRoute({
     ...inProject,
     path: "setup",
