@@ -1,6 +1,13 @@
 import { expect, test } from "vitest";
 import { box, layOut } from "./layout";
 
+// Node 20 lacks what every supported browser has.
+Map.groupBy ??= (items, keyOf) =>
+  [...items].reduce((groups, item, index) => {
+    const key = keyOf(item, index);
+    return groups.set(key, [...(groups.get(key) ?? []), item]);
+  }, new Map());
+
 const linksOf = (text: string) => text.split(" ").map(([from = "", to = ""]) => ({ from, to }));
 
 test("callers stand to the left of what they call", () => {
