@@ -90,7 +90,7 @@ func TestEverySpanQueryHasSomethingToFind(t *testing.T) {
 	}
 }
 
-func TestP95OfSpansIsHeldToTheNearestRank(t *testing.T) {
+func TestP95OfSpansIsHeldToTheExactValue(t *testing.T) {
 	times := requestTimes{millis: map[routeName]*[]float32{}}
 	for i := range 20 {
 		times.add(&corpus.Span{Pod: &corpus.Pod{Service: "cart"}, Operation: "GET /", Duration: time.Duration(i+1) * 100 * time.Millisecond})
@@ -98,8 +98,8 @@ func TestP95OfSpansIsHeldToTheNearestRank(t *testing.T) {
 	answer := func(count, p95 string) Record {
 		return Record{corpus.ServiceKey: "cart", operationField: "GET /", ValueField: count, p95Field: p95}
 	}
-	accepts(t, times.truth(), answer("20", "1918"))
-	refuses(t, times.truth(), "p95 of 1920", answer("20", "1920"))
+	accepts(t, times.truth(), answer("20", "1924"))
+	refuses(t, times.truth(), "p95 of 1925", answer("20", "1925"))
 	refuses(t, times.truth(), "p95 of ,", answer("20", ""))
 	refuses(t, times.truth(), "has 19", answer("19", "1900"))
 }

@@ -111,7 +111,7 @@ func (f failures) truth() Truth { return f.counts.truth("") }
 
 type routeName struct{ service, operation string }
 
-// requestTimes keeps four bytes for each request, since an exact rank needs them all.
+// requestTimes keeps four bytes for each request, since an exact percentile needs them all.
 type requestTimes struct {
 	sampled bool
 	millis  map[routeName]*[]float32
@@ -138,7 +138,9 @@ func (r requestTimes) truth() Truth {
 	for route, times := range r.millis {
 		slices.Sort(*times)
 		name, count := route.service+" "+route.operation, len(*times)
-		exact := float64((*times)[int(math.Ceil(float64(95*count)/100))-1])
+		whole, fraction := math.Modf(0.95 * float64(count-1))
+		below, above := float64((*times)[int(whole)]), float64((*times)[min(int(whole)+1, count-1)])
+		exact := below + fraction*(above-below)
 		truth.Groups[name], truth.P95[name] = Bounds{float64(count), float64(count)}, Bounds{exact * (1 - ValueTolerance), exact * (1 + ValueTolerance)}
 		if r.sampled {
 			truth.P95[name] = sampledP95(*times)
