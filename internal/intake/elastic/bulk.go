@@ -60,7 +60,7 @@ func (b *bulk) read(body []byte) *intake.Refusal {
 		switch line = bytes.TrimSpace(line); {
 		case b.batch.Failed():
 			return nil
-		case len(line) == 0:
+		case len(line) == 0 && !awaitsDocument:
 		case awaitsDocument:
 			awaitsDocument = false
 			if refusal := b.add(line); refusal != nil {
@@ -129,6 +129,9 @@ func appendField(fields []intake.Field, key, text []byte) []intake.Field {
 }
 
 func (b *bulk) add(source []byte) (refusal *intake.Refusal) {
+	if len(source) == 0 {
+		return errNoDocument
+	}
 	if b.verb == update {
 		if source, refusal = b.upserted(source); refusal != nil {
 			return refusal

@@ -80,6 +80,15 @@ func TestACutOffDocumentFailsAlone(t *testing.T) {
 	h.WantCounts(map[string]int{"accepted": 2, "malformed": 1})
 }
 
+func TestAnEmptyDocumentFailsAlone(t *testing.T) {
+	h := newHarness(t)
+	reply := h.Post(endpoint, lines(
+		`{"create":{}}`, "", `{"create":{}}`, `{"message":"1"}`, "",
+		`{"update":{}}`, " \r", `{"index":{}}`, "", `{"index":{}}`, `{"message":"2"}`))
+	wantItems(t, reply, "create:400:malformed create:201 update:400:malformed index:400:malformed index:201")
+	h.WantRows("message(1)", "message(2)")
+}
+
 func TestDeflateIsZlib(t *testing.T) {
 	var body bytes.Buffer
 	writer := zlib.NewWriter(&body)
