@@ -13,9 +13,11 @@ var (
 	numberListBytes = setOf(digitChars + quoteChars + `\, -`)
 	// What may stand between a name and its number: `id=`, `"id": "`, `order #`, `orders/`.
 	nameGapBytes = setOf(quoteChars + ` =:>#/\[(`)
+	// All but a word's bytes, save the n, r and t that end a written line break or tab.
+	beforeCard = setWithout("abcdefghijklmopqsuvwxyz" + upperChars + digitChars + "_")
 	// cardStart is the scanner's anchor for cards: the byte before a number and its first twelve.
 	cardStart = [...]*byteSet{
-		setWithout(alphanumericChars + "_"), setOf("23456"), digits, digits, digits,
+		beforeCard, setOf("23456"), digits, digits, digits,
 		digitOrGap, digits, digits, digits, digits, digitOrGap, digits, digitOrGap,
 	}
 )
@@ -79,6 +81,9 @@ func passesLuhn(number []byte) bool {
 }
 
 func (m *masker) maskCard(start int) {
+	if letters[m.at(start-1)] && m.at(start-2) != '\\' {
+		return
+	}
 	end := m.groupedCardEnd(start)
 	if end == 0 {
 		end = m.plainCardEnd(start)

@@ -182,6 +182,18 @@ var textCases = []string{
 	"ID\x1b[32m«" + awsKey + "»\x1b[0mOK paid\x1b[32m«" + visa + "»\x1b[0m1 page\x1b[1mtoken\x1b[0m=«abc»",
 	"Authorization\x1b[0m: \x1b[1mBearer\x1b[0m «abc»\x1b[0m \x1b[2J\x1b[3",
 
+	// rsyslog's escapes.
+	keyBegins + `#012«` + random(64) + `#012` + random(20) + `==»#015#012` + keyEnds,
+	keyBegins + `#012«Proc-Type: 4,ENCRYPTED#012#012` + random(64) + `#012` + random(64) + `»`,
+	`GET /#015#012Cookie: a=«b»; c=«d»#015#012Authorization: Bearer «abc»#015#012Host: a`,
+	`invoice #0123#012«` + visa + `»#011«` + awsKey + `»#012«` + jwt + `»#012ok`,
+	`a#012pass=«hunter2»#012token:#011«abc123»#012password: «correct horse»#012b`,
+	`#033[36mpassword#033[0m=«hunter2» a#033[1m«` + awsKey + "»\x1b[0m#012#033[2J#01",
+	`password=«a#033b» token:#033[0m «abc123»`,
+	`password="«a#012b»" token=«#0123abc» db` + urlOpening + `bob:«pass#0123»@host`,
+	`invoice #0123#012paid#012password = $1#012#011AND token = ?#012failed to get token: EOF#012at a`,
+	`paid\n«` + visa + `»\t«` + visa + `» n` + visa,
+
 	// Names that only resemble those of secrets.
 	`input_tokens=12 max_tokens=4096 token_count=3 token_type=Bearer tokenizer=bpe`,
 	`next_page_token=abc123 NextToken=abc123 time_to_first_token=0.25 token=12`,

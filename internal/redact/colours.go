@@ -10,9 +10,16 @@ var (
 )
 
 // skipColours passes over the terminal colour codes at i, and reports whether they alone divide two words.
-func skipColours(text []byte, i int) (end int, divide bool) {
-	for end = i; hasPrefix(text[end:], "\x1b["); {
-		last := colourParameters.skip(text, end+2)
+// With octal, a code may also begin with rsyslog's spelling of the escape byte.
+func skipColours(text []byte, i int, octal bool) (end int, divide bool) {
+	for end = i; ; {
+		bracket := end + 1
+		if octal && hasPrefix(text[end:], octalEscape+"[") {
+			bracket = end + octalLength
+		} else if !hasPrefix(text[end:], "\x1b[") {
+			break
+		}
+		last := colourParameters.skip(text, bracket+1)
 		if byteAt(text, last) != 'm' {
 			break
 		}
@@ -31,7 +38,7 @@ func appendUncoloured(dst, text []byte) []byte {
 		}
 		start := i + length
 		dst = append(dst, text[i:start]...)
-		end, divide := skipColours(text, start)
+		end, divide := skipColours(text, start, false)
 		if divide || end == start {
 			dst = append(dst, escape)
 		}
@@ -43,13 +50,14 @@ func appendUncoloured(dst, text []byte) []byte {
 type colouredText struct {
 	text             []byte
 	at, uncolouredAt int
+	octal            bool // that form is decoded too
 }
 
 // appendUpTo advances to a position in the uncoloured form. It appends the colour codes on the way, and
 // the text between them unless that is hidden.
 func (c *colouredText) appendUpTo(dst []byte, position int, hidden bool) []byte {
 	for {
-		end, divide := skipColours(c.text, c.at)
+		end, divide := skipColours(c.text, c.at, c.octal)
 		dst, c.at = append(dst, c.text[c.at:end]...), end
 		if divide {
 			c.uncolouredAt++
@@ -57,10 +65,16 @@ func (c *colouredText) appendUpTo(dst []byte, position int, hidden bool) []byte 
 		if c.uncolouredAt >= position {
 			return dst
 		}
-		if !hidden {
-			dst = append(dst, c.text[c.at])
+		next := c.at + 1
+		if c.octal {
+			if _, found := octalAt(c.text, c.at); found {
+				next = c.at + octalLength
+			}
 		}
-		c.at++
+		if !hidden {
+			dst = append(dst, c.text[c.at:next]...)
+		}
+		c.at = next
 		c.uncolouredAt++
 	}
 }

@@ -26,7 +26,8 @@ const (
 	password
 )
 
-func (r Rule) namesSecret() bool { return r >= signature }
+// NamesSecret reports whether the name is that of a secret.
+func (r Rule) NamesSecret() bool { return r >= signature }
 
 // namePatterns lists how names end, in lower case and without separators. A pattern begins at a word
 // of the name, or anywhere if it starts with *. The longest that fits decides.

@@ -41,7 +41,7 @@ func (m *masker) maskNamed(anchor int) {
 			p.nameStart = first
 		}
 	}
-	if p.rule = RuleFor(m.text[p.nameStart:p.nameEnd]); p.rule.namesSecret() && m.canHoldSecret(p) {
+	if p.rule = RuleFor(m.text[p.nameStart:p.nameEnd]); p.rule.NamesSecret() && m.canHoldSecret(p) {
 		m.maskValue(p, start)
 	}
 }
@@ -183,7 +183,7 @@ func (m *masker) maskBare(p pair, start int) {
 		return
 	}
 	end := p.link.valueEnd(m.near(start), start)
-	if !p.rule.isSecret(m.text[start:end]) || m.isNotAValue(p, start, end) {
+	if !p.rule.isSecret(m.text[start:end]) || p.link != element && m.wasJudgedDecoded(m.text[start:end]) || m.isNotAValue(p, start, end) {
 		return
 	}
 	m.mask(start, m.passphraseEnd(p, start, p.link.valueEnd(m.text, start)))

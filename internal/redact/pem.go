@@ -6,7 +6,7 @@ const pemBegin = "-----BEGIN "
 
 var (
 	pemLabelBytes = setOf(upperChars + digitChars + " ")
-	pemBodyBytes  = setOf(alphanumericChars + "+/=\\ \t\r\n")
+	pemBodyBytes  = setOf(alphanumericChars + "+/=\\ \t\r\n\x00")
 )
 
 // maskPrivateKey masks what lies between a PEM block's first and last line.

@@ -55,7 +55,7 @@ type masker struct {
 	text    []byte
 	scratch *[]byte
 	copied  int // text before this is in scratch or masked
-	// The original, if text is its uncoloured form.
+	// The original, if text is its uncoloured or decoded form.
 	coloured colouredText
 
 	// Where the last name, would-be JWT and card number ended.
@@ -67,11 +67,26 @@ type masker struct {
 
 // maskFrom completes the pass in which s has just reported hits.
 func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte) (masked []byte, changed bool) {
+	if indexOctal(text) >= 0 {
+		if masked, changed = maskOnce(s, hits, text, scratch, true); changed {
+			return masked, true
+		}
+	}
+	// What looks like an escape may be part of a secret, as in user:pass#0123@host.
+	return maskOnce(s, hits, text, scratch, false)
+}
+
+// maskOnce reads text with rsyslog's escapes decoded if octal, or else as it is spelled.
+func maskOnce(s scanner, hits uint64, text []byte, scratch *[]byte, octal bool) (masked []byte, changed bool) {
 	base := len(*scratch)
 	m := masker{text: text, scratch: scratch}
-	if bytes.IndexByte(text, escape) >= 0 {
+	if octal {
+		*scratch = appendDecoded(*scratch, text)
+	} else if bytes.IndexByte(text, escape) >= 0 {
 		*scratch = appendUncoloured(*scratch, text)
-		m.text, m.coloured.text = (*scratch)[base:], text
+	}
+	if octal || len(*scratch) > base {
+		m.text, m.coloured = (*scratch)[base:], colouredText{text: text, octal: octal}
 		s = scanner{card: 1}
 		hits = s.next(m.text)
 	}

@@ -43,7 +43,7 @@ func TestEarlierResultsStayValid(t *testing.T) {
 
 func TestCleanTextIsNotCopied(t *testing.T) {
 	for _, c := range textCases {
-		if strings.Contains(c, "«") {
+		if strings.Contains(c, "«") || indexOctal([]byte(c)) >= 0 { // escapes are decoded in the scratch
 			continue
 		}
 		var scratch, got []byte
@@ -73,7 +73,7 @@ func TestEverySecretNameIsFoundInText(t *testing.T) {
 	for rule, list := range namePatterns {
 		for name := range strings.FieldsSeq(strings.ReplaceAll(list, "*", "")) {
 			input, want := split("?" + name + "=«" + random(12) + "»")
-			if got := redacted(input); rule.namesSecret() && got != want {
+			if got := redacted(input); rule.NamesSecret() && got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		}
@@ -155,6 +155,7 @@ func TestRepetitiveInputTakesLinearTime(t *testing.T) {
 		"@tcp(", "IDENTIFIED BY ", "grant identified by ", "Authorization: Basic a=b,", "4", "4111 ", visa + " ", "id=" + visa + ",", `\`, " ", "[", `{"a":`,
 		keyBegins, keyBegins + "MII", "token%3D", "token=" + Mask, "a,", "%",
 		"\x1b", "\x1b[0m", "a\x1b[0m", "\x1b[1;", "\x1b[1mpwd\x1b[0m=x ", "token -> ", "://a@", "failed token: Aaa",
+		"#", "#012", "#033[0m", "#033[1;", "pwd=x#012", "pwd=?#012",
 	}
 	for _, opening := range []string{"", "password=", `token="`, "Cookie: a=b; "} {
 		for _, unit := range units {

@@ -18,6 +18,7 @@ const (
 	hitPEM
 	hitJWT
 	hitColour // has no rule, but makes Text look behind the colour codes
+	hitOctal  // the same for rsyslog's escapes
 	hitName
 	hitShape = hitName + len(nameAnchors)
 )
@@ -30,7 +31,7 @@ var nameAnchors = [...]string{
 // The anchors of the phrases, in any letter case.
 var phraseAnchors = [hitName]string{
 	hitURL: ":[/\\][/\\]", hitDSN: "@tcp", hitBearer: "bear", hitBasic: "sic ",
-	hitSQL: "iden", hitPEM: "-beg", hitJWT: "eyj", hitColour: "\x1b[[]",
+	hitSQL: "iden", hitPEM: "-beg", hitJWT: "eyj", hitColour: "\x1b[[]", hitOctal: "#0[13][1235]",
 }
 
 // pattern gives the bytes allowed at each position.

@@ -60,7 +60,7 @@ func (p *parser) parse(line []byte, arrival time.Time) {
 }
 
 func (p *parser) record(arrival time.Time) intake.Record {
-	record := intake.Record{Time: p.time, SeverityText: p.severity, Message: event.StringValue(maskBehindEscapes(p.text)), Fields: p.fields}
+	record := intake.Record{Time: p.time, SeverityText: p.severity, Message: event.StringValue(p.text), Fields: p.fields}
 	if p.time.IsZero() {
 		record.Time = arrival
 	}
