@@ -66,6 +66,16 @@ func TestRFC3164(t *testing.T) {
 	}
 }
 
+func TestTheNameOfASecretIsNoTag(t *testing.T) {
+	reads := reader(t)
+	reads(`<14>Mar  4 10:00:00 web1 password: x`, `09:00:00|web1||info||password: [REDACTED]`)
+	reads(`<14>Mar  4 10:00:00 api_key: "a b" set`, `09:00:00|192.0.2.1||info||api_key: "[REDACTED]" set`)
+	reads(`<14>Mar  4 10:00:00 web1 Cookie: a=b`, `09:00:00|web1||info||Cookie: a=[REDACTED]`)
+	reads(`<14>Mar  4 10:00:00 web1 passwd: password updated successfully`, `09:00:00|web1|passwd|info||password updated successfully`)
+	reads(`<14>Mar  4 10:00:00 web1 auth: sent token=abc123`, `09:00:00|web1|auth|info||sent token=[REDACTED]`)
+	reads(`<14>Mar  4 10:00:00 web1 passwd[7]: done2`, `09:00:00|web1|passwd|info|process.pid=7|done2`)
+}
+
 func TestCisco(t *testing.T) {
 	reads := reader(t)
 	const text, rest = `%SYS-5-CONFIG_I: done`, `syslog.msgid="SYS-5-CONFIG_I"|%SYS-5-CONFIG_I: done`

@@ -2,10 +2,12 @@ package syslog
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/dates"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/redact"
 )
 
 // read3164 reads TIMESTAMP HOST TAG[PID]: TEXT, of which senders leave out any part.
@@ -17,7 +19,7 @@ func (p *parser) read3164(text []byte) {
 		rest = text
 	}
 	// Without a header, a word and a colon are more likely the start of the text, as in "error: disk full".
-	if app, pid, after, ok := cutTag(rest); ok && (hasTime || pid != nil) {
+	if app, pid, after, ok := cutTag(rest); ok && (pid != nil || hasTime && !namesSecret(app, rest, after)) {
 		p.app, rest = app, after
 		p.addProcess(pid)
 	}
@@ -118,6 +120,16 @@ func cutTag(text []byte) (app, pid, rest []byte, ok bool) {
 		word = name
 	}
 	return word, pid, rest, ok && len(word) > 0 && len(word) <= maxNameBytes && word[0] != '%' && !bytes.ContainsAny(word, `="{`)
+}
+
+// namesSecret reports whether what looks like the tag of line is the name of a secret in its text, as in
+// "password: x". Redaction would miss that secret without it.
+func namesSecret(tag, line, text []byte) bool {
+	if !redact.RuleFor(tag).NamesSecret() {
+		return false
+	}
+	var scratch []byte
+	return !bytes.Equal(redact.Text(line, &scratch), slices.Concat(line[:len(line)-len(text)], redact.Text(text, &scratch)))
 }
 
 // ciscoMnemonic returns the SYS-5-CONFIG_I of "%SYS-5-CONFIG_I: Configured".
