@@ -132,6 +132,23 @@ var textCases = []string{
 	`ALTER ROLE bob WITH ENCRYPTED PASSWORD '«x»' LOGIN`,
 	`SET PASSWORD = PASSWORD('«x»')`,
 	`UPDATE users SET password = '«x»' WHERE id = 1`,
+	`alter user a with password E'«x»'`,
+	`create role a identified by '«x»'`,
+	`ALTER USER a IDENTIFIED BY '«x»' REPLACE '«y»'`,
+	`SET PASSWORD FOR 'a'@'h' = '«x»'`,
+	`WHERE password <> '«x»' OR password != '«x»' OR password = crypt('«x»', salt) OR password=md5('«x»')`,
+	`jdbc:oracle:thin:scott/«ti@ger»@db:1521/x jdbc:oracle:thin:@db:1521/x within:a/b@c`,
+	`SELECT dblink('password=«hunter2»') WHERE token=«abc123» AND password=«$2b$10$abc»`,
+	`reset password=«@Password1» where token=«a.b»`,
+	`SET PASSWORD=«@secret» RESET token=«a.b»`,
+
+	// Statements without secrets.
+	`UPDATE u SET password=$1,token=$2,secret = $3, api_key = $120 WHERE token = $4::uuid;`,
+	`WHERE token = ?1 AND token = @__token_0 AND password=@Password1 AND token = :token_1 AND secret = #{s}`,
+	`select 1 from a join b on a.token=b.token where password=:pw`,
+	`DO UPDATE SET token=EXCLUDED.token, password=VALUES(password), token = DEFAULT`,
+	`WHERE token=ANY($1) AND password=crypt($1, password) AND token = (SELECT 1) AND password != ?`,
+	`CREATE USER a IDENTIFIED BY ?; ALTER USER a PASSWORD $1; SET PASSWORD FOR a = ?`,
 
 	// Shapes.
 	`got «` + jwt + `».`,

@@ -9,7 +9,7 @@ type quote struct {
 // openQuote reads the quote at i, if any, and returns where its content starts.
 func (m *masker) openQuote(i int) (int, quote) {
 	text := m.near(i)
-	i += prefixLength(text[i:], "some(", "b", "u", "n") // Rust's Some("x"), Python's b'x', SQL's N'x'
+	i += prefixLength(text[i:], "some(", "b", "u", "n", "e") // Rust's Some("x"), Python's b'x', SQL's N'x' and E'x'
 	mark := backslashes.skip(text, i)
 	if !quotes[m.at(mark)] {
 		return 0, quote{}

@@ -68,7 +68,7 @@ func (j *jsonMasker) array(r Rule) {
 		next = r
 		// A command's arguments: ["--password","x"].
 		if hasPrefix(element, "-") && nameBytes.all(element) {
-			if flag := RuleFor(element); flag >= token {
+			if flag := RuleFor(element); flag >= ambiguous {
 				next = flag
 			}
 		}

@@ -12,6 +12,7 @@ const (
 	plain      Rule = iota // says nothing: the value is searched like any text
 	qualifier              // says nothing by itself, like value; in an object, the object's name decides
 	identifier             // an id or a measure, even if it passes for a card number
+	statement              // a database's, which may be a Redis command
 	card                   // a card number if valid, even as a number
 
 	// The rest name secrets, with rising certainty. isSecret says what each lets stand.
@@ -45,6 +46,7 @@ var namePatterns = map[Rule]string{
 	ambiguous:     `pass auth credential credentials creds secrets`,
 	signature:     `sig signature`,
 	card:          `*card cards *cardnumber *cardnum cardno cardnumbers ccnumber ccnum cc pan primaryaccountnumber`,
+	statement:     `dbstatement dbquerytext`,
 	identifier: `id ids uuid guid traceid spanid orderid userid requestid hash checksum imei iccid sku ean isbn gtin
 		barcode serial serialnumber order orders ordernumber orderno invoice invoices invoicenumber tracking
 		trackingnumber timestamp ts time nano nanos ns micros offset seq sequence sequencenumber seed bytes size count`,

@@ -34,6 +34,7 @@ func (m *masker) maskNamed(anchor int) {
 	}
 	var start int
 	if p.link, start = m.linkAfter(p); p.link == unlinked || m.at(p.nameEnd-1) == '.' {
+		m.maskSetPassword(p)
 		return
 	}
 	if p.link == colon && twoWordEndings.has(m.text[p.nameStart:p.nameEnd]) && m.followsWord(p.nameStart) {
@@ -65,6 +66,8 @@ func (m *masker) linkAfter(p pair) (link, int) {
 	switch next := m.at(closed); {
 	case sign > closed && hasPrefix(text[sign:], "-> ") && m.at(p.nameStart-1) != '/': // not a route and its status
 		return arrow, blanks.skip(text, sign+len("->"))
+	case prefixLength(text[sign:], "!=", "<>") > 0:
+		return adjacent, blanks.skip(text, sign+len("!="))
 	case hasPrefixFold(text[closed:], "%3d"):
 		return encoded, closed + len("%3d")
 	case closed > p.nameEnd:
@@ -73,6 +76,8 @@ func (m *masker) linkAfter(p pair) (link, int) {
 	case sign > closed && m.at(p.nameStart) == '-' && m.at(sign) != '-':
 		return flag, sign
 	case sign > closed && quotes[m.at(backslashes.skip(text, sign))]:
+		return adjacent, sign
+	case sign > closed && prefixLength(text[sign:], "e'", "n'") > 0:
 		return adjacent, sign
 	case next == '(' && m.at(closed+1) == '\'' && p.nameEnd-p.nameStart == len("password"):
 		return adjacent, closed + 1
@@ -111,6 +116,9 @@ func (m *masker) canHoldSecret(p pair) bool {
 	case signature:
 		before := m.at(p.nameStart - 1)
 		inQuery := before == '?' || before == '&' || before == ';' || m.at(p.nameStart-len(`\u0026`)) == '\\'
+		if p.nameStart == 0 && m.at(p.nameEnd) == '=' { // a query by itself, as in url.query
+			return looksRandom(m.text[p.nameEnd:bareEnd(m.near(p.nameEnd), p.nameEnd)])
+		}
 		return inQuery && m.at(p.nameEnd) == '='
 	case ambiguous:
 		isTestResult := hasPrefix(m.text[p.nameEnd-len("PASS"):], "PASS:")
@@ -126,6 +134,7 @@ func (m *masker) maskValue(p pair, start int) {
 	if hasPrefix(m.text[start:], Mask) {
 		return
 	}
+	start = m.skipHashCall(start)
 	isList := m.at(start) == '[' && !isPlaceholder(m.text[start:bareEnd(m.near(start), start)])
 	if isList {
 		start = blanks.skip(m.near(start), start+1)

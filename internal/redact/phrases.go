@@ -70,24 +70,17 @@ func (m *masker) maskDSNPassword(end int) {
 	}
 }
 
-// maskIdentifiedBy masks the password in SQL's IDENTIFIED [WITH method] BY 'password'.
-func (m *masker) maskIdentifiedBy(anchor int) {
-	i := anchor + prefixLength(m.text[anchor:], "identified ")
-	if i == anchor {
+// maskOraclePassword masks the password in jdbc:oracle:thin:user/password@host. user is where that begins.
+func (m *masker) maskOraclePassword(user int) {
+	const driver = "oracle:thin:"
+	slash := nameBytes.skip(m.near(user), user)
+	if m.at(slash) != '/' || !hasPrefixFold(m.text[max(0, user-len(driver)):], driver) {
 		return
 	}
-	if with := prefixLength(m.text[i:], "with "); with > 0 {
-		i = blanks.skip(m.near(i), urlPasswordBytes.skip(m.near(i), i+with))
-	}
-	by := prefixLength(m.text[i:], "by password ", "by ", "as ")
-	before := m.text[max(0, anchor-window):anchor]
-	isStatement := by > 0 && (containsFold(before, "create user") || containsFold(before, "alter user") || containsFold(before, "grant "))
-	if !isStatement && (by == 0 || !hasPrefix(m.text[anchor:], "IDENTIFIED")) {
-		return
-	}
-	if content, q := m.openQuote(i + by); q.mark != 0 {
+	rest := m.text[slash:urlPasswordBytes.skip(m.near(slash), slash)]
+	if content, q := m.openQuote(slash + 1); q.mark != 0 {
 		m.maskQuoted(password, content, q)
-	} else if isStatement && prefixLength(m.text[i+by:], "random ", "values ") == 0 {
-		m.mask(i+by, bareEnd(m.text, i+by))
+	} else {
+		m.mask(slash+1, slash+bytes.LastIndexByte(rest, '@'))
 	}
 }

@@ -29,7 +29,7 @@ func (m *masker) isNotAValue(p pair, start, end int) bool {
 	switch {
 	case p.link == element:
 		return false
-	case objectOpeners[value[0]] && m.opensObject(p, start, end), m.isBoundParameter(p, value):
+	case objectOpeners[value[0]] && m.opensObject(p, start, end), m.isBoundParameter(p, value), m.isOperand(p, start, end):
 		return true
 	case prefixLength(m.text[end:], ", apiversion", ",api_version") > 0:
 		return true // Kafka's protocol calls the type of a request its API key

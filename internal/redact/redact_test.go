@@ -155,7 +155,7 @@ func TestRepetitiveInputTakesLinearTime(t *testing.T) {
 		"@tcp(", "IDENTIFIED BY ", "grant identified by ", "Authorization: Basic a=b,", "4", "4111 ", visa + " ", "id=" + visa + ",", `\`, " ", "[", `{"a":`,
 		keyBegins, keyBegins + "MII", "token%3D", "token=" + Mask, "a,", "%",
 		"\x1b", "\x1b[0m", "a\x1b[0m", "\x1b[1;", "\x1b[1mpwd\x1b[0m=x ", "token -> ", "://a@", "failed token: Aaa",
-		"#", "#012", "#033[0m", "#033[1;", "pwd=x#012", "pwd=?#012",
+		"#", "#012", "#033[0m", "#033[1;", "pwd=x#012", "pwd=?#012", "SET pwd=$1,", "set password for ", "oracle:thin:a/",
 	}
 	for _, opening := range []string{"", "password=", `token="`, "Cookie: a=b; "} {
 		for _, unit := range units {

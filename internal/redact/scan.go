@@ -12,6 +12,7 @@ const (
 	hitCard = iota
 	hitURL
 	hitDSN
+	hitOracle
 	hitBearer
 	hitBasic
 	hitSQL
@@ -30,7 +31,7 @@ var nameAnchors = [...]string{
 
 // The anchors of the phrases, in any letter case.
 var phraseAnchors = [hitName]string{
-	hitURL: ":[/\\][/\\]", hitDSN: "@tcp", hitBearer: "bear", hitBasic: "sic ",
+	hitURL: ":[/\\][/\\]", hitDSN: "@tcp", hitOracle: "hin:", hitBearer: "bear", hitBasic: "sic ",
 	hitSQL: "iden", hitPEM: "-beg", hitJWT: "eyj", hitColour: "\x1b[[]", hitOctal: "#0[13][1235]",
 }
 
@@ -175,6 +176,8 @@ func (m *masker) inspect(hits uint64, end int) {
 			m.maskURLCredentials(start)
 		case hit == hitDSN:
 			m.maskDSNPassword(start)
+		case hit == hitOracle:
+			m.maskOraclePassword(end)
 		case hit == hitBearer:
 			m.maskBearer(start)
 		case hit == hitBasic:

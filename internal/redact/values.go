@@ -44,6 +44,8 @@ func (r Rule) applyToText(text []byte, scratch *[]byte) []byte {
 	case r == plain:
 	case r == identifier && idListBytes.all(text):
 		return text
+	case r == statement:
+		return maskRedis(Text(text, scratch), scratch)
 	case r == card && r.masksNumber(text), r > signature && r.isSecret(text):
 		return appendMask(scratch)
 	}

@@ -69,6 +69,28 @@ func TestAttributesThatStay(t *testing.T) {
 	stays(event.IntValue(4111111111111112), "card_number")
 }
 
+func TestSpanAttributes(t *testing.T) {
+	statements := []string{
+		`AUTH «x»`, `auth «bob x y»`, "hello 3 auth «default x»\r\nselect 1\nAUTH «y»", `MIGRATE h 6379 k 0 5 AUTH2 «bob x»`,
+		`CONFIG SET requirepass «x»`, `ACL SETUSER bob on >«x ~*»`, `ALTER USER a PASSWORD '«x»'`,
+		`AUTH`, `AUTH ? ?`, `AUTH [1 other arguments]`, `HELLO 3`, `CONFIG GET requirepass`, `GET auth x`, "SELECT id,\nauth FROM u WHERE token = ?",
+	}
+	for name, cases := range map[string][]string{
+		"db.statement": statements, "db.query.text": statements, "note": {`auth service started`},
+		"db.connection_string": {`Server=a;User Id=b;Password=«x»;`, `cache:6379,password=«x»,ssl=True`},
+		"url.full":             {"https" + urlOpening + `a:«x»@h/o?X-Amz-Security-Token=«abc»&X-Goog-Signature=«abc»&a=1`},
+		"url.query":            {`sig=«` + random(40) + `%3D»&sv=1`},
+	} {
+		for _, c := range cases {
+			input, want := split(c)
+			if got := RuleFor([]byte(name)).applied(text(input), new([]byte)).Text; string(got) != want {
+				t.Errorf("%s=%s\n got %s\nwant %s", name, input, got, want)
+			}
+			checkInvariants(t, input)
+		}
+	}
+}
+
 var jsonCases = []struct{ name, input, want string }{
 	{"a", `{"user":"bob","password":"x","n":1}`, `{"user":"bob","password":"[REDACTED]","n":1}`},
 	{"a", `[{"db":{"password":1234}},{},[],"password=x\ny"]`, `[{"db":{"password":"[REDACTED]"}},{},[],"password=[REDACTED]\ny"]`},
@@ -81,6 +103,8 @@ var jsonCases = []struct{ name, input, want string }{
 	{"cookies", `{"sid":"abc"}`, `{"sid":"[REDACTED]"}`},
 	{"card", `{"number":` + visa + `,"exp":12}`, `{"number":"[REDACTED]","exp":12}`},
 	{"args", `["db","--password","x","--token","-v","y"]`, `["db","--password","[REDACTED]","--token","-v","y"]`},
+	{"process.command_args", `["--pass","x1","--auth","ldap"]`, `["--pass","[REDACTED]","--auth","ldap"]`},
+	{"http.request.header.cookie", `["a=b; c=d"]`, `["[REDACTED]"]`},
 	{"env", `[{"name":"DB_PASSWORD","value":"x"},{"name":"A","value":"y"}]`, `[{"name":"DB_PASSWORD","value":"[REDACTED]"},{"name":"A","value":"y"}]`},
 }
 
