@@ -88,6 +88,7 @@ type Places struct {
 	byKey      map[string][]string
 	keysInSlot []int
 	count      int
+	hasTraits  bool
 	inFamily   map[string]int // placements, by pattern
 	full       []string       // the patterns of the families that are listed, apart from anyKey
 	runaways   []Runaway
@@ -126,6 +127,12 @@ func (p *Places) placementsIn(f family) int {
 	return p.inFamily[f.pattern]
 }
 
+func (p *Places) usesTraits() bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.hasTraits
+}
+
 func (p *Places) slotUse() []int {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
@@ -141,6 +148,7 @@ func (p *Places) add(placements ...clickhouse.Placement) {
 		}
 		p.byKey[placement.Key] = append(p.byKey[placement.Key], placement.Place)
 		p.count++
+		p.hasTraits = p.hasTraits || placement.Place == schema.Traits.Name
 		if pattern, isFamily := strings.CutPrefix(placement.Key, anyKey); !isFamily {
 			for _, f := range familiesOf(placement.Key) {
 				p.inFamily[f.pattern]++

@@ -18,6 +18,7 @@ type Columns struct {
 	layout          *clickhouse.Dictionary
 	other           *clickhouse.Texts
 	resource, scope *clickhouse.Dictionary
+	traits          *traits // nil if the table has none
 
 	placer  *placer // of the current project
 	placers []*placer
@@ -58,6 +59,9 @@ func NewColumns(block *clickhouse.Block, catalog *Catalog) *Columns {
 		other:    clickhouse.NewTexts(block, schema.OtherAttributes),
 		resource: clickhouse.NewDictionary(block, schema.Resource),
 		scope:    clickhouse.NewDictionary(block, schema.Scope),
+	}
+	if block.Table().Has(schema.Traits) {
+		c.traits = &traits{column: clickhouse.NewDictionary(block, schema.Traits)}
 	}
 	for _, slot := range schema.Slots {
 		column := slotColumn{name: append(event.AppendJSONString(nil, slot.Name), '\n')}
@@ -135,6 +139,9 @@ func (c *Columns) intern(column *clickhouse.Dictionary, place string, object eve
 func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys []*Key) {
 	c.resource.Set(row, origin.resource)
 	c.scope.Set(row, origin.scope)
+	if c.traits != nil {
+		attributes, keys = c.traits.set(row, c.placer, attributes, keys)
+	}
 	shape, other := c.shape[:0], c.leftover[:0]
 	for i, chosen := range c.choose(attributes, keys) {
 		value, slot := &attributes[i].Value, chosen.slot

@@ -14,6 +14,9 @@ type Reader struct{ slots []schema.Slot }
 
 // Reader is right for as long as the project uses no further slot.
 func (p *Places) Reader() (r Reader) {
+	if p.usesTraits() { // which read as a label does
+		r.slots = append(r.slots, schema.Slot{Column: schema.Traits, Class: schema.LabelSlot})
+	}
 	for slot, keys := range p.slotUse() {
 		if keys > 0 {
 			r.slots = append(r.slots, schema.Slots[slot])

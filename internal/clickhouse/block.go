@@ -31,6 +31,9 @@ type namedColumn struct {
 // NewBlock returns a block without columns. NewNumbers, NewTexts and NewDictionary add them.
 func NewBlock(table *schema.Table) *Block { return &Block{table: table} }
 
+// Table returns what the block is for.
+func (b *Block) Table() *schema.Table { return b.table }
+
 // Reset empties the block.
 func (b *Block) Reset() {
 	b.Rows = 0

@@ -33,12 +33,7 @@ type ValueCount struct {
 
 // Fields lists the names in the selection that contain some text, in any letter case.
 func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contains string, limit int) (List[FieldCount], error) {
-	objects := []schema.Column{schema.Resource, schema.Scope, schema.Layout, schema.OtherAttributes}
-	for _, slot := range schema.Slots {
-		if slot.Class == schema.LabelSlot {
-			objects = append(objects, slot.Column)
-		}
-	}
+	objects := append([]schema.Column{schema.Resource, schema.Scope, schema.Layout}, e.Table.MemberColumns()...)
 	// The own fields that a row has are grouped as one bit each.
 	var own []string
 	if e.Table.Words == nil {

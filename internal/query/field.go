@@ -36,7 +36,7 @@ func (b *Builder) Field(name string) Field {
 			resource = append(resource, member)
 		case place == schema.Scope.Name:
 			scope = append(scope, member)
-		case place == schema.OtherAttributes.Name, slot >= 0 && schema.Slots[slot].Class == schema.LabelSlot:
+		case place == schema.OtherAttributes.Name, place == schema.Traits.Name, slot >= 0 && schema.Slots[slot].Class == schema.LabelSlot:
 			attribute = append(attribute, member)
 		case slot >= 0:
 			attribute = append(attribute, slotSource{b, schema.Slots[slot], name})

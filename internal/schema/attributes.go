@@ -69,6 +69,20 @@ func AttributeColumns() []Column {
 	return append(columns, Layout, OtherAttributes)
 }
 
+// MemberColumns returns the columns that hold attributes with their keys, as members of an event.Object.
+func (t *Table) MemberColumns() []Column {
+	columns := []Column{OtherAttributes}
+	for _, slot := range Slots {
+		if slot.Class == LabelSlot {
+			columns = append(columns, slot.Column)
+		}
+	}
+	if t.Has(Traits) {
+		columns = append(columns, Traits)
+	}
+	return columns
+}
+
 // A string with more bytes or digits than this is unlikely to repeat.
 const (
 	maxLabelBytes  = 64

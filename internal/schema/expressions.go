@@ -31,18 +31,15 @@ func mapSQL(object string) string {
 }
 
 // attributeMapSQL gathers a row's attributes from their slots into a Map(String, String).
-func attributeMapSQL() string {
-	members := []string{OtherAttributes.Name}
+func (t *Table) attributeMapSQL() string {
 	var typed []string
 	for _, slot := range Slots {
-		if slot.Class == LabelSlot {
-			members = append(members, slot.Name)
-		} else {
+		if slot.Class != LabelSlot {
 			typed = append(typed, fmt.Sprintf("'%[1]s', toString(%[1]s)", slot.Name))
 		}
 	}
 	return fmt.Sprintf("mapConcat(%s, mapApply((k, slot) -> (k, map(%s)[slot]), %s))",
-		mapSQL("concat("+strings.Join(members, ", ")+")"), strings.Join(typed, ", "), mapSQL(Layout.Name))
+		mapSQL("concat("+Names(t.MemberColumns()...)+")"), strings.Join(typed, ", "), mapSQL(Layout.Name))
 }
 
 // originViewSQL gives the resource and the scope the columns of the OpenTelemetry Collector's ClickHouse exporter.

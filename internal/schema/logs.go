@@ -72,5 +72,5 @@ func createLogsView() string {
 	%s AS Body,
 	%s,
 	%s AS LogAttributes
-FROM %s`, HexSQL(TraceID), HexSQL(SpanID), levels, MessageSQL, originViewSQL(), attributeMapSQL(), Logs.Name)
+FROM %s`, HexSQL(TraceID), HexSQL(SpanID), levels, MessageSQL, originViewSQL(), Logs.attributeMapSQL(), Logs.Name)
 }

@@ -31,7 +31,7 @@ type Figure struct {
 }
 
 func figure(name, merge, sqlType, ofSpans string) Figure {
-	return Figure{Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType)}, ofSpans, merge}
+	return Figure{Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType), Codec: "T64, " + small}, ofSpans, merge}
 }
 
 // The figures of a rollup.
@@ -89,6 +89,6 @@ func createSpanRollups() string {
 ) ENGINE = AggregatingMergeTree
 PARTITION BY (if(retention_class = %d, toStartOfMonth(minute), toDate(minute)), retention_class)
 ORDER BY (project, resolution, category, service, minute, environment, version, operation, peer)
-SETTINGS %s, index_granularity = 256,
+SETTINGS %s, index_granularity = 1024,
 	%s`, SpanRollups.Name, definitions(columns), LongLived, durableSettings, leanSettings)
 }

@@ -14,14 +14,18 @@ var (
 	Status        = Column{Name: "status", Type: dictionary}
 	StatusMessage = Column{Name: "status_message", Type: "String"}
 	// Duration is in nanoseconds.
-	Duration   = Column{Name: "duration", Type: "Int64", Codec: "T64, " + small}
+	Duration   = Column{Name: "duration", Type: "Int64", Codec: "T64('bit'), " + small}
 	DurationMS = Column{Name: "duration_ms", Type: "Float64", Computed: "duration / 1e6"}
 
 	// SpanTraceID is in the sort key, and TraceMinutes leads to it.
 	SpanTraceID = Column{Name: TraceID.Name, Type: TraceID.Type}
-	OwnSpanID   = Column{Name: SpanID.Name, Type: SpanID.Type, Codec: uncompressed}
-	ParentID    = Column{Name: "parent_span_id", Type: SpanID.Type}
-	TraceState  = Column{Name: "trace_state", Type: "String"}
+	// SpanIDs is a span's id and then its parent's. In one column, the parent's is compressed as a repeat.
+	SpanIDs   = Column{Name: "span_ids", Type: "FixedString(16)"}
+	OwnSpanID = Column{Name: SpanID.Name, Type: SpanID.Type, Computed: "reinterpretAsFixedString(reinterpretAsUInt64(span_ids))"}
+	ParentID  = Column{
+		Name: "parent_span_id", Type: SpanID.Type, Computed: "reinterpretAsFixedString(toUInt64(bitShiftRight(reinterpretAsUInt128(span_ids), 64)))",
+	}
+	TraceState = Column{Name: "trace_state", Type: "String"}
 
 	// Events and Links are JSON arrays, or empty.
 	Events = Column{Name: "events", Type: "String"}
@@ -41,8 +45,8 @@ var Spans = &Table{
 	Name:    "span_events",
 	Signal:  event.Spans,
 	SortKey: "project, minute, trace_id, time",
-	Columns: eventColumns(SpanTraceID, OwnSpanID, ParentID, TraceState, SpanName, Kind, Status, StatusMessage, Duration, DurationMS,
-		Events, Links, Version, Category, Operation, Peer, ExceptionType, ExceptionMessage),
+	Columns: packed(eventColumns(SpanTraceID, SpanIDs, OwnSpanID, ParentID, TraceState, SpanName, Kind, Status, StatusMessage, Duration, DurationMS,
+		Events, Links, Version, Category, Operation, Peer, ExceptionType, ExceptionMessage, Traits)),
 	Fields: []Column{
 		Service, Environment, SpanName, Kind, Status, StatusMessage, DurationMS, Category, Operation, Peer,
 		ExceptionType, ExceptionMessage, SpanTraceID, OwnSpanID, ParentID,
@@ -50,6 +54,27 @@ var Spans = &Table{
 	Words:   []Column{SpanName, Operation, StatusMessage, ExceptionType, ExceptionMessage},
 	Counted: []Column{Service, Environment, Category, Kind, Status, SpanName},
 	Traces:  TraceMinutes,
+}
+
+// packed suits columns to rows in which all services are mixed. What repeats is then further apart than in
+// logs, and takes larger blocks and a closer search to find.
+func packed(columns []Column) []Column {
+	for i := range columns {
+		switch c := &columns[i]; {
+		case c.Name == Time.Name:
+			c.Codec = "Delta, T64('bit'), " + small
+		case c.Name == Events.Name:
+			c.Codec, c.BlockBytes = smallest, 1<<20
+		case c.Name == Links.Name: // nearly all of it is random ids
+		case c.Type == "String":
+			c.Codec, c.BlockBytes = smallest, 256<<10
+		case c.Type == dictionary:
+			c.Codec, c.BlockBytes = smallest, 64<<10
+		case c.Codec == "T64, "+quick:
+			c.Codec = "T64, " + small
+		}
+	}
+	return columns
 }
 
 // TraceKey is a hash of a trace id. A collision only costs a look-up one more granule of spans.
@@ -102,7 +127,7 @@ func createSpansView() string {
 	%s AS "Links.SpanId",
 	%s AS "Links.TraceState",
 	%s AS "Links.Attributes"
-FROM %s`, HexSQL(SpanTraceID), HexSQL(OwnSpanID), HexSQL(ParentID), originViewSQL(), attributeMapSQL(),
+FROM %s`, HexSQL(SpanTraceID), HexSQL(OwnSpanID), HexSQL(ParentID), originViewSQL(), Spans.attributeMapSQL(),
 		each(Events, "parseDateTime64BestEffortOrZero(JSONExtractString(item, 'time'), 9, 'UTC')"),
 		each(Events, "JSONExtractString(item, 'name')"), each(Events, attributes),
 		each(Links, "JSONExtractString(item, 'trace_id')"), each(Links, "JSONExtractString(item, 'span_id')"),

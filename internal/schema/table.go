@@ -5,6 +5,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -17,6 +18,8 @@ type Column struct {
 	Codec   string // small, unless given
 	Index   string // the type of a skip index on it, if any
 	Indexed string // the expression that the index holds, if not the column itself
+
+	BlockBytes int // the least that is compressed together, if not the table's setting
 
 	Computed string // the expression that it stands for, if it is not stored
 	Searched string // its name in a search, if that is another
@@ -36,6 +39,7 @@ const (
 
 // The codecs, from the smallest on disk to the quickest to scan.
 const (
+	smallest     = "ZSTD(6)"
 	small        = "ZSTD(1)"
 	quick        = "LZ4"
 	uncompressed = "NONE"
@@ -55,6 +59,11 @@ type Table struct {
 	Traces *Table
 	// Counted are the columns by which a projection counts rows for each minute.
 	Counted []Column
+}
+
+// Has reports whether the table has a column of that name.
+func (t *Table) Has(column Column) bool {
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == column.Name })
 }
 
 // BucketSeconds is the stretch of time within which rows are sorted by service.
@@ -123,7 +132,11 @@ func (c Column) definition() string {
 	if c.Computed != "" {
 		return fmt.Sprintf("%s %s ALIAS %s", c.Name, c.Type, c.Computed)
 	}
-	return fmt.Sprintf("%s %s CODEC(%s)", c.Name, c.Type, cmp.Or(c.Codec, small))
+	definition := fmt.Sprintf("%s %s CODEC(%s)", c.Name, c.Type, cmp.Or(c.Codec, small))
+	if c.BlockBytes > 0 {
+		definition += fmt.Sprintf(" SETTINGS (min_compress_block_size = %d)", c.BlockBytes)
+	}
+	return definition
 }
 
 func definitions(columns []Column) string {

@@ -16,9 +16,8 @@ type columns struct {
 	shared *load.Columns
 	namer  *operation.Namer
 
-	traceID          *clickhouse.Numbers[[16]byte]
-	spanID, parentID *clickhouse.Numbers[[8]byte]
-	duration         *clickhouse.Numbers[int64]
+	traceID, ids *clickhouse.Numbers[[16]byte]
+	duration     *clickhouse.Numbers[int64]
 
 	name, kind, status, version, category, operation, peer, exceptionType *clickhouse.Dictionary
 	statusMessage, traceState, events, links, exceptionMessage            *clickhouse.Texts
@@ -40,8 +39,7 @@ func newColumns(catalog *attributes.Catalog, namer *operation.Namer) *columns {
 		shared:           shared,
 		namer:            namer,
 		traceID:          clickhouse.NewNumbers[[16]byte](block, schema.SpanTraceID),
-		spanID:           clickhouse.NewNumbers[[8]byte](block, schema.OwnSpanID),
-		parentID:         clickhouse.NewNumbers[[8]byte](block, schema.ParentID),
+		ids:              clickhouse.NewNumbers[[16]byte](block, schema.SpanIDs),
 		duration:         clickhouse.NewNumbers[int64](block, schema.Duration),
 		name:             clickhouse.NewDictionary(block, schema.SpanName),
 		kind:             clickhouse.NewDictionary(block, schema.Kind),
@@ -92,8 +90,9 @@ func (c *columns) add(ctx context.Context, b *load.Batch, position int32) (err e
 		return err
 	}
 	c.traceID.Set(row, span.TraceID)
-	c.spanID.Set(row, span.SpanID)
-	c.parentID.Set(row, span.ParentID)
+	var ids [16]byte
+	copy(ids[copy(ids[:], span.SpanID[:]):], span.ParentID[:])
+	c.ids.Set(row, ids)
 	c.duration.Set(row, span.Duration)
 	c.name.Set(row, c.name.Intern(span.Name))
 	c.kind.Set(row, c.kinds[span.Kind])
