@@ -24,7 +24,6 @@ type Columns struct {
 	failure                   *clickhouse.Numbers[uint8]
 	service, environment      *clickhouse.Dictionary
 
-	last *origin
 	keys []*attributes.Key
 }
 
@@ -75,7 +74,7 @@ func (c *Columns) Add(ctx context.Context, b *Batch, position int32, attributes 
 		}
 	}
 	origin := c.lookUp(f, record, keys)
-	c.last, row = origin, c.Block.Rows
+	row = c.Block.Rows
 	c.Block.Rows++
 
 	c.project.Set(row, uint32(f.Project))
@@ -92,9 +91,6 @@ func (c *Columns) Add(ctx context.Context, b *Batch, position int32, attributes 
 	c.attributes.Set(row, origin.attributes, attributes, c.keys)
 	return row, nil
 }
-
-// Origin stands for the resource and scope of the last row, until the next Begin.
-func (c *Columns) Origin() attributes.Origin { return c.last.attributes }
 
 // Finish returns the block, once searches know where its attributes are.
 func (c *Columns) Finish(ctx context.Context) (*clickhouse.Block, error) {

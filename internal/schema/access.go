@@ -52,7 +52,7 @@ func guardedTables() []guarded {
 	placed := []Column{Minute, Time, Batch, Position}
 	return []guarded{
 		{Logs, operatorPolicy, placed},
-		{Spans, operatorPolicy, slices.Concat(placed, RollupKeys, []Column{Project, RetentionClass, SpanTraceID, SpanIDs, OwnSpanID, Kind, Failure, Duration})},
+		{Spans, operatorPolicy, slices.Concat(placed, RollupKeys, []Column{Project, RetentionClass, SpanTraceID, SpanIDs, OwnSpanID, Site, Kind, Failure, Duration})},
 		{TraceMinutes, projectPolicy, []Column{Minute}},
 		{SpanRollups, operatorPolicy, slices.Concat(RollupKeys, []Column{Project, RetentionClass, Resolution, Minute, Loaded})},
 	}

@@ -3,7 +3,6 @@ package schema
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -31,7 +30,7 @@ type Figure struct {
 }
 
 func figure(name, merge, sqlType, ofSpans string) Figure {
-	return Figure{Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType), Codec: "T64, " + small}, ofSpans, merge}
+	return Figure{Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType), Codec: "Delta, T64('bit'), " + small}, ofSpans, merge}
 }
 
 // The figures of a rollup.
@@ -80,7 +79,10 @@ var RollupKeys = []Column{Service, Environment, Version, Category, Operation, Pe
 var SpanRollups = &Table{Name: "span_rollups", Signal: event.Spans, Fields: RollupKeys}
 
 func createSpanRollups() string {
-	columns := slices.Concat([]Column{Project, RetentionClass, Resolution, Minute}, RollupKeys, []Column{Loaded})
+	columns := []Column{Project, RetentionClass, Resolution, Minute, Loaded}
+	for _, key := range RollupKeys {
+		columns = append(columns, Column{Name: key.Name, Type: key.Type})
+	}
 	for _, f := range Figures {
 		columns = append(columns, f.Column)
 	}

@@ -9,8 +9,15 @@ import (
 
 // The columns of the span table alone. Its Time is a span's start.
 var (
-	SpanName      = Column{Name: "name", Type: dictionary}
-	Kind          = Column{Name: "kind", Type: dictionary}
+	// Site is what the spans from one place in a program have in common: the five columns that follow it, between
+	// SiteSeparators. As columns of their own they would each pay for the order in which a trace's spans come.
+	Site      = Column{Name: "site", Type: dictionary}
+	Kind      = partOfSite(1, "kind")
+	Category  = partOfSite(2, "category")
+	Peer      = partOfSite(3, "peer")
+	Operation = partOfSite(4, "operation")
+	SpanName  = partOfSite(5, "name")
+
 	Status        = Column{Name: "status", Type: dictionary}
 	StatusMessage = Column{Name: "status_message", Type: "String"}
 	// Duration is in nanoseconds.
@@ -31,28 +38,32 @@ var (
 	Events = Column{Name: "events", Type: "String"}
 	Links  = Column{Name: "links", Type: "String"}
 
-	// The rest is derived from the others when a span is loaded.
-	Version          = Column{Name: "version", Type: dictionary}
-	Category         = Column{Name: "category", Type: dictionary}
-	Operation        = Column{Name: "operation", Type: dictionary}
-	Peer             = Column{Name: "peer", Type: dictionary}
+	Version = Column{Name: "version", Type: dictionary, Computed: `extract(resource, '\n"service\\.version":"?([^\n]*?)"?\n')`}
+	// These are of a span's last exception event.
 	ExceptionType    = Column{Name: "exception_type", Type: dictionary, Searched: "exception.type"}
 	ExceptionMessage = Column{Name: "exception_message", Type: "String", Searched: "exception.message"}
 )
+
+// SiteSeparator is a byte that UTF-8 never has.
+const SiteSeparator = 0xff
+
+func partOfSite(part int, name string) Column {
+	return Column{Name: name, Type: dictionary, Computed: fmt.Sprintf(`substringIndex(substringIndex(site, '\x%[1]x', %[2]d), '\x%[1]x', -1)`, SiteSeparator, part)}
+}
 
 // Spans is the table of spans. Those of a trace lie together, so its id is stored about once.
 var Spans = &Table{
 	Name:    "span_events",
 	Signal:  event.Spans,
 	SortKey: "project, minute, trace_id, time",
-	Columns: packed(eventColumns(SpanTraceID, SpanIDs, OwnSpanID, ParentID, TraceState, SpanName, Kind, Status, StatusMessage, Duration, DurationMS,
+	Columns: packed(eventColumns(SpanTraceID, SpanIDs, OwnSpanID, ParentID, TraceState, Site, SpanName, Kind, Status, StatusMessage, Duration, DurationMS,
 		Events, Links, Version, Category, Operation, Peer, ExceptionType, ExceptionMessage, Traits)),
 	Fields: []Column{
 		Service, Environment, SpanName, Kind, Status, StatusMessage, DurationMS, Category, Operation, Peer,
 		ExceptionType, ExceptionMessage, SpanTraceID, OwnSpanID, ParentID,
 	},
 	Words:   []Column{SpanName, Operation, StatusMessage, ExceptionType, ExceptionMessage},
-	Counted: []Column{Service, Environment, Category, Kind, Status, SpanName},
+	Counted: []Column{Service, Environment, Status, Site},
 	Traces:  TraceMinutes,
 }
 
@@ -60,7 +71,8 @@ var Spans = &Table{
 // logs, and takes larger blocks and a closer search to find.
 func packed(columns []Column) []Column {
 	for i := range columns {
-		switch c := &columns[i]; {
+		c := &columns[i]
+		switch {
 		case c.Name == Time.Name:
 			c.Codec = "Delta, T64('bit'), " + small
 		case c.Name == Events.Name:
@@ -70,21 +82,24 @@ func packed(columns []Column) []Column {
 			c.Codec, c.BlockBytes = smallest, 256<<10
 		case c.Type == dictionary:
 			c.Codec, c.BlockBytes = smallest, 64<<10
-		case c.Codec == "T64, "+quick:
-			c.Codec = "T64, " + small
+		case c.Codec == "T64, "+quick, c.Name == SpanIDs.Name:
+			c.Codec = smaller
+		}
+		if c.Index == idIndex {
+			c.Index = "bloom_filter(0.01)"
 		}
 	}
 	return columns
 }
 
 // TraceKey is a hash of a trace id. A collision only costs a look-up one more granule of spans.
-var TraceKey = Column{Name: "trace_key", Type: "UInt32", Codec: "Delta, T64, " + small}
+var TraceKey = Column{Name: "trace_key", Type: "UInt32", Codec: "Delta, T64('bit'), " + small}
 
 // TraceMinutes lists the minutes in which each trace has spans. A row is written before its spans, and
 // does no harm without them or twice.
 var TraceMinutes = &Table{Name: "trace_minutes", Signal: event.Spans, Columns: []Column{Project, RetentionClass, TraceKey, traceMinute}}
 
-var traceMinute = Column{Name: Minute.Name, Type: Minute.Type, Codec: "T64, " + small}
+var traceMinute = Column{Name: Minute.Name, Type: Minute.Type, Codec: "T64('bit'), " + small}
 
 // KeyOfTrace returns the TraceKey of a trace id.
 func KeyOfTrace(id [16]byte) uint32 { return crc32.ChecksumIEEE(id[:]) }

@@ -40,6 +40,7 @@ const (
 // The codecs, from the smallest on disk to the quickest to scan.
 const (
 	smallest     = "ZSTD(6)"
+	smaller      = "ZSTD(3)"
 	small        = "ZSTD(1)"
 	quick        = "LZ4"
 	uncompressed = "NONE"

@@ -19,17 +19,13 @@ type columns struct {
 	traceID, ids *clickhouse.Numbers[[16]byte]
 	duration     *clickhouse.Numbers[int64]
 
-	name, kind, status, version, category, operation, peer, exceptionType *clickhouse.Dictionary
-	statusMessage, traceState, events, links, exceptionMessage            *clickhouse.Texts
+	site, status, exceptionType                                *clickhouse.Dictionary
+	statusMessage, traceState, events, links, exceptionMessage *clickhouse.Texts
 
-	// The entries of the block being filled.
-	kinds      [event.ConsumerSpan + 1]clickhouse.Entry
-	statuses   [event.StatusError + 1]clickhouse.Entry
-	categories [operation.Internal + 1]clickhouse.Entry
-	versions   map[attributes.Origin]clickhouse.Entry
-
-	span event.Span
-	keys []event.KeyID
+	statuses [event.StatusError + 1]clickhouse.Entry // in the block being filled
+	text     []byte
+	span     event.Span
+	keys     []event.KeyID
 }
 
 func newColumns(catalog *attributes.Catalog, namer *operation.Namer) *columns {
@@ -41,13 +37,8 @@ func newColumns(catalog *attributes.Catalog, namer *operation.Namer) *columns {
 		traceID:          clickhouse.NewNumbers[[16]byte](block, schema.SpanTraceID),
 		ids:              clickhouse.NewNumbers[[16]byte](block, schema.SpanIDs),
 		duration:         clickhouse.NewNumbers[int64](block, schema.Duration),
-		name:             clickhouse.NewDictionary(block, schema.SpanName),
-		kind:             clickhouse.NewDictionary(block, schema.Kind),
+		site:             clickhouse.NewDictionary(block, schema.Site),
 		status:           clickhouse.NewDictionary(block, schema.Status),
-		version:          clickhouse.NewDictionary(block, schema.Version),
-		category:         clickhouse.NewDictionary(block, schema.Category),
-		operation:        clickhouse.NewDictionary(block, schema.Operation),
-		peer:             clickhouse.NewDictionary(block, schema.Peer),
 		exceptionType:    clickhouse.NewDictionary(block, schema.ExceptionType),
 		statusMessage:    clickhouse.NewTexts(block, schema.StatusMessage),
 		traceState:       clickhouse.NewTexts(block, schema.TraceState),
@@ -61,10 +52,9 @@ func (c *columns) Schema() *schema.Table { return schema.Spans }
 
 func (c *columns) Fill(ctx context.Context, b *load.Batch, positions []int32) (*clickhouse.Block, error) {
 	c.shared.Begin()
-	internAll[event.SpanKind](c.kind, c.kinds[:])
-	internAll[event.SpanStatus](c.status, c.statuses[:])
-	internAll[operation.Category](c.category, c.categories[:])
-	c.versions = map[attributes.Origin]clickhouse.Entry{}
+	for status := range event.StatusError + 1 {
+		c.statuses[status] = c.status.Intern([]byte(status.String()))
+	}
 	for _, position := range positions {
 		if err := c.add(ctx, b, position); err != nil {
 			return nil, err
@@ -73,15 +63,9 @@ func (c *columns) Fill(ctx context.Context, b *load.Batch, positions []int32) (*
 	return c.shared.Finish(ctx)
 }
 
-func internAll[Value event.Enum](column *clickhouse.Dictionary, entries []clickhouse.Entry) {
-	for i := range entries {
-		entries[i] = column.Intern([]byte(Value(i).String()))
-	}
-}
-
 func (c *columns) add(ctx context.Context, b *load.Batch, position int32) (err error) {
 	f, record := b.At(position)
-	span, origin := &c.span, &f.Origins[record.Origin]
+	span := &c.span
 	if c.keys, err = f.DecodeSpan(record, span, c.keys[:0]); err != nil {
 		return err
 	}
@@ -94,16 +78,8 @@ func (c *columns) add(ctx context.Context, b *load.Batch, position int32) (err e
 	copy(ids[copy(ids[:], span.SpanID[:]):], span.ParentID[:])
 	c.ids.Set(row, ids)
 	c.duration.Set(row, span.Duration)
-	c.name.Set(row, c.name.Intern(span.Name))
-	c.kind.Set(row, c.kinds[span.Kind])
 	c.status.Set(row, c.statuses[span.Status])
-	c.version.Set(row, c.versionOf(origin))
-
-	named := c.namer.Name(f.Project, origin.Service, span)
-	c.category.Set(row, c.categories[named.Category])
-	c.operation.Set(row, c.operation.Intern(named.Operation))
-	c.peer.Set(row, c.peer.Intern(named.Peer))
-
+	c.site.Set(row, c.siteOf(span, c.namer.Name(f.Project, f.Origins[record.Origin].Service, span)))
 	setRare(c.statusMessage, row, span.StatusMessage)
 	setRare(c.traceState, row, span.TraceState)
 	setRare(c.links, row, span.Links)
@@ -123,13 +99,13 @@ func setRare(column *clickhouse.Texts, row int, text []byte) {
 	}
 }
 
-func (c *columns) versionOf(origin *event.Origin) clickhouse.Entry {
-	entry, known := c.versions[c.shared.Origin()]
-	if !known {
-		entry = c.version.Intern(event.Unquote(origin.Resource.Get("service.version")))
-		c.versions[c.shared.Origin()] = entry
-	}
-	return entry
+func (c *columns) siteOf(span *event.Span, named operation.Name) clickhouse.Entry {
+	text := append(append(c.text[:0], span.Kind.String()...), schema.SiteSeparator)
+	text = append(append(text, named.Category.String()...), schema.SiteSeparator)
+	text = append(append(text, named.Peer...), schema.SiteSeparator)
+	text = append(append(text, named.Operation...), schema.SiteSeparator)
+	c.text = append(text, span.Name...)
+	return c.site.Intern(c.text)
 }
 
 func (c *columns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
