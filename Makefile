@@ -8,8 +8,8 @@ run:
 build:
 	go build -o bin/plimsoll ./cmd/plimsoll
 
-web/node_modules: web/package-lock.json
-	cd web && npm ci
+%/node_modules: %/package-lock.json
+	cd $* && npm ci
 	touch $@
 
 # The API's types and the built app are committed, so that building the server needs only Go.
@@ -17,7 +17,7 @@ web: web/node_modules
 	cd web && npm run build
 
 # -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds.
-test: web/node_modules
+test: web/node_modules e2e/testdata/node/node_modules
 	set -e; for module in $(MODULES); do go test -C $$module -count=1 ./...; done
 	cd web && npm test
 
@@ -27,3 +27,4 @@ lint: web/node_modules
 
 bench:
 	go run -C bench .
+	go run -C bench . -signal spans

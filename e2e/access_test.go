@@ -78,7 +78,7 @@ func TestEveryRouteKeepsOrganisationsApart(t *testing.T) {
 	owner.API(http.MethodPatch, "/organisation", fields{"name": hidden}).OK()
 	owner.Call(http.MethodPatch, "", harness.JSON(fields{"name": hidden})).OK()
 	theirs := staffed(owner, hidden)
-	theirs.Send(hiddenLine)
+	theirs.hide()
 	theirs.WaitRows(1)
 	theirs.findRow()
 
@@ -105,7 +105,7 @@ func TestEveryRouteKeepsOrganisationsApart(t *testing.T) {
 			}
 		})
 	}
-	equal(t, "their organisation afterwards", theirs.everything(t), before)
+	unchanged(t, theirs.everything(t), before)
 	lacks(t, "their audit log", owner.API(http.MethodGet, "/audit", nil).Body, "outsider", "ours")
 }
 

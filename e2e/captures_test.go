@@ -25,7 +25,7 @@ func capture(t *testing.T, name string) string {
 
 func projectKeepingAll(t *testing.T) *harness.Project {
 	p := suite.NewProject(t)
-	p.Set("/retention", fields{"logs_days": 36500})
+	p.Set("/retention", fields{"logs_days": 36500, "spans_days": 36500})
 	return p
 }
 
@@ -52,13 +52,24 @@ type demoAttributes []struct {
 func (attributes demoAttributes) flat() fields {
 	flat := fields{}
 	for _, attribute := range attributes {
-		for kind, value := range attribute.Value {
-			if flat[attribute.Key] = value; kind == "intValue" {
-				flat[attribute.Key] = json.Number(fmt.Sprint(value))
-			}
-		}
+		flat[attribute.Key] = plainValue(attribute.Value)
 	}
 	return flat
+}
+
+func plainValue(value fields) any {
+	if integer, ok := value["intValue"]; ok {
+		return json.Number(fmt.Sprint(integer))
+	}
+	if array, ok := value["arrayValue"].(fields); ok {
+		items, _ := array["values"].([]any)
+		plain := []any{}
+		for _, item := range items {
+			plain = append(plain, plainValue(item.(fields)))
+		}
+		return plain
+	}
+	return cmp.Or(value["stringValue"], value["boolValue"], value["doubleValue"])
 }
 
 func (r demoRequest) rows(t *testing.T) (rows []harness.Row) {

@@ -63,7 +63,7 @@ func TestSendingWhileTheEngineStarts(t *testing.T) {
 	harness.Wait(t, "the first rows to load", func() bool {
 		app.Send(numbered(sent, 10)...)
 		sent += 10
-		return dataFolder{t, app.Data()}.cursor().Generation > 0
+		return dataFolder{t: t, path: app.Data(), stream: logStream()}.cursor().Generation > 0
 	})
 	waitNumbered(t, app.Project, sent)
 }

@@ -16,6 +16,19 @@ import (
 type dataFolder struct {
 	t    *testing.T
 	path string
+	stream
+}
+
+// stream is one signal's cursor in the spool, and the tables that its loader writes.
+type stream struct {
+	cursorFile string
+	tables     []string
+}
+
+func logStream() stream { return stream{"logs.cursor", []string{"log_events"}} }
+
+func spanStream() stream {
+	return stream{"spans.cursor", []string{"trace_minutes", "span_events", "span_rollups"}}
 }
 
 // cursorSlot is the start of either half of a cursor's file.
@@ -26,7 +39,7 @@ type cursorSlot struct {
 }
 
 func (d dataFolder) cursor() (newest cursorSlot) {
-	file := []byte(readFile(d.t, filepath.Join(d.path, "spool", "logs.cursor")))
+	file := []byte(readFile(d.t, filepath.Join(d.path, "spool", d.cursorFile)))
 	for half := range slices.Chunk(file, len(file)/2) {
 		var slot cursorSlot
 		_, err := binary.Decode(half, binary.LittleEndian, &slot)
@@ -46,8 +59,10 @@ func (d dataFolder) glob(pattern string) []string {
 
 func (d dataFolder) partsBeingWritten() map[string]bool {
 	parts := map[string]bool{}
-	for _, path := range d.glob("clickhouse/data/data/plimsoll/log_events/tmp_insert_*") {
-		parts[path] = true
+	for _, table := range d.tables {
+		for _, path := range d.glob("clickhouse/data/data/plimsoll/" + table + "/tmp_insert_*") {
+			parts[path] = true
+		}
 	}
 	return parts
 }

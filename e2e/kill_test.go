@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	kills    = flag.Int("kills", 20, "how often TestKills kills")
+	kills    = flag.Int("kills", 24, "how often TestKills kills")
 	killSeed = flag.Uint64("seed", 1, "the seed of TestKills' victims, moments and tears")
 )
 
@@ -20,24 +20,31 @@ var (
 func TestKills(t *testing.T) {
 	app := suite.Start(t, harness.Options{})
 	ledgers := []*ledger{newLedger(t, app.Project), newLedger(t, app.NewProject("second"))}
-	k := killer{t: t, app: app, disk: dataFolder{t, app.Data()}, random: rand.New(rand.NewPCG(*killSeed, 0)), victims: map[victim]int{}}
+	spans := newSpanLedger(t, app.Project)
+	k := killer{t: t, app: app, disk: dataFolder{t: t, path: app.Data()}, random: rand.New(rand.NewPCG(*killSeed, 0)), victims: map[victim]int{}, inFlight: map[string]int{}}
 
 	began := time.Now()
-	for range *kills {
+	streams := []stream{logStream(), spanStream()}
+	for i := range *kills {
+		k.disk.stream = streams[i%len(streams)]
 		k.strike()
 	}
 	t.Logf("seed %d: %d kills, %v each: %v", *killSeed, *kills, (time.Since(began) / time.Duration(max(*kills, 1))).Round(time.Millisecond), k.victims)
-	t.Logf("%d hit a batch in flight, %d of them while a part was being written; %d tails were torn", k.inFlight, k.midPart, k.tears)
+	t.Logf("hit a batch in flight: %v, %d of them while a part was being written; %d tails were torn", k.inFlight, k.midPart, k.tears)
 
 	for _, l := range ledgers {
 		l.stop()
 	}
+	spans.stop()
 	app.WaitLoaded()
+	spans.audit()
 	for _, l := range ledgers {
 		l.audit()
 	}
-	if k.inFlight < *kills/5 {
-		t.Errorf("only %d of %d kills hit a batch in flight, which proves too little", k.inFlight, *kills)
+	for _, s := range streams {
+		if aimed := *kills / len(streams); k.inFlight[s.cursorFile] < aimed/5 {
+			t.Errorf("only %d of %d kills hit a batch of %v in flight, which proves too little", k.inFlight[s.cursorFile], aimed, s.tables)
+		}
 	}
 }
 
@@ -55,15 +62,16 @@ type killer struct {
 	disk   dataFolder
 	random *rand.Rand
 
-	last                     victim
-	victims                  map[victim]int
-	inFlight, midPart, tears int
+	last           victim
+	victims        map[victim]int
+	inFlight       map[string]int // by the cursor that was aimed at
+	midPart, tears int
 }
 
 func (k *killer) strike() {
 	// Every draw is made up front, so that timing cannot change what a seed chooses.
 	chosen, moment, tearing := k.choose(), k.random.IntN(10), k.random.Uint64()
-	parts, fraction := 1+k.random.IntN(daysPerRequest), k.random.Float64()
+	parts, fraction := 1+k.random.IntN(daysPerRequest*len(k.disk.tables)), k.random.Float64()
 	pause := func(longest time.Duration) { time.Sleep(time.Duration(fraction * float64(longest))) }
 
 	engine, loading := k.app.Engine(), moment >= 2
@@ -87,7 +95,7 @@ func (k *killer) strike() {
 		k.app.Kill()
 	}
 	if loading && k.disk.cursor().Batch != 0 {
-		k.inFlight++
+		k.inFlight[k.disk.cursorFile]++
 		k.midPart += min(1, len(k.disk.partsBeingWritten()))
 	}
 	if chosen == theEngine {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -9,10 +10,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/log"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/plimsoll/plimsoll/e2e/harness"
 )
@@ -33,14 +37,43 @@ func leak(route string) string {
 	return fmt.Sprintf("via_%s postgres://app:%s@db/shop with %s and %s paid by %s, Authorization: Bearer %s", route, password, cloudKey, llmKey, card, bearer)
 }
 
+func secretAttributes() []attribute.KeyValue {
+	return []attribute.KeyValue{
+		attribute.String("db.password", password), attribute.String("http.request.header.cookie", "session="+cookie),
+		attribute.StringSlice("args", []string{"--password", password}), attribute.Map("cloud", attribute.String("note", cloudKey)),
+		attribute.String("service.name", leakyPair), attribute.Bool(llmKey, true),
+	}
+}
+
+// sendSecretSpans puts secrets in every string of a span, and returns the routes, each of which makes one span.
+func sendSecretSpans(t *testing.T, p *harness.Project) []string {
+	const statement = "ALTER USER app PASSWORD '" + password + "'"
+	const address = "https://app:" + password + "@example.com/keys/" + cloudKey + "?access_token=" + bearer
+	secrets := append(secretAttributes(), attribute.String("service.version", leakyPair), attribute.String("deployment.environment", leakyPair))
+	for route, via := range map[string]transport{"spanbuf": {gzip: true}, "spangrpc": {grpc: true}} {
+		via.sendSpans(t, p, secrets, func(provider trace.TracerProvider) {
+			remote := remoteSpan(t, "vendor="+cloudKey)
+			tracer := provider.Tracer(leakyPair, trace.WithInstrumentationVersion(leakyPair), trace.WithInstrumentationAttributes(secrets...))
+			_, span := tracer.Start(trace.ContextWithRemoteSpanContext(t.Context(), remote), leak(route), trace.WithSpanKind(trace.SpanKindClient),
+				trace.WithAttributes(secrets...), trace.WithLinks(trace.Link{SpanContext: remote, Attributes: secrets}))
+			if span.SetAttributes(attribute.String("url.full", address), attribute.String("http.request.method", "GET")); via.grpc {
+				span.SetAttributes(attribute.String("db.system", "postgresql"), attribute.String("db.query.text", statement))
+			}
+			span.AddEvent(leak(route), trace.WithAttributes(secrets...))
+			span.RecordError(errors.New(leak(route)))
+			span.SetStatus(codes.Error, leak(route))
+			span.End()
+		})
+	}
+	named := fields{"name": leak("spanjson"), "attributes": keyValues(fields{"http.route": "/" + llmKey, "url.query": "api_key=" + bearer})}
+	p.OfferSpans(spansOf("cart", serverSpan(1, 1, time.Now(), time.Second, named), serverSpan(1, 2, time.Now(), time.Second, named, fields{"spanId": ""})))
+	return []string{"spanbuf", "spangrpc", "spanjson"}
+}
+
 // sendSecrets puts secrets in every place of every route, and returns the routes, each of which makes one row.
 func sendSecrets(t *testing.T, p *harness.Project) []string {
 	for route, via := range map[string]transport{"protobuf": {gzip: true}, "grpc": {grpc: true}} {
-		secrets := []attribute.KeyValue{
-			attribute.String("db.password", password), attribute.String("http.request.header.cookie", "session="+cookie),
-			attribute.StringSlice("args", []string{"--password", password}), attribute.Map("cloud", attribute.String("note", cloudKey)),
-			attribute.String("service.name", leakyPair), attribute.Bool(llmKey, true),
-		}
+		secrets := secretAttributes()
 		via.send(t, p, secrets, func(provider *sdklog.LoggerProvider) {
 			var record log.Record
 			record.SetBody(attribute.StringValue(leak(route)))
@@ -77,11 +110,11 @@ func TestSecretsNeverReachTheDisk(t *testing.T) {
 	}
 	server.Proxy.Cut() // which holds the rows in the spool
 	tail := app.Tail()
-	routes := sendSecrets(t, app.Project)
+	routes, spanRoutes := sendSecrets(t, app.Project), sendSecretSpans(t, app.Project)
 	app.Send(`{"message":"end"}`)
 
 	spool := strings.Join(slices.Collect(maps.Values(filesUnder(t, filepath.Join(app.Data(), "spool")))), "")
-	for _, route := range routes {
+	for _, route := range slices.Concat(routes, spanRoutes) {
 		contains(t, "the spool, in which a search of bytes must be able to find text,", spool, "via_"+route)
 	}
 	searchFolder()
@@ -92,7 +125,15 @@ func TestSecretsNeverReachTheDisk(t *testing.T) {
 	for _, route := range routes {
 		contains(t, "the message", only(t, app.Messages("q=*via_"+route+"*")), "postgres://app:[REDACTED]@db/shop", "paid by [REDACTED]")
 	}
-	for _, route := range []string{"/logs", "/logs/fields", "/intake", "/keys", "/tokens"} {
+	for _, span := range waitSpans(t, app.Project, len(spanRoutes)) {
+		contains(t, "the span's name", span.Name, "postgres://app:[REDACTED]@db/shop", "paid by [REDACTED]")
+	}
+	for _, table := range []string{"span_events", "span_rollups"} { // whose files are compressed
+		rows := strings.Join(server.SQL("SELECT toString(tuple(*)) FROM "+table+" WHERE project = 1"), "")
+		contains(t, table, rows, "[REDACTED]")
+		lacks(t, table, rows, secrets...)
+	}
+	for _, route := range []string{"/logs", "/logs/fields", "/spans", "/spans/fields", "/intake", "/keys", "/tokens"} {
 		lacks(t, route, app.Get(route).OK().Body, secrets...)
 	}
 	app.Stop() // which saves the examples of refusals

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/plimsoll/plimsoll/e2e/harness"
 )
@@ -68,20 +69,30 @@ func operations(p *harness.Project) (all []operation) {
 // tenant is a project and the ids of things in it.
 type tenant struct {
 	*harness.Project
-	ids map[string]int // by the route that lists them
-	row string
+	ids  map[string]int // by the route that lists them
+	row  string
+	made time.Time
 }
 
 // request calls an operation under a project's path, with the tenant's other ids.
 func (n tenant) request(t *testing.T, o operation, project int, secret string) harness.Request {
 	list, _, hasID := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(o.path, "/api/v1"), "/projects/{project}"), "/{id}")
 	id, known := n.ids[list]
-	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id)).Replace(o.path)
+	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1), "{service}", hidden).Replace(o.path)
 	if hasID && !known || strings.Contains(path, "{") {
 		t.Fatalf("%s has a parameter that this test has no id for", o.path)
 	}
 	parameters := url.Values{"field": {"note"}, "by": {"service,note"}, "focus": {"note:" + hidden}, "row": {n.row}}
+	if strings.Contains(path, "/services") { // whose replies would otherwise follow the clock
+		parameters["from"], parameters["to"] = []string{stamp(n.made.Add(-time.Hour))}, []string{stamp(n.made.Add(-time.Minute))}
+	}
 	return harness.Request{Method: o.method, Path: path + "?" + parameters.Encode(), Secret: secret, Body: o.body}
+}
+
+// hide sends a hidden line and a hidden span.
+func (n tenant) hide() {
+	n.Send(hiddenLine)
+	n.SendSpans(spansOf(hidden, serverSpan(1, 1, n.made.Add(-5*time.Minute), time.Second, fields{"name": hidden, "attributes": keyValues(fields{"note": hidden})})))
 }
 
 // findRow notes the id of a hidden row, once it has been loaded.
@@ -104,6 +115,13 @@ func (n tenant) reads(t *testing.T, token string) map[string]string {
 	return shown
 }
 
+func unchanged(t *testing.T, after, before map[string]string) {
+	t.Helper()
+	for path := range before {
+		equal(t, "what they see afterwards at "+path, after[path], before[path])
+	}
+}
+
 func newTenant(p *harness.Project, name string) tenant {
 	// The first three are not a project's. A test that reaches them puts its own in their place.
 	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1}
@@ -111,7 +129,7 @@ func newTenant(p *harness.Project, name string) tenant {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
-	return tenant{Project: p, ids: ids}
+	return tenant{Project: p, ids: ids, made: time.Now()}
 }
 
 func TestEveryRouteKeepsProjectsApart(t *testing.T) {
@@ -119,11 +137,12 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	ours := suite.NewProject(t)
 	theirs := newTenant(ours.NewProject(hidden), hidden)
 	ours.Send(`{"message":"ours","note":"ours"}`)
-	theirs.Send(hiddenLine)
+	theirs.hide()
 	theirs.WaitRows(1)
 	theirs.findRow()
 	before := theirs.reads(t, theirs.Token)
-	for _, route := range []string{"", "/keys", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export"} {
+	for _, route := range []string{"", "/keys", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
+		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {
 		contains(t, "what the admin sees at P"+route, before["/api/v1/projects/{project}"+route], hidden)
 	}
 
@@ -155,7 +174,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 			}
 		})
 	}
-	equal(t, "their project afterwards", theirs.reads(t, theirs.Token), before)
+	unchanged(t, theirs.reads(t, theirs.Token), before)
 
 	tail := ours.As(viewer).Tail()
 	theirs.Send(hiddenLine)
@@ -186,8 +205,9 @@ func TestMemberOfOneService(t *testing.T) {
 
 func seesOnlyCart(t *testing.T, p tenant, viewer *harness.Project) {
 	tail := viewer.Tail()
+	p.hide()
 	// The last two look like the viewer's own, without being so.
-	p.Send(hiddenLine, `{"message":"classified, of no service"}`, `{"service":"cart,x","message":"classified"}`, `{"service":"Cart","message":"classified"}`)
+	p.Send(`{"message":"classified, of no service"}`, `{"service":"cart,x","message":"classified"}`, `{"service":"Cart","message":"classified"}`)
 	p.SendOTLP(otlpRequest(`{"body":{"stringValue":"classified"},"attributes":[{"key":"service","value":{"stringValue":"cart"}}]}`))
 	p.Send(`{"service":"cart","message":"mine","note":"mine"}`)
 	p.WaitRows(6)

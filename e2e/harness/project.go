@@ -14,6 +14,7 @@ type Project struct {
 
 	t      *testing.T
 	server *server
+	signal string // the route of the records that it counts and tails; by default the logs'
 }
 
 // Fields is a JSON object.

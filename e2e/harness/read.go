@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -42,14 +43,21 @@ func queryString(parameters []string) string {
 }
 
 // Rows returns the rows of every page, by default oldest first.
-func (p *Project) Rows(parameters ...string) (rows []Row) {
+func (p *Project) Rows(parameters ...string) []Row {
+	p.t.Helper()
+	return everyPage[Row](p, "/logs", parameters)
+}
+
+func (p *Project) records() string { return cmp.Or(p.signal, "/logs") }
+
+func everyPage[T any](p *Project, route string, parameters []string) (rows []T) {
 	p.t.Helper()
 	for cursor := ""; ; {
 		var page struct {
-			Rows []Row
+			Rows []T
 			Next string `json:"next_cursor"`
 		}
-		p.Get("/logs", slices.Concat([]string{"sort=time", "limit=10000", "cursor=" + cursor}, parameters)...).Into(&page)
+		p.Get(route, slices.Concat([]string{"sort=time", "limit=10000", "cursor=" + cursor}, parameters)...).Into(&page)
 		if rows, cursor = append(rows, page.Rows...), page.Next; cursor == "" {
 			return rows
 		}
@@ -73,7 +81,7 @@ func (p *Project) Stats(parameters ...string) []Bucket {
 		Truncated   bool
 		Approximate []string
 	}
-	p.Get("/logs/stats", append([]string{"limit=10000"}, parameters...)...).Into(&stats)
+	p.Get(p.records()+"/stats", append([]string{"limit=10000"}, parameters...)...).Into(&stats)
 	if stats.Truncated || len(stats.Approximate) > 0 {
 		p.t.Fatalf("statistics of %q: truncated %t, approximate %v", parameters, stats.Truncated, stats.Approximate)
 	}

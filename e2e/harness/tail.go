@@ -19,7 +19,7 @@ func (p *Project) Tail(parameters ...string) *Tail {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.t.Context(), Patience)
 	p.t.Cleanup(cancel)
-	response, err := p.Open(ctx, Request{Method: http.MethodGet, Path: p.Path("/logs/tail") + queryString(parameters), Secret: p.Token})
+	response, err := p.Open(ctx, Request{Method: http.MethodGet, Path: p.Path(p.records()+"/tail") + queryString(parameters), Secret: p.Token})
 	Check(p.t, err)
 	p.t.Cleanup(func() { _ = response.Body.Close() })
 	tail := &Tail{p.t, bufio.NewScanner(response.Body)}
