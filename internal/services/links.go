@@ -21,7 +21,6 @@ type joiner struct {
 	Services
 	scope  query.Scope // within the retention of spans
 	search query.Node
-	budget int64
 }
 
 // minuteCount is how many spans a minute has, and how many of them are to be joined.
@@ -93,7 +92,7 @@ func (j joiner) join(ctx context.Context, children query.Node) (joined, error) {
 	if err != nil || len(minutes) == 0 {
 		return joined{whole: true}, err
 	}
-	chosen := sampleOf(minutes, j.budget)
+	chosen := sampleOf(minutes, joinedSpans)
 	found := joined{totals: map[work]Traffic{}, whole: chosen.isWhole()}
 	err = j.read(ctx, j.scope.Earlier(time.Minute), "map-links", func(b *query.Builder) string {
 		return j.joinSQL(b, children, chosen)

@@ -38,7 +38,7 @@ func (s Services) serviceMap(ctx context.Context, selection explore.Selection, i
 			return Map{}, explore.InvalidError(fmt.Sprintf("q: a map can be narrowed only by environment, not by %q", term.Field))
 		}
 	}
-	found, err := s.survey(ctx, selection, joinedSpans)
+	found, err := s.survey(ctx, selection)
 	if err != nil {
 		return Map{}, err
 	}
@@ -56,7 +56,7 @@ func (s Services) serviceMap(ctx context.Context, selection explore.Selection, i
 // Dependencies returns which services led to work in which others, directly or through a queue. The counts are
 // estimates where those of the map are.
 func (s Services) Dependencies(ctx context.Context, scope query.Scope) ([]Dependency, error) {
-	found, err := s.survey(ctx, explore.Selection{Scope: scope, Search: query.And{}}, joinedSpans)
+	found, err := s.survey(ctx, explore.Selection{Scope: scope, Search: query.And{}})
 	calls := map[Dependency]int64{}
 	for _, l := range found.links {
 		if l.parent.service != l.child.service {
@@ -81,8 +81,7 @@ type findings struct {
 	sampled   bool
 }
 
-// survey joins about budget spans at most.
-func (s Services) survey(ctx context.Context, selection explore.Selection, budget int64) (f findings, err error) {
+func (s Services) survey(ctx context.Context, selection explore.Selection) (f findings, err error) {
 	if f.period, err = newPeriod(ctx, selection.Scope, ""); err != nil {
 		return f, err
 	}
@@ -90,7 +89,7 @@ func (s Services) survey(ctx context.Context, selection explore.Selection, budge
 		return f, err
 	}
 	f.spansKept = time.Now().Add(-api.AccessFrom(ctx).Project.Retention.Of(event.Spans))
-	joiner := joiner{s, f.period.scope.Since(f.spansKept), selection.Search, budget}
+	joiner := joiner{s, f.period.scope.Since(f.spansKept), selection.Search}
 	hasExpired := len(f.usages) > 0 && f.first.Before(f.spansKept)
 	f.links, f.sampled, err = joiner.links(ctx, f.usages, hasExpired)
 	f.partial, f.restricted = f.sampled || hasExpired, selection.Scope.Lock().Services != nil

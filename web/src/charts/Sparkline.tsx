@@ -2,7 +2,7 @@ const height = 22;
 
 /** The shape of a series, small enough for a table's cell. */
 export function Sparkline({ label, values, colour }: { label: string; values: number[]; colour: string }) {
-  const most = Math.max(1, ...values);
+  const most = Math.max(...values);
   const bars = values.map((value, x) =>
     value > 0 ? `M${x + 0.5} ${height}v-${Math.max(2, (height * value) / most)}` : "",
   );

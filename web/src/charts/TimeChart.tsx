@@ -2,7 +2,7 @@ import { type PointerEvent, useEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import { spanText, zonePreference } from "../time/format";
 import type { Range } from "../time/range";
-import { numberText } from "../ui/text";
+import { classes, numberText } from "../ui/text";
 import { useTheme } from "../ui/theme";
 import { drawPlot, type Shape } from "./plot";
 import type { Timeline } from "./series";
@@ -54,15 +54,17 @@ export function TimeChart({ label, timeline, shape, height, marked, markers = []
   };
   const overlay = (
     <div className="chart-area" {...pointing.handlers}>
-      {markersIn(markers, { from: start, to: start + length }).map(({ time, label }, index, all) => (
-        <div
-          key={time}
-          className="chart-marker"
-          style={band({ from: time, to: all[index + 1]?.time ?? start + length })}
-        >
-          {label}
-        </div>
-      ))}
+      {markersIn(markers, { from: start, to: start + length }).map(({ time, label }, index, all) => {
+        const [before, after] = [all[index - 1]?.time ?? start, all[index + 1]?.time ?? start + length];
+        // The last label goes to the left of its line if there is far more room there.
+        const leads = index === all.length - 1 && time - before > 3 * (after - time);
+        const room = leads ? { from: (before + time) / 2, to: time } : { from: time, to: after };
+        return (
+          <div key={time} className={classes("chart-marker", leads && "leading")} style={band(room)}>
+            {label}
+          </div>
+        );
+      })}
       {marked && <div className="chart-band selected" style={band(marked)} />}
       {pointing.range && (
         <div className={`chart-band ${pointing.dragging ? "selected" : ""}`} style={band(pointing.range)} />

@@ -1,14 +1,20 @@
 import type { ReactNode } from "react";
 import { Sparkline } from "../charts/Sparkline";
+import { paletteColour } from "../charts/series";
 import { statusColour } from "../spans/status";
 import { Loaded } from "../ui/States";
 import { type Column, Table } from "../ui/Table";
-import { countText } from "../ui/text";
 import { ErrorShare, errorShare, latencyText, rateText } from "./figures";
 import { type Figures, type Page, stepText, useFigures } from "./page";
 
 const mostRows = 500;
 const sparklineBars = 30;
+
+const trends = {
+  Rate: { of: (step: Figures) => step.rate, colour: statusColour("unset") },
+  Errors: { of: (step: Figures) => step.errors, colour: statusColour("error") },
+  p95: { of: (step: Figures) => step.p95_ms ?? 0, colour: paletteColour(1) },
+};
 
 interface Props {
   page: Page;
@@ -27,14 +33,14 @@ interface Props {
 export function FiguresTable({ page, label, by, title, search, name, current, empty }: Props) {
   const params = { ...page.select(search), by, limit: mostRows };
   const figures = useFigures(params);
-  const overTime = useFigures({ ...params, step: stepText(page.range, sparklineBars), percentiles: false });
+  const overTime = useFigures({ ...params, step: stepText(page.range, sparklineBars) });
   const nameOf = ({ group }: Figures) => group[by] ?? "";
   const history = Map.groupBy(overTime.data?.rows ?? [], nameOf);
-  const trend = (row: Figures, figure: "count" | "errors") => (
+  const trend = (row: Figures, name: keyof typeof trends) => (
     <Sparkline
-      label={`${figure === "count" ? "Requests" : "Errors"} over time`}
-      values={history.get(nameOf(row))?.map((step) => step[figure]) ?? [0]}
-      colour={statusColour(figure === "count" ? "unset" : "error")}
+      label={`${name} over time`}
+      values={history.get(nameOf(row))?.map(trends[name].of) ?? [0]}
+      colour={trends[name].colour}
     />
   );
 
@@ -45,8 +51,8 @@ export function FiguresTable({ page, label, by, title, search, name, current, em
       kind: "number",
       order: { name: "rate", by: ({ count }) => count },
       cell: (row) => (
-        <span className="trend" title={`${countText(row.count)} in all`}>
-          {rateText(row.rate)} {trend(row, "count")}
+        <span className="trend">
+          {rateText(row.rate)} {trend(row, "Rate")}
         </span>
       ),
     },
@@ -55,13 +61,22 @@ export function FiguresTable({ page, label, by, title, search, name, current, em
       kind: "number",
       order: { name: "errors", by: errorShare },
       cell: (row) => (
-        <span className="trend" title={`${countText(row.errors)} in all`}>
-          <ErrorShare {...row} /> {trend(row, "errors")}
+        <span className="trend">
+          <ErrorShare {...row} /> {trend(row, "Errors")}
         </span>
       ),
     },
-    ...(["p50", "p95", "p99"] as const).map((title) => latencyColumn(title, `${title}_ms`)),
-    latencyColumn("Time", "total_ms"),
+    latencyColumn("p50", "p50_ms"),
+    {
+      ...latencyColumn("p95", "p95_ms"),
+      cell: (row) => (
+        <span className="trend">
+          {latencyText(row.p95_ms)} {trend(row, "p95")}
+        </span>
+      ),
+    },
+    latencyColumn("p99", "p99_ms"),
+    latencyColumn("Total time", "total_ms"),
   ];
   return (
     <Loaded query={figures} lines={6}>
@@ -89,6 +104,6 @@ export function latencyColumn(title: string, figure: keyof Figures & `${string}_
     title,
     kind: "number",
     cell: (row) => latencyText(row[figure]),
-    order: { name: title.toLowerCase(), by: (row) => row[figure] ?? 0 },
+    order: { name: figure.replace("_ms", ""), by: (row) => row[figure] ?? 0 },
   };
 }

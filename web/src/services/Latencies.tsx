@@ -10,7 +10,7 @@ import { type Area, condensed } from "./heat";
 import { Panel } from "./Panel";
 import { noFocus, type Page, type PageState, stepText } from "./page";
 
-const mostBands = 20;
+const mostBands = 24;
 
 /** The area of the heat map that the address selects, if any. */
 export function areaIn(state: PageState): Area | undefined {

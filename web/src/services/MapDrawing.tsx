@@ -2,8 +2,9 @@ import { Box, Database, Ellipsis, Globe, ListOrdered } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { Reply } from "../api/client";
 import { classes, percentText } from "../ui/text";
-import { errorShare, isWorrying, rateText } from "./figures";
-import { box, layOut, type Point } from "./layout";
+import { curveOf, placeLabels } from "./curves";
+import { errorShare, rateText, toneOf } from "./figures";
+import { box, layOut } from "./layout";
 import { ServiceLink } from "./ServiceLink";
 import "./map.css";
 
@@ -17,9 +18,7 @@ const icons = { service: Box, database: Database, queue: ListOrdered, host: Glob
 const mostLabelled = 30;
 // Below this the names cannot be read, so the map scrolls unless it is asked to fit.
 const smallestScale = 0.72;
-const longestName = 21;
-// A backward link runs this far below the middle of the boxes, clear of a forward one between the same two.
-const backwardDrop = 14;
+const longestName = 22;
 
 const nameOf = ({ kind, name }: Node) => (kind === "other" ? "Other services, hosts" : name || `unnamed ${kind}`);
 
@@ -45,24 +44,18 @@ export function MapDrawing({ nodes, edges, fits }: Graph & { fits: boolean }) {
   const busiest = Math.max(2, ...edges.map(({ count }) => count));
   const size = fits ? { maxWidth: width, height: "100%" } : { maxWidth: width, minWidth: smallestScale * width };
 
-  const drawn = routes.map(({ link: edge, stops, isBackward }) => {
-    const share = failedShare(edge);
-    const isLabelled = pointedAt ? touches(edge) : edges.length <= mostLabelled || isWorrying(share);
-    const className = classes(
-      "map-edge",
-      isWorrying(share) && "worrying",
-      pointedAt && (touches(edge) ? "lit" : "dim"),
-    );
-    return {
-      key: `${edge.from}\n${edge.to}`,
-      edge,
-      share,
-      isLabelled,
-      className,
-      isBackward,
-      ...curveOf(stops, isBackward),
-    };
-  });
+  const drawn = routes
+    .map(({ link: edge, stops, isBackward }) => {
+      const share = failedShare(edge);
+      const className = classes("map-edge", toneOf(share), pointedAt && (touches(edge) ? "lit" : "dim"));
+      return { key: `${edge.from}\n${edge.to}`, edge, share, className, ...curveOf(stops, isBackward) };
+    })
+    .sort((a, b) => Number(Boolean(toneOf(a.share))) - Number(Boolean(toneOf(b.share))));
+  const labels = placeLabels(
+    drawn
+      .filter(({ edge, share }) => (pointedAt ? touches(edge) : edges.length <= mostLabelled || toneOf(share)))
+      .sort((a, b) => b.share - a.share),
+  );
   return (
     // biome-ignore lint/a11y/useSemanticElements: a drawing has no element of its own for a group of links
     <svg className="map" viewBox={`0 0 ${width} ${height}`} style={size} role="group" aria-label="Service map">
@@ -77,16 +70,13 @@ export function MapDrawing({ nodes, edges, fits }: Graph & { fits: boolean }) {
           </g>
         );
       })}
-      {drawn.map(
-        ({ key, edge, share, isLabelled, middle }) =>
-          isLabelled && (
-            <text key={key} className="map-label" {...middle} aria-hidden>
-              {edge.approximate && "~"}
-              {rateText(edge.rate)}
-              {share > 0 && <tspan className={isWorrying(share) ? "worrying" : undefined}> {percentText(share)}</tspan>}
-            </text>
-          ),
-      )}
+      {labels.map(({ key, edge, share, spot }) => (
+        <text key={key} className="map-label" {...spot} aria-hidden>
+          {edge.approximate && "~"}
+          {rateText(edge.rate)}
+          {share > 0 && <tspan className={toneOf(share)}> {percentText(share)}</tspan>}
+        </text>
+      ))}
       {nodes.map((node) => {
         const { x = 0, y = 0 } = points.get(node.id) ?? {};
         const [point, leave] = [() => pointAt(node.id), () => pointAt(undefined)];
@@ -112,16 +102,14 @@ function NodeBox({ node }: { node: Node }) {
   const content = (
     <>
       <title>{label}</title>
-      <rect {...box} rx={node.kind === "service" ? 7 : 16} className={isWorrying(share) ? "worrying" : undefined} />
+      <rect {...box} rx={node.kind === "service" ? 7 : 16} className={toneOf(share)} />
       <Icon x={10} y={15} size={16} />
       <text x={34} y={19} className="map-name">
         {letters.length > longestName ? `${letters.slice(0, longestName - 1).join("")}…` : name}
       </text>
       <text x={34} y={35}>
         {node.count > 0 ? rateText(node.rate) : "no requests"}
-        {share > 0 && (
-          <tspan className={isWorrying(share) ? "worrying" : undefined}> · {percentText(share)} errors</tspan>
-        )}
+        {share > 0 && <tspan className={toneOf(share)}> · {percentText(share)} errors</tspan>}
       </text>
     </>
   );
@@ -135,22 +123,4 @@ function NodeBox({ node }: { node: Node }) {
       {content}
     </g>
   );
-}
-
-/** A link's path through its stops from left to right, its arrowhead, and where its figures go. */
-function curveOf(stops: Point[], isBackward: boolean) {
-  const isBox = (index: number) => index === 0 || index === stops.length - 1;
-  const points = stops.map(({ x, y }, index) => ({ x, y: y + (isBackward && isBox(index) ? backwardDrop : 0) }));
-  const [first = { x: 0, y: 0 }, second = first] = points;
-  const bends = points.slice(1).map(({ x, y }, index) => {
-    const before = points[index] ?? first;
-    const between = (before.x + box.width + x) / 2;
-    return `C${between} ${before.y} ${between} ${y} ${x} ${y}${isBox(index + 1) ? "" : `h${box.width}`}`;
-  });
-  const [start, last = first] = [`M${first.x + box.width} ${first.y}`, points.at(-1)];
-  return {
-    path: start + bends.join(""),
-    arrow: isBackward ? `${start}l7 -4v8z` : `M${last.x} ${last.y}l-7 -4v8z`,
-    middle: { x: (first.x + box.width + second.x) / 2, y: (first.y + second.y) / 2 + (isBackward ? 12 : -4) },
-  };
 }

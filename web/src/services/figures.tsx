@@ -7,12 +7,10 @@ interface Counts {
   errors: number;
 }
 
-// Below this a few stray errors would colour every row of a busy system.
-const worryingShare = 0.01;
-
 export const errorShare = ({ count, errors }: Counts) => (count > 0 ? errors / count : 0);
 
-export const isWorrying = (share: number) => share >= worryingShare;
+/** The class that colours a share of errors. A few stray ones get none, or they would colour all of a busy system. */
+export const toneOf = (share: number) => (share >= 0.05 ? "failing" : share >= 0.01 ? "worrying" : undefined);
 
 export function rateText(perSecond: number): string {
   if (perSecond > 0 && perSecond < 0.01) return "<0.01/s";
@@ -23,5 +21,5 @@ export const latencyText = (ms?: number | null) => (ms == null ? "–" : elapsed
 
 export function ErrorShare(counts: Counts) {
   const share = errorShare(counts);
-  return <span className={isWorrying(share) ? "failing" : share ? undefined : "muted"}>{percentText(share)}</span>;
+  return <span className={share ? toneOf(share) : "muted"}>{percentText(share)}</span>;
 }

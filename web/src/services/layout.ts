@@ -1,8 +1,8 @@
-export const box = { width: 176, height: 46 };
+export const box = { width: 184, height: 46 };
 
-const columnGap = 92;
-const boxGap = 16;
-const laneGap = 12;
+const columnGap = 104;
+const boxGap = 22;
+const laneGap = 16;
 const margin = 16;
 const sweeps = 8;
 
