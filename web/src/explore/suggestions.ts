@@ -35,6 +35,7 @@ export function byText(rows: { value: unknown; count: unknown }[]) {
 export function suggesterOf(explorer: Source): Suggester {
   return {
     key: [explorer.signal.name, explorer.select("")],
+    searched: explorer.signal.name,
     async fields(contains) {
       const found = await findFields(explorer, "", contains);
       const rank = (name: string) => (name.toLowerCase().startsWith(contains.toLowerCase()) ? 0 : 1);

@@ -95,7 +95,7 @@ export function SearchBar({ label, placeholder, value, suggester, onSubmit, onTy
       ) : (
         !onType && <kbd>/</kbd>
       )}
-      <SyntaxHelp />
+      <SyntaxHelp searched={suggester.searched} />
       {isSuggesting && <Suggestions id={id} {...completion} />}
       {fault && (
         <p className="search-fault" role="alert">

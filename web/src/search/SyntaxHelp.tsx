@@ -3,7 +3,7 @@ import { Fragment } from "react";
 import { IconButton } from "../ui/Button";
 import { Popover } from "../ui/Popover";
 
-const examples = {
+const ofLogs = {
   "connection refused": "both words, in any letter case",
   '"connection refused"': "the phrase",
   "conn*  *nection*": "the start of a word; any part",
@@ -18,12 +18,37 @@ const examples = {
   'pattern == "took <*> ms"': "the messages of a template",
 };
 
-export function SyntaxHelp() {
+const ofSpans = {
+  "connection refused": "both words, in a name, statement or error",
+  "service:checkout": "a field with this value",
+  "kind:(server OR consumer)": "any of several values",
+  "status:error": "the spans that failed",
+  "category:database": "or request, call, queue, internal",
+  "-http.route:/health": "everything else",
+  "duration_ms:>=500": "a number",
+  "user.id:*": "a field that is present",
+  "name:GET*": "a wildcard",
+  'operation:~"(?i)^update"': "a regular expression",
+};
+
+const ofServices = {
+  "service:(cart OR checkout)": "any of several services",
+  "version:1.4*": "a wildcard",
+  '-operation:"GET /health"': "all but one route",
+  'operation:~"^(POST|PUT)"': "a regular expression",
+};
+
+const examples = { logs: ofLogs, spans: ofSpans, services: ofServices };
+
+/** What a search bar searches. */
+export type Searched = keyof typeof examples;
+
+export function SyntaxHelp({ searched }: { searched: Searched }) {
   const trigger = <IconButton icon={CircleHelp} label="Search syntax" className="small" />;
   return (
     <Popover label="Search syntax" trigger={trigger} align="end">
       <dl className="syntax-help">
-        {Object.entries(examples).map(([example, meaning]) => (
+        {Object.entries(examples[searched]).map(([example, meaning]) => (
           <Fragment key={example}>
             <dt className="mono">{example}</dt>
             <dd className="muted">{meaning}</dd>

@@ -1,4 +1,5 @@
 import { settledPart } from "./edit";
+import type { Searched } from "./SyntaxHelp";
 import { tokenise, unquote, writeField, writeValue } from "./tokens";
 
 export interface Suggestions {
@@ -10,6 +11,7 @@ export interface Suggestions {
 export interface Suggester {
   /** Differs whenever the answers may. */
   key: unknown;
+  searched: Searched;
   fields(contains: string): Promise<Suggestions>;
   values(field: string, contains: string, search: string): Promise<Suggestions>;
 }

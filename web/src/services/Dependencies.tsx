@@ -73,7 +73,7 @@ function Slowest({ page, search, category }: { page: Page; search: string; categ
                 { title: "Errors", kind: "number", cell: (row) => <ErrorShare {...row} /> },
                 latencyColumn("p50", "p50_ms"),
                 latencyColumn("p95", "p95_ms"),
-                latencyColumn("Total time", "total_ms"),
+                latencyColumn("Total", "total_ms"),
               ]}
             />
             {truncated && <p className="table-empty">These are the first {listed}.</p>}

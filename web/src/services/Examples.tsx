@@ -5,6 +5,7 @@ import { useEffect, useRef } from "react";
 import { read, readEvents } from "../api/queries";
 import { useProject } from "../api/session";
 import { allOf, term } from "../search/edit";
+import { useCarried } from "../shell/carried";
 import { Duration, longestOf } from "../spans/Duration";
 import { spans } from "../spans/signal";
 import { TraceLink } from "../spans/TraceLink";
@@ -15,6 +16,7 @@ import { IconButton } from "../ui/Button";
 import { Loaded, Note } from "../ui/States";
 import { counted } from "../ui/text";
 import { durationsText } from "./HeatMap";
+import type { Area } from "./heat";
 import { areaIn } from "./Latencies";
 import { Panel } from "./Panel";
 import { noFocus, type Page, searchOfEvents } from "./page";
@@ -27,6 +29,8 @@ interface Props {
   ofRoute: string;
 }
 
+const durationsSearch = ({ least, under }: Area) => `duration_ms:>=${least} duration_ms:<${under}`;
+
 /** Which spans the examples are taken from, and what to call them if the user chose them. */
 function focusOf({ page, ofService, ofRoute }: Props, zone: Zone): { search: string; range: Range; label?: string } {
   const { category, peer = "", call = "" } = page.state;
@@ -37,7 +41,7 @@ function focusOf({ page, ofService, ofRoute }: Props, zone: Zone): { search: str
   const [search, area] = [allOf(ofRoute, "category:request"), areaIn(page.state)];
   if (!area) return { search, range: page.range };
   return {
-    search: allOf(search, `duration_ms:>=${area.least} duration_ms:<${area.under}`),
+    search: allOf(search, durationsSearch(area)),
     range: area,
     label: `${durationsText(area)}, ${spanText(area, zone)}`,
   };
@@ -60,7 +64,7 @@ export function Examples(props: Props) {
 
   return (
     <div className="examples">
-      <Panel title="Example traces">
+      <Panel title="Example traces" aside={range.to > oldest && <Comparison {...props} />}>
         {label && (
           <span ref={chip} className="chip" title={label}>
             <span className="ellipsis">{label}</span>
@@ -83,6 +87,20 @@ export function Examples(props: Props) {
         )}
       </Panel>
     </div>
+  );
+}
+
+/** Leads to what sets the selected area of the heat map apart from the other requests. */
+function Comparison({ page: { state }, ofRoute }: Props) {
+  const [area, project, carried] = [areaIn(state), String(useProject().id), useCarried()];
+  if (!area) return null;
+  const { focus_from, focus_to } = state;
+  const q = allOf(searchOfEvents(ofRoute), "category:request");
+  const search = { ...carried, q, view: "differences", focus: durationsSearch(area), focus_from, focus_to };
+  return (
+    <Link className="push" to="/projects/$project/traces" params={{ project }} search={search}>
+      What is different about these?
+    </Link>
   );
 }
 

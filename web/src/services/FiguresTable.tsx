@@ -76,7 +76,7 @@ export function FiguresTable({ page, label, by, title, search, name, current, em
       ),
     },
     latencyColumn("p99", "p99_ms"),
-    latencyColumn("Total time", "total_ms"),
+    latencyColumn("Total", "total_ms"),
   ];
   return (
     <Loaded query={figures} lines={6}>

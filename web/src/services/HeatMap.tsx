@@ -5,7 +5,7 @@ import { minute, stepFor } from "../time/range";
 import { usePhone } from "../ui/hooks";
 import { counted } from "../ui/text";
 import { useTheme } from "../ui/theme";
-import { type Area, areaBetween, type Cell, type Heat, slowestCell } from "./heat";
+import { type Area, areaBetween, type Cell, durationTicks, type Heat, slowestCell } from "./heat";
 
 // A lone slow request is what people look for, so the faintest cell is still plain to see.
 const faintest = 0.25;
@@ -77,17 +77,13 @@ function Axes({ heat: { times, step, bounds } }: { heat: Heat }) {
   const gap = Math.max(minute, stepFor({ from, to: from + length }, usePhone() ? 4 : 8));
   const first = Math.ceil(from / gap) * gap;
   const ticks = Array.from({ length: Math.ceil((from + length - first) / gap) }, (_, index) => first + index * gap);
-  const every = Math.ceil(bounds.length / 6);
   return (
     <div className="heat-axes" aria-hidden>
-      {bounds.map(
-        (bound, index) =>
-          index % every === 0 && (
-            <span key={bound} className="duration-tick" style={{ bottom: `${(100 * index) / (bounds.length - 1)}%` }}>
-              {elapsedText(bound)}
-            </span>
-          ),
-      )}
+      {durationTicks(bounds).map(({ ms, share }) => (
+        <span key={ms} className="duration-tick" style={{ bottom: `${100 * share}%` }}>
+          {elapsedText(ms)}
+        </span>
+      ))}
       {ticks.map((tick) => (
         <span key={tick} className="time-tick" style={{ left: `${(100 * (tick - from)) / length}%` }}>
           {tickText(tick, gap, zone)}

@@ -41,19 +41,24 @@ export function MapDrawing({ nodes, edges, fits }: Graph & { fits: boolean }) {
   const touches = ({ from, to }: Edge) => from === pointedAt || to === pointedAt;
   const near = new Set([pointedAt, ...edges.filter(touches).flatMap(({ from, to }) => [from, to])]);
   const names = new Map(nodes.map((node) => [node.id, nameOf(node)]));
+  const counts = new Map(nodes.map(({ id, count, errors }) => [id, `${count} ${errors}`]));
+  /** A node's only link has the figures that the node shows. */
+  const isRepeated = (edge: Edge) =>
+    counts.get(edge.to) === `${edge.count} ${edge.errors}` && failedShare(edge) === errorShare(edge);
   const busiest = Math.max(2, ...edges.map(({ count }) => count));
   const size = fits ? { maxWidth: width, height: "100%" } : { maxWidth: width, minWidth: smallestScale * width };
 
   const drawn = routes
-    .map(({ link: edge, stops, isBackward }) => {
+    .map(({ link: edge, ...route }) => {
       const share = failedShare(edge);
       const className = classes("map-edge", toneOf(share), pointedAt && (touches(edge) ? "lit" : "dim"));
-      return { key: `${edge.from}\n${edge.to}`, edge, share, className, ...curveOf(stops, isBackward) };
+      return { key: `${edge.from}\n${edge.to}`, edge, share, className, ...curveOf(route) };
     })
     .sort((a, b) => Number(Boolean(toneOf(a.share))) - Number(Boolean(toneOf(b.share))));
   const labels = placeLabels(
     drawn
       .filter(({ edge, share }) => (pointedAt ? touches(edge) : edges.length <= mostLabelled || toneOf(share)))
+      .filter(({ edge }) => !isRepeated(edge))
       .sort((a, b) => b.share - a.share),
   );
   return (

@@ -14,6 +14,7 @@ function suggesterFor(select: Page["select"]): Suggester {
   const has = (text: string, part: string) => text.toLowerCase().includes(part.toLowerCase());
   return {
     key: ["services", select("")],
+    searched: "services",
     fields: async (contains) => ({
       rows: fields.filter((name) => has(name, contains)).map((text) => ({ text })),
       truncated: false,

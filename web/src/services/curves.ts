@@ -5,7 +5,7 @@ const backwardDrop = 14;
 const labelSize = { width: 78, height: 13 };
 
 /** A link's path through its stops from left to right, its arrowhead, and the spots where its figures may go. */
-export function curveOf(stops: Point[], isBackward: boolean) {
+export function curveOf({ stops, isBackward, ownsLane }: { stops: Point[]; isBackward: boolean; ownsLane: boolean }) {
   const isBox = (index: number) => index === 0 || index === stops.length - 1;
   const points = stops.map(({ x, y }, index) => ({ x, y: y + (isBackward && isBox(index) ? backwardDrop : 0) }));
   const [first = { x: 0, y: 0 }, second = first] = points;
@@ -19,7 +19,7 @@ export function curveOf(stops: Point[], isBackward: boolean) {
     x: (first.x + box.width + second.x) / 2,
     y: first.y + share * (second.y - first.y),
   });
-  const onLane = isBox(1) ? [] : [{ x: second.x + labelSize.width / 2, y: second.y }];
+  const onLane = ownsLane ? [{ x: second.x + labelSize.width / 2, y: second.y }] : [];
   return {
     path: start + bends.join(""),
     arrow: isBackward ? `${start}l7 -4v8z` : `M${last.x} ${last.y}l-7 -4v8z`,

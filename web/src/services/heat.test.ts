@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { areaBetween, condensed, slowestCell } from "./heat";
+import { areaBetween, condensed, durationTicks, slowestCell } from "./heat";
 
 const heat = {
   times: [0, 60, 120],
@@ -34,4 +34,17 @@ test("an area is the same from either corner", () => {
 
 test("the keyboard starts at the newest of the slowest cells", () => {
   expect(slowestCell(condensed(heat, 10))).toEqual({ column: 1, band: 4 });
+});
+
+test("ticks are round, and stand where their duration falls in its band", () => {
+  expect(durationTicks([4, 8, 16, 32, 64])).toEqual([
+    { ms: 5, share: 0.25 / 4 },
+    { ms: 7, share: 0.75 / 4 },
+    { ms: 10, share: 1.25 / 4 },
+    { ms: 15, share: 1.875 / 4 },
+    { ms: 20, share: 2.25 / 4 },
+    { ms: 30, share: 2.875 / 4 },
+    { ms: 50, share: 3.5625 / 4 },
+  ]);
+  expect(durationTicks([8.1, 9.4]).map(({ share }) => share)).toEqual([0, 1]);
 });

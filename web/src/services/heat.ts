@@ -54,3 +54,27 @@ export function slowestCell({ bounds, counts }: Heat): Cell {
   const band = bounds.length - 2;
   return { band, column: counts.findLastIndex((column) => column[band]) };
 }
+
+const mostTicks = 7;
+
+/** Round durations among the bounds, each with the share of the height that is below it. */
+export function durationTicks(bounds: number[]): { ms: number; share: number }[] {
+  const [least = 0, most = 0] = [bounds[0] || bounds[1], bounds.at(-1)];
+  const powers = Array.from({ length: 15 }, (_, index) => 10 ** (index - 6));
+  const within = (digits: number[]) =>
+    powers.flatMap((power) => digits.map((digit) => digit * power)).filter((ms) => ms >= least && ms <= most);
+  const round =
+    [
+      [1, 1.5, 2, 3, 5, 7],
+      [1, 2, 5],
+      [1, 3],
+    ]
+      .map(within)
+      .find(({ length }) => length <= mostTicks) ?? within([1]);
+  const every = Math.ceil(round.length / mostTicks);
+  return (round.length > 1 ? round.filter((_, index) => index % every === 0) : [bounds[0] ?? 0, most]).map((ms) => {
+    const band = Math.max(0, bounds.findIndex((bound) => bound >= ms) - 1);
+    const [low = 0, high = 0] = bounds.slice(band);
+    return { ms, share: (band + (ms - low) / (high - low)) / (bounds.length - 1) };
+  });
+}

@@ -53,7 +53,7 @@ export function layOut<L extends Link>(ids: string[], links: L[]) {
       stop.before.add(stops[index] ?? left);
       stops[index]?.after.add(stop);
     }
-    return { link, isBackward, stops: stops as Point[] };
+    return { link, isBackward, stops };
   });
 
   const all = [...places.values()];
@@ -62,7 +62,12 @@ export function layOut<L extends Link>(ids: string[], links: L[]) {
   for (const place of all) place.y = Math.round(place.y - top + margin);
   const width = all.reduce((most, { x }) => Math.max(most, x + box.width + margin), 0);
   const height = all.reduce((most, { y, height }) => Math.max(most, y + height / 2 + margin), 0);
-  return { points, routes, width, height };
+  const paths = routes.map(({ stops, ...route }) => ({
+    ...route,
+    stops: stops as Point[],
+    ownsLane: stops.length > 2 && stops[1]?.before.size === 1,
+  }));
+  return { points, routes: paths, width, height };
 }
 
 /** Puts each node to the right of all that lead to it, apart from the links that close a cycle. */

@@ -55,7 +55,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const [typed, setTyped] = useState("");
   const saved = useQuery(read("/projects/{project}/searches", { project: id })).data?.rows ?? [];
   const lately = { project: id, from: "now-7d", limit: 1000, percentiles: false };
-  const running = useQuery(read("/projects/{project}/services", lately)).data?.rows ?? [];
+  const running = useQuery({ ...read("/projects/{project}/services", lately), enabled: typed !== "" }).data?.rows ?? [];
   const carried = useCarried();
   const showLogs = (search: Query) => () => navigate({ to: "/projects/$project/logs", params, search });
   const isTraceId = /^[0-9a-f]{32}$/i.test(typed);

@@ -5,13 +5,19 @@ import { firstValue } from "../explore/timeline";
 import { elapsedText } from "../time/format";
 import { Button } from "../ui/Button";
 
+const roundedDown = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 3,
+  roundingMode: "floor",
+  useGrouping: false,
+});
+
 /** Selects the slowest twentieth of the spans that match, to be compared with the rest. */
 export function CompareSlow() {
   const { selection, state, update } = useExplorer();
   const stats = useQuery(readEvents("/projects/{project}/spans/stats", { ...selection, agg: "p95(duration_ms)" }));
   const [row] = stats.data?.rows ?? [];
   const p95 = row && firstValue(row);
-  const focus = p95 ? `duration_ms:>=${p95}` : undefined;
+  const focus = p95 ? `duration_ms:>=${roundedDown.format(p95)}` : undefined;
   if (focus && focus === state.focus) return null;
   return (
     <Button
