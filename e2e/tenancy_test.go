@@ -86,6 +86,9 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 	if strings.Contains(path, "/services") { // whose replies would otherwise follow the clock
 		parameters["from"], parameters["to"] = []string{stamp(n.made.Add(-time.Hour))}, []string{stamp(n.made.Add(-time.Minute))}
 	}
+	if strings.HasSuffix(path, "/find") {
+		parameters.Set("id", "1") // the value of a hidden key
+	}
 	return harness.Request{Method: o.method, Path: path + "?" + parameters.Encode(), Secret: secret, Body: o.body}
 }
 

@@ -90,6 +90,7 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 	s.logs.RegisterPatterns(reads)
 	explore.RegisterCheck(s.api)
 	s.wireTraces(spooled, reads)
+	explore.RegisterFind(reads, s.logs, s.spans)
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
