@@ -30,13 +30,13 @@ type Finder interface {
 type Finds struct {
 	ID      string        `json:"id" doc:"The id, without what was pasted along with it."`
 	SpanID  string        `json:"span_id,omitempty" doc:"The span that a pasted header such as traceparent names."`
-	Signals []SignalFinds `json:"signals"`
+	Signals []SignalFinds `json:"signals" nullable:"false"`
 }
 
 // SignalFinds is where an id was found in one signal.
 type SignalFinds struct {
 	Signal      string       `json:"signal"`
-	Fields      []FieldFinds `json:"fields" doc:"Those with the most rows first."`
+	Fields      []FieldFinds `json:"fields" nullable:"false" doc:"Those with the most rows first."`
 	Truncated   bool         `json:"truncated" doc:"Whether more fields have the id than are listed."`
 	Complete    bool         `json:"complete" doc:"Whether every place was searched over the whole range."`
 	ScannedFrom time.Time    `json:"scanned_from,omitzero" doc:"Unless complete. Before this only the indexes were searched. Pass it as to, to go on."`
@@ -49,7 +49,7 @@ type FieldFinds struct {
 	Count      int64        `json:"count"`
 	First      time.Time    `json:"first"`
 	Last       time.Time    `json:"last"`
-	Traces     []FoundTrace `json:"traces" doc:"The latest traces that the rows belong to."`
+	Traces     []FoundTrace `json:"traces" nullable:"false" doc:"The latest traces that the rows belong to."`
 	MoreTraces bool         `json:"more_traces"`
 }
 

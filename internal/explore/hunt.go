@@ -75,7 +75,7 @@ func (h *hunt[Row]) scan(ctx context.Context, scope query.Scope, budget time.Dur
 	for w, within := newWindows(scope, order{field: "time", descending: true}, nil), ctx; !w.done(); within = hurried {
 		window, _ := w.current()
 		_, err := h.follow(within, window, func(b *query.Builder) []query.Probe { return []query.Probe{b.ScanProbe(h.id)} })
-		if errors.Is(err, clickhouse.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
+		if errors.Is(err, clickhouse.ErrTimeout) || err != nil && errors.Is(within.Err(), context.DeadlineExceeded) {
 			break
 		}
 		if err != nil {

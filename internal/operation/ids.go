@@ -70,7 +70,7 @@ func isOpaque(word []byte, prefixed bool) bool {
 	case s.upper+s.digits == size:
 		return size >= 8 || size >= 6 && s.numbers > 1
 	}
-	return size >= 8 && choppy || size >= 6 && s.numbers > 1 && s.upper == 0 || size >= 12 && s.unspeakable >= 3
+	return size >= 8 && choppy || s.numbers > 1 && (size >= 12 || size >= 6 && s.upper == 0) || size >= 12 && s.unspeakable >= 3
 }
 
 // spelling describes a word by its pieces: numbers, and letters up to the next capital.

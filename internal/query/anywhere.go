@@ -47,7 +47,7 @@ func (b *Builder) ScanProbe(id ID) Probe {
 	for _, text := range id.folded() {
 		words := &Term{Field: MessageField, Value: text}
 		if words.compilePattern() == nil {
-			probes = append(probes, b.fieldProbe(MessageField, text, b.Condition(words)))
+			probes = append(probes, b.fieldProbe(MessageField, text, b.mayHaveWords(words)))
 		}
 	}
 	probes = slices.DeleteFunc(probes, func(p Probe) bool { return p.Condition == never })
@@ -56,6 +56,19 @@ func (b *Builder) ScanProbe(id ID) Probe {
 		conditions = append(conditions, p.Condition)
 	}
 	return Probe{anyOf(conditions...), "arrayConcat(" + joinMapped(probes, func(p Probe) string { return p.Members }, ", ") + ")"}
+}
+
+// mayHaveWords leaves out the exact check of a message, which among alternatives is made for every row.
+func (b *Builder) mayHaveWords(t *Term) string {
+	clues := longest(t.clues())
+	if len(clues) == 0 {
+		return b.Condition(t)
+	}
+	var conditions []string
+	for _, c := range clues {
+		conditions = append(conditions, b.hasClue(c))
+	}
+	return allOf(conditions...)
 }
 
 func (b *Builder) fieldProbe(field, text, condition string) Probe {

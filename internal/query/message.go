@@ -42,11 +42,7 @@ func (b *Builder) messageCondition(t *Term) string {
 func (b *Builder) wordsCondition(t *Term) string {
 	var conditions []string
 	for _, c := range longest(t.clues()) {
-		var places []string
-		for _, column := range b.table.Words {
-			places = append(places, fmt.Sprintf("positionCaseInsensitive(%s, %s) > 0", column.Name, b.Text(c.text)))
-		}
-		conditions = append(conditions, anyOf(places...))
+		conditions = append(conditions, b.hasClue(c))
 	}
 	return allOf(append(conditions, b.wholeCheck(t))...)
 }
@@ -75,6 +71,12 @@ func (c clue) mayBeInVariables() bool {
 
 func (b *Builder) hasClue(c clue) string {
 	switch {
+	case b.table.Words != nil:
+		var places []string
+		for _, column := range b.table.Words {
+			places = append(places, fmt.Sprintf("positionCaseInsensitive(%s, %s) > 0", column.Name, b.Text(c.text)))
+		}
+		return anyOf(places...)
 	case !c.mayBeInVariables():
 		return b.shapeHasClue(c)
 	case c.whole:

@@ -53,6 +53,7 @@ for (const [name, look] of Object.entries(looks)) {
       await app.getByRole("tab", { name: "Lines around" }).click();
       await check("lines around");
 
+      for (const id of ["", "cart", "absent"]) await visit(project.url("find", { id }));
       await visit(project.url("setup"));
       const steps = [
         { do: "parse", format: "regex", pattern: "(?<n>\\d+) served", if: "service:cart" },

@@ -257,6 +257,23 @@ export interface paths {
         patch: operations["rename-project"];
         trace?: never;
     };
+    "/api/v1/projects/{project}/find": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find an id in every signal */
+        get: operations["find-id"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/intake": {
         parameters: {
             query?: never;
@@ -1127,6 +1144,20 @@ export interface components {
             /** @description It seems to be one of many ids that are used as names. Those come last. */
             runaway?: boolean;
         };
+        FieldFinds: {
+            /** Format: int64 */
+            count: number;
+            field: string;
+            /** Format: date-time */
+            first: string;
+            /** Format: date-time */
+            last: string;
+            more_traces: boolean;
+            /** @description A search that shows the rows. */
+            q: string;
+            /** @description The latest traces that the rows belong to. */
+            traces: components["schemas"]["FoundTrace"][];
+        };
         Figures: {
             /**
              * Format: date-time
@@ -1140,6 +1171,20 @@ export interface components {
             to: string;
             /** @description There are more groups than the limit. */
             truncated: boolean;
+        };
+        Finds: {
+            /** @description The id, without what was pasted along with it. */
+            id: string;
+            signals: components["schemas"]["SignalFinds"][];
+            /** @description The span that a pasted header such as traceparent names. */
+            span_id?: string;
+        };
+        FoundTrace: {
+            service: string;
+            span_id: string;
+            /** Format: date-time */
+            time: string;
+            trace_id: string;
         };
         IngestKey: {
             /** Format: date-time */
@@ -1795,6 +1840,20 @@ export interface components {
         SignInRequest: {
             email: string;
             password: string;
+        };
+        SignalFinds: {
+            /** @description Whether every place was searched over the whole range. */
+            complete: boolean;
+            /** @description Those with the most rows first. */
+            fields: components["schemas"]["FieldFinds"][];
+            /**
+             * Format: date-time
+             * @description Unless complete. Before this only the indexes were searched. Pass it as to, to go on.
+             */
+            scanned_from?: string;
+            signal: string;
+            /** @description Whether more fields have the id than are listed. */
+            truncated: boolean;
         };
         Span: {
             attributes: {
@@ -2709,6 +2768,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "find-id": {
+        parameters: {
+            query: {
+                /** @description Any id: of a trace, span, request, customer or event. */
+                id: string;
+                /** @description Inclusive. By default, the start of each signal's retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Use only the indexes, which is quick however much is kept. */
+                indexed?: boolean;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Finds"];
                 };
             };
             /** @description A problem */

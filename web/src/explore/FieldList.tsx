@@ -1,6 +1,8 @@
 import { ChartColumn, Columns3, Copy, Minus, Plus, Search, SquareAsterisk } from "lucide-react";
 import { createContext, type ReactNode, use } from "react";
 import { isComposite, valueText } from "../api/json";
+import { FindEverywhere } from "../find/IdBox";
+import { isId } from "../find/id";
 import { allOf, exclude, hasField, only, term } from "../search/edit";
 import { joinFields } from "../search/tokens";
 import { copy } from "../ui/Copy";
@@ -69,6 +71,7 @@ function ValueMenu({ row, field, value }: { row: EventRow; field: string; value:
       ) : (
         <MenuLabel>{field ? "A search for this name finds another field" : "A search needs a name"}</MenuLabel>
       )}
+      {isId(field, value) && <FindEverywhere id={text} />}
       <MenuItem icon={Copy} onSelect={() => copy(text)}>
         Copy the value
       </MenuItem>

@@ -9,6 +9,7 @@ import {
   LogOut,
   Network,
   Plug,
+  ScanSearch,
   ScrollText,
   Search,
   Settings,
@@ -17,6 +18,8 @@ import {
 import { Fragment, useState } from "react";
 import { read } from "../api/queries";
 import { signOut, useProject } from "../api/session";
+import { useFindId } from "../find/IdBox";
+import { isPastedId } from "../find/id";
 import { useSections } from "../settings/sections";
 import { Dialog } from "../ui/Dialog";
 import { type Choice, Picker } from "../ui/Picker";
@@ -58,7 +61,8 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const running = useQuery({ ...read("/projects/{project}/services", lately), enabled: typed !== "" }).data?.rows ?? [];
   const carried = useCarried();
   const showLogs = (search: Query) => () => navigate({ to: "/projects/$project/logs", params, search });
-  const isTraceId = /^[0-9a-f]{32}$/i.test(typed);
+  const find = useFindId();
+  const findTyped = { label: `Find ${typed} everywhere`, group: "Search", icon: ScanSearch, choose: () => find(typed) };
 
   const choices: (Choice | false)[] = [
     ...pages.map(({ to, search, ...page }) => ({
@@ -99,12 +103,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
       choose: () => themePreference.set(theme),
     })),
     { label: "Sign out", group: "You", icon: LogOut, choose: signOut },
-    isTraceId && {
-      label: `Lines of trace ${typed}`,
-      group: "Search",
-      icon: Search,
-      choose: showLogs({ q: `trace_id:${typed}`, from: "now-30d", sort: "time" }),
-    },
+    isPastedId(typed) && findTyped,
     typed !== "" && {
       label: `Search logs for ${typed}`,
       group: "Search",
@@ -117,6 +116,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
       icon: Search,
       choose: () => navigate({ to: explorerPaths.spans, params, search: { ...carried, q: typed } }),
     },
+    typed !== "" && !isPastedId(typed) && findTyped,
   ];
   return (
     <Dialog title="Go to" bare onClose={onClose}>
@@ -137,6 +137,7 @@ const shortcuts = {
   k: "Previous line or span",
   t: "Open the span's trace",
   Esc: "Leave the search bar, or close the details",
+  i: "Find any id",
   l: "Start or stop the live tail",
   r: "Refresh",
   z: "Zoom out",

@@ -14,6 +14,7 @@ import {
 } from "lucide-react";
 import { lazy, Suspense, useEffect, useState } from "react";
 import { ProjectContext, signOut, useOrganisation, useProject, useSession } from "../api/session";
+import { IdBox } from "../find/IdBox";
 import { Button, IconButton } from "../ui/Button";
 import { useKeys, usePhone } from "../ui/hooks";
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui/Menu";
@@ -96,6 +97,7 @@ function TopBar() {
             Only {services.join(", ")}
           </span>
         )}
+        <IdBox />
         <Button icon={Command} look="quiet" className="palette-button" onClick={() => show("palette")}>
           Go to… <kbd>{navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K"}</kbd>
         </Button>

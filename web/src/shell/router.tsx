@@ -72,6 +72,11 @@ const projectPages = [
   createRoute({ ...inProject, path: "service", component: lazyRouteComponent(services, "ServicePage") }),
   createRoute({
     ...inProject,
+    path: "find",
+    component: lazyRouteComponent(() => import("../find/FindPage"), "FindPage"),
+  }),
+  createRoute({
+    ...inProject,
     path: "setup",
     component: lazyRouteComponent(() => import("../setup/SetupPage"), "SetupPage"),
   }),
