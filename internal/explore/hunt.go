@@ -171,7 +171,7 @@ func (f FieldFinds) with(other FieldFinds) FieldFinds {
 		f.First = slices.MinFunc([]time.Time{f.First, other.First}, time.Time.Compare)
 		f.Last = slices.MaxFunc([]time.Time{f.Last, other.Last}, time.Time.Compare)
 	}
-	traces := append(f.Traces, other.Traces...)
+	traces := append(append([]FoundTrace{}, f.Traces...), other.Traces...) // never nil
 	slices.SortFunc(traces, func(a, b FoundTrace) int {
 		return cmp.Or(strings.Compare(a.TraceID, b.TraceID), a.Time.Compare(b.Time))
 	})

@@ -6,6 +6,7 @@ import { readEvents } from "../api/queries";
 import { useProject } from "../api/session";
 import { type EventRow, pathOf, type Signal } from "../explore/explorer";
 import { fieldOf } from "../explore/fields";
+import { Level } from "../logs/levels";
 import { MessageLine } from "../logs/Message";
 import { logs } from "../logs/signal";
 import { explorerPaths } from "../shell/carried";
@@ -100,7 +101,7 @@ function Latest({ signal, search }: { signal: Signal; search: ReturnType<typeof 
                   <Moment time={row.time} />
                   <span className="ellipsis">{row.service}</span>
                   <span className="ellipsis mono">
-                    {hasFailed(row) && <span className="badge bad">error</span>}{" "}
+                    {hasFailed(row) && <Level level="error" />}{" "}
                     <MessageLine text={valueText(fieldOf(signal, row, signal.mainField))} />
                   </span>
                 </Link>
