@@ -17,6 +17,8 @@ type Span struct {
 
 	Kind   SpanKind
 	Status SpanStatus
+	// AtArrival says that Time is not the sender's, so another copy of the span would have another.
+	AtArrival bool
 
 	Name, StatusMessage, TraceState []byte
 	Attributes                      []Attribute

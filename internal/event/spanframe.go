@@ -6,6 +6,7 @@ import "encoding/binary"
 const (
 	hasParent = 1 << iota
 	hasDetails
+	isAtArrival
 )
 
 // SpanIdentity is what makes two records the same span. Zipkin's clients and servers share an id.
@@ -28,17 +29,20 @@ func (w *FrameWriter) AppendSpan(span *Span, keys []KeyID) {
 		b = appendText(appendText(appendText(appendText(b, span.StatusMessage), span.TraceState), span.Events), span.Links)
 		b[flagsAt] |= hasDetails
 	}
+	if span.AtArrival {
+		b[flagsAt] |= isAtArrival
+	}
 	if span.Status == StatusError {
 		b[flagsAt] |= isFailure
 	}
 	w.endRecord(b, flagsAt, span.Attributes, keys)
 }
 
-// SpanIdentity reads no more of a span than it must.
-func (f *Frame) SpanIdentity(record Record) SpanIdentity {
+// SpanIdentity reads no more of a span than what it returns, the second of which is its AtArrival.
+func (f *Frame) SpanIdentity(record Record) (_ SpanIdentity, atArrival bool) {
 	r := f.body(record)
-	r.take(1)
-	return SpanIdentity{[16]byte(r.take(16)), [8]byte(r.take(8)), SpanKind(r.take(1)[0])}
+	flags := r.take(1)[0]
+	return SpanIdentity{[16]byte(r.take(16)), [8]byte(r.take(8)), SpanKind(r.take(1)[0])}, flags&isAtArrival != 0
 }
 
 // DecodeSpan fills span, reusing its Attributes, and appends the numbers of their names to keys.
@@ -46,6 +50,7 @@ func (f *Frame) DecodeSpan(record Record, span *Span, keys []KeyID) (_ []KeyID, 
 	r := f.body(record)
 	*span = Span{Time: record.Time, Attributes: span.Attributes[:0]}
 	flags := r.take(1)[0]
+	span.AtArrival = flags&isAtArrival != 0
 	span.TraceID, span.SpanID = [16]byte(r.take(16)), [8]byte(r.take(8))
 	span.Kind, span.Status = SpanKind(r.take(1)[0]), SpanStatus(r.take(1)[0])
 	span.Duration, span.Name = int64(r.uvarint()), r.text()

@@ -127,7 +127,7 @@ func (b *Batch) addSpan(sent *Span) *Refusal {
 		return refusal
 	}
 	span := event.Span{
-		Time: start.UnixNano(), Duration: int64(duration),
+		Time: start.UnixNano(), Duration: int64(duration), AtArrival: !start.Equal(sent.Start),
 		TraceID: sent.TraceID, SpanID: sent.SpanID, ParentID: sent.ParentID, Kind: sent.Kind, Status: sent.Status,
 		Name: c.text(sent.Name), StatusMessage: c.text(sent.StatusMessage), TraceState: c.text(sent.TraceState),
 		Attributes: c.attributes, Events: sent.Events.json, Links: sent.Links.json,

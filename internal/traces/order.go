@@ -25,7 +25,9 @@ func (a *identity) sharesRun(b *identity) bool {
 // order arranges a batch as the table does: each minute by trace, and each trace by time.
 type order struct {
 	spans []identity // of each position
-	keys  []sortKey
+	// adrift is the positions of the spans that have their arrival for a time.
+	adrift []int32
+	keys   []sortKey
 }
 
 type sortKey struct {
@@ -35,10 +37,13 @@ type sortKey struct {
 
 func (o *order) arrange(batch *load.Batch, spooled spool.Batch) (unreadable []spool.Rejection) {
 	unreadable = batch.Parse(spooled, load.Order{Bucket: time.Minute, Sort: o.sort})
-	o.spans = slices.Grow(o.spans[:0], len(batch.Rows))
+	o.spans, o.adrift = slices.Grow(o.spans[:0], len(batch.Rows)), nil
 	for position := range batch.Rows {
 		f, record := batch.At(int32(position))
-		o.spans = append(o.spans, identity{f.SpanIdentity(record), f.Project, load.Minute(record.Time)})
+		span, atArrival := f.SpanIdentity(record)
+		if o.spans = append(o.spans, identity{span, f.Project, load.Minute(record.Time)}); atArrival {
+			o.adrift = append(o.adrift, int32(position))
+		}
 	}
 	return unreadable
 }
@@ -47,7 +52,8 @@ func (o *order) sort(batch *load.Batch, rows []load.Row) {
 	o.keys = slices.Grow(o.keys[:0], len(rows))
 	for _, row := range rows {
 		f := &batch.Frames[row.Frame]
-		id := f.SpanIdentity(f.Records[row.Record]).TraceID
+		span, _ := f.SpanIdentity(f.Records[row.Record])
+		id := &span.TraceID
 		o.keys = append(o.keys, sortKey{binary.BigEndian.Uint64(id[:8]), binary.BigEndian.Uint64(id[8:]), row})
 	}
 	slices.SortFunc(o.keys, func(a, b sortKey) int {

@@ -2,12 +2,12 @@ package traces
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
-	"github.com/plimsoll/plimsoll/internal/load"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
@@ -17,7 +17,7 @@ type repeats struct {
 	block           *clickhouse.Block
 	project, minute *clickhouse.Numbers[uint32]
 	traceID         *clickhouse.Numbers[[16]byte]
-	spanID          *clickhouse.Numbers[[8]byte]
+	spanID          *clickhouse.Numbers[uint64]
 }
 
 func newRepeats() *repeats {
@@ -27,18 +27,50 @@ func newRepeats() *repeats {
 		project: clickhouse.NewNumbers[uint32](block, schema.Project),
 		minute:  clickhouse.NewNumbers[uint32](block, schema.Minute),
 		traceID: clickhouse.NewNumbers[[16]byte](block, schema.SpanTraceID),
-		spanID:  clickhouse.NewNumbers[[8]byte](block, schema.OwnSpanID),
+		spanID:  clickhouse.NewNumbers[uint64](block, schema.Column{Name: "id", Type: "UInt64"}),
 	}
 }
 
+// resendMinutes is how far back a span is looked for whose time is its arrival. Senders give up sooner.
+const resendMinutes = 15
+
 // leaveOut returns the position of the first copy of each span that no other batch has stored.
-func (r *repeats) leaveOut(ctx context.Context, writer Writer, batch *load.Batch, spans []identity) ([]int32, error) {
-	positions := firstCopies(spans)
-	stored, err := r.stored(ctx, writer, batch, spans, positions)
-	if len(stored) > 0 {
-		positions = slices.DeleteFunc(positions, func(position int32) bool { return stored[spans[position]] })
+func (r *repeats) leaveOut(ctx context.Context, writer Writer, batch uint64, o *order) ([]int32, error) {
+	positions := firstCopies(o.spans)
+	r.block.Reset()
+	for _, position := range positions {
+		r.ask(o.spans[position])
 	}
-	return positions, err
+	for _, position := range o.adrift {
+		for earlier := range o.spans[position].earlier {
+			r.ask(earlier)
+		}
+	}
+	stored, err := r.stored(ctx, writer, batch)
+	if err != nil {
+		return nil, err
+	}
+	adrift := map[identity]bool{}
+	for _, position := range o.adrift {
+		span := o.spans[position]
+		for earlier := range span.earlier {
+			stored[span] = stored[span] || stored[earlier] || adrift[earlier]
+		}
+		adrift[span] = true
+	}
+	if len(stored) > 0 {
+		positions = slices.DeleteFunc(positions, func(position int32) bool { return stored[o.spans[position]] })
+	}
+	return positions, nil
+}
+
+// earlier yields the span as it would be had it arrived in each of the minutes before.
+func (a identity) earlier(yield func(identity) bool) {
+	for range resendMinutes {
+		if a.minute -= 60; !yield(a) {
+			return
+		}
+	}
 }
 
 // firstCopies compares the few spans that most traces have with one another, which is quicker than a map.
@@ -69,38 +101,27 @@ func firstCopies(spans []identity) []int32 {
 	return positions
 }
 
-func (r *repeats) stored(ctx context.Context, writer Writer, batch *load.Batch, spans []identity, positions []int32) (map[identity]bool, error) {
-	r.block.Reset()
-	r.block.Rows = len(positions)
-	for row, position := range positions {
-		span := &spans[position]
-		r.project.Set(row, uint32(span.project))
-		r.minute.Set(row, span.minute)
-		r.traceID.Set(row, span.TraceID)
-		r.spanID.Set(row, span.SpanID)
-	}
+func (r *repeats) ask(span identity) {
+	row := r.block.Rows
+	r.block.Rows++
+	r.project.Set(row, uint32(span.project))
+	r.minute.Set(row, span.minute)
+	r.traceID.Set(row, span.TraceID)
+	r.spanID.Set(row, binary.LittleEndian.Uint64(span.SpanID[:]))
+}
+
+// stored returns those of the spans asked for that other batches hold, and possibly a few more.
+func (r *repeats) stored(ctx context.Context, writer Writer, batch uint64) (map[identity]bool, error) {
 	s := clickhouse.Statement{With: r.block}
 	s.SQL = fmt.Sprintf(`SELECT project, minute, trace_id, span_id, kind FROM %s
-PREWHERE span_id IN (SELECT span_id FROM arrived)
-WHERE %s AND batch != %s AND (project, minute, trace_id) IN (SELECT project, minute, trace_id FROM arrived)`,
-		schema.Spans.Name, touched(&s.Parameters, batch), s.Parameters.Uint(batch.ID))
+PREWHERE reinterpretAsUInt64(span_ids) IN (SELECT id FROM arrived)
+WHERE batch != %s AND (project, minute, trace_id) IN (SELECT project, minute, trace_id FROM arrived)`, schema.Spans.Name, s.Parameters.Uint(batch))
 	stored := map[identity]bool{}
-	err := writer.Run(ctx, schema.Spans, batch.ID, s, func(row clickhouse.Row) error {
+	err := writer.Run(ctx, schema.Spans, batch, s, func(row clickhouse.Row) error {
 		span := event.SpanIdentity{TraceID: [16]byte(row.Text(2)), SpanID: [8]byte(row.Text(3))}
 		span.Kind = event.Named(row.Text(4), event.ConsumerSpan)
 		stored[identity{span, event.ProjectID(row.Int(0)), uint32(row.Int(1))}] = true
 		return nil
 	})
 	return stored, err
-}
-
-// touched returns a condition on the sort key that holds for all of a batch's rows, and for few others.
-func touched(parameters *clickhouse.Parameters, batch *load.Batch) string {
-	var projects, minutes []int64
-	for _, bucket := range batch.Buckets() {
-		projects, minutes = append(projects, int64(bucket.Project)), append(minutes, bucket.Start.Unix())
-	}
-	slices.Sort(projects)
-	slices.Sort(minutes)
-	return fmt.Sprintf("project IN %s AND minute IN %s", parameters.Ints(slices.Compact(projects)), parameters.Seconds(slices.Compact(minutes)))
 }

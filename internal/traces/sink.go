@@ -53,7 +53,7 @@ func (s *Sink) Load(ctx context.Context, spooled spool.Batch) ([]spool.Rejection
 	if len(batch.Rows) == 0 {
 		return unreadable, nil
 	}
-	fresh, err := w.repeats.leaveOut(ctx, s.writer, batch, w.order.spans)
+	fresh, err := w.repeats.leaveOut(ctx, s.writer, batch.ID, &w.order)
 	if err != nil || len(fresh) == 0 && !batch.Resumed {
 		return unreadable, err
 	}
