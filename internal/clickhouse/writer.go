@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 const (
 	writeConnections = 4
 	writeTimeout     = 5 * time.Minute
+	// A query keeps its id for a moment after it has answered.
+	turnPatience = 250 * time.Millisecond
 )
 
 // Writer inserts batches, and finds out what became of them.
@@ -50,7 +53,7 @@ func batchQueryID(table *schema.Table, batch uint64) string {
 // Insert stores a block of one partition, all of it or none. After an error, only Stored can tell which.
 func (w *Writer) Insert(ctx context.Context, batch uint64, block *Block) error {
 	input := block.input()
-	return w.do(ctx, ch.Query{QueryID: batchQueryID(block.table, batch), Body: input.Into(block.table.Name), Input: input})
+	return w.inTurn(ctx, ch.Query{QueryID: batchQueryID(block.table, batch), Body: input.Into(block.table.Name), Input: input})
 }
 
 // Stored calls visit with the position of each row of a batch that is in the table, between two times
@@ -68,5 +71,15 @@ func (w *Writer) Stored(ctx context.Context, table *schema.Table, batch uint64, 
 // Run runs a statement about what table holds of a batch. visit is nil if it has no result.
 // It returns ErrStillRunning while another is under way.
 func (w *Writer) Run(ctx context.Context, table *schema.Table, batch uint64, statement Statement, visit func(Row) error) error {
-	return w.do(ctx, statement.query(batchQueryID(table, batch), visit))
+	return w.inTurn(ctx, statement.query(batchQueryID(table, batch), visit))
+}
+
+// inTurn runs a query whose id the one before it may not have let go of yet.
+func (w *Writer) inTurn(ctx context.Context, query ch.Query) error {
+	for pause := time.Millisecond; ; pause *= 2 {
+		if err := w.do(ctx, query); !errors.Is(err, ErrStillRunning) || pause > turnPatience/2 {
+			return err
+		}
+		time.Sleep(pause)
+	}
 }

@@ -74,9 +74,14 @@ func (b *Batch) At(position int32) (*Frame, event.Record) {
 	return f, f.Records[r.Record]
 }
 
-// Prefetch brings records into the processor's cache. They lie all over the batch, and waiting for
-// a few dozen at once takes little longer than waiting for one.
-func (b *Batch) Prefetch(positions []int32) {
+// Prefetch brings the records from the index i of positions into the processor's cache, when it is time to.
+// They lie all over the batch, and waiting for a few dozen at once takes little longer than waiting for one.
+func (b *Batch) Prefetch(positions []int32, i int) {
+	const atOnce = 32
+	if i%atOnce != 0 {
+		return
+	}
+	positions = positions[i:min(i+atOnce, len(positions))]
 	var sum byte
 	for _, position := range positions {
 		f, record := b.At(position)

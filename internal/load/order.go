@@ -14,7 +14,7 @@ type Order struct {
 	Bucket time.Duration
 	// ByService keeps the services of a bucket apart.
 	ByService bool
-	// Sort orders the rows that the rest leaves together.
+	// Sort orders rows that the rest leaves together. It is given them in order of arrival, and of position from call to call.
 	Sort func(*Batch, []Row)
 }
 
@@ -92,8 +92,8 @@ func (b *Batch) arrange(order Order) {
 		}
 		runOfRow = runOfRow[len(b.Frames[f].Records):]
 	}
-	for r, end := range next {
-		order.Sort(b, b.Rows[end-runs.sizes[r]:end])
+	for _, r := range sorted {
+		order.Sort(b, b.Rows[next[r]-runs.sizes[r]:next[r]])
 	}
 }
 

@@ -68,11 +68,10 @@ func (c *columns) Fill(ctx context.Context, b *load.Batch, positions []int32) (*
 }
 
 func (c *columns) fillBucket(ctx context.Context, b *load.Batch, positions []int32) error {
-	const prefetchedRows = 32
 	for _, failures := range [...]bool{false, true} {
 		for i, position := range positions {
-			if !failures && i%prefetchedRows == 0 {
-				b.Prefetch(positions[i:min(i+prefetchedRows, len(positions))])
+			if !failures {
+				b.Prefetch(positions, i)
 			}
 			if b.Rows[position].Failure != failures {
 				continue

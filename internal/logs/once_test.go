@@ -177,8 +177,10 @@ func TestNothingLooksAtABatchWhileItsInsertRuns(t *testing.T) {
 	for s.Text(t, "SELECT count() FROM system.processes WHERE query_id LIKE 'load-%'") == "0" && len(loaded) == 0 {
 		runtime.Gosched()
 	}
-	if err := s.Writer.Stored(t.Context(), schema.Logs, batch.ID, 0, time.Now().UnixNano(), func(int) {}); !errors.Is(err, clickhouse.ErrStillRunning) {
-		t.Errorf("during the insert the look gave %v", err)
+	seen := false
+	err := s.Writer.Stored(t.Context(), schema.Logs, batch.ID, 0, time.Now().UnixNano(), func(int) { seen = true })
+	if !seen && !errors.Is(err, clickhouse.ErrStillRunning) { // it waits a little for its turn, and may get it
+		t.Errorf("during the insert the look found nothing, with %v", err)
 	}
 	check(<-loaded)
 	expectRows(t, s.Server, 1, 1)

@@ -14,8 +14,8 @@ type Field struct {
 	tiers [][]source
 }
 
-// Field finds a name among the row's own fields, then its attributes, its resource and its scope, and last
-// as a path into an attribute.
+// Field finds a name among the row's own fields, then its attributes, its resource and its scope, then
+// as a path into an attribute, and last by its alternatives.
 func (b *Builder) Field(name string) Field {
 	if name == MessageField {
 		return Field{[][]source{{ownText{b, name, b.table.MessageSQL()}}}}
@@ -26,30 +26,38 @@ func (b *Builder) Field(name string) Field {
 			return f
 		}
 	}
-	places := b.places.Of(name)
-	nested := slices.Contains(places, schema.Nested)
-	var attribute, resource, scope []source
-	for _, place := range places {
-		member := b.member(place, name, nested)
-		switch slot := schema.SlotIndex(place); {
-		case place == schema.Resource.Name:
-			resource = append(resource, member)
-		case place == schema.Scope.Name:
-			scope = append(scope, member)
-		case place == schema.OtherAttributes.Name, place == schema.Traits.Name, slot >= 0 && schema.Slots[slot].Class == schema.LabelSlot:
-			attribute = append(attribute, member)
-		case slot >= 0:
-			attribute = append(attribute, slotSource{b, schema.Slots[slot], name})
-		}
-	}
-	f.tiers = append(f.tiers, attribute, resource, scope)
+	sources := b.sources(name)
+	f.tiers = append(f.tiers, sources[:]...)
 	for _, path := range nestedPaths(name) {
 		if slices.Contains(b.places.Of(path[0]), schema.Nested) {
 			f.tiers = append(f.tiers, []source{b.path(path)})
 		}
 	}
+	for _, other := range alternatives(name, b.table.Renamed) {
+		f.tiers = append(f.tiers, b.sources(other.key)[other.object])
+	}
 	f.tiers = slices.DeleteFunc(f.tiers, func(tier []source) bool { return len(tier) == 0 })
 	return f
+}
+
+// sources returns where a key may be in each of a row's objects.
+func (b *Builder) sources(key string) (in [objectCount][]source) {
+	places := b.places.Of(key)
+	nested := slices.Contains(places, schema.Nested)
+	for _, place := range places {
+		member := b.member(place, key, nested)
+		switch slot := schema.SlotIndex(place); {
+		case place == schema.Resource.Name:
+			in[inResource] = append(in[inResource], member)
+		case place == schema.Scope.Name:
+			in[inScope] = append(in[inScope], member)
+		case place == schema.OtherAttributes.Name, place == schema.Traits.Name, slot >= 0 && schema.Slots[slot].Class == schema.LabelSlot:
+			in[inAttributes] = append(in[inAttributes], member)
+		case slot >= 0:
+			in[inAttributes] = append(in[inAttributes], slotSource{b, schema.Slots[slot], key})
+		}
+	}
+	return in
 }
 
 // HasOwn returns the condition that a row has one of the table's own fields, or a message.

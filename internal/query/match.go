@@ -48,19 +48,32 @@ func ValueOf(record Record, field string) []byte {
 	return otherValue(record, field)
 }
 
-// Measured is a Record with own fields that are numbers.
-type Measured interface {
+// Extended is a Record with more to it than a log has.
+type Extended interface {
 	OwnNumber(field string) (number float64, isOwn bool)
+	// Renamed returns that of its table.
+	Renamed() [][2]string
 }
 
 // otherValue returns the JSON of a field that is not a text of the record's own, or nil.
 func otherValue(record Record, field string) []byte {
-	if measured, ok := record.(Measured); ok {
-		if number, isOwn := measured.OwnNumber(field); isOwn {
+	var renamed [][2]string
+	if extended, ok := record.(Extended); ok {
+		if number, isOwn := extended.OwnNumber(field); isOwn {
 			return event.FloatValue(number).AppendJSON(nil)
 		}
+		renamed = extended.Renamed()
 	}
-	return lookUp(record.Objects(), field)
+	objects := record.Objects()
+	if value := lookUp(objects, field); value != nil {
+		return value
+	}
+	for _, other := range alternatives(field, renamed) {
+		if value := objects[other.object].Get(other.key); value != nil {
+			return value
+		}
+	}
+	return nil
 }
 
 // ownSpelling returns value as the own field would store it.

@@ -98,6 +98,9 @@ func Attributes(search Node) (names []string) {
 		for _, path := range nestedPaths(term.Field) {
 			names = append(names, path[0])
 		}
+		for _, other := range alternatives(term.Field, nil) {
+			names = append(names, other.key)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -25,12 +25,17 @@ var (
 // Figure is a column of SpanRollups that sums up spans.
 type Figure struct {
 	Column
-	// OfSpans makes it from rows of Spans, and Merge is the function that adds it up.
-	OfSpans, Merge string
+	// Partial aggregates rows of Spans, and Combine is the function that aggregates its results again.
+	Partial, Combine string
+	finish           string // a format that turns either into the column's value
 }
 
-func figure(name, merge, sqlType, ofSpans string) Figure {
-	return Figure{Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType), Codec: "Delta, T64('bit'), " + small}, ofSpans, merge}
+// Finish returns the column's value for an expression of Partial or Combine.
+func (f Figure) Finish(aggregate string) string { return fmt.Sprintf(f.finish, aggregate) }
+
+func figure(name, merge, sqlType, partial string) Figure {
+	column := Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType), Codec: "Delta, T64('bit'), " + small}
+	return Figure{column, partial, merge, "%s"}
 }
 
 // The figures of a rollup.
@@ -39,8 +44,12 @@ var (
 	ErrorCount   = figure("errors", "sum", "UInt64", "sum(failure)")
 	Microseconds = figure("microseconds", "sum", "UInt64", "toUInt64(round(sum(duration / 1000)))")
 	FirstMinute  = figure("first_minute", "min", Minute.Type, "min(minute)")
-	// Durations counts the spans in each bucket of duration. ClickHouse adds up a Map four times as fast as two arrays.
-	Durations = figure("durations", "sumMap", "Map(UInt16, UInt64)", "sumMap(map("+bucketSQL+", toUInt64(1)))")
+	// Durations counts the spans in each bucket of duration. ClickHouse adds up a Map four times as fast as two arrays,
+	// and makes one three times as fast by sorting as by adding.
+	Durations = Figure{
+		figure("durations", "sumMap", "Map(UInt16, UInt64)", "").Column, "groupArray(" + bucketSQL + ")", "groupArrayArray",
+		"mapFromArrays(arrayCompact(arraySort(%s) AS sorted), arrayMap(run -> length(run), arraySplit((k, step) -> step != 0, sorted, arrayDifference(sorted))))",
+	}
 
 	Figures = []Figure{SpanCount, ErrorCount, Microseconds, FirstMinute, Durations}
 )

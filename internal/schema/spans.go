@@ -64,6 +64,7 @@ var Spans = &Table{
 	},
 	Words:   []Column{SpanName, Operation, StatusMessage, ExceptionType, ExceptionMessage},
 	Counted: []Column{Service, Environment, Status, Site},
+	Renamed: renamed,
 	Traces:  TraceMinutes,
 }
 

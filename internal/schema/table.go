@@ -56,6 +56,8 @@ type Table struct {
 	Fields []Column
 	// Words are the columns that take the place of the message, in a table that has none.
 	Words []Column
+	// Renamed is the attributes that have two names, either of which a search takes for the other.
+	Renamed [][2]string
 	// Traces, if set, leads from a trace id to the minutes of its rows.
 	Traces *Table
 	// Counted are the columns by which a projection counts rows for each minute.

@@ -62,3 +62,18 @@ func MayBeTrait(v *event.Value) bool {
 	}
 	return true
 }
+
+// renamed pairs the names that OpenTelemetry's semantic conventions have changed without changing the value.
+// A fleet sends both for years.
+var renamed = [][2]string{
+	{"http.method", "http.request.method"},
+	{"http.status_code", "http.response.status_code"},
+	{"http.url", "url.full"},
+	{"http.scheme", "url.scheme"},
+	{"http.client_ip", "client.address"},
+	{"http.user_agent", "user_agent.original"},
+	{"db.statement", "db.query.text"},
+	{"db.system", "db.system.name"},
+	{"db.name", "db.namespace"},
+	{"db.operation", "db.operation.name"},
+}

@@ -103,7 +103,7 @@ func (p period) rowsSQL(b *query.Builder, search query.Node, keys []string, figu
 	keys = append(slices.Clip(keys), schema.Minute.Name)
 	stored, made := slices.Clone(keys), slices.Clone(keys)
 	for _, f := range figures {
-		stored, made = append(stored, f.Name), append(made, f.OfSpans)
+		stored, made = append(stored, f.Name), append(made, f.Finish(f.Partial))
 	}
 	sql := fmt.Sprintf("SELECT %s %s", strings.Join(stored, ", "), b.FromParted(schema.SpanRollups, search, rolled))
 	if len(raw) > 0 {

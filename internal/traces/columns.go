@@ -55,7 +55,8 @@ func (c *columns) Fill(ctx context.Context, b *load.Batch, positions []int32) (*
 	for status := range event.StatusError + 1 {
 		c.statuses[status] = c.status.Intern([]byte(status.String()))
 	}
-	for _, position := range positions {
+	for i, position := range positions {
+		b.Prefetch(positions, i)
 		if err := c.add(ctx, b, position); err != nil {
 			return nil, err
 		}

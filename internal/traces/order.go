@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -27,45 +28,52 @@ type order struct {
 	spans []identity // of each position
 	// adrift is the positions of the spans that have their arrival for a time.
 	adrift []int32
-	keys   []sortKey
+
+	arrived []arrival
+	keys    []sortKey
+}
+
+type arrival struct {
+	row       load.Row
+	span      event.SpanIdentity
+	atArrival bool
 }
 
 type sortKey struct {
-	high, low uint64 // of the trace id
-	row       load.Row
+	lead  uint64 // of the trace id
+	index int
 }
 
 func (o *order) arrange(batch *load.Batch, spooled spool.Batch) (unreadable []spool.Rejection) {
-	unreadable = batch.Parse(spooled, load.Order{Bucket: time.Minute, Sort: o.sort})
-	o.spans, o.adrift = slices.Grow(o.spans[:0], len(batch.Rows)), nil
-	for position := range batch.Rows {
-		f, record := batch.At(int32(position))
-		span, atArrival := f.SpanIdentity(record)
-		if o.spans = append(o.spans, identity{span, f.Project, load.Minute(record.Time)}); atArrival {
-			o.adrift = append(o.adrift, int32(position))
-		}
-	}
-	return unreadable
+	o.spans, o.adrift = o.spans[:0], nil
+	return batch.Parse(spooled, load.Order{Bucket: time.Minute, Sort: o.sort})
 }
 
+// sort reads the rows while they are in order of arrival, which is that of their memory.
 func (o *order) sort(batch *load.Batch, rows []load.Row) {
-	o.keys = slices.Grow(o.keys[:0], len(rows))
-	for _, row := range rows {
+	o.arrived, o.keys = o.arrived[:0], o.keys[:0]
+	for i, row := range rows {
 		f := &batch.Frames[row.Frame]
-		span, _ := f.SpanIdentity(f.Records[row.Record])
-		id := &span.TraceID
-		o.keys = append(o.keys, sortKey{binary.BigEndian.Uint64(id[:8]), binary.BigEndian.Uint64(id[8:]), row})
+		span, atArrival := f.SpanIdentity(f.Records[row.Record])
+		o.arrived = append(o.arrived, arrival{row, span, atArrival})
+		o.keys = append(o.keys, sortKey{binary.BigEndian.Uint64(span.TraceID[:]), i})
 	}
 	slices.SortFunc(o.keys, func(a, b sortKey) int {
-		switch {
-		case a.high != b.high:
-			return cmp.Compare(a.high, b.high)
-		case a.low != b.low:
-			return cmp.Compare(a.low, b.low)
+		if a.lead != b.lead {
+			return cmp.Compare(a.lead, b.lead)
 		}
-		return load.CompareTimes(a.row, b.row)
+		x, y := &o.arrived[a.index], &o.arrived[b.index]
+		if x.span.TraceID != y.span.TraceID {
+			return bytes.Compare(x.span.TraceID[:], y.span.TraceID[:])
+		}
+		return load.CompareTimes(x.row, y.row)
 	})
-	for i := range o.keys {
-		rows[i] = o.keys[i].row
+	project, minute := batch.Frames[rows[0].Frame].Project, load.Minute(rows[0].Time)
+	for i, key := range o.keys {
+		next := &o.arrived[key.index]
+		if next.atArrival {
+			o.adrift = append(o.adrift, int32(len(o.spans)))
+		}
+		rows[i], o.spans = next.row, append(o.spans, identity{next.span, project, minute})
 	}
 }

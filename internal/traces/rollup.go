@@ -17,8 +17,8 @@ func rollUp(batch *load.Batch) (s clickhouse.Statement) {
 	var names, ofSpans, merged, resolutions []string
 	for i, f := range schema.Figures {
 		names = append(names, f.Name)
-		ofSpans = append(ofSpans, fmt.Sprintf("%s AS f%d", f.OfSpans, i))
-		merged = append(merged, fmt.Sprintf("%s(f%d)", f.Merge, i))
+		ofSpans = append(ofSpans, fmt.Sprintf("%s AS f%d", f.Partial, i))
+		merged = append(merged, f.Finish(fmt.Sprintf("%s(f%d)", f.Combine, i)))
 	}
 	for _, resolution := range schema.Resolutions {
 		resolutions = append(resolutions, fmt.Sprint(resolution.Seconds()))

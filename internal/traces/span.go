@@ -136,10 +136,13 @@ func (s *Span) text(field string) *string {
 	return nil
 }
 
-// OwnNumber implements query.Measured.
+// OwnNumber implements query.Extended.
 func (s *Span) OwnNumber(field string) (number float64, isOwn bool) {
 	return s.DurationMS, field == schema.DurationMS.Name
 }
+
+// Renamed implements query.Extended.
+func (s *Span) Renamed() [][2]string { return schema.Spans.Renamed }
 
 // Objects implements query.Record.
 func (s *Span) Objects() [3]event.Object {

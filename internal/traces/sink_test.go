@@ -1,0 +1,131 @@
+package traces_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
+	"github.com/plimsoll/plimsoll/internal/traces"
+)
+
+var errCrash = errors.New("crash")
+
+// crashing loses the answer to one of the writer's statements.
+type crashing struct {
+	traces.Writer
+	left int
+}
+
+func (c *crashing) after(err error) error {
+	if c.left--; err == nil && c.left == 0 {
+		return errCrash
+	}
+	return err
+}
+
+func (c *crashing) Insert(ctx context.Context, batch uint64, block *clickhouse.Block) error {
+	return c.after(c.Writer.Insert(ctx, batch, block))
+}
+
+func (c *crashing) Run(ctx context.Context, table *schema.Table, batch uint64, s clickhouse.Statement, visit func(clickhouse.Row) error) error {
+	return c.after(c.Writer.Run(ctx, table, batch, s, visit))
+}
+
+func TestACrashAfterAnyStatementLosesAndDoublesNothing(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	for step, crashed := 1, true; crashed; step++ {
+		project := event.ProjectID(step)
+		s.load(frameOf(project, spanAt(now, 1, 1)))
+		batch := s.next(frameOf(project, spanAt(now, 1, 1), spanAt(now, 1, 2), spanAt(now.AddDate(0, 0, -40), 1, 3)))
+		_, err := traces.NewSink(&crashing{s.Writer, step}, s.Catalog).Load(t.Context(), batch)
+		if crashed = errors.Is(err, errCrash); !crashed && (err != nil || step < 6) {
+			t.Fatalf("step %d ended with %v", step, err)
+		}
+		s.Exec(t, "OPTIMIZE TABLE span_rollups FINAL")
+		batch.Resumed = true
+		must(traces.NewSink(s.Writer, s.Catalog).Load(t.Context(), batch))
+		s.wantSpans(fmt.Sprint(project), "3")
+		if trace := must(s.Trace(t.Context(), wholeScope(project), fmt.Sprintf("%032x", 1), "")); len(trace.Spans) != 3 {
+			t.Errorf("after a crash at step %d the trace has %d spans", step, len(trace.Spans))
+		}
+	}
+}
+
+func TestRollupsThatWereWrittenInPartAreFinished(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	batch := s.next(frameOf(1, spanAt(now, 1, 1), spanAt(now.AddDate(0, 0, -40), 2, 1)))
+	must(traces.NewSink(s.Writer, s.Catalog).Load(t.Context(), batch))
+	s.Exec(t, "ALTER TABLE span_rollups DELETE WHERE resolution != 60 AND minute > now() - toIntervalDay(2)")
+	batch.Resumed = true
+	must(traces.NewSink(s.Writer, s.Catalog).Load(t.Context(), batch))
+	s.wantSpans("1", "2")
+}
+
+func TestWhatCountsAsTheSameSpan(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	client := spanAt(now, 1, 1)
+	client.Kind = event.ClientSpan
+	var large []event.Span
+	for id := range uint64(100) {
+		large = append(large, spanAt(now, 3, 1+id%50))
+	}
+	s.load(frameOf(1, spanAt(now, 1, 1), spanAt(now, 1, 1), spanAt(now, 2, 1)), frameOf(1, large...))
+	s.load(frameOf(1, client, spanAt(now, 1, 1)), frameOf(2, spanAt(now, 1, 1)))
+	s.wantSpans("1", "53")
+	s.wantSpans("2", "1")
+
+	adrift := func(minutesAgo time.Duration, id uint64) event.Span {
+		span := spanAt(now.Add(-minutesAgo*time.Minute), 1, id)
+		span.AtArrival = true
+		return span
+	}
+	s.load(frameOf(3, adrift(14, 1), adrift(12, 2), adrift(9, 2)))
+	s.load(frameOf(3, adrift(0, 1), adrift(0, 3)))
+	s.wantSpans("3", "3")
+}
+
+func TestRefusedSpansAreSetAsideAndNotCounted(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	s.Exec(t, "ALTER TABLE span_events ADD CONSTRAINT short CHECK duration != 2000000")
+	rejections := must(traces.NewSink(s.Writer, s.Catalog).Load(t.Context(), s.next(frameOf(1, spanAt(now, 1, 1), spanAt(now, 1, 2), spanAt(now, 1, 3)))))
+	if len(rejections) != 1 || rejections[0].Records != 1 {
+		t.Fatal(rejections)
+	}
+	s.wantSpans("1", "2")
+	s.Exec(t, "ALTER TABLE span_events DROP CONSTRAINT short")
+	s.load(rejections[0].ProjectFrame)
+	s.wantSpans("1", "3")
+}
+
+func TestABatchMaySpanMorePartitionsThanOneInsertUsuallyMay(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	var spans []event.Span
+	for day := range 105 {
+		spans = append(spans, spanAt(now.AddDate(0, 0, -day), 1, uint64(day+1)))
+	}
+	s.load(frameOf(1, spans...))
+	s.wantSpans("1", "105")
+}
+
+func TestATraceIsFoundWithoutAScan(t *testing.T) {
+	s, now := newStore(t), time.Now().Truncate(time.Hour)
+	var spans []event.Span
+	for i := range uint64(100_000) {
+		spans = append(spans, spanAt(now.Add(-time.Duration(i)*time.Second/10), (i/10+1)*0x9e3779b97f4a7c15, i+1))
+	}
+	s.load(frameOf(1, spans...))
+	id := event.HexID(spans[50_000].TraceID[:])
+	b := query.NewBuilder(schema.Spans, wholeScope(1), must(s.Catalog.Project(t.Context(), 1)))
+	statement := b.Statement("test", "SELECT duration "+b.From(query.Equal("trace_id", id)))
+	statement.MaxRowsRead = 20_000
+	found := 0
+	if err := s.Server.Reader.Read(t.Context(), wholeScope(1).Lock(), statement, func(clickhouse.Row) error { found++; return nil }); err != nil || found != 10 {
+		t.Error(found, err)
+	}
+}
