@@ -103,6 +103,8 @@ linters:
             - github.com/plimsoll/plimsoll/internal/traces/
   exclusions:
     generated: lax
+    rules:
+      - { path: internal/traces/jaeger/, linters: [depguard], text: "internal/traces' is not allowed" } # it is a part of that feature
 
 formatters:
   enable: [gofmt, goimports]

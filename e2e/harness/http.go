@@ -19,6 +19,7 @@ type Request struct {
 	Secret       string // a key, a token or a session
 	ContentType  string // by default JSON
 	Body         string
+	Project      string // for a path that names none
 }
 
 // Reply is a whole response.
@@ -50,6 +51,9 @@ func (p *Project) Open(ctx context.Context, r Request) (*http.Response, error) {
 		request.AddCookie(&http.Cookie{Name: SessionCookie, Value: r.Secret})
 	} else if r.Secret != "" {
 		request.Header.Set("Authorization", "Bearer "+r.Secret)
+	}
+	if r.Project != "" {
+		request.Header.Set("X-Plimsoll-Project", r.Project)
 	}
 	if r.ContentType == "" {
 		r.ContentType = "application/json"

@@ -18,6 +18,19 @@ import (
 // ProjectPath begins the path of every operation on one project.
 const ProjectPath = "/api/v1/projects/{project}"
 
+// ProjectHeader names the project of an operation whose path is another product's. Without it that is project 1.
+const ProjectHeader = "X-Plimsoll-Project"
+
+const projectInHeaderKey = "projectInHeader"
+
+// Compatible describes a read of another product's API. It is left out of the OpenAPI document,
+// and takes its project from ProjectHeader.
+func Compatible(id, path string) huma.Operation {
+	operation := Operation(id, http.MethodGet, path, AnyToken)
+	operation.Hidden, operation.Metadata[projectInHeaderKey] = true, true
+	return operation
+}
+
 // InProject declares ProjectPath's parameter. Embed it in an operation's input.
 type InProject struct {
 	Project uint32 `path:"project"`
@@ -30,7 +43,7 @@ type InOrganisation struct {
 
 // Access is what a request was found to be allowed.
 type Access struct {
-	Project      control.Project        // of ProjectPath; zero elsewhere
+	Project      control.Project        // of ProjectPath or ProjectHeader; zero elsewhere
 	Services     []string               // of that project, the only ones that may be shown; nil is all
 	Organisation control.OrganisationID // the project's, or the one that InOrganisation chose
 	Actor        string                 // the name of the user or token, for display
@@ -80,9 +93,12 @@ func (s *Server) authorise(r *http.Request, operation *huma.Operation) (access A
 		return access, nil
 	}
 	var grants control.Grants
-	if strings.HasPrefix(operation.Path, ProjectPath) {
+	switch {
+	case strings.HasPrefix(operation.Path, ProjectPath):
 		grants, err = s.enterProject(&access, r.PathValue("project"))
-	} else {
+	case operation.Metadata[projectInHeaderKey] == true:
+		grants, err = s.enterProject(&access, cmp.Or(r.Header.Get(ProjectHeader), "1"))
+	default:
 		grants, err = enterOrganisation(&access, r.URL.Query().Get("organisation"))
 	}
 	if err != nil {

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"context"
 	"log/slog"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -25,10 +26,12 @@ import (
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 	"github.com/plimsoll/plimsoll/internal/projects"
+	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/searches"
 	"github.com/plimsoll/plimsoll/internal/services"
 	"github.com/plimsoll/plimsoll/internal/spool"
 	"github.com/plimsoll/plimsoll/internal/traces"
+	"github.com/plimsoll/plimsoll/internal/traces/jaeger"
 	"github.com/plimsoll/plimsoll/web"
 )
 
@@ -106,7 +109,15 @@ func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
 	s.addLoader(spooled, event.Spans, s.spanSink)
 	s.spans = traces.Store{Explorer: &explore.Explorer[*traces.Span]{Signal: traces.Signal(catalog), Reader: s.storage.reader}}
 	s.spans.Register(reads)
-	services.Services{Reader: s.storage.reader}.Register(reads)
+	performance := services.Services{Reader: s.storage.reader}
+	performance.Register(reads)
+	jaeger.API{Store: s.spans, Dependencies: func(ctx context.Context, scope query.Scope) (all []jaeger.Dependency, err error) {
+		found, err := performance.Dependencies(ctx, scope)
+		for _, dependency := range found {
+			all = append(all, jaeger.Dependency(dependency))
+		}
+		return all, err
+	}}.Register(reads)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {
