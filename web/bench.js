@@ -1,6 +1,7 @@
 // Times the app in Chromium against a running server that has logs in project 1. docs/benchmarks.md has the method.
 import { chromium } from "@playwright/test";
 import { executablePath } from "./e2e/chromium.js";
+import { frameCells, ms, watchFor } from "./e2e/timing.js";
 
 const { PLIMSOLL_URL: url, PLIMSOLL_TOKEN: token } = process.env;
 if (!url || !token) throw new Error("set PLIMSOLL_URL, and PLIMSOLL_TOKEN to an admin token");
@@ -18,9 +19,6 @@ const pages = [
   ["Differences of errors", "view=differences&focus=level:>=error", ".difference"],
 ];
 
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))];
-const ms = (values, ...shares) => shares.map((share) => quantile(values, share).toFixed(0)).join(" | ");
-
 async function asAdmin(method, path, body) {
   const response = await fetch(`${url}/api/v1${path}`, {
     method,
@@ -29,18 +27,6 @@ async function asAdmin(method, path, body) {
   });
   if (!response.ok) throw new Error(await response.text());
   return method === "DELETE" || response.json();
-}
-
-/** Runs in the page: notes when a selector has first matched and the frame after that is painted. */
-function watchFor(selector) {
-  window.painted = new Promise((resolve) => {
-    const observer = new MutationObserver(() => {
-      if (!document.querySelector(selector)) return;
-      observer.disconnect();
-      requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
-    });
-    observer.observe(document, { childList: true, subtree: true });
-  });
 }
 
 /** Runs in the page: loads 10,000 rows, then scrolls back through them and returns each frame's length. */
@@ -95,9 +81,7 @@ try {
     ["Wrapped", "wrap=1"],
   ]) {
     const frames = await opened(query, row, (page) => page.evaluate(scrollFrames));
-    console.log(
-      `| ${name} | ${ms(frames, 0.5, 0.99)} | ${frames.filter((length) => length > 25).length} of ${frames.length} |`,
-    );
+    console.log(`| ${name} | ${frameCells(frames)} |`);
   }
 
   const resources = await opened("", row, (page) =>

@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { ago, button, expect, expectAccessible, lines, minute, searchBar, test, times } from "./fixtures.js";
+import { checkout, newTrace, spanId } from "./traces.js";
 
 const looks = {
   "light and wide": { colorScheme: "light" },
@@ -54,6 +55,10 @@ for (const [name, look] of Object.entries(looks)) {
       await check("lines around");
 
       for (const id of ["", "cart", "absent"]) await visit(project.url("find", { id }));
+      const trace = newTrace(server, project);
+      await Promise.all([trace.store(checkout), project.store(trace.line(30, 3, line(3)), trace.line(40, 0, line(2)))]);
+      for (const query of [{ find: "cart" }, { span: spanId(6) }]) await visit(trace.url(query));
+
       await visit(project.url("setup"));
       const steps = [
         { do: "parse", format: "regex", pattern: "(?<n>\\d+) served", if: "service:cart" },

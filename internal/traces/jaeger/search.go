@@ -139,9 +139,10 @@ func tagTerm(key, value string) string {
 	switch key {
 	case errorTag:
 		failed := "(status:error OR error:true)"
-		if value == "true" {
+		switch value {
+		case "true":
 			return failed
-		} else if value == "false" {
+		case "false":
 			return "-" + failed
 		}
 	case kindTag:

@@ -40,7 +40,7 @@ func arrange(nodes []*node) []*node {
 	}
 
 	rows := make([]*node, 0, len(nodes)+len(strays))
-	pending := append(roots, strays...)
+	pending := slices.Concat(roots, strays)
 	slices.Reverse(pending)
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useNavigate } from "@tanstack/react-router";
+import { useNavigate, useParams } from "@tanstack/react-router";
 import {
   Bookmark,
   Box,
@@ -135,7 +135,7 @@ const shortcuts = {
   "⌘K or Ctrl K": "Go to a page, project or saved search",
   j: "Next line or span",
   k: "Previous line or span",
-  t: "Open the span's trace",
+  t: "Open the trace of the line or span",
   Esc: "Leave the search bar, or close the details",
   i: "Find any id",
   l: "Start or stop the live tail",
@@ -144,11 +144,26 @@ const shortcuts = {
   "?": "This list",
 };
 
+const traceShortcuts = {
+  "j, k": "Next or previous row",
+  "←, →": "Collapse or expand the span",
+  "[, ]": "Collapse or expand all",
+  "/": "Find in this trace",
+  "n, N": "Next or previous match",
+  "e, E": "Next or previous error",
+  c: "Show only the critical path",
+  l: "Hide or show the logs",
+  "f, z": "Zoom to the span, or to the whole trace",
+  r: "Refresh",
+  Esc: "Close the details",
+};
+
 export function Shortcuts({ onClose }: { onClose: () => void }) {
+  const isInTrace = Boolean(useParams({ strict: false }).trace);
   return (
     <Dialog title="Keyboard shortcuts" onClose={onClose}>
       <dl className="shortcuts">
-        {Object.entries(shortcuts).map(([keys, action]) => (
+        {Object.entries(isInTrace ? traceShortcuts : shortcuts).map(([keys, action]) => (
           <Fragment key={keys}>
             <dt>
               <kbd>{keys}</kbd>

@@ -6,13 +6,13 @@ import type { TraceView } from "./useTraceView";
 
 /** The times above the bars, and the critical path in the colours of the account. */
 export function Axis({ view, ref }: { view: TraceView; ref: Ref<HTMLDivElement> }) {
-  const { trace, period, selected, select } = view;
+  const { trace, period, selected, goTo } = view;
   const ticks = ticksOf(period, usePhone() || selected ? 5 : 8);
   const openSpanAt = ({ clientX, currentTarget }: MouseEvent) => {
     const { left, width } = currentTarget.getBoundingClientRect();
     const time = period.from + ((clientX - left) / width) * (period.to - period.from);
     const segment = trace.critical_path.findLast(({ start_ns }) => start_ns <= time);
-    if (segment) select(trace.spans[segment.row]);
+    if (segment) goTo(trace.spans[segment.row]);
   };
   return (
     <div className="waterfall-axis" aria-hidden>

@@ -140,9 +140,7 @@ function ValueActions({
     <>
       <MenuItem
         icon={Search}
-        onSelect={() =>
-          navigate({ to: explorerPaths[signal.name] as string, params, search: { q: search, ...around } })
-        }
+        onSelect={() => navigate({ to: explorerPaths[signal.name], params, search: { q: search, ...around } })}
       >
         Search {signal.name} for this value
       </MenuItem>

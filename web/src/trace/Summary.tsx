@@ -73,7 +73,7 @@ function LinkToLogs({ traceId, lines: { items, query } }: { traceId: string; lin
 }
 
 /** Where the time went, in one line. Each part leads to the span that has the most of it. */
-export function Account({ view: { trace, select } }: { view: TraceView }) {
+export function Account({ view: { trace, goTo } }: { view: TraceView }) {
   const [isOpen, setOpen] = useState(false);
   const inLine = usePhone() ? 2 : 5;
   if (trace.account.length === 0) return null;
@@ -84,7 +84,7 @@ export function Account({ view: { trace, select } }: { view: TraceView }) {
         title={`${ownerText(part)}: go to the span that has the most of this time`}
         onClick={() => {
           setOpen(false);
-          select(mostToBlame(trace, index));
+          goTo(mostToBlame(trace, index));
         }}
       >
         <span className="service-mark" style={{ background: trace.colourOf(part) }} />

@@ -29,11 +29,9 @@ export function Waterfall({ view, matches }: { view: TraceView; matches?: Set<En
     const isNear = index >= startIndex - 1 && index <= endIndex + 1;
     if (index >= 0) virtual.scrollToIndex(index, { align: isNear ? "auto" : "center" });
   });
-  // Not when the trace is only read again, which must not take a reader from where they have scrolled to.
-  const [selectedKey, filters] = [selected?.key, `${view.state.only} ${view.state.logs}`];
-  useEffect(() => {
-    if (filters) bringIntoSight(selectedKey);
-  }, [selectedKey, filters]);
+  const { sought, state } = view;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a filter moves the open row
+  useEffect(() => bringIntoSight(sought.key), [sought, state.only, state.logs]);
 
   const drag = useDragZoom(period, view.zoomTo);
   const inSight = virtual.getVirtualItems();

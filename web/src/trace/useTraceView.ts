@@ -26,13 +26,19 @@ export function useTraceView(trace: Trace) {
   const selected = useMemo(() => findEntry(trace, { span, kind, line }), [trace, span, kind, line]);
   const offered = useMemo(() => trace.entries.filter((entry) => isOffered(entry, { only, logs })), [trace, only, logs]);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
+  // A new object asks for the open entry to be brought into sight. Reading the trace again must not.
+  const [sought, seek] = useState({ key: selected?.key });
+  const reveal = () => {
+    seek({ key: selected?.key });
+    if (selected) setFolded(withAncestorsOpen(folded, selected));
+  };
+  if (sought.key !== selected?.key) reveal();
   const shown = useMemo(() => unfolded(offered, folded), [offered, folded]);
   const period = useMemo(() => viewOf(zoom, trace.duration_ns), [zoom, trace.duration_ns]);
 
   const select = useCallback(
     (entry?: Entry) => {
       if (!entry) return update({ ...nothingOpen, panel: undefined });
-      setFolded((folded) => withAncestorsOpen(folded, entry));
       if (entry.type === "line") update({ ...nothingOpen, line: entry.key });
       if (entry.type !== "span") return;
       const { span_id } = entry.bar;
@@ -55,7 +61,7 @@ export function useTraceView(trace: Trace) {
   const zoomToEntry = useCallback((entry: Entry) => entry.type === "span" && zoomTo(periodOf(entry.bar)), [zoomTo]);
 
   const at = selected?.index ?? -1;
-  const opens = (entry: Entry | undefined) => entry && (() => select(entry));
+  const opens = (entry: Entry | undefined) => entry && (entry === selected ? reveal : () => select(entry));
   return {
     trace,
     state,
@@ -64,7 +70,10 @@ export function useTraceView(trace: Trace) {
     offered,
     shown,
     selected,
+    sought,
     select,
+    /** Opens an entry, and brings it into sight even if it is open already. */
+    goTo: (entry: Entry | undefined) => opens(entry)?.(),
     next: opens(shown.find(({ index, type }) => index > at && type !== "loose")),
     previous: opens(shown.findLast(({ index, type }) => index < at && type !== "loose")),
     /** Opens the next or previous of some entries, and goes round at the end. */
