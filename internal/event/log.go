@@ -9,9 +9,10 @@ type Signal uint8
 const (
 	Logs Signal = iota + 1
 	Spans
+	Errors
 )
 
-func (s Signal) String() string { return [...]string{Logs: "logs", Spans: "spans"}[s] }
+func (s Signal) String() string { return [...]string{Logs: "logs", Spans: "spans", Errors: "errors"}[s] }
 
 // ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.
 type ProjectID uint32
