@@ -20,12 +20,12 @@ func TestRetention(t *testing.T) {
 	nearly.Send(aged(71*time.Hour, "nearly"))
 	shortened.WaitRows(3)
 
-	for _, update := range []string{``, `{}`, `{"logs_days":null}`, `{"logs_days":0}`, `{"logs_days":-1}`, `{"spans_days":0}`, `{"rollups_days":-1}`} {
+	for _, update := range []string{``, `{}`, `{"logs_days":null}`, `{"logs_days":0}`, `{"logs_days":-1}`, `{"spans_days":0}`, `{"errors_days":0}`, `{"rollups_days":-1}`} {
 		reply := mistyped.Call(http.MethodPut, "/retention", update)
 		if reply.Status >= http.StatusInternalServerError {
 			t.Errorf("%q got status %d", update, reply.Status)
 		}
-		equal(t, "retention after "+update, object(t, mistyped.Get("/retention").OK().Body), object(t, `{"logs_days":30,"spans_days":14,"rollups_days":400}`))
+		equal(t, "retention after "+update, object(t, mistyped.Get("/retention").OK().Body), object(t, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400}`))
 	}
 	nearly.Set("/retention", fields{"logs_days": 3})
 	shortened.Set("/retention", fields{"logs_days": 2}) // last, so that its expiry shows that the others were applied

@@ -47,6 +47,7 @@ func adopt(ctx context.Context, q *rows.Queries, id event.ProjectID, retention R
 	atLeast := func(days *int, found int) { *days = min(max(*days, found), maxRetentionDays) }
 	atLeast(&project.Retention.LogsDays, retention.LogsDays)
 	atLeast(&project.Retention.SpansDays, retention.SpansDays)
+	atLeast(&project.Retention.ErrorsDays, retention.ErrorsDays)
 	atLeast(&project.Retention.RollupsDays, retention.RollupsDays)
 	return saveProject(ctx, q, project)
 }

@@ -28,17 +28,21 @@ type Project struct {
 
 // Retention says how long a project's records are kept.
 type Retention struct {
-	LogsDays, SpansDays int
+	LogsDays, SpansDays, ErrorsDays int
 	// RollupsDays applies to the figures of services. They stay at least as long as their spans.
 	RollupsDays int
 }
 
 // Days returns the retention of a signal's records.
 func (r Retention) Days(signal event.Signal) int {
-	if signal == event.Spans {
+	switch signal {
+	case event.Spans:
 		return r.SpansDays
+	case event.Errors:
+		return r.ErrorsDays
+	default:
+		return r.LogsDays
 	}
-	return r.LogsDays
 }
 
 // Of returns Days as a duration.
@@ -64,6 +68,7 @@ func (p Project) check() error {
 	}{
 		{"logs_days", int64(p.Retention.LogsDays), 1, maxRetentionDays},
 		{"spans_days", int64(p.Retention.SpansDays), 1, maxRetentionDays},
+		{"errors_days", int64(p.Retention.ErrorsDays), 1, maxRetentionDays},
 		{"rollups_days", int64(p.Retention.RollupsDays), 1, maxRetentionDays},
 		{"ingest_bytes_per_second", p.Limits.IngestBytesPerSecond, 0, 1e12},
 		{"spool_share_percent", int64(p.Limits.SpoolSharePercent), 1, 100},
@@ -115,7 +120,7 @@ func newProject(id event.ProjectID, organisation OrganisationID, name string) Pr
 		ID:           id,
 		Name:         name,
 		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4},
-		Retention:    Retention{LogsDays: 30, SpansDays: 14, RollupsDays: 400},
+		Retention:    Retention{LogsDays: 30, SpansDays: 14, ErrorsDays: 30, RollupsDays: 400},
 		Organisation: organisation,
 		Created:      now(),
 	}
@@ -132,6 +137,7 @@ func saveProject(ctx context.Context, q *rows.Queries, p Project) error {
 		CreatedAt:            p.Created.Unix(),
 		LogsDays:             int64(p.Retention.LogsDays),
 		SpansDays:            int64(p.Retention.SpansDays),
+		ErrorsDays:           int64(p.Retention.ErrorsDays),
 		RollupsDays:          int64(p.Retention.RollupsDays),
 		IngestBytesPerSecond: p.Limits.IngestBytesPerSecond,
 		SpoolSharePercent:    int64(p.Limits.SpoolSharePercent),
@@ -166,7 +172,7 @@ func projectFromRow(row rows.Project) (Project, error) {
 			ConcurrentReads:      int(row.ConcurrentReads),
 			ReadsPerMinute:       int(row.ReadsPerMinute),
 		},
-		Retention:    Retention{LogsDays: int(row.LogsDays), SpansDays: int(row.SpansDays), RollupsDays: int(row.RollupsDays)},
+		Retention:    Retention{LogsDays: int(row.LogsDays), SpansDays: int(row.SpansDays), ErrorsDays: int(row.ErrorsDays), RollupsDays: int(row.RollupsDays)},
 		Organisation: OrganisationID(row.OrganisationID),
 		Created:      fromUnix(row.CreatedAt),
 		Demo:         row.Demo,

@@ -21,6 +21,7 @@ type (
 	projectRetention struct {
 		LogsDays    *int `json:"logs_days,omitempty" doc:"From 1 to 36500."`
 		SpansDays   *int `json:"spans_days,omitempty" doc:"From 1 to 36500."`
+		ErrorsDays  *int `json:"errors_days,omitempty" doc:"For the events of issues. From 1 to 36500."`
 		RollupsDays *int `json:"rollups_days,omitempty" doc:"For the figures of services, which stay at least as long as spans. From 1 to 36500."`
 	}
 )
@@ -40,7 +41,7 @@ func showLimits(l control.Limits) projectLimits {
 }
 
 func showRetention(r control.Retention) projectRetention {
-	return projectRetention{&r.LogsDays, &r.SpansDays, &r.RollupsDays}
+	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays}
 }
 
 func setIfGiven[Value any](setting, given *Value) {
@@ -72,6 +73,7 @@ func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*api.
 	updated, err := r.update(ctx, func(p *control.Project) {
 		setIfGiven(&p.Retention.LogsDays, in.Body.LogsDays)
 		setIfGiven(&p.Retention.SpansDays, in.Body.SpansDays)
+		setIfGiven(&p.Retention.ErrorsDays, in.Body.ErrorsDays)
 		setIfGiven(&p.Retention.RollupsDays, in.Body.RollupsDays)
 	})
 	describeChange(ctx, showRetention(api.AccessFrom(ctx).Project.Retention), showRetention(updated.Retention))

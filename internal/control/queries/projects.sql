@@ -18,13 +18,14 @@ SELECT * FROM projects WHERE id = $1;
 
 -- name: SaveProject :exec
 INSERT INTO projects (
-    id, organisation_id, name, created_at, logs_days, spans_days, rollups_days,
+    id, organisation_id, name, created_at, logs_days, spans_days, errors_days, rollups_days,
     ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 ON CONFLICT (id) DO UPDATE SET
     name = excluded.name,
     logs_days = excluded.logs_days,
     spans_days = excluded.spans_days,
+    errors_days = excluded.errors_days,
     rollups_days = excluded.rollups_days,
     ingest_bytes_per_second = excluded.ingest_bytes_per_second,
     spool_share_percent = excluded.spool_share_percent,

@@ -95,6 +95,7 @@ type Project struct {
 	Demo                 bool
 	SpansDays            int64
 	RollupsDays          int64
+	ErrorsDays           int64
 }
 
 type SavedSearch struct {

@@ -47,7 +47,7 @@ func (q *Queries) OrganisationName(ctx context.Context, id int64) (string, error
 }
 
 const project = `-- name: Project :one
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days FROM projects WHERE id = $1
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days FROM projects WHERE id = $1
 `
 
 func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
@@ -66,12 +66,13 @@ func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
 		&i.Demo,
 		&i.SpansDays,
 		&i.RollupsDays,
+		&i.ErrorsDays,
 	)
 	return i, err
 }
 
 const projects = `-- name: Projects :many
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days FROM projects ORDER BY id
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days FROM projects ORDER BY id
 `
 
 func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
@@ -96,6 +97,7 @@ func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
 			&i.Demo,
 			&i.SpansDays,
 			&i.RollupsDays,
+			&i.ErrorsDays,
 		); err != nil {
 			return nil, err
 		}
@@ -126,13 +128,14 @@ func (q *Queries) RenameOrganisation(ctx context.Context, arg RenameOrganisation
 
 const saveProject = `-- name: SaveProject :exec
 INSERT INTO projects (
-    id, organisation_id, name, created_at, logs_days, spans_days, rollups_days,
+    id, organisation_id, name, created_at, logs_days, spans_days, errors_days, rollups_days,
     ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 ON CONFLICT (id) DO UPDATE SET
     name = excluded.name,
     logs_days = excluded.logs_days,
     spans_days = excluded.spans_days,
+    errors_days = excluded.errors_days,
     rollups_days = excluded.rollups_days,
     ingest_bytes_per_second = excluded.ingest_bytes_per_second,
     spool_share_percent = excluded.spool_share_percent,
@@ -147,6 +150,7 @@ type SaveProjectParams struct {
 	CreatedAt            int64
 	LogsDays             int64
 	SpansDays            int64
+	ErrorsDays           int64
 	RollupsDays          int64
 	IngestBytesPerSecond int64
 	SpoolSharePercent    int64
@@ -162,6 +166,7 @@ func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error 
 		arg.CreatedAt,
 		arg.LogsDays,
 		arg.SpansDays,
+		arg.ErrorsDays,
 		arg.RollupsDays,
 		arg.IngestBytesPerSecond,
 		arg.SpoolSharePercent,
