@@ -1,0 +1,142 @@
+package event
+
+import "encoding/binary"
+
+// The flags of an exception.
+const (
+	isSynthetic = 1 << iota
+	isUnhandled
+)
+
+// AppendError adds a record. keys are the distinct numbers that Key gave for its attributes, in order.
+func (w *FrameWriter) AppendError(e *Error, keys []KeyID) {
+	b, flagsAt := w.beginRecord(e.Time)
+	if e.AtArrival {
+		b[flagsAt] |= isAtArrival
+	}
+	b = append(append(append(b, e.ID[:]...), e.TraceID[:]...), e.SpanID[:]...)
+	b = appendText(appendText(appendText(b, e.Level), e.Release), e.User)
+
+	b = append(b, 0, 0, 0, 0)
+	start := len(b)
+	b = appendFault(b, &e.Fault)
+	binary.LittleEndian.PutUint32(b[start-4:], uint32(len(b)-start))
+
+	w.endRecord(appendText(b, e.Details), flagsAt, e.Attributes, keys)
+}
+
+func appendFault(b []byte, f *Fault) []byte {
+	b = appendStrings(b, f.Platform, f.Message, f.Template, f.Transaction)
+	b = appendStrings(binary.AppendUvarint(b, uint64(len(f.Fingerprint))), f.Fingerprint...)
+	b = binary.AppendUvarint(appendStack(b, f.Frames), uint64(len(f.Exceptions)))
+	for i := range f.Exceptions {
+		e := &f.Exceptions[i]
+		var flags byte
+		if e.Synthetic {
+			flags |= isSynthetic
+		}
+		if e.Unhandled {
+			flags |= isUnhandled
+		}
+		b = appendStack(appendStrings(append(b, flags), e.Type, e.Value, e.Module), e.Frames)
+	}
+	return b
+}
+
+func appendStack(b []byte, frames []StackFrame) []byte {
+	b = binary.AppendUvarint(b, uint64(len(frames)))
+	for i := range frames {
+		f := &frames[i]
+		b = appendStrings(b, f.Function, f.Module, f.Package, f.Filename, f.Path, f.Source, f.DebugID)
+		b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(max(f.Line, 0))), uint64(max(f.Column, 0)))
+		b = append(b, byte(f.InApp))
+	}
+	return b
+}
+
+func appendStrings(b []byte, texts ...string) []byte {
+	for _, text := range texts {
+		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
+	}
+	return b
+}
+
+// ErrorID reads no more of an error than what it returns, the second of which is its AtArrival.
+func (f *Frame) ErrorID(record Record) (id [16]byte, atArrival bool) {
+	r := f.body(record)
+	flags := r.take(1)[0]
+	return [16]byte(r.take(16)), flags&isAtArrival != 0
+}
+
+// DecodeError fills e, reusing its Attributes, and appends the numbers of their names to keys.
+// The Fault is the caller's to keep and to change; the byte slices are borrowed from the frame.
+func (f *Frame) DecodeError(record Record, e *Error, keys []KeyID) (_ []KeyID, err error) {
+	r := f.body(record)
+	*e = Error{Time: record.Time, Attributes: e.Attributes[:0]}
+	e.AtArrival = r.take(1)[0]&isAtArrival != 0
+	e.ID, e.TraceID, e.SpanID = [16]byte(r.take(16)), [16]byte(r.take(16)), [8]byte(r.take(8))
+	e.Level, e.Release, e.User = r.text(), r.text(), r.text()
+
+	encoded := r.sized(uint64(binary.LittleEndian.Uint32(r.take(4))))
+	fault := faultReader{frameReader{rest: encoded}, string(encoded)}
+	if fault.read(&e.Fault); fault.err != nil {
+		return keys, fault.err
+	}
+	e.Details = r.text()
+	e.Attributes, keys, err = f.readAttributes(&r, e.Attributes, keys)
+	return keys, err
+}
+
+// faultReader cuts all of a fault's strings from one copy of its bytes.
+type faultReader struct {
+	frameReader
+	whole string
+}
+
+func (r *faultReader) string() string {
+	size := len(r.text())
+	end := len(r.whole) - len(r.rest)
+	return r.whole[end-size : end]
+}
+
+// readList returns room for a list whose items take at least leastBytes each, or nil if it is empty.
+func readList[Item any](r *faultReader, leastBytes int) []Item {
+	count := r.uvarint()
+	if count > uint64(len(r.rest)/leastBytes) {
+		r.fail()
+	}
+	if count == 0 || r.err != nil {
+		return nil
+	}
+	return make([]Item, count)
+}
+
+func (r *faultReader) read(f *Fault) {
+	f.Platform, f.Message, f.Template, f.Transaction = r.string(), r.string(), r.string(), r.string()
+	f.Fingerprint = readList[string](r, 1)
+	for i := range f.Fingerprint {
+		f.Fingerprint[i] = r.string()
+	}
+	f.Frames = r.stack()
+	f.Exceptions = readList[Exception](r, 5)
+	for i := range f.Exceptions {
+		e, flags := &f.Exceptions[i], r.take(1)[0]
+		e.Synthetic, e.Unhandled = flags&isSynthetic != 0, flags&isUnhandled != 0
+		e.Type, e.Value, e.Module = r.string(), r.string(), r.string()
+		e.Frames = r.stack()
+	}
+}
+
+func (r *faultReader) stack() []StackFrame {
+	frames := readList[StackFrame](r, 10)
+	for i := range frames {
+		f := &frames[i]
+		f.Function, f.Module, f.Package, f.Filename = r.string(), r.string(), r.string(), r.string()
+		f.Path, f.Source, f.DebugID = r.string(), r.string(), r.string()
+		f.Line, f.Column = int(r.uvarint()), int(r.uvarint())
+		if f.InApp = Belonging(r.take(1)[0]); f.InApp > OfVendor {
+			r.fail()
+		}
+	}
+	return frames
+}
