@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -32,6 +32,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
             - github.com/plimsoll/plimsoll/internal/operation
+            - github.com/plimsoll/plimsoll/internal/opaque
+            - github.com/plimsoll/plimsoll/internal/grouping
+            - github.com/plimsoll/plimsoll/internal/stacktrace
         stores:
           files: ["**/internal/query/**", "**/internal/spool/**", "**/internal/control/**", "**/internal/attributes/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -48,6 +51,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
             - github.com/plimsoll/plimsoll/internal/operation
+            - github.com/plimsoll/plimsoll/internal/opaque
+            - github.com/plimsoll/plimsoll/internal/grouping
+            - github.com/plimsoll/plimsoll/internal/stacktrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -68,6 +74,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
             - github.com/plimsoll/plimsoll/internal/operation
+            - github.com/plimsoll/plimsoll/internal/opaque
+            - github.com/plimsoll/plimsoll/internal/grouping
+            - github.com/plimsoll/plimsoll/internal/stacktrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -91,6 +100,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
             - github.com/plimsoll/plimsoll/internal/operation
+            - github.com/plimsoll/plimsoll/internal/opaque
+            - github.com/plimsoll/plimsoll/internal/grouping
+            - github.com/plimsoll/plimsoll/internal/stacktrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control

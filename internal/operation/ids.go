@@ -1,6 +1,10 @@
 package operation
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/plimsoll/plimsoll/internal/opaque"
+)
 
 // isID reports whether text, which may be several words joined by punctuation, holds an id.
 func isID(text []byte) bool {
@@ -48,72 +52,24 @@ func takesNumber(word []byte) bool {
 }
 
 // isOpaque reports whether a word of letters and digits was made by a machine. One that follows
-// an underscore, as in cus_NffrFeUfNV2Hib, needs less evidence.
+// an underscore needs less evidence.
 func isOpaque(word []byte, prefixed bool) bool {
-	if len(word) < 4 || lead(word, func(c byte) bool { return c-'g' < 20 || c-'a' < 6 && len(word) < 16 }) == len(word) {
+	if opaque.Ordinary(word) {
 		return false
 	}
-	s := spell(word)
+	s := opaque.Spell(word)
 	size := len(word)
-	choppy := size*10 < s.pieces*26 // the words in camel case average three letters or more
 	switch {
-	case s.hex == size && (size >= 16 || size >= 6 && s.digits > 0):
+	case s.Random(prefixed):
 		return true
-	case prefixed && size >= 14 && s.upper > 0 && size*10 < s.pieces*35 && s.unspeakable > 0:
-		return true
-	case s.digits == 0:
-		return size >= 10 && choppy && s.unspeakable >= 3
-	case isVersion(word):
+	case s.Digits == 0, isVersion(word):
 		return false
-	case s.digits >= 3:
+	case s.Digits >= 3:
 		return !takesNumber(word[:lead(word, isLetter)]) && !isAny(word, "x509", "h264", "h265")
-	case s.upper+s.digits == size:
-		return size >= 8 || size >= 6 && s.numbers > 1
+	case s.Upper+s.Digits == size:
+		return size >= 8 || size >= 6 && s.Numbers > 1
 	}
-	return size >= 8 && choppy || s.numbers > 1 && (size >= 12 || size >= 6 && s.upper == 0) || size >= 12 && s.unspeakable >= 3
-}
-
-// spelling describes a word by its pieces: numbers, and letters up to the next capital.
-type spelling struct {
-	digits, upper, hex int // characters
-	pieces, numbers    int
-	unspeakable        int // pieces of letters without a vowel, and runs of six consonants
-}
-
-func spell(word []byte) (s spelling) {
-	for len(word) > 0 {
-		size := lead(word, isDigit)
-		if size > 0 {
-			s.digits, s.hex, s.numbers = s.digits+size, s.hex+size, s.numbers+1
-		} else {
-			size = lead(word, isUpper)
-			s.upper += size
-			size += lead(word[size:], func(c byte) bool { return isLetter(c) && !isUpper(c) })
-			s.addLetters(word[:size])
-		}
-		s.pieces, word = s.pieces+1, word[size:]
-	}
-	return s
-}
-
-func (s *spelling) addLetters(piece []byte) {
-	consonants := 0
-	for _, c := range piece {
-		if isHex(c) {
-			s.hex++
-		}
-		switch c |= 0x20; {
-		case c == 'a', c == 'e', c == 'i', c == 'o', c == 'u', c == 'y', c > 'z':
-			consonants = 0
-		default:
-			if consonants++; consonants == 6 {
-				s.unspeakable++
-			}
-		}
-	}
-	if consonants == len(piece) {
-		s.unspeakable++
-	}
+	return size >= 8 && s.Choppy() || s.Numbers > 1 && (size >= 12 || size >= 6 && s.Upper == 0) || size >= 12 && s.Unspeakable >= 3
 }
 
 // isVersion reports whether text is like v1, v2.1 or v1beta2.
