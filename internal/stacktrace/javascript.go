@@ -87,6 +87,9 @@ func scriptFrame(line string) (event.StackFrame, bool) {
 func v8Frame(call string) (event.StackFrame, bool) {
 	call = strings.TrimPrefix(strings.TrimSuffix(strings.TrimSuffix(call, " {"), ","), "async ")
 	function, place, named := strings.Cut(call, " (")
+	if strings.Contains(place, ") [0x") { // Mono's
+		return event.StackFrame{}, false
+	}
 	if !named || !strings.HasSuffix(place, ")") {
 		return scriptPlace("", call)
 	}

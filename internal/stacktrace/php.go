@@ -64,7 +64,7 @@ func phpCall(line string) (event.StackFrame, bool) {
 	place, call, called := strings.Cut(rest, "): ")
 	path, digits, _ := cutLast(place, "(")
 	n, ok := number(digits)
-	return located(phpFunction(call), path, n), ok && called
+	return located(phpFunction(call), path, n), ok && called && strings.Contains(path, ".")
 }
 
 // phpFunction drops the arguments of a call. Since PHP 8.4 a closure is "{closure:Cart::add():12}".

@@ -9,54 +9,39 @@ import (
 
 // parsePython reads tracebacks. The members of an exception group come before it, as causes do.
 func parsePython(lines []string) (string, []event.Exception) {
-	first := slices.IndexFunc(lines, func(line string) bool {
-		return strings.HasSuffix(line, "Exception Group Traceback (most recent call last):") || strings.Contains(line, "+-+--")
-	})
-	if first < 0 {
-		return "python", tracebacks(nil, lines)
-	}
-	// A group is drawn in a box, with a box inside it for each member.
-	type box struct{ depth, end int }
+	// A group is drawn in a box, with a box for each member that is indented further.
+	const memberIndent = 4
 	var c chain
-	var open []box // groups whose members are being read, and where each is in c
-	start := 0
-	flush := func(end int) {
-		if len(open) == 0 {
-			c = tracebacks(c, lines[start:end])
-		} else {
-			members := tracebacks(nil, lines[start:end])
+	group := 0 // where the outermost group is in c
+	for len(lines) > 0 {
+		end := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(trim(line), "+-") && strings.HasSuffix(line, "-----") })
+		if end < 0 {
+			end = len(lines)
+		}
+		if isMember := len(c) > 0 && indent(lines[0]) >= memberIndent; isMember {
+			members := tracebacks(nil, unboxed(lines[:end]))
 			members = members[:min(len(members), maxChain-len(c))]
-			c = slices.Insert(c, open[len(open)-1].end, members...)
-			open[len(open)-1].end += len(members)
+			c, group = slices.Insert(c, group, members...), group+len(members)
+		} else {
+			c = tracebacks(c, unboxed(lines[:end]))
+			group = len(c) - 1
 		}
-		start = end + 1
+		lines = lines[min(end+1, len(lines)):]
 	}
-	for i, line := range lines {
-		depth, text := indent(line), trim(line)
-		switch {
-		case strings.HasPrefix(text, "+-+--"):
-			flush(i)
-			group := len(c)
-			if len(open) > 0 {
-				group = open[len(open)-1].end
-			}
-			open = append(open, box{depth, max(group-1, 0)})
-		case strings.HasPrefix(text, "+--"):
-			flush(i)
-			for len(open) > 1 && open[len(open)-1].depth >= depth {
-				open[len(open)-2].end, open = min(open[len(open)-1].end+1, len(c)), open[:len(open)-1]
-			}
-			if !strings.Contains(text, " ") && len(open) == 1 {
-				open = nil
-			}
-		case text == "|":
-			lines[i] = ""
-		case strings.HasPrefix(text, "| "), strings.HasPrefix(text, "+ "):
-			lines[i] = text[2:]
-		}
-	}
-	flush(len(lines))
 	return "python", c
+}
+
+// unboxed takes the left side of a box off lines, in place.
+func unboxed(lines []string) []string {
+	inBox := false
+	for i, line := range lines {
+		text := trim(line)
+		inBox = inBox && text != "" || strings.HasPrefix(text, "+ Exception Group") || i == 0 && strings.HasPrefix(text, "|")
+		if inBox && (text == "|" || strings.HasPrefix(text, "| ")) {
+			lines[i] = text[min(2, len(text)):]
+		}
+	}
+	return lines
 }
 
 // tracebacks adds a chain of exceptions, each of which is its frames and then its type and message.
