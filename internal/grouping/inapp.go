@@ -123,7 +123,8 @@ func isScriptLibrary(path string) bool {
 
 // isGoDependency knows the module cache, and its "module@v1.2.3" in a build with -trimpath.
 func isGoDependency(path string) bool {
-	return strings.Contains(path, "@v") || inFolder(path, "vendor/")
+	_, version, _ := cutLast(path, "@v")
+	return lead(version, isDigit) > 0 || inFolder(path, "vendor/")
 }
 
 // isGoStandard goes by the first element of the import path, since that of an application need not have a dot.
@@ -144,7 +145,7 @@ func isJavaLibrary(class string) bool {
 	owner, _, _ := strings.Cut(rest, ".")
 	switch root {
 	case "java", "javax", "jakarta", "jdk", "sun", "kotlin", "kotlinx", "scala", "groovy", "clojure", "android", "androidx", "dalvik",
-		"libcore", "akka", "play", "zio", "cats", "reactor", "okhttp3", "okio", "retrofit2", "feign", "graphql", "junit", "oracle", "redis":
+		"libcore", "_COROUTINE", "akka", "play", "zio", "cats", "reactor", "okhttp3", "okio", "retrofit2", "feign", "graphql", "junit", "oracle", "redis":
 		return true
 	case "org":
 		return isAny(owner, "springframework", "apache", "hibernate", "eclipse", "jboss", "glassfish", "junit", "slf4j", "postgresql",

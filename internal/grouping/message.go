@@ -2,6 +2,7 @@ package grouping
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/plimsoll/plimsoll/internal/opaque"
 )
@@ -18,11 +19,11 @@ const (
 
 // appendNormalised appends the headline of a message, with a placeholder for each run of values.
 func appendNormalised(dst []byte, message string) []byte {
-	s := scanner{text: headline(withoutColours(message[:min(len(message), maxScanned)]))}
+	text := headline(withoutColours(message[:min(len(message), maxScanned)]))
 	start, afterValue := len(dst), -1 // afterValue is the end of a placeholder that only separators follow
-	for i := 0; i < len(s.text) && len(dst)-start < maxNormalised; {
-		size, value := s.next(i)
-		switch c := s.text[i]; {
+	for i := 0; i < len(text) && len(dst)-start < maxNormalised; {
+		size, value := tokenAt(text, i)
+		switch c := text[i]; {
 		case value && afterValue >= 0:
 			dst = dst[:afterValue]
 		case value:
@@ -33,7 +34,7 @@ func appendNormalised(dst []byte, message string) []byte {
 				dst = append(dst, ' ')
 			}
 		default:
-			dst = append(dst, s.text[i:i+size]...)
+			dst = append(dst, text[i:i+size]...)
 			if size > 1 || strings.IndexByte(",.:/-+", c) < 0 {
 				afterValue = -1
 			}
@@ -55,90 +56,90 @@ func headline(message string) string {
 	return strings.TrimSpace(message[:len(message)-len(after)])
 }
 
-// scanner splits a message into values and other text.
-type scanner struct {
-	text string
-	// unclosed has the quotes whose end was looked for in vain, so that it is looked for only once.
-	unclosed string
-}
-
-// next returns the size of what starts at i, and whether it is a value.
-func (s *scanner) next(i int) (size int, value bool) {
-	rest := s.text[i:]
-	if isAlphanumeric(rest[0]) {
-		return s.word(i)
-	}
-	if i == 0 || !isAlphanumeric(s.text[i-1]) {
-		switch {
-		case len(rest) > 1 && rest[0] == '-' && isDigit(rest[1]):
-			return 1, true
-		case len(rest) > 1 && rest[0] == '/' && (isAlphanumeric(rest[1]) || rest[1] == '.' || rest[1] == '_'):
-			return addressSize(rest), true
-		case strings.HasPrefix(rest, "[::"), strings.HasPrefix(rest, "::1"):
-			return lead(rest, isIPv6), true
-		case strings.HasPrefix(rest, placeholder):
-			return len(placeholder), true
+// tokenAt returns the size of what starts at i in a message, and whether it is a value.
+func tokenAt(text string, i int) (size int, value bool) {
+	rest := text[i:]
+	switch {
+	case isAlphanumeric(rest[0]):
+		return wordAt(text, i)
+	case i > 0 && isAlphanumeric(text[i-1]) && rest[0] < utf8.RuneSelf:
+		return 1, false
+	case (rest[0] == '+' || rest[0] == '/') && base64Size(rest) > 0:
+		return base64Size(rest), true
+	case len(rest) > 1 && rest[0] == '-' && isDigit(rest[1]):
+		return 1, true
+	case len(rest) > 1 && rest[0] == '/' && (isAlphanumeric(rest[1]) || rest[1] == '.' || rest[1] == '_'):
+		return addressSize(rest), true
+	case rest[0] == '[' || rest[0] == ':':
+		if size = hexAddressSize(rest); size > 0 {
+			return size, true
 		}
-		size = s.quoted(rest)
-	} else if rest[0] >= 0x80 {
-		size = s.quoted(rest)
 	}
+	// Whether a value is redacted can depend on the value, as with numbers that may be a card's.
+	for _, mark := range [...]string{placeholder, "[REDACTED]", "[Filtered]"} {
+		if rest[0] == mark[0] && strings.HasPrefix(rest, mark) {
+			return len(mark), true
+		}
+	}
+	size = quotedSize(rest)
 	return max(size, 1), size > 0
 }
 
-// word reads letters and digits with the punctuation that joins them, as in a UUID, a host or a file name.
-func (s *scanner) word(i int) (size int, value bool) {
-	rest := s.text[i:]
+// wordAt reads letters and digits with the punctuation that joins them, as in a UUID, a host or a file name.
+func wordAt(text string, i int) (size int, value bool) {
+	rest := text[i:]
 	word := strings.TrimRight(rest[:lead(rest, isInWord)], "-.@+%$")
 	after := rest[len(word):]
 	switch {
 	case strings.HasPrefix(after, "://"), len(word) == 1 && strings.HasPrefix(after, `:\`):
 		return addressSize(rest), true
 	case isAny(word, "b", "u") && strings.HasPrefix(after, "'"): // Python's b'…'
-		size = s.quoted(after)
+		size = quotedSize(after)
 		return len(word) + size, size > 0
 	case strings.HasPrefix(after, ":"):
 		if size = hexAddressSize(rest); size > 0 {
 			return size, true
 		}
-		if port := lead(after[1:], isDigit); port >= 2 && word[0] >= 'a' {
+		if port := lead(after[1:], isDigit); port >= 2 && word[0] >= 'a' && !isAlphanumericAt(after, 1+port) {
 			return len(word) + 1 + port, true
 		}
 	}
 	if size = base64Size(rest); size > len(word) {
 		return size, true
 	}
-	return len(word), isValue(word) || isHostOrEmail(word) || isInDate(word, s.text[:i], after)
+	return len(word), isValue(word) || isHostOrEmail(word) || isInDate(word, text[:i], after)
 }
 
-// quoted returns the size of the quoted string that text starts with, or 0.
-func (s *scanner) quoted(text string) int {
-	var opening, closing string
-	switch text[0] {
+// quotedSize returns the size of the quoted string that text starts with, or 0. One that was cut off runs to the end.
+func quotedSize(text string) int {
+	opening, size := utf8.DecodeRuneInString(text)
+	var closing string
+	switch opening {
 	case '"', '\'':
-		opening, closing = text[:1], text[:1]
+		closing = text[:1]
 	case '`':
-		opening, closing = "`", "`'" // Ruby ends with an apostrophe
-	case "“"[0], "«"[0], "「"[0]:
-		for _, pair := range [...][2]string{{"“", "”"}, {"‘", "’"}, {"„", "“"}, {"«", "»"}, {"「", "」"}} {
-			if strings.HasPrefix(text, pair[0]) {
-				opening, closing = pair[0], pair[1]
-			}
-		}
-	}
-	if opening == "" || strings.Contains(s.unclosed, opening) {
+		closing = "`'" // Ruby ends with an apostrophe
+	case '“', '„':
+		closing = "”“"
+	case '‘':
+		closing = "’"
+	case '«':
+		closing = "»"
+	case '「':
+		closing = "」"
+	default:
 		return 0
 	}
-	for i := len(opening); ; {
-		at := strings.IndexAny(text[i:], closing)
+	for {
+		at := strings.IndexAny(text[size:], closing)
 		if at < 0 {
-			s.unclosed += opening
-			return 0
+			return len(text)
 		}
-		escaped := text[i+at-1] == '\\'
-		i += at + len(opening)
-		if apostrophe := text[i-1] == '\'' && i < len(text) && isAlphanumeric(text[i]); !escaped && !apostrophe {
-			return i
+		escaped := (at-len(strings.TrimRight(text[size:size+at], `\`)))%2 == 1
+		found, width := utf8.DecodeRuneInString(text[size+at:])
+		size += at + width
+		if apostrophe := found == '\'' && isAlphanumericAt(text, size); !escaped && !apostrophe {
+			return size
 		}
 	}
 }
@@ -195,9 +196,15 @@ func addressSize(text string) int {
 
 // hexAddressSize returns the size of the IPv6 or MAC address that text starts with, or 0.
 func hexAddressSize(text string) int {
-	const longest = 46
-	address := text[:lead(text[:min(len(text), longest)], func(c byte) bool { return isIPv6(c) && c != '[' && c != ']' })]
-	if strings.Count(address, ":") < 2 || !strings.ContainsAny(address, digits) || len(address) < len(text) && isAlphanumeric(text[len(address)]) {
+	const longest = 48
+	inner, bracketed := strings.CutPrefix(text, "[")
+	address := inner[:lead(inner[:min(len(inner), longest)], func(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 6 || c == ':' })]
+	switch {
+	case strings.Count(address, ":") < 2 || isAlphanumericAt(inner, len(address)):
+		return 0
+	case bracketed && strings.HasPrefix(inner[len(address):], "]") && (strings.Contains(address, "::") || strings.Count(address, ":") == 7):
+		return len(address) + len("[]")
+	case bracketed || !strings.ContainsAny(address, digits):
 		return 0
 	}
 	return len(strings.TrimRight(address, ":"))
@@ -217,5 +224,3 @@ func base64Size(text string) int {
 func isInWord(c byte) bool {
 	return isAlphanumeric(c) || c == '_' || c == '-' || c == '.' || c == '@' || c == '+' || c == '%' || c == '$'
 }
-
-func isIPv6(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 6 || c == ':' || c == '[' || c == ']' }

@@ -60,19 +60,23 @@ func fileName(language language, path string) string {
 	if extensions == "" && strings.HasPrefix(path, "http") { // a script in a page, which may have any address
 		return placeholder
 	}
-	// Rollup and esbuild add eight characters, which may include a hyphen.
-	if at := len(name) - len("-12345678"); at > 0 && name[at] == '-' && strings.ToLower(name[at:]) != name[at:] {
+	// Rollup and esbuild add eight characters, which may include a hyphen, or use nothing else.
+	const hashSize = 8
+	if at := len(name) - hashSize - 1; at > 0 && name[at] == '-' && strings.ContainsAny(name[at:], digits+capitals) {
 		name = name[:at]
+	} else if len(name) == hashSize && extensions == "js" && strings.HasPrefix(path, "http") && strings.ContainsAny(name, digits+capitals) {
+		return placeholder
 	}
 	for {
 		rest, last, found := cutLast(name, "-")
 		switch {
-		case !isValue(last) && found, !found && !isValue(name):
-			return name
-		case !found:
+		case found && isValue(last):
+			name = rest
+		case !found && (len(name) >= hashSize && isValue(name) || isNumber(name)):
 			return placeholder
+		default:
+			return name
 		}
-		name = rest
 	}
 }
 
@@ -124,10 +128,7 @@ func dotnetCall(class, method, file string) call {
 	if hasAnyPrefix(method, "lambda_method", "InvokeStub_") || strings.HasPrefix(class, "Castle.Proxies.") {
 		return call{generated: true}
 	}
-	if signature, _, ok := strings.Cut(method, "("); ok {
-		method = signature
-	}
-	method, _, _ = strings.Cut(method, " { <") // "Add { <lambda> }"
+	method = before(withoutTypeArguments(method), "({") // "Add { <lambda> }"
 	method = afterLast(strings.TrimSpace(method), " ")
 	if owner, name, ok := cutLast(method, "."); ok && owner != "" {
 		class, method = cmp.Or(class, owner), name
@@ -140,6 +141,22 @@ func dotnetCall(class, method, file string) call {
 	}
 	class = afterLast(strings.TrimRight(before(class, "<`["), ".+"), ".+")
 	return call{place: cmp.Or(class, file), function: before(method, "<`[")}
+}
+
+// withoutTypeArguments reads "Task<int> Get<T>" as "Task Get". The brackets in "<Get>b__0" follow no name, and stay.
+func withoutTypeArguments(signature string) string {
+	kept, depth := make([]byte, 0, len(signature)), 0
+	for i, c := range []byte(signature) {
+		switch {
+		case c == '<' && (depth > 0 || i > 0 && isAlphanumeric(signature[i-1])):
+			depth++
+		case c == '>' && depth > 0:
+			depth--
+		case depth == 0:
+			kept = append(kept, c)
+		}
+	}
+	return string(kept)
 }
 
 // scriptFunction returns the one part of a function's name on which browsers agree.

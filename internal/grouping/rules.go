@@ -2,8 +2,10 @@ package grouping
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -79,17 +81,19 @@ func (k *key) useLogged(language language, fault *event.Fault) {
 
 // template returns what a message was made from, unless that is as bare as "%s" or "{message}".
 func template(fault *event.Fault) string {
-	for word := range strings.FieldsSeq(fault.Template) {
-		if !strings.ContainsAny(word, "%{") && len(word) > 1 {
+	for text := fault.Template; text != ""; text = text[min(1, len(text)):] {
+		switch c := text[0]; {
+		case c == '{':
+			text = text[len(before(text, "}")):]
+		case strings.HasPrefix(text, "%("):
+			text = text[min(len(before(text, ")"))+1, len(text)):]
+		case c == '%':
+			text = strings.TrimLeft(text[1:], digits+".+-#")
+		case isAlphanumeric(c) || c >= utf8.RuneSelf:
 			return fault.Template
 		}
 	}
-	if strings.Trim(fault.Template, "%sv{}: ") == "" || strings.HasSuffix(fault.Template, "}") || strings.HasSuffix(fault.Template, ")s") {
-		if fault.Message != "" {
-			return fault.Message
-		}
-	}
-	return fault.Template
+	return cmp.Or(fault.Message, fault.Template)
 }
 
 // useException reports whether any frame of the application was used.

@@ -5,11 +5,16 @@ import (
 	"strings"
 )
 
-const digits = "0123456789"
+const (
+	digits   = "0123456789"
+	capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
 func isAlphanumeric(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 26 }
+
+func isAlphanumericAt(text string, i int) bool { return i < len(text) && isAlphanumeric(text[i]) }
 
 func isNumber(text string) bool { return text != "" && lead(text, isDigit) == len(text) }
 
