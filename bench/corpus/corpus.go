@@ -60,6 +60,7 @@ const (
 	UserKey      = "user.id"
 	RouteKey     = "http.route"
 	StatusKey    = "http.response.status_code"
+	OldStatusKey = "http.status_code"
 	DurationKey  = "duration_ms"
 )
 

@@ -70,7 +70,7 @@ type convention struct {
 func conventionOf(l language) convention {
 	if l == python || l == node {
 		return convention{
-			"http.method", "http.status_code", "http.scheme", "http.target", "http.url", "http.user_agent", "http.flavor", "http.client_ip",
+			"http.method", OldStatusKey, "http.scheme", "http.target", "http.url", "http.user_agent", "http.flavor", "http.client_ip",
 			"net.peer.name", "net.peer.port", "net.sock.peer.addr", "net.sock.peer.port",
 			"db.system", "db.name", "db.statement", "db.operation",
 		}

@@ -23,7 +23,6 @@ type site struct {
 	ownMillis  float64 // the median of its time outside children
 	fixed      []byte
 	details    []detail
-	showsCode  bool // as StatusKey
 	showsUser  bool
 	linksBack  bool // to its parent, as a consumer does
 	hasMessage bool // an event for each of an RPC's two messages
@@ -39,7 +38,6 @@ func (p *program) newSite(name string, kind uint64, library library, ownMillis f
 	return &site{
 		name: name, library: library, ownMillis: ownMillis, details: details,
 		fixed:      append(appendNumber(appendText(nil, spanNameField, name), spanKindField, kind), encodeAttributes(spanAttributesField, fixed...)...),
-		showsCode:  library == httpLibrary && p.names.status == StatusKey,
 		hasMessage: library == rpcLibrary && p.language == java,
 	}
 }

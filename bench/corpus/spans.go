@@ -22,7 +22,7 @@ type Span struct {
 	Name      string
 	Operation string // its route, method or topic, if it handles a request or a message
 	User      string // its UserKey, if any
-	Status    int64  // its StatusKey, if any
+	Status    int64  // its StatusKey or OldStatusKey, if any
 	Failed    bool
 	Encoded   []byte // as an OTLP Span
 }

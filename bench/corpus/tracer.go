@@ -188,7 +188,7 @@ func (t *tracer) record(c *call) {
 	if c.showsUser {
 		span.User = t.user
 	}
-	if c.showsCode {
+	if c.library == httpLibrary {
 		span.Status = c.status
 	}
 	from := len(t.encoded)

@@ -77,12 +77,14 @@ func newestSpans(name, search, sql string, matches func(*corpus.Span) bool) span
 	}, &latestSpans{matches: matches}}
 }
 
+// failedSpansByService names both conventions in SQL. Plimsoll finds either by one name.
 func failedSpansByService() spanQuery {
 	return spanQuery{Query{
 		Name:     "status 500 and above by service",
 		Plimsoll: PlimsollRequest{"spans/stats", url.Values{"q": {corpus.StatusKey + ":>=500"}, "by": {"service"}}},
 		SQL: "SELECT ServiceName AS `service.name`, count() AS value FROM spans " +
-			"WHERE toUInt16OrZero(SpanAttributes['" + corpus.StatusKey + "']) >= 500 GROUP BY 1",
+			"WHERE toUInt16OrZero(SpanAttributes['" + corpus.StatusKey + "']) >= 500 " +
+			"OR toUInt16OrZero(SpanAttributes['" + corpus.OldStatusKey + "']) >= 500 GROUP BY 1",
 	}, failures{newCounts(0, corpus.ServiceKey)}}
 }
 
