@@ -78,7 +78,7 @@ type tenant struct {
 func (n tenant) request(t *testing.T, o operation, project int, secret string) harness.Request {
 	list, _, hasID := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(o.path, "/api/v1"), "/projects/{project}"), "/{id}")
 	id, known := n.ids[list]
-	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1), "{service}", hidden).Replace(o.path)
+	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1)).Replace(o.path)
 	if hasID && !known || strings.Contains(path, "{") {
 		t.Fatalf("%s has a parameter that this test has no id for", o.path)
 	}

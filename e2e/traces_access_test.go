@@ -23,7 +23,7 @@ type answer struct {
 
 // replies has each route's answers about traces 1 and 2.
 func (r spanReader) replies(p *harness.Project) map[string][2]answer {
-	ofSpans, replies := regexp.MustCompile(`\{project\}(/(spans|traces|services|find|jaeger)\b.*)`), map[string][2]answer{}
+	ofSpans, replies := regexp.MustCompile(`\{project\}(/(spans|traces|services|find)\b.*)`), map[string][2]answer{}
 	for _, o := range operations(p) {
 		found := ofSpans.FindStringSubmatch(o.path)
 		if found == nil || !o.isRead() || found[1] == "/spans/around" { // which needs a hidden span's id, and is called apart
@@ -31,7 +31,7 @@ func (r spanReader) replies(p *harness.Project) map[string][2]answer {
 		}
 		var answers [2]answer
 		for i, trace := range []string{traceID(1), traceID(2)} {
-			route := strings.NewReplacer("{trace_id}", trace, "{service}", hidden).Replace(found[1])
+			route := strings.Replace(found[1], "{trace_id}", trace, 1)
 			reply := p.Get(route, r.parameters(found[1], trace)...)
 			answers[i] = answer{reply.Status, reply.Body}
 		}
@@ -41,13 +41,10 @@ func (r spanReader) replies(p *harness.Project) map[string][2]answer {
 }
 
 func (r spanReader) parameters(route, trace string) []string {
-	within := []string{"from=" + stamp(r.from), "to=" + stamp(r.to)}
-	switch {
-	case strings.HasPrefix(route, "/traces/"):
+	if strings.HasPrefix(route, "/traces/") {
 		return nil
-	case strings.HasPrefix(route, "/jaeger/"):
-		return []string{"service=" + hidden, fmt.Sprint("start=", r.from.UnixMicro()), fmt.Sprint("end=", r.to.UnixMicro()), fmt.Sprint("endTs=", r.to.UnixMilli()), "lookback=86400000"}
 	}
+	within := []string{"from=" + stamp(r.from), "to=" + stamp(r.to)}
 	return append(within, map[string][]string{
 		"/find":              {"id=" + trace},
 		"/spans/values":      {"field=note"},
