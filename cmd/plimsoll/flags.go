@@ -45,6 +45,10 @@ type queryFlags struct {
 	serverFlags
 }
 
+type signalFlag struct {
+	Signal string `help:"What to read: ${enum}." enum:"logs,spans" default:"logs"`
+}
+
 type rangeFlags struct {
 	From string `help:"The earliest time, as RFC 3339 or now-15m; all of retention unless given." placeholder:"TIME"`
 	To   string `help:"The time before which to stop." placeholder:"TIME"`

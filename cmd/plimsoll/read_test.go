@@ -23,6 +23,8 @@ func TestRequests(t *testing.T) {
 		"search": "1/logs limit=100&q=",
 		"search a,b c&d --project 7 --from now-1h --to 2025-01-01T00:00:00+05:30": "7/logs from=now-1h&limit=100&q=a,b c&d&to=2025-01-01T00:00:00+05:30",
 		"search -http.route:/health x --sort -time --limit 5":                     "1/logs limit=5&q=-http.route:/health x&sort=-time",
+		"search --signal spans status:error":                                      "1/spans limit=100&q=status:error",
+		"stats --signal spans":                                                    "1/spans/stats agg=count&q=",
 		"search --sort=time -- -noise":                                            "1/logs limit=100&q=-noise&sort=time",
 		`stats --by a,b --by c --agg count,ratio(m:"x\,y") --agg p95(x)`:          `1/logs/stats agg=count,ratio(m:"x\,y"),p95(x)&by=a,b,c&q=`,
 		"stats -level:debug --step 1m --limit 3":                                  "1/logs/stats agg=count&limit=3&q=-level:debug&step=1m",
@@ -32,6 +34,13 @@ func TestRequests(t *testing.T) {
 			t.Errorf("%s asked for %s, want %s", args, got.Load(), want)
 		}
 	}
+}
+
+func TestASpanIsPrintedWithItsDuration(t *testing.T) {
+	s := newSession(t, func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, 200, `{"rows":[{"time":"2027-01-02T03:04:05Z","service":"cart","name":"GET /a","status":"error","duration_ns":12345678,"trace_id":"ab"}]}`)
+	})
+	s.expect(outcome{0, "2027-01-02T03:04:05.000Z ERROR cart GET /a 12.346ms trace_id=ab\n", ""}, "search", "--signal", "spans")
 }
 
 func TestSearchFollowsCursors(t *testing.T) {

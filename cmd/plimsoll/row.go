@@ -14,7 +14,7 @@ import (
 
 const timeLayout = "2006-01-02T15:04:05.000Z"
 
-// printRow writes a log row as the server sent it, or for people.
+// printRow writes a log or a span as the server sent it, or for people.
 func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 	if asJSON {
 		return c.printJSON(encoded)
@@ -24,9 +24,16 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 		Service, Level, Message string
 		TraceID                 string `json:"trace_id"`
 		Attributes              map[string]json.RawMessage
+
+		Name, Status string
+		Duration     *time.Duration `json:"duration_ns"`
 	}
 	if err := json.Unmarshal(encoded, &row); err != nil {
 		return fmt.Errorf("the server sent an unreadable row: %w", err)
+	}
+	if row.Duration != nil {
+		row.Message = row.Name + " " + row.Duration.Round(time.Microsecond).String()
+		row.Level = strings.TrimPrefix(row.Status, "unset")
 	}
 	parts := []string{
 		c.paint(dim, row.Time.UTC().Format(timeLayout)),

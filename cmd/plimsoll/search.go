@@ -11,6 +11,7 @@ import (
 
 type searchCommand struct {
 	queryFlags
+	signalFlag
 	rangeFlags
 	Limit uint32    `help:"The most rows to print; 0 for all." default:"100"`
 	Sort  sortOrder `help:"A field, with a leading - for descending; by default -time, newest first." placeholder:"FIELD"`
@@ -36,7 +37,7 @@ func (s *searchCommand) Run(ctx context.Context, c *console) error {
 	}
 	printed := 0
 	parameters := s.parameters(map[string]string{"from": s.From, "to": s.To, "sort": string(s.Sort)})
-	more, err := server.Search(ctx, s.project(), parameters, int(s.Limit), func(row json.RawMessage) error {
+	more, err := server.Search(ctx, s.project(), s.Signal, parameters, int(s.Limit), func(row json.RawMessage) error {
 		printed++
 		return c.printRow(row, s.JSON)
 	})

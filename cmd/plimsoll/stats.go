@@ -14,6 +14,7 @@ import (
 
 type statsCommand struct {
 	queryFlags
+	signalFlag
 	rangeFlags
 	// The server splits these lists, since only it knows which commas are inside ratio(…).
 	By    []string `help:"Fields to group by, separated by commas." sep:"none" placeholder:"FIELDS"`
@@ -32,7 +33,7 @@ func (s *statsCommand) Run(ctx context.Context, c *console) error {
 	if s.Limit != nil {
 		parameters.Set("limit", fmt.Sprint(*s.Limit))
 	}
-	stats, err := server.Stats(ctx, s.project(), parameters)
+	stats, err := server.Stats(ctx, s.project(), s.Signal, parameters)
 	if err != nil {
 		return s.locate(err)
 	}

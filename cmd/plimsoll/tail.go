@@ -7,6 +7,7 @@ import (
 
 type tailCommand struct {
 	queryFlags
+	signalFlag
 }
 
 func (t *tailCommand) Run(ctx context.Context, c *console) error {
@@ -14,7 +15,7 @@ func (t *tailCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return t.locate(server.Tail(ctx, t.project(), t.parameters(nil), &tailPrinter{console: c, asJSON: t.JSON}))
+	return t.locate(server.Tail(ctx, t.project(), t.Signal, t.parameters(nil), &tailPrinter{console: c, asJSON: t.JSON}))
 }
 
 // tailPrinter is the client.Watcher of the tail verb.

@@ -14,7 +14,7 @@ const maxPageRows = 10_000
 
 // Search hands visit each matching row as the server wrote it, up to limit rows, or all if limit is 0.
 // It reports whether more rows match.
-func (c Client) Search(ctx context.Context, project uint32, query url.Values, limit int, visit func(row json.RawMessage) error) (more bool, err error) {
+func (c Client) Search(ctx context.Context, project uint32, signal string, query url.Values, limit int, visit func(row json.RawMessage) error) (more bool, err error) {
 	query = maps.Clone(query)
 	for seen := 0; limit == 0 || seen < limit; {
 		size := maxPageRows
@@ -26,7 +26,7 @@ func (c Client) Search(ctx context.Context, project uint32, query url.Values, li
 			Rows       []json.RawMessage
 			NextCursor string `json:"next_cursor"`
 		}
-		if err := c.call(ctx, request{method: http.MethodGet, path: projectPath(project, "logs"), query: query}, &page); err != nil {
+		if err := c.call(ctx, request{method: http.MethodGet, path: projectPath(project, signal), query: query}, &page); err != nil {
 			return false, err
 		}
 		for _, row := range page.Rows {
@@ -51,7 +51,7 @@ type Stats struct {
 }
 
 // Stats aggregates the matching rows.
-func (c Client) Stats(ctx context.Context, project uint32, query url.Values) (stats Stats, err error) {
-	err = c.call(ctx, request{method: http.MethodGet, path: projectPath(project, "logs/stats"), query: query}, &stats)
+func (c Client) Stats(ctx context.Context, project uint32, signal string, query url.Values) (stats Stats, err error) {
+	err = c.call(ctx, request{method: http.MethodGet, path: projectPath(project, signal+"/stats"), query: query}, &stats)
 	return stats, err
 }

@@ -32,8 +32,8 @@ type Watcher interface {
 
 // Tail follows new rows, reconnecting as needed. It returns nil when ctx ends, and an error when
 // the first connection fails, the server refuses for good, or the watcher's Row fails.
-func (c Client) Tail(ctx context.Context, project uint32, query url.Values, watcher Watcher) error {
-	t := tail{client: c, request: request{method: http.MethodGet, path: projectPath(project, "logs/tail"), query: query}, watcher: watcher}
+func (c Client) Tail(ctx context.Context, project uint32, signal string, query url.Values, watcher Watcher) error {
+	t := tail{client: c, request: request{method: http.MethodGet, path: projectPath(project, signal+"/tail"), query: query}, watcher: watcher}
 	for {
 		err := t.follow(ctx)
 		if ctx.Err() != nil {
