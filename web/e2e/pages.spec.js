@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
-import { ago, button, expect, expectAccessible, lines, minute, searchBar, test, times } from "./fixtures.js";
-import { checkout, newTrace, spanId } from "./traces.js";
+import { ago, button, expect, expectAccessible, lines, minute, pastHour, searchBar, test, times } from "./fixtures.js";
+import { shopHour } from "./shop.js";
+import { checkout, newTrace, spanId, storeSpans } from "./traces.js";
 
 const looks = {
   "light and wide": { colorScheme: "light" },
@@ -58,6 +59,14 @@ for (const [name, look] of Object.entries(looks)) {
       const trace = newTrace(server, project);
       await Promise.all([trace.store(checkout), project.store(trace.line(30, 3, line(3)), trace.line(40, 0, line(2)))]);
       for (const query of [{ find: "cart" }, { span: spanId(6) }]) await visit(trace.url(query));
+      const { at, range } = pastHour();
+      await storeSpans(server, project, shopHour(at));
+      await visit(project.url("traces", range));
+      await app.getByRole("table", { name: "spans" }).getByRole("cell").first().click();
+      await check("a span's details");
+      await visit(project.url("services", range));
+      await visit(project.url("services", { ...range, view: "map" }));
+      await visit(project.url("service", { ...range, service: "checkout", operation: "POST /orders" }));
 
       await visit(project.url("setup"));
       const steps = [

@@ -11,54 +11,63 @@ const keyValues = (attributes = {}) =>
 
 export const spanId = (n) => n.toString(16).padStart(16, "0");
 
+const nanos = (start, ms) => String(BigInt(start) * 1_000_000n + BigInt(Math.round(ms * 1e6)));
+
+const encode = (span) => ({
+  traceId: span.trace,
+  spanId: spanId(span.id),
+  parentSpanId: span.parent && spanId(span.parent),
+  name: span.name,
+  kind: kinds.indexOf(span.kind ?? "internal"),
+  startTimeUnixNano: nanos(span.start, span.from),
+  endTimeUnixNano: nanos(span.start, span.to),
+  status: span.error && { code: 2, message: span.error },
+  attributes: keyValues(span.attributes),
+  events: span.events?.map(({ at, name, attributes }) => ({
+    timeUnixNano: nanos(span.start, at),
+    name,
+    attributes: keyValues(attributes),
+  })),
+  links: span.links,
+});
+
+async function send(server, project, spans) {
+  const resourceOf = ({ service, resource }) =>
+    JSON.stringify({ "service.name": service, "host.name": `${service}-1`, ...resource });
+  const resourceSpans = [...new Set(spans.map(resourceOf))].map((resource) => ({
+    resource: { attributes: keyValues(JSON.parse(resource)) },
+    scopeSpans: [{ spans: spans.filter((span) => resourceOf(span) === resource).map(encode) }],
+  }));
+  const response = await fetch(`${server.url}/v1/traces`, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${project.key}`, "Content-Type": "application/json" },
+    body: JSON.stringify({ resourceSpans }),
+  });
+  expect([response.status, await response.text()]).toEqual([200, expect.not.stringContaining("rejected")]);
+}
+
+/** Sends spans that each have a trace and its start, and waits until they are searchable and in the rollups. */
+export async function storeSpans(server, project, spans) {
+  const count = async () =>
+    (await server.api("GET", `/projects/${project.id}/services?by=none&category=all`)).rows[0]?.count ?? 0;
+  const before = await count();
+  for (let from = 0; from < spans.length; from += 10_000) await send(server, project, spans.slice(from, from + 10_000));
+  await expect.poll(count, { timeout: 60_000 }).toBe(before + spans.length);
+}
+
 /** A trace that began some time ago. Its spans have small numbers as ids, and times in milliseconds from its start. */
 export function newTrace(server, project, age = 10 * minute) {
   const [id, start] = [randomBytes(16).toString("hex"), Date.now() - age];
-  const nanos = (ms) => String(BigInt(start) * 1_000_000n + BigInt(Math.round(ms * 1e6)));
-  let sent = 0;
-
-  const encode = (span) => ({
-    traceId: id,
-    spanId: spanId(span.id),
-    parentSpanId: span.parent && spanId(span.parent),
-    name: span.name,
-    kind: kinds.indexOf(span.kind ?? "internal"),
-    startTimeUnixNano: nanos(span.from),
-    endTimeUnixNano: nanos(span.to),
-    status: span.error && { code: 2, message: span.error },
-    attributes: keyValues(span.attributes),
-    events: span.events?.map(({ at, name, attributes }) => ({
-      timeUnixNano: nanos(at),
-      name,
-      attributes: keyValues(attributes),
-    })),
-    links: span.links,
-  });
-  async function send(spans) {
-    const resourceSpans = [...new Set(spans.map(({ service }) => service))].map((name) => ({
-      resource: { attributes: keyValues({ "service.name": name, "host.name": `${name}-1` }) },
-      scopeSpans: [{ spans: spans.filter(({ service }) => service === name).map(encode) }],
-    }));
-    const response = await fetch(`${server.url}/v1/traces`, {
-      method: "POST",
-      headers: { Authorization: `Bearer ${project.key}`, "Content-Type": "application/json" },
-      body: JSON.stringify({ resourceSpans }),
-    });
-    expect([response.status, await response.text()]).toEqual([200, expect.not.stringContaining("rejected")]);
-  }
-  const count = async () =>
-    (await server.api("GET", `/projects/${project.id}/spans/stats?q=trace_id:${id}`)).rows[0].values.count;
-
   return {
     id,
     url: (query) => project.url(`traces/${id}`, query),
     line: (at, span, fields) => ({ time: iso(start + at), trace_id: id, span_id: span && spanId(span), ...fields }),
-    /** Sends, and waits until everything is searchable. */
-    async store(spans) {
-      for (let from = 0; from < spans.length; from += 10_000) await send(spans.slice(from, from + 10_000));
-      sent += spans.length;
-      await expect.poll(count, { timeout: 60_000 }).toBe(sent);
-    },
+    store: (spans) =>
+      storeSpans(
+        server,
+        project,
+        spans.map((span) => ({ ...span, trace: id, start })),
+      ),
   };
 }
 
