@@ -46,10 +46,12 @@ async function send(server, project, spans) {
   expect([response.status, await response.text()]).toEqual([200, expect.not.stringContaining("rejected")]);
 }
 
-/** Sends spans that each have a trace and its start, and waits until they are searchable and in the rollups. */
-export async function storeSpans(server, project, spans) {
-  const count = async () =>
-    (await server.api("GET", `/projects/${project.id}/services?by=none&category=all`)).rows[0]?.count ?? 0;
+/** Sends spans that each have a trace and its start, and waits until a read counts them, by default one of rollups. */
+export async function storeSpans(server, project, spans, counting = "services?by=none&category=all") {
+  const count = async () => {
+    const [row] = (await server.api("GET", `/projects/${project.id}/${counting}`)).rows;
+    return (row?.values ?? row)?.count ?? 0;
+  };
   const before = await count();
   for (let from = 0; from < spans.length; from += 10_000) await send(server, project, spans.slice(from, from + 10_000));
   await expect.poll(count, { timeout: 60_000 }).toBe(before + spans.length);
@@ -67,6 +69,7 @@ export function newTrace(server, project, age = 10 * minute) {
         server,
         project,
         spans.map((span) => ({ ...span, trace: id, start })),
+        `spans/stats?q=trace_id:${id}`,
       ),
   };
 }
