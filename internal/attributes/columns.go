@@ -93,6 +93,9 @@ func (c *Columns) SetProject(ctx context.Context, project event.ProjectID) error
 	}
 	c.placer, c.listed = newPlacer(places), map[listedObject]bool{}
 	c.layouts = map[string]clickhouse.Entry{}
+	if c.traits != nil {
+		c.traits.entries = map[string]clickhouse.Entry{}
+	}
 	c.placers = append(c.placers, c.placer)
 	return nil
 }

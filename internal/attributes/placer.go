@@ -26,8 +26,7 @@ type Key struct {
 	full   string                   // the listing of a family of it that was found full
 	slots  [schema.NoSlot + 1][]int // by class
 
-	trait         int // its schema.TraitNumber, or 0 until that is needed
-	listedAsTrait bool
+	trait int // its schema.TraitNumber, or 0 until that is needed
 
 	number uint32        // among the keys of its placer
 	labels *recentLabels // nil until it has had one

@@ -1,7 +1,7 @@
 package attributes
 
 import (
-	"slices"
+	"encoding/binary"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -11,43 +11,53 @@ import (
 // traits fills the column of that name, in a table that has it.
 type traits struct {
 	column *clickhouse.Dictionary
-	found  []trait
-	text   []byte
+	// entries finds a row's traits by their values as they were sent, which is far shorter than encoding them.
+	entries map[string]clickhouse.Entry
+	sent    []byte
 
 	// The row's other attributes.
 	attributes []event.Attribute
 	keys       []*Key
 }
 
-type trait struct {
-	key   *Key
-	value *event.Value
-}
-
 // set stores those of a row's attributes that are traits, and returns the others.
 func (t *traits) set(row int, p *placer, attributes []event.Attribute, keys []*Key) ([]event.Attribute, []*Key) {
-	t.found, t.attributes, t.keys = t.found[:0], t.attributes[:0], t.keys[:0]
+	t.sent, t.attributes, t.keys = t.sent[:0], t.attributes[:0], t.keys[:0]
 	for i, k := range keys {
-		if k.trait == 0 {
-			k.trait = schema.TraitNumber(k.json[1 : len(k.json)-1])
-		}
-		if k.trait < 0 || !schema.MayBeTrait(&attributes[i].Value) {
+		value := &attributes[i].Value
+		switch {
+		case !k.holdsTrait(value):
 			t.attributes, t.keys = append(t.attributes, attributes[i]), append(t.keys, k)
-			continue
+		case value.Kind == event.String:
+			t.sent = append(binary.LittleEndian.AppendUint32(t.sent, uint32(k.trait<<17|len(value.Text))), value.Text...)
+		default:
+			t.sent = binary.LittleEndian.AppendUint32(t.sent, uint32(k.trait<<17|1<<16|int(value.Int())))
 		}
-		if !k.listedAsTrait {
-			k.listedAsTrait = true
+	}
+	entry, known := t.entries[string(t.sent)]
+	if !known {
+		entry = t.intern(p, attributes, keys)
+		t.entries[string(t.sent)] = entry
+	}
+	t.column.Set(row, entry)
+	return t.attributes, t.keys
+}
+
+func (k *Key) holdsTrait(value *event.Value) bool {
+	if k.trait == 0 {
+		k.trait = schema.TraitNumber(k.json[1 : len(k.json)-1])
+	}
+	return k.trait > 0 && schema.MayBeTrait(value)
+}
+
+// intern sorts the traits, since some SDKs send attributes in any order.
+func (t *traits) intern(p *placer, attributes []event.Attribute, keys []*Key) clickhouse.Entry {
+	var found []event.Attribute
+	for i, k := range keys {
+		if k.holdsTrait(&attributes[i].Value) {
+			found = append(found, attributes[i])
 			p.list(k, schema.Traits.Name)
 		}
-		t.found = append(t.found, trait{k, &attributes[i].Value})
 	}
-	// Some SDKs send attributes in any order, each of which would be an entry of its own.
-	slices.SortFunc(t.found, func(a, b trait) int { return a.key.trait - b.key.trait })
-	text := t.text[:0]
-	for _, found := range t.found {
-		text = append(found.value.AppendJSON(append(append(text, ','), found.key.prefix...)), '\n')
-	}
-	t.text = closeObject(text)
-	t.column.Set(row, t.column.Intern(t.text))
-	return t.attributes, t.keys
+	return t.column.Intern(event.AppendSortedObject(nil, found))
 }

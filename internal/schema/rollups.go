@@ -100,6 +100,6 @@ func createSpanRollups() string {
 ) ENGINE = AggregatingMergeTree
 PARTITION BY (if(retention_class = %d, toStartOfMonth(minute), toDate(minute)), retention_class)
 ORDER BY (project, resolution, category, service, minute, environment, version, operation, peer)
-SETTINGS %s, index_granularity = 1024,
+SETTINGS %s, index_granularity = 1024, merge_selector_base = 10,
 	%s`, SpanRollups.Name, definitions(columns), LongLived, durableSettings, leanSettings)
 }

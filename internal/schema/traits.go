@@ -37,13 +37,13 @@ func TraitNumber(key string) int {
 }
 
 const (
-	maxTraitBytes  = 1024
-	maxTraitDigits = 2
+	maxTraitBytes = 1024
 	// Clients are given ports from here up.
 	firstEphemeralPort = 32768
 )
 
-// MayBeTrait reports whether a value of a trait's key is likely to repeat, unlike a statement with its literals.
+// MayBeTrait reports whether a value of a trait's key is likely to repeat: a small number, or text
+// without a quote or three digits in a row, unlike a statement with its literals.
 func MayBeTrait(v *event.Value) bool {
 	if v.Kind != event.String {
 		return v.Kind == event.Int && uint64(v.Int()) < firstEphemeralPort
@@ -51,17 +51,16 @@ func MayBeTrait(v *event.Value) bool {
 	if len(v.Text) > maxTraitBytes {
 		return false
 	}
-	digits := 0
+	// The last three bytes each have a bit for being a digit, and a quote counts as three digits.
+	var recent, found uint8
 	for _, c := range v.Text {
-		if digits++; c-'0' >= 10 {
-			digits = 0
-		}
-		if digits > maxTraitDigits || c == '\'' {
-			return false
-		}
+		recent = recent<<1 | literalMarks[c]
+		found |= recent & (recent >> 1) & (recent >> 2)
 	}
-	return true
+	return found&1 == 0
 }
+
+var literalMarks = [256]uint8{'0': 1, '1': 1, '2': 1, '3': 1, '4': 1, '5': 1, '6': 1, '7': 1, '8': 1, '9': 1, '\'': 7}
 
 // renamed pairs the names that OpenTelemetry's semantic conventions have changed without changing the value.
 // A fleet sends both for years.

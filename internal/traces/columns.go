@@ -105,8 +105,9 @@ func (c *columns) siteOf(span *event.Span, named operation.Name) clickhouse.Entr
 	text = append(append(text, named.Category.String()...), schema.SiteSeparator)
 	text = append(append(text, named.Peer...), schema.SiteSeparator)
 	text = append(append(text, named.Operation...), schema.SiteSeparator)
-	c.text = append(text, span.Name...)
-	return c.site.Intern(c.text)
+	text = append(text, span.Name...)
+	c.text = text
+	return c.site.Intern(text)
 }
 
 func (c *columns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {

@@ -2,8 +2,8 @@ package traces
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -30,18 +30,13 @@ type order struct {
 	adrift []int32
 
 	arrived []arrival
-	keys    []sortKey
+	keys    []uint64 // the start of a trace id, and in the lowest bits an index into arrived
 }
 
 type arrival struct {
 	row       load.Row
 	span      event.SpanIdentity
 	atArrival bool
-}
-
-type sortKey struct {
-	lead  uint64 // of the trace id
-	index int
 }
 
 func (o *order) arrange(batch *load.Batch, spooled spool.Batch) (unreadable []spool.Rejection) {
@@ -52,28 +47,33 @@ func (o *order) arrange(batch *load.Batch, spooled spool.Batch) (unreadable []sp
 // sort reads the rows while they are in order of arrival, which is that of their memory.
 func (o *order) sort(batch *load.Batch, rows []load.Row) {
 	o.arrived, o.keys = o.arrived[:0], o.keys[:0]
+	indexes := uint64(1)<<bits.Len(uint(len(rows))) - 1
 	for i, row := range rows {
 		f := &batch.Frames[row.Frame]
 		span, atArrival := f.SpanIdentity(f.Records[row.Record])
 		o.arrived = append(o.arrived, arrival{row, span, atArrival})
-		o.keys = append(o.keys, sortKey{binary.BigEndian.Uint64(span.TraceID[:]), i})
+		o.keys = append(o.keys, binary.BigEndian.Uint64(span.TraceID[:])&^indexes|uint64(i))
 	}
-	slices.SortFunc(o.keys, func(a, b sortKey) int {
-		if a.lead != b.lead {
-			return cmp.Compare(a.lead, b.lead)
+	slices.Sort(o.keys) // plain numbers sort three times as fast, and leave only the spans of one trace to compare
+	for start, end := 0, 0; start < len(o.keys); start = end {
+		for end < len(o.keys) && o.keys[end]|indexes == o.keys[start]|indexes {
+			end++
 		}
-		x, y := &o.arrived[a.index], &o.arrived[b.index]
-		if x.span.TraceID != y.span.TraceID {
-			return bytes.Compare(x.span.TraceID[:], y.span.TraceID[:])
-		}
-		return load.CompareTimes(x.row, y.row)
-	})
+		slices.SortFunc(o.keys[start:end], func(a, b uint64) int { return o.arrived[a&indexes].compare(&o.arrived[b&indexes]) })
+	}
 	project, minute := batch.Frames[rows[0].Frame].Project, load.Minute(rows[0].Time)
 	for i, key := range o.keys {
-		next := &o.arrived[key.index]
+		next := &o.arrived[key&indexes]
 		if next.atArrival {
 			o.adrift = append(o.adrift, int32(len(o.spans)))
 		}
 		rows[i], o.spans = next.row, append(o.spans, identity{next.span, project, minute})
 	}
+}
+
+func (a *arrival) compare(b *arrival) int {
+	if a.span.TraceID != b.span.TraceID {
+		return bytes.Compare(a.span.TraceID[:], b.span.TraceID[:])
+	}
+	return load.CompareTimes(a.row, b.row)
 }
