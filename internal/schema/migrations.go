@@ -14,6 +14,8 @@ func Migrations() []Migration {
 	return []Migration{
 		{Statements: []string{Logs.createStatement(), createPlacements, createLogsView()}},
 		{Additive: true, Statements: []string{Logs.addStatement(SourceTopic, SourcePlace, SourceReplay)}},
-		{Additive: true, Statements: []string{Spans.createStatement(), createTraceMinutes(), createSpanRollups(), createSpansView()}},
+		{Additive: true, Statements: []string{
+			Spans.createStatement(), sparserSpans, createTraceMinutes(), createSpanRollups(), createSpansView(),
+		}},
 	}
 }

@@ -78,20 +78,22 @@ func packed(columns []Column) []Column {
 			c.Codec = "Delta, T64('bit'), " + small
 		case c.Name == Events.Name:
 			c.Codec, c.BlockBytes = smallest, 1<<20
-		case c.Name == Links.Name: // nearly all of it is random ids
 		case c.Type == "String":
-			c.Codec, c.BlockBytes = smallest, 256<<10
+			c.BlockBytes = 256 << 10
 		case c.Type == dictionary:
-			c.Codec, c.BlockBytes = smallest, 64<<10
+			c.Codec, c.BlockBytes = smaller, 64<<10
 		case c.Codec == "T64, "+quick, c.Name == SpanIDs.Name:
 			c.Codec = smaller
 		}
 		if c.Index == idIndex {
-			c.Index = "bloom_filter(0.01)"
+			c.Index = "bloom_filter(0.02)"
 		}
 	}
 	return columns
 }
+
+// sparserSpans suits slots that only some kinds of span use.
+const sparserSpans = "ALTER TABLE span_events MODIFY SETTING ratio_of_defaults_for_sparse_serialization = 0.5"
 
 // TraceKey is a hash of a trace id. A collision only costs a look-up one more granule of spans.
 var TraceKey = Column{Name: "trace_key", Type: "UInt32", Codec: "Delta, T64('bit'), " + small}

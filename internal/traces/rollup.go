@@ -34,11 +34,14 @@ func rollUp(batch *load.Batch) (s clickhouse.Statement) {
 	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s AND materialize(loaded)[%s] >= %s)`,
 			missing, keys, schema.SpanRollups.Name, p.Second(firstDay.Unix()), epoch, sequence)
 	}
+	// A site is hashed once in its dictionary, whereas its text would be copied for each row.
 	s.SQL = fmt.Sprintf(`INSERT INTO %[1]s (project, retention_class, resolution, minute, %[2]s, loaded, %[3]s)
 SELECT project, if(seconds = 60, retention_class, %[4]d) AS class, seconds, toDateTime(intDiv(toUInt32(minute), seconds) * seconds, 'UTC') AS start, %[2]s,
 	map(%[5]s, %[6]s), %[7]s
-FROM (SELECT project, retention_class, minute, %[2]s, %[8]s FROM %[9]s PREWHERE batch = %[10]s WHERE %[11]s GROUP BY ALL)
-ARRAY JOIN CAST([%[12]s] AS Array(UInt32)) AS seconds WHERE %[13]s GROUP BY project, class, seconds, start, %[2]s`,
+FROM (
+	SELECT project, retention_class, minute, service, environment, version, any(category) AS category, any(operation) AS operation, any(peer) AS peer, %[8]s
+	FROM %[9]s PREWHERE batch = %[10]s WHERE %[11]s GROUP BY project, retention_class, minute, service, environment, version, sipHash128(site)
+) ARRAY JOIN CAST([%[12]s] AS Array(UInt32)) AS seconds WHERE %[13]s GROUP BY project, class, seconds, start, %[2]s`,
 		schema.SpanRollups.Name, keys, strings.Join(names, ", "), schema.LongLived, epoch, sequence, strings.Join(merged, ", "),
 		strings.Join(ofSpans, ", "), schema.Spans.Name, p.Uint(batch.ID), touched(p, batch), strings.Join(resolutions, ", "), missing)
 	return s
