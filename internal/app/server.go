@@ -4,6 +4,7 @@ package app
 import (
 	"context"
 	"log/slog"
+	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
@@ -21,6 +22,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake/kafka"
 	"github.com/plimsoll/plimsoll/internal/intake/loki"
 	"github.com/plimsoll/plimsoll/internal/intake/otlp"
+	"github.com/plimsoll/plimsoll/internal/intake/sentry"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
 	"github.com/plimsoll/plimsoll/internal/lifecycle"
 	"github.com/plimsoll/plimsoll/internal/logs"
@@ -82,6 +84,7 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 	jsonlines.Register(s.api.Mux, gate)
 	loki.Register(s.api.Mux, gate)
 	elastic.Register(s.api.Mux, gate)
+	sentry.Register(s.api.Mux, gate, func(r *http.Request) string { return s.api.Site.Visit(r).Address })
 	s.grpc = otlp.NewGRPCServer(gate)
 
 	catalog := attributes.NewCatalog(storage.writer, event.Logs, storage.engine == nil)

@@ -22,6 +22,7 @@ const (
 
 const (
 	kindKey     = "key"
+	kindDSN     = "dsn"
 	kindToken   = "token"
 	kindSession = "session"
 )

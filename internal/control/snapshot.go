@@ -14,6 +14,7 @@ type snapshot struct {
 	projects map[event.ProjectID]Project
 	keys     map[string]Key
 	tokens   map[string]Token
+	dsns     map[string]DSN // by their public keys
 }
 
 func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
@@ -25,7 +26,7 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}}
+	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}, map[string]DSN{}}
 	for _, project := range projects {
 		loaded.projects[project.ID] = project
 	}
@@ -33,6 +34,9 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 		switch row.Kind {
 		case kindKey:
 			loaded.keys[string(row.Sha256)] = keyFromRow(row)
+		case kindDSN:
+			dsn := dsnFromRow(row)
+			loaded.dsns[dsn.PublicKey] = dsn
 		case kindToken:
 			if loaded.tokens[string(row.Sha256)], err = tokenFromRow(row); err != nil {
 				return nil, err

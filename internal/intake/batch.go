@@ -48,7 +48,7 @@ const originalTimeKey = "plimsoll.original_time"
 // mapEntryBytes is about what a name or an origin costs in the maps that number them.
 const mapEntryBytes = 160
 
-// Batch is the sink for the records of one request. It cleans them and builds their frame.
+// Batch is the sink for one request's records of one signal. It cleans them and builds their frame.
 type Batch struct {
 	frame    event.FrameWriter
 	cleaner  cleaner
@@ -66,7 +66,7 @@ type batchState struct {
 	memory                  *lease
 	signal                  event.Signal
 	arrival, oldest, latest time.Time
-	retentionDays           int
+	retention               control.Retention
 
 	origin        event.Origin
 	originWritten bool
@@ -81,9 +81,11 @@ type batchState struct {
 	receipt         Receipt
 	listsAll        bool
 	refusedByReason []reasonCount
-	failure         *Refusal // of the whole request
+	skipped         map[string]int // by reason
+	failure         *Refusal       // of the whole request
 
 	pipelineState
+	signalsState
 }
 
 type reasonCount struct {
@@ -98,7 +100,7 @@ func newBatch() *Batch {
 func (b *Batch) start(memory *lease, signal event.Signal, retention control.Retention, bodyBytes int) {
 	now, retentionDays := time.Now().Round(0), retention.Days(signal)
 	b.batchState = batchState{
-		memory: memory, signal: signal, retentionDays: retentionDays, maxGrowth: bodyBytes*maxGrowth + growthAllowance,
+		memory: memory, signal: signal, retention: retention, maxGrowth: bodyBytes*maxGrowth + growthAllowance,
 		arrival: now, oldest: now.Add(-time.Duration(retentionDays) * 24 * time.Hour), latest: now.Add(MaxClockLead),
 	}
 	b.frames++
@@ -229,13 +231,13 @@ func (b *Batch) timeOf(sent time.Time, fields *[]Field) (time.Time, *Refusal) {
 		return b.arrivalOfNext(), nil
 	case sent.Before(b.oldest):
 		if b.oldError == nil {
-			b.oldError = tooOld(b.signal, b.retentionDays)
+			b.oldError = tooOld(b.signal, b.retention.Days(b.signal))
 		}
 		return time.Time{}, b.oldError
 	case sent.Unix() < 0:
 		return time.Time{}, errBeforeEpoch
 	case sent.After(b.latest):
-		*fields = append(*fields, timeField(originalTimeKey, sent))
+		*fields = append(*fields, OriginalTime(sent))
 		return b.arrivalOfNext(), nil
 	}
 	return sent, nil

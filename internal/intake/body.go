@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
@@ -26,10 +27,12 @@ const (
 	usualZstdWindow = 8 << 20
 	// zstdDecoderBytes is about what a decoder holds besides its window.
 	zstdDecoderBytes = 2 << 20
+	// brotliDecoderBytes is the largest window that the format has.
+	brotliDecoderBytes = 16 << 20
 )
 
 // bodyReader reads bodies into leased memory.
-type bodyReader struct{ gzipReaders, zstdReaders sync.Pool }
+type bodyReader struct{ gzipReaders, zstdReaders, brotliReaders sync.Pool }
 
 // Compression is what a protocol allows besides gzip, deflate and zstd.
 type Compression struct {
@@ -37,6 +40,8 @@ type Compression struct {
 	RawDeflate bool
 	// Snappy says that the body is a snappy block, inside any other encoding that it names.
 	Snappy bool
+	// Brotli allows the encoding "br".
+	Brotli bool
 }
 
 type decompressor func(memory *lease, compressed []byte) (*[]byte, *Refusal)
@@ -74,6 +79,10 @@ func (r *bodyReader) layersOf(request *Request) (layers []decompressor, _ *Refus
 		layers = append(layers, inflate)
 	case encoding == "deflate":
 		layers = append(layers, unzlib)
+	case encoding == "br" && request.Brotli:
+		layers = append(layers, r.unbrotli)
+	case request.Brotli:
+		return nil, Unsupported("the content encoding must be gzip, deflate, br, zstd or none")
 	default:
 		return nil, Unsupported("the content encoding must be gzip, deflate, zstd or none")
 	}
@@ -105,7 +114,7 @@ func readAll(memory *lease, source io.Reader, size, most int, broken *Refusal) (
 		switch {
 		case len(filled) >= most:
 			return nil, errBodyTooLarge
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, io.EOF), memory.headOnly && len(filled) > 0 && (err != nil || len(filled) == cap(filled)):
 			return buffer, nil
 		case err != nil:
 			return nil, broken
@@ -141,6 +150,7 @@ func decompressedGuess(compressed []byte) int {
 
 var (
 	errBadGzip    = Malformed("the body is not valid gzip")
+	errBadBrotli  = Malformed("the body is not valid brotli")
 	errBadZstd    = Malformed("the body is not valid zstd")
 	errBadDeflate = Malformed("the body is not valid raw deflate")
 	errBadZlib    = Malformed("the body is not valid deflate in a zlib wrapper")
@@ -198,6 +208,25 @@ func gunzippedGuess(compressed []byte) int {
 	const bestCompression = 8 * usualCompression
 	stated := int(binary.LittleEndian.Uint32(compressed[len(compressed)-4:]))
 	return min(max(stated+1, len(compressed)), len(compressed)*bestCompression, maxPooledBytes)
+}
+
+func (r *bodyReader) unbrotli(memory *lease, compressed []byte) (*[]byte, *Refusal) {
+	if refusal := memory.grow(brotliDecoderBytes); refusal != nil {
+		return nil, refusal
+	}
+	defer memory.shrink(brotliDecoderBytes)
+	reader, ok := r.brotliReaders.Get().(*brotli.Reader)
+	if !ok {
+		reader = new(brotli.Reader)
+	}
+	source := bytes.NewReader(compressed)
+	defer source.Reset(nil)
+	_ = reader.Reset(source) // never fails
+	body, refusal := readAll(memory, reader, decompressedGuess(compressed), lastBufferBytes, errBadBrotli)
+	if refusal == nil && !memory.headOnly && len(*body) <= MaxRecordBytes { // or it may hold a large window
+		r.brotliReaders.Put(reader)
+	}
+	return body, refusal
 }
 
 func (r *bodyReader) unzstd(memory *lease, compressed []byte) (*[]byte, *Refusal) {

@@ -68,6 +68,8 @@ type lease struct {
 	held    int
 	waited  time.Duration
 	buffers []*[]byte
+	// headOnly has each read stop at the end of its first buffer, and ignore what is wrong after its start.
+	headOnly bool
 }
 
 func (l *lease) grow(size int) *Refusal {

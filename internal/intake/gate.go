@@ -18,6 +18,7 @@ import (
 type Config struct {
 	Keys interface {
 		IngestKey(secret string) (control.KeyID, control.Project, bool)
+		DSN(publicKey string) (control.DSN, control.Project, bool)
 		Project(event.ProjectID) (control.Project, bool)
 	}
 	Spool interface{ Append(spool.Entry) error }
@@ -91,7 +92,11 @@ func (g *Gate) Admit(ctx context.Context, request *Request, decode Decoder) (Rec
 		g.config.Tally.Refused(0, 0, request.Signal, errUnknownKey.Reason, 1, errUnknownKey.Detail)
 		return Receipt{}, errUnknownKey
 	}
-	receipt, refusal := g.admit(ctx, key, &project, request, decode)
+	return g.admitAndTally(ctx, key, &project, request, decode)
+}
+
+func (g *Gate) admitAndTally(ctx context.Context, key control.KeyID, project *control.Project, request *Request, decode Decoder) (Receipt, *Refusal) {
+	receipt, refusal := g.admit(ctx, key, project, request, decode)
 	if refusal != nil {
 		// A request that was refused before its records were read counts as one.
 		records := max(1, receipt.Accepted+receipt.Refused)
@@ -124,23 +129,29 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 	batch := g.batches.Get().(*Batch)
 	defer g.recycle(batch)
 	batch.start(memory, signal, project.Retention, delivery.Bytes)
-	var pipeline Pipeline
-	if g.config.PipelineOf != nil && signal == event.Logs {
-		pipeline = g.config.PipelineOf(project.ID)
-	}
-	if refusal := batch.fill(pipeline, delivery.Fill); refusal != nil {
+	batch.gate, batch.bytes = g, delivery.Bytes
+	if refusal := batch.fill(g.pipelineOf(project.ID, signal), delivery.Fill); refusal != nil {
 		return batch.receipt, refusal
 	}
 	if err := g.store(project, batch, delivery); err != nil {
 		return batch.receipt, spoolRefusal(err)
 	}
-	g.count(project.ID, key, batch, delivery.Bytes)
+	for part := range batch.all() {
+		g.count(project.ID, key, part)
+	}
 	return batch.receipt, nil
 }
 
-func (g *Gate) count(project event.ProjectID, key control.KeyID, batch *Batch, bytes int) {
+func (g *Gate) pipelineOf(project event.ProjectID, signal event.Signal) Pipeline {
+	if g.config.PipelineOf == nil || signal != event.Logs {
+		return nil
+	}
+	return g.config.PipelineOf(project)
+}
+
+func (g *Gate) count(project event.ProjectID, key control.KeyID, batch *Batch) {
 	if batch.receipt.Accepted > 0 {
-		g.config.Tally.Accepted(project, key, batch.signal, batch.receipt.Accepted, bytes)
+		g.config.Tally.Accepted(project, key, batch.signal, batch.receipt.Accepted, batch.bytes)
 	}
 	for _, count := range batch.refusedByReason {
 		g.config.Tally.Refused(project, key, batch.signal, count.example.Reason, count.records, count.example.Detail)
@@ -150,25 +161,38 @@ func (g *Gate) count(project event.ProjectID, key control.KeyID, batch *Batch, b
 			g.config.Tally.Dropped(project, key, batch.signal, DropReason(reason).String(), records)
 		}
 	}
+	for reason, records := range batch.skipped {
+		g.config.Tally.Dropped(project, key, batch.signal, reason, records)
+	}
 }
 
 func (g *Gate) store(project *control.Project, batch *Batch, delivery *Delivery) error {
 	entry := spool.Entry{Project: project.ID, SharePercent: project.Limits.SpoolSharePercent, Marks: delivery.Marks}
-	if batch.receipt.Accepted > batch.unstored {
-		entry.Frames = []spool.Frame{{Signal: batch.signal, Payload: batch.frame.Bytes()}}
-	} else if len(entry.Marks) == 0 {
+	for part := range batch.all() {
+		if part.receipt.Accepted > part.unstored {
+			entry.Frames = append(entry.Frames, spool.Frame{Signal: part.signal, Payload: part.frame.Bytes()})
+		}
+	}
+	if len(entry.Frames) == 0 && len(entry.Marks) == 0 {
 		return nil
 	}
 	if err := g.config.Spool.Append(entry); err != nil {
 		return err
 	}
-	if g.config.Publish != nil && len(entry.Frames) > 0 && !delivery.Replayed {
-		g.config.Publish(project.ID, entry.Frames[0])
+	if g.config.Publish != nil && !delivery.Replayed {
+		for _, frame := range entry.Frames {
+			g.config.Publish(project.ID, frame)
+		}
 	}
 	return nil
 }
 
 func (g *Gate) recycle(batch *Batch) {
+	for _, other := range &batch.others {
+		if other != nil {
+			g.recycle(other)
+		}
+	}
 	if batch.finish() {
 		g.batches.Put(batch)
 	}

@@ -20,9 +20,7 @@ func (g *Gate) HTTPLogs(w http.ResponseWriter, r *http.Request, decode Decoder) 
 // HTTP is Admit for an HTTP request. It sets the headers that a refusal needs, and leaves the
 // status and body of the reply to the protocol.
 func (g *Gate) HTTP(w http.ResponseWriter, r *http.Request, signal event.Signal, compression Compression, decode Decoder) (Receipt, *Refusal) {
-	// This fails only for a writer without a connection, which has no sender to wait for.
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(g.config.ReadTimeout))
-	request := Request{signal, ingestKey(r.Header), r.Header.Get("Content-Encoding"), r.ContentLength, r.Body, compression}
+	request := g.RequestOf(w, r, signal, compression)
 	receipt, refusal := g.Admit(r.Context(), &request, decode)
 	switch {
 	case refusal == errUnknownKey:
@@ -31,6 +29,13 @@ func (g *Gate) HTTP(w http.ResponseWriter, r *http.Request, signal event.Signal,
 		w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter/time.Second)))
 	}
 	return receipt, refusal
+}
+
+// RequestOf describes r, and starts the time that its body has to arrive.
+func (g *Gate) RequestOf(w http.ResponseWriter, r *http.Request, signal event.Signal, compression Compression) Request {
+	// This fails only for a writer without a connection, which has no sender to wait for.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(g.config.ReadTimeout))
+	return Request{signal, ingestKey(r.Header), r.Header.Get("Content-Encoding"), r.ContentLength, r.Body, compression}
 }
 
 // CheckKey refuses a request without a known ingest key, for a route that takes no records.

@@ -2,7 +2,6 @@ package intake
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"time"
 
@@ -46,16 +45,10 @@ type pipelineState struct {
 	positions []int // of the frame's records; nil except in a rehearsal
 }
 
-// fill has decode's records pass through pipeline, which may be nil.
-func (b *Batch) fill(pipeline Pipeline, decode func(*Batch) *Refusal) *Refusal {
+func (b *Batch) startPipeline(pipeline Pipeline) {
 	if pipeline != nil {
 		b.run = pipeline.Start(b)
 	}
-	refusal := decode(b)
-	if pipeline != nil {
-		b.run.Finish()
-	}
-	return cmp.Or(refusal, b.failure)
 }
 
 // Keep stores a record that has been through the pipeline. A service or environment that the pipeline
@@ -107,10 +100,10 @@ func (b *Batch) Level(record *Record) []byte {
 // SetParsedTime gives record a time that was found in its text. One that could not be stored becomes
 // an attribute instead, since a line must not be lost for having been parsed.
 func (b *Batch) SetParsedTime(record *Record, at time.Time) {
-	if at.Before(b.oldest) || at.Unix() < 0 || at.After(b.latest) {
-		record.Fields = append(record.Fields, timeField(originalTimeKey, at))
-	} else {
+	if b.CanStore(at) {
 		record.Time = at
+	} else {
+		record.Fields = append(record.Fields, OriginalTime(at))
 	}
 }
 

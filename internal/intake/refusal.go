@@ -88,9 +88,12 @@ func tooOld(signal event.Signal, retentionDays int) *Refusal {
 		"older than the project's retention of %d days; raise the retention (%s_days) and send it again", retentionDays, signal))
 }
 
+// RateLimited is the Reason of a request that is over its project's ingest rate.
+const RateLimited = "rate_limited"
+
 func rateLimited(bytesPerSecond int64, wait time.Duration) *Refusal {
 	detail := fmt.Sprintf("the project is over its ingest rate of %d bytes a second", bytesPerSecond)
-	return &Refusal{"rate_limited", detail, http.StatusTooManyRequests, (wait + time.Second).Truncate(time.Second)}
+	return &Refusal{RateLimited, detail, http.StatusTooManyRequests, (wait + time.Second).Truncate(time.Second)}
 }
 
 // spoolRefusal does not pass on err's text, which may name the server's files.

@@ -11,6 +11,8 @@ import (
 // Span is a span as its sender gave it. Its bytes are only borrowed.
 type Span struct {
 	Start, End time.Time // zero when unknown
+	// Shifted says that the times were corrected by their arrival, so another copy would have others.
+	Shifted bool
 
 	TraceID          [16]byte
 	SpanID, ParentID [8]byte
@@ -127,7 +129,7 @@ func (b *Batch) addSpan(sent *Span) *Refusal {
 		return refusal
 	}
 	span := event.Span{
-		Time: start.UnixNano(), Duration: int64(duration), AtArrival: !start.Equal(sent.Start),
+		Time: start.UnixNano(), Duration: int64(duration), AtArrival: sent.Shifted || !start.Equal(sent.Start),
 		TraceID: sent.TraceID, SpanID: sent.SpanID, ParentID: sent.ParentID, Kind: sent.Kind, Status: sent.Status,
 		Name: c.text(sent.Name), StatusMessage: c.text(sent.StatusMessage), TraceState: c.text(sent.TraceState),
 		Attributes: c.attributes, Events: sent.Events.json, Links: sent.Links.json,

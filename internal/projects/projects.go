@@ -33,6 +33,10 @@ func Register(server *api.Server, store *control.Store, tally *control.Tally) {
 	huma.Register(a, api.GivesAccess(operation("rotate-key", post, one+"/keys/{id}/rotate", api.ProjectAdmin)), r.rotateKey)
 	huma.Register(a, operation("revoke-key", remove, one+"/keys/{id}", api.ProjectAdmin), r.revokeKey)
 
+	huma.Register(a, operation("list-dsns", get, one+"/dsns", api.UnrestrictedMember), r.listDSNs)
+	huma.Register(a, api.GivesAccess(operation("create-dsn", post, one+"/dsns", api.UnrestrictedMember)), r.createDSN)
+	huma.Register(a, operation("revoke-dsn", remove, one+"/dsns/{id}", api.ProjectAdmin), r.revokeDSN)
+
 	huma.Register(a, operation("list-tokens", get, one+"/tokens", api.ProjectAdmin), r.listProjectTokens)
 	huma.Register(a, api.GivesAccess(operation("create-token", post, one+"/tokens", api.ProjectAdmin)), r.createProjectToken)
 	huma.Register(a, operation("revoke-token", remove, one+"/tokens/{id}", api.ProjectAdmin), r.revokeProjectToken)

@@ -64,34 +64,48 @@ func (j *jsonMasker) array(r Rule) {
 		if hasPrefix(j.text[j.at:], `"-`) {
 			next = r // another flag
 		}
-		element := j.value(next)
-		next = r
-		// A command's arguments: ["--password","x"].
-		if hasPrefix(element, "-") && nameBytes.all(element) {
-			if flag := RuleFor(element); flag >= ambiguous {
-				next = flag
-			}
+		next = r.After(j.value(next))
+	}
+}
+
+// After returns the rule for what follows element in an array whose rule is r, as in a command's
+// arguments: ["--password","x"].
+func (r Rule) After(element []byte) Rule {
+	if hasPrefix(element, "-") && nameBytes.all(element) {
+		if flag := RuleFor(element); flag >= ambiguous {
+			return flag
 		}
 	}
+	return r
+}
+
+// Member returns the rule for a member of an object whose rule is r. own is the RuleFor its name.
+func (r Rule) Member(name []byte, own Rule) Rule {
+	switch {
+	case own == qualifier, own == plain && r == card:
+		return r
+	case own == plain && r == cookie && string(name) != "name" && !cookieAttributes.has(name):
+		return token
+	}
+	return own
+}
+
+// Labelled returns the rule of an object that has a member of this name and content, as an environment
+// variable or a header has: {"name":"DB_PASSWORD","value":"x"}.
+func (r Rule) Labelled(name, content []byte) Rule {
+	if string(name) == "name" || string(name) == "key" {
+		if named := RuleFor(content); named > qualifier {
+			return named
+		}
+	}
+	return r
 }
 
 func (j *jsonMasker) object(parent Rule) {
 	for j.more('{', '}') {
 		name := j.string(plain)
-		r := RuleFor(name)
-		switch {
-		case r == qualifier, r == plain && parent == card:
-			r = parent
-		case r == plain && parent == cookie && string(name) != "name" && !cookieAttributes.has(name):
-			r = token
-		}
 		j.at = min(j.at+len(":"), len(j.text))
-		// An environment variable or a header: {"name":"DB_PASSWORD","value":"x"}.
-		if content := j.value(r); string(name) == "name" || string(name) == "key" {
-			if named := RuleFor(content); named > qualifier {
-				parent = named
-			}
-		}
+		parent = parent.Labelled(name, j.value(parent.Member(name, RuleFor(name))))
 	}
 }
 

@@ -1,5 +1,7 @@
 package redact
 
+import "bytes"
+
 // link is how a name is tied to its value.
 type link uint8
 
@@ -183,7 +185,31 @@ func (m *masker) closesString(i int) bool {
 	return false
 }
 
+// isCode reports whether the unquoted value at start is an expression: one outside any string, or put into one.
+func (m *masker) isCode(p pair, start int) bool {
+	var open byte
+	for i := max(0, p.nameStart-window); i < start; i++ {
+		switch c := m.text[i]; {
+		case c == '\\':
+			i++
+		case c == open:
+			open = 0
+		case open == 0 && quotes[c]:
+			open = c
+		}
+	}
+	if open != 0 {
+		return prefixLength(m.text[start:], "{", "$", "#{", "%", "\\(") > 0
+	}
+	// A shell script or a comment can hold a bare secret.
+	value := m.text[start:bareEnd(m.near(start), start)]
+	return !digits.any(value) || !looksRandom(value) || bytes.ContainsAny(value, ".([")
+}
+
 func (m *masker) maskBare(p pair, start int) {
+	if m.code && m.isCode(p, start) {
+		return
+	}
 	if p.link == adjacent || hasPrefix(m.text[start:], pemBegin) || p.rule == cookie && m.maskCookies(m.text, start) {
 		return
 	}

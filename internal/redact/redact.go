@@ -19,7 +19,12 @@ const (
 
 // Text returns text itself when it holds no secret. Otherwise it appends the masked text to *scratch
 // and returns that part of it. Earlier results stay valid until the caller truncates the scratch.
-func Text(text []byte, scratch *[]byte) []byte {
+func Text(text []byte, scratch *[]byte) []byte { return maskAll(text, scratch, false) }
+
+// Code is Text for a line of source code, where what follows a name is an expression unless it is quoted.
+func Code(line []byte, scratch *[]byte) []byte { return maskAll(line, scratch, true) }
+
+func maskAll(text []byte, scratch *[]byte, code bool) []byte {
 	if len(text) < len("pwd=x") {
 		return text
 	}
@@ -29,7 +34,7 @@ func Text(text []byte, scratch *[]byte) []byte {
 		return text
 	}
 	base := len(*scratch)
-	masked, changed := maskFrom(s, hits, text, scratch)
+	masked, changed := maskFrom(s, hits, text, scratch, code)
 	if !changed {
 		return text
 	}
@@ -37,7 +42,7 @@ func Text(text []byte, scratch *[]byte) []byte {
 	for range maxPasses - 1 {
 		s = scanner{card: 1}
 		hits = s.next(masked)
-		if masked, changed = maskFrom(s, hits, masked, scratch); !changed {
+		if masked, changed = maskFrom(s, hits, masked, scratch, code); !changed {
 			return keep(scratch, base, masked)
 		}
 	}
@@ -57,6 +62,7 @@ type masker struct {
 	copied  int // text before this is in scratch or masked
 	// The original, if text is its uncoloured or decoded form.
 	coloured colouredText
+	code     bool // text is a line of source code
 
 	// Where the last name, would-be JWT and card number ended.
 	nameEnd, jwtEnd, cardEnd int
@@ -66,20 +72,20 @@ type masker struct {
 }
 
 // maskFrom completes the pass in which s has just reported hits.
-func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte) (masked []byte, changed bool) {
+func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte, code bool) (masked []byte, changed bool) {
 	if indexOctal(text) >= 0 {
-		if masked, changed = maskOnce(s, hits, text, scratch, true); changed {
+		if masked, changed = maskOnce(s, hits, text, scratch, true, code); changed {
 			return masked, true
 		}
 	}
 	// What looks like an escape may be part of a secret, as in user:pass#0123@host.
-	return maskOnce(s, hits, text, scratch, false)
+	return maskOnce(s, hits, text, scratch, false, code)
 }
 
 // maskOnce reads text with rsyslog's escapes decoded if octal, or else as it is spelled.
-func maskOnce(s scanner, hits uint64, text []byte, scratch *[]byte, octal bool) (masked []byte, changed bool) {
+func maskOnce(s scanner, hits uint64, text []byte, scratch *[]byte, octal, code bool) (masked []byte, changed bool) {
 	base := len(*scratch)
-	m := masker{text: text, scratch: scratch}
+	m := masker{text: text, scratch: scratch, code: code}
 	if octal {
 		*scratch = appendDecoded(*scratch, text)
 	} else if bytes.IndexByte(text, escape) >= 0 {

@@ -25,7 +25,7 @@ UPDATE credentials SET state = 'replaced' WHERE state = 'active' AND preset AND 
 UPDATE credentials SET state = 'active' WHERE state = 'replaced' AND id = $1;
 
 -- name: KeyNames :many
-SELECT id, name FROM credentials WHERE kind = 'key' AND project_id = $1;
+SELECT id, name FROM credentials WHERE kind IN ('key', 'dsn') AND project_id = $1;
 
 -- name: ExpireCredential :exec
 UPDATE credentials SET expires_at = $2 WHERE id = $1;

@@ -48,7 +48,7 @@ func (o *Object) parse(object []byte, metadata shortcut) *intake.Refusal {
 	o.Reset()
 	end, err := o.members(object, 0, path{}, metadata)
 	if err == nil {
-		if _, end = token(object, end); end < len(object) {
+		if _, end = Token(object, end); end < len(object) {
 			return errTrailing
 		}
 		return nil

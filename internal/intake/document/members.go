@@ -30,15 +30,15 @@ func (o *Object) members(text []byte, i int, parent path, metadata shortcut) (en
 		return 0, intake.ErrTooDeep
 	}
 	var next byte
-	if next, i = token(text, i+1); next == '}' {
+	if next, i = Token(text, i+1); next == '}' {
 		return i + 1, nil
 	}
-	for ; next == '"'; next, i = token(text, i+1) {
+	for ; next == '"'; next, i = Token(text, i+1) {
 		at := path{depth: parent.depth + 1}
 		if at.key, i, err = o.quoted(text, i); err != nil {
 			return 0, err
 		}
-		if next, i = token(text, i); next != ':' {
+		if next, i = Token(text, i); next != ':' {
 			break
 		}
 		if parent.depth > 0 {
@@ -47,7 +47,7 @@ func (o *Object) members(text []byte, i int, parent path, metadata shortcut) (en
 		if i, err = o.member(text, i+1, at, metadata); err != nil {
 			return 0, err
 		}
-		if next, i = token(text, i); next == '}' {
+		if next, i = Token(text, i); next == '}' {
 			return i + 1, nil
 		} else if next != ',' {
 			break
@@ -68,7 +68,7 @@ func (o *Object) member(text []byte, i int, at path, metadata shortcut) (end int
 	if len(at.key) > intake.MaxKeyBytes {
 		return 0, intake.ErrKeyTooLong
 	}
-	first, i := token(text, i)
+	first, i := Token(text, i)
 	if first == '{' {
 		if metadata != nil && string(at.key) == metadataKey {
 			if size := metadata(text[i:]); size > 0 {
@@ -101,8 +101,8 @@ func (o *Object) member(text []byte, i int, at path, metadata shortcut) (end int
 	return end, err
 }
 
-// token returns the first byte from text[i] that is not white space, or zero at the end, and its place.
-func token(text []byte, i int) (byte, int) {
+// Token returns the first byte from text[i] that is not white space, or zero at the end, and its place.
+func Token(text []byte, i int) (byte, int) {
 	for ; i < len(text); i++ {
 		if c := text[i]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
 			return c, i
@@ -113,12 +113,12 @@ func token(text []byte, i int) (byte, int) {
 
 // quoted returns the string that starts at text[i], and its end.
 func (o *Object) quoted(text []byte, i int) (content []byte, end int, err error) {
-	end = plainEnd(text, i+1)
+	end = PlainEnd(text, i+1)
 	if end < len(text) && text[end] == '"' {
 		return text[i+1 : end : end], end + 1, nil
 	}
 	for end+1 < len(text) && text[end] == '\\' {
-		end = plainEnd(text, end+2)
+		end = PlainEnd(text, end+2)
 	}
 	start := len(o.text)
 	o.in.ResetBytes(text[i:])
@@ -126,8 +126,8 @@ func (o *Object) quoted(text []byte, i int) (content []byte, end int, err error)
 	return o.text[start:], end + 1, err
 }
 
-// plainEnd returns the place of the first quote, backslash or control character from text[i], or the end of text.
-func plainEnd(text []byte, i int) int {
+// PlainEnd returns the place of the first quote, backslash or control character from text[i], or the end of text.
+func PlainEnd(text []byte, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(text[i : i+8])

@@ -153,7 +153,7 @@ func (o *Object) shallowMembers() error {
 		if err != nil {
 			return err
 		}
-		first, i := token(raw, 0)
+		first, i := Token(raw, 0)
 		if first != '{' {
 			_, err = o.member(raw, i, path{key: key, depth: 1}, nil)
 			return err

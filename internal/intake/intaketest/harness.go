@@ -25,6 +25,8 @@ import (
 const (
 	Key      = "key_of_project_1"
 	OtherKey = "key_of_project_2"
+	// DSNKey is the public key of a DSN of project 1 that is named shop.
+	DSNKey = "00000000000000000000000000000000"
 )
 
 // Harness stands on both sides of a Gate. Set its fields while no request is in flight.
@@ -38,16 +40,16 @@ type Harness struct {
 	// Discard keeps the harness's own work out of a measurement.
 	Discard bool
 
-	t         testing.TB
-	mu        sync.Mutex
-	frames    [][]byte
-	published int
-	counts    map[string]int
+	t           testing.TB
+	mu          sync.Mutex
+	frames      map[event.Signal][][]byte
+	unpublished int
+	counts      map[string]int
 }
 
 // New returns a Harness with an empty Mux. A readTimeout of zero is the Gate's default.
 func New(t testing.TB, readTimeout time.Duration) *Harness {
-	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}}
+	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}, frames: map[event.Signal][][]byte{}}
 	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500, SpansDays: 36500, ErrorsDays: 36500}}
 	h.Gate = intake.NewGate(intake.Config{Keys: keys{h}, Spool: h, Tally: h, Publish: h.publish, PipelineOf: h.pipelineOf, ReadTimeout: readTimeout})
 	return h
@@ -60,6 +62,13 @@ func (k keys) IngestKey(secret string) (control.KeyID, control.Project, bool) {
 	id := map[string]event.ProjectID{Key: 1, OtherKey: 2}[secret]
 	project, known := k.Project(id)
 	return control.KeyID(id), project, known
+}
+
+func (k keys) DSN(publicKey string) (control.DSN, control.Project, bool) {
+	if publicKey != DSNKey {
+		return control.DSN{}, control.Project{}, false
+	}
+	return control.DSN{ID: 3, Project: 1, Name: "shop", PublicKey: publicKey}, k.h.Project, true
 }
 
 func (k keys) Project(id event.ProjectID) (control.Project, bool) {
@@ -75,7 +84,8 @@ func (h *Harness) Append(entry spool.Entry) error {
 	defer h.mu.Unlock()
 	if h.SpoolErr == nil && !h.Discard {
 		for _, frame := range entry.Frames {
-			h.frames = append(h.frames, bytes.Clone(frame.Payload))
+			h.frames[frame.Signal] = append(h.frames[frame.Signal], bytes.Clone(frame.Payload))
+			h.unpublished++
 		}
 	}
 	return h.SpoolErr
@@ -91,7 +101,7 @@ func (h *Harness) FailSpool(err error) {
 func (h *Harness) publish(event.ProjectID, spool.Frame) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.published++
+	h.unpublished--
 }
 
 // Accepted counts under "accepted".

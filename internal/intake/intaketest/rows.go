@@ -37,29 +37,78 @@ func (r Row) String() string {
 }
 
 // Rows returns what was spooled since it was last called. It fails the test on anything that storage could not take.
-func (h *Harness) Rows() []Row {
+func (h *Harness) Rows() (rows []Row) {
+	h.t.Helper()
+	h.take(event.Logs, func(frame *event.Frame, record event.Record) error {
+		var log event.Log
+		_, err := frame.DecodeLog(record, &log, nil)
+		rows = append(rows, h.row(&log, &frame.Origins[record.Origin]))
+		return err
+	})
+	return rows
+}
+
+// Span is a stored span. Its Row has its name as the message.
+type Span struct {
+	event.Span
+	Row Row
+}
+
+// Spans is Rows for spans.
+func (h *Harness) Spans() (spans []Span) {
+	h.t.Helper()
+	h.take(event.Spans, func(frame *event.Frame, record event.Record) error {
+		var s event.Span
+		_, err := frame.DecodeSpan(record, &s, nil)
+		log := event.Log{Time: s.Time, Message: s.Name, TraceID: s.TraceID, SpanID: s.SpanID, Attributes: s.Attributes}
+		spans = append(spans, Span{s, h.row(&log, &frame.Origins[record.Origin])})
+		return err
+	})
+	return spans
+}
+
+// Error is a stored error. Its Row has what a log has too.
+type Error struct {
+	event.Error
+	Row Row
+}
+
+// Errors is Rows for errors.
+func (h *Harness) Errors() (all []Error) {
+	h.t.Helper()
+	h.take(event.Errors, func(frame *event.Frame, record event.Record) error {
+		var e event.Error
+		_, err := frame.DecodeError(record, &e, nil)
+		if !json.Valid(e.Details) || !utf8.Valid(e.Details) {
+			h.t.Errorf("the details %q are not JSON", e.Details)
+		}
+		log := event.Log{Time: e.Time, Level: e.Level, Message: []byte(e.Message), TraceID: e.TraceID, SpanID: e.SpanID, Attributes: e.Attributes}
+		all = append(all, Error{e, h.row(&log, &frame.Origins[record.Origin])})
+		return err
+	})
+	return all
+}
+
+// take hands over the records of a signal, and forgets them.
+func (h *Harness) take(signal event.Signal, read func(*event.Frame, event.Record) error) {
 	h.t.Helper()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.published != len(h.frames) {
-		h.t.Errorf("%d frames were spooled, but %d published", len(h.frames), h.published)
+	if h.unpublished != 0 {
+		h.t.Errorf("%d more frames were spooled than published", h.unpublished)
 	}
-	var rows []Row
-	for _, payload := range h.frames {
+	for _, payload := range h.frames[signal] {
 		var frame event.Frame
 		if err := frame.Parse(payload); err != nil {
 			h.t.Fatal(err)
 		}
 		for _, record := range frame.Records {
-			var log event.Log
-			if _, err := frame.DecodeLog(record, &log, nil); err != nil {
+			if err := read(&frame, record); err != nil {
 				h.t.Fatal(err)
 			}
-			rows = append(rows, h.row(&log, &frame.Origins[record.Origin]))
 		}
 	}
-	h.frames, h.published = nil, 0
-	return rows
+	h.frames[signal], h.unpublished = nil, 0
 }
 
 // WantRows checks the strings of Rows, and returns the rows.

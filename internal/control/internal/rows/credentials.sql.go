@@ -170,7 +170,7 @@ func (q *Queries) ExpireCredential(ctx context.Context, arg ExpireCredentialPara
 }
 
 const keyNames = `-- name: KeyNames :many
-SELECT id, name FROM credentials WHERE kind = 'key' AND project_id = $1
+SELECT id, name FROM credentials WHERE kind IN ('key', 'dsn') AND project_id = $1
 `
 
 type KeyNamesRow struct {

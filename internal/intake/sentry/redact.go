@@ -1,0 +1,173 @@
+package sentry
+
+import (
+	"bytes"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/redact"
+)
+
+// noRule is that of a value whose name says nothing.
+const noRule redact.Rule = 0
+
+// redactor masks the secrets in a tree: in every key, string and number.
+type redactor struct {
+	scratch []byte
+	// names holds keys that need no mask. It has room for those of a large application, each at the place of its hash.
+	names [2048]knownName
+}
+
+type knownName struct {
+	text [46]byte
+	size uint8
+	rule redact.Rule
+}
+
+// event redacts an event. It differs from any other JSON where names do not describe values, and in its source code.
+func (r *redactor) event(root value) {
+	for member := range root.children() {
+		switch rule := r.name(member); string(member.key()) {
+		case "modules": // versions, by the names of packages such as cookie and jsonwebtoken
+			r.unnamed(member)
+		case "exception", "threads", "stacktrace":
+			r.stacks(member)
+		default:
+			r.value(member, rule)
+		}
+	}
+}
+
+func (r *redactor) unnamed(v value) {
+	r.scalar(v, noRule)
+	for child := range v.children() {
+		r.name(child)
+		r.unnamed(child)
+	}
+}
+
+// stacks redacts what leads to frames, and the frames.
+func (r *redactor) stacks(v value) {
+	r.scalar(v, noRule)
+	for child := range v.children() {
+		switch string(child.key()) {
+		case "", "values", "stacktrace", "raw_stacktrace", "frames":
+			r.stacks(child)
+		case "function", "raw_function", "module", "context_line", "pre_context", "post_context":
+			r.code(child)
+		default:
+			r.value(child, r.name(child))
+		}
+	}
+}
+
+func (r *redactor) code(v value) {
+	switch v.kind() {
+	case text:
+		r.scratch = r.scratch[:0]
+		replace(v, redact.Code(v.bytes(), &r.scratch))
+	case array:
+		for line := range v.children() {
+			r.code(line)
+		}
+	default:
+		r.value(v, noRule)
+	}
+}
+
+func (r *redactor) value(v value, rule redact.Rule) {
+	switch v.kind() {
+	case object:
+		for member := range v.children() {
+			if key := member.key(); string(key) == "name" || string(key) == "key" { // it may follow the value that it names
+				rule = rule.Labelled(key, member.bytes())
+			}
+		}
+		for member := range v.children() {
+			own := r.name(member)
+			r.value(member, rule.Member(member.key(), own))
+		}
+	case array:
+		r.array(v, rule)
+	default:
+		r.scalar(v, rule)
+	}
+}
+
+func (r *redactor) array(v value, rule redact.Rule) {
+	next := rule
+	for element := range v.children() {
+		if name, content, isPair := element.pair(); isPair { // as headers, cookies, queries and tags are sent
+			own := rule.Member(name.bytes(), redact.RuleFor(name.bytes()))
+			r.scalar(name, noRule)
+			r.value(content, max(own, rule))
+			continue
+		}
+		if bytes.HasPrefix(element.bytes(), []byte("-")) {
+			next = rule // another flag
+		}
+		r.value(element, next)
+		next = rule.After(element.bytes())
+	}
+}
+
+func (r *redactor) scalar(v value, rule redact.Rule) {
+	r.scratch = r.scratch[:0]
+	switch {
+	case v.kind() == text:
+		content := event.StringValue(v.bytes())
+		rule.Apply(&content, &r.scratch)
+		replace(v, content.Text)
+	case v.kind() == number && rule != noRule:
+		content := event.JSONValue(v.bytes())
+		if rule.Apply(&content, &r.scratch); len(r.scratch) > 0 {
+			v.set([]byte(redact.Mask))
+		}
+	}
+}
+
+func replace(v value, content []byte) {
+	if !bytes.Equal(content, v.bytes()) {
+		v.set(content)
+	}
+}
+
+// name redacts the key of a member, and returns its rule.
+func (r *redactor) name(member value) redact.Rule {
+	key := member.key()
+	known := &r.names[xxhash.Sum64(key)%uint64(len(r.names))]
+	if bytes.Equal(key, known.text[:known.size]) {
+		return known.rule
+	}
+	rule := redact.RuleFor(key)
+	r.scratch = r.scratch[:0]
+	if masked := redact.Text(key, &r.scratch); !bytes.Equal(masked, key) {
+		member.node().key, member.tree.renamed = member.tree.add(masked), true
+	} else if len(key) <= len(known.text) {
+		known.size, known.rule = uint8(copy(known.text[:], key)), rule
+	}
+	return rule
+}
+
+// message returns a message as it is stored. If that masks a secret, it masks the parameters that the message
+// no longer shows too, since "hunter2" is known for a secret only after "password=".
+func (r *redactor) message(message []byte, parameters ...value) []byte {
+	r.scratch = r.scratch[:0]
+	masked := redact.Text(message, &r.scratch)
+	if bytes.Contains(masked, []byte(redact.Mask)) {
+		for _, parameter := range parameters {
+			maskUnshown(parameter, masked[:min(len(masked), maxMessageBytes)])
+		}
+	}
+	return masked
+}
+
+func maskUnshown(parameter value, message []byte) {
+	if !bytes.Contains(message, parameter.bytes()) {
+		parameter.set([]byte(redact.Mask))
+	}
+	for child := range parameter.children() {
+		maskUnshown(child, message)
+	}
+}

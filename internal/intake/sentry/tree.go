@@ -1,0 +1,193 @@
+package sentry
+
+import (
+	"bytes"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+
+	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/document"
+)
+
+type kind uint8
+
+const (
+	absent kind = iota // or null
+	text
+	number
+	boolean
+	array
+	object
+)
+
+// extent is a part of a tree's buffer.
+type extent struct{ start, end uint32 }
+
+// node is one JSON value. Those within it follow it.
+type node struct {
+	key, content extent // unescaped
+	written      extent // of anything but an array or object, as it stands in the source
+	next         uint32 // the first node that is not within this one
+	kind         kind
+	changed      bool // content is no longer what was written
+}
+
+// tree is an index of one JSON object. An event's members come in any order and in many spellings, and
+// most of its bytes are only stored, so it is indexed in one pass and then read and changed in place.
+type tree struct {
+	buffer  []byte // the source, and then every text that is not in it as it stands
+	size    int    // of the source
+	nodes   []node // the first stands for whatever is absent
+	renamed bool   // a key has changed
+	in      jx.Decoder
+}
+
+var (
+	errSyntax    = errors.New("not JSON")
+	errNotObject = intake.Malformed("not a JSON object")
+	errTrailing  = intake.Malformed("text follows the JSON object")
+)
+
+// parse replaces what t holds. Besides JSON it takes the bare NaN and Infinity of Python, as strings.
+func (t *tree) parse(source []byte) (value, *intake.Refusal) {
+	source = bytes.TrimSpace(bytes.TrimPrefix(source, []byte("\ufeff")))
+	if !utf8.Valid(source) {
+		source = bytes.ToValidUTF8(source, []byte(string(utf8.RuneError)))
+	}
+	t.buffer, t.size = append(t.buffer[:0], source...), len(source)
+	t.nodes, t.renamed = append(t.nodes[:0], node{next: 1}), false
+	switch {
+	case len(source) == 0:
+		return value{}, intake.ErrJSONCutOff
+	case source[0] != '{':
+		return value{}, errNotObject
+	}
+	end, err := t.read(source, 0, extent{}, 0)
+	switch {
+	case err == nil && end == len(source):
+		return value{t, 1}, nil
+	case err == nil:
+		return value{}, errTrailing
+	case errors.Is(err, intake.ErrTooDeep):
+		return value{}, intake.ErrTooDeep
+	}
+	if cause := jx.DecodeBytes(source).Skip(); cause != nil {
+		err = cause
+	}
+	return value{}, intake.MalformedJSON(err)
+}
+
+// read adds the value that is next from source[i], and returns its end.
+func (t *tree) read(source []byte, i int, key extent, depth int) (end int, err error) {
+	first, i := document.Token(source, i)
+	index := len(t.nodes)
+	t.nodes = append(t.nodes, node{})
+	n := &t.nodes[index]
+	n.key, n.next = key, uint32(index+1)
+	switch first {
+	case '"':
+		n.kind = text
+		n.content, end, err = t.quoted(source, i)
+	case '{', '[':
+		if n.kind = array; first == '{' {
+			n.kind = object
+		}
+		end, err = t.within(source, i, depth+1)
+		t.nodes[index].next = uint32(len(t.nodes))
+		return end, err
+	default:
+		end, err = t.literal(n, source, i)
+	}
+	n.written = extent{uint32(i), uint32(end)}
+	return end, err
+}
+
+// within adds the members or elements of what starts at source[i], and returns its end.
+func (t *tree) within(source []byte, i, depth int) (end int, err error) {
+	if depth > intake.MaxDepth {
+		return 0, intake.ErrTooDeep
+	}
+	closer := source[i] + 2 // for both kinds of bracket
+	next, i := document.Token(source, i+1)
+	if next == closer {
+		return i + 1, nil
+	}
+	for {
+		var key extent
+		if closer == '}' {
+			if next != '"' {
+				return 0, errSyntax
+			}
+			if key, i, err = t.quoted(source, i); err != nil {
+				return 0, err
+			}
+			if next, i = document.Token(source, i); next != ':' {
+				return 0, errSyntax
+			}
+			i++
+		}
+		if i, err = t.read(source, i, key, depth); err != nil {
+			return 0, err
+		}
+		if next, i = document.Token(source, i); next == closer {
+			return i + 1, nil
+		} else if next != ',' {
+			return 0, errSyntax
+		}
+		next, i = document.Token(source, i+1)
+	}
+}
+
+// quoted returns the content of the string that starts at source[i], and its end.
+func (t *tree) quoted(source []byte, i int) (content extent, end int, err error) {
+	end = document.PlainEnd(source, i+1)
+	if end < len(source) && source[end] == '"' {
+		return extent{uint32(i + 1), uint32(end)}, end + 1, nil
+	}
+	for end+1 < len(source) && source[end] == '\\' {
+		end = document.PlainEnd(source, end+2)
+	}
+	start := len(t.buffer)
+	t.in.ResetBytes(t.buffer[i:t.size])
+	buffer, err := t.in.StrAppend(t.buffer)
+	if err != nil {
+		return extent{}, 0, err
+	}
+	t.buffer = buffer
+	return extent{uint32(start), uint32(len(buffer))}, end + 1, nil
+}
+
+func (t *tree) literal(n *node, source []byte, i int) (end int, err error) {
+	digits := true
+	for end = i; end < len(source) && source[end] > ' ' && source[end] != ',' && source[end]|0x20 != '}'; end++ {
+		digits = digits && source[end]-'0' <= 9
+	}
+	n.content = extent{uint32(i), uint32(end)}
+	switch word := source[i:end]; string(word) {
+	case "":
+		return 0, errSyntax
+	case "null":
+		n.content = extent{}
+	case "true", "false":
+		n.kind = boolean
+	case "NaN", "Infinity", "-Infinity":
+		n.kind, n.changed = text, true
+	default:
+		if n.kind = number; !digits || word[0] == '0' {
+			if t.in.ResetBytes(t.buffer[i:end]); t.in.Next() != jx.Number || t.in.Validate() != nil {
+				return 0, errSyntax
+			}
+		}
+	}
+	return end, nil
+}
+
+func (t *tree) at(e extent) []byte { return t.buffer[e.start:e.end:e.end] }
+
+func (t *tree) add(content []byte) extent {
+	start := len(t.buffer)
+	t.buffer = append(t.buffer, content...)
+	return extent{uint32(start), uint32(len(t.buffer))}
+}
