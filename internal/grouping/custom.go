@@ -19,7 +19,7 @@ func (k *key) useFingerprint(fault *event.Fault) {
 	}
 	seen := map[string]bool{}
 	for _, part := range fault.Fingerprint {
-		name := variableIn(part)
+		name := VariableIn(part)
 		value, known := variable(name, fault, &raised, &frame)
 		switch {
 		case seen[name]: // it would add nothing but work
@@ -36,8 +36,8 @@ func (k *key) useFingerprint(fault *event.Fault) {
 	}
 }
 
-// variableIn returns the name between double braces, or "" if part is plain text.
-func variableIn(part string) string {
+// VariableIn returns the name between the double braces of a part of a fingerprint, or "" if it is plain text.
+func VariableIn(part string) string {
 	if !strings.HasPrefix(part, "{{") || !strings.HasSuffix(part, "}}") {
 		return ""
 	}

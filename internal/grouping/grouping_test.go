@@ -158,7 +158,9 @@ func TestMessagesGroupOnTheirTemplate(t *testing.T) {
 	logged := func(template, message string) *event.Fault { return &event.Fault{Template: template, Message: message} }
 	withStack := logged("no cart for %s", "no cart for heron")
 	withStack.Frames = frames("pay|app.py")
-	together(t, logged("no cart for %s", "no cart for otter"), withStack, logged("no cart for %s", ""))
+	withException := logged("no cart for %s", "no cart for ibis")
+	withException.Exceptions = []event.Exception{{Value: withException.Message, Synthetic: true, Frames: withStack.Frames}}
+	together(t, logged("no cart for %s", "no cart for otter"), withStack, withException, logged("no cart for %s", ""))
 	together(t, logged("", "took 17 ms"), logged("took 4 ms", ""))
 	for _, bare := range []string{"%s", "%+v", "{}", "{Message:l}", "%(text)s", "[%s] %5.2f: {0}", "%", "%(", "{"} {
 		apart(t, logged(bare, "disk full"), logged(bare, "bad login"))

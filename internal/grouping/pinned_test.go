@@ -66,7 +66,7 @@ func TestVersion1IsPinnedForRandomFaults(t *testing.T) {
 		}
 		digest.Write(underVersion1(&fault))
 	}
-	if got := hex.EncodeToString(digest.Sum(nil)[:16]); got != "c4f600390041b07203b8e78b651ec74b" {
+	if got := hex.EncodeToString(digest.Sum(nil)[:16]); got != "42d97bcf5b7502da3ffa9a0986f87284" {
 		t.Errorf("got %s", got)
 	}
 }

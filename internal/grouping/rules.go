@@ -15,7 +15,7 @@ const maxMembers = 100
 
 func version1(k *key, fault *event.Fault) {
 	k.subject = raisedIn(fault)
-	if !slices.ContainsFunc(fault.Fingerprint, func(part string) bool { return variableIn(part) != "default" }) {
+	if !slices.ContainsFunc(fault.Fingerprint, func(part string) bool { return VariableIn(part) != "default" }) {
 		k.useFault(fault)
 		return
 	}
@@ -43,7 +43,8 @@ func stackOf(fault *event.Fault, raised *event.Exception) []event.StackFrame {
 
 func (k *key) useFault(fault *event.Fault) {
 	raised, language := raisedIn(fault), languageOf(fault.Platform)
-	if raised == nil {
+	// The JavaScript SDKs attach a stack to a message by making up an exception.
+	if raised == nil || raised.Synthetic && fault.Template != "" && raised.Value == fault.Message {
 		k.useLogged(language, fault)
 		return
 	}

@@ -27,6 +27,7 @@ func (d *decoder) event(batch *intake.Batch, root value) {
 	e.User = d.addUser(root)
 	d.addContexts(root, &e.Fault)
 	d.addTags(root.get("tags"))
+	d.fillFingerprint(e.Fingerprint, e.Level)
 	sent := root.get("timestamp").time()
 	e.At, e.AtArrival = d.request.corrected(sent), d.request.drift != 0
 	if !batch.CanStore(e.At) { // as in Sentry, a device with a wrong date still reports its errors
