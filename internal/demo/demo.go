@@ -1,4 +1,4 @@
-// Package demo makes up a small shop, and sends its logs and traces through the real intake into a project of its own.
+// Package demo makes up a small shop, and sends its logs, traces and errors through the real intake into a project of its own.
 package demo
 
 import (
@@ -20,7 +20,7 @@ type Demo struct {
 	ledger ledger
 }
 
-// New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces and /ingest/logs.
+// New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces, /ingest/logs and Sentry's envelopes.
 func New(ctx context.Context, store *control.Store, intake http.Handler) (*Demo, error) {
 	d := &Demo{store: store, intake: intake}
 	if err := store.ReadDemoProgress(ctx, &d.ledger); err != nil {
@@ -43,7 +43,8 @@ func (d *Demo) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = d.send(ctx, sender{d.intake, key})
+	_, project, _ := d.store.IngestKey(key) // if it has been revoked already, the intake says so
+	err = d.send(ctx, sender{d.intake, key, project.ID})
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = nil
 	}

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 // sender posts to the intake's handlers as any client would, only without a socket.
 type sender struct {
-	intake http.Handler
-	key    string
+	intake  http.Handler
+	key     string
+	project event.ProjectID
 }
 
 func (s sender) send(ctx context.Context, all telemetry) error {
@@ -21,7 +24,14 @@ func (s sender) send(ctx context.Context, all telemetry) error {
 	if err := s.post(ctx, "/ingest/logs", "application/x-ndjson", encodeJSON(all.lines)); err != nil {
 		return err
 	}
-	return s.post(ctx, "/v1/traces", "application/x-protobuf", encodeSpans(all.spans))
+	if err := s.post(ctx, "/v1/traces", "application/x-protobuf", encodeSpans(all.spans)); err != nil {
+		return err
+	}
+	reports, err := envelopes(all.spans)
+	for i := 0; i < len(reports) && err == nil; i++ {
+		err = s.post(ctx, fmt.Sprintf("/api/%d/envelope/", s.project), "application/x-sentry-envelope", reports[i])
+	}
+	return err
 }
 
 // post tries again for as long as the intake asks it to. Once ctx has ended it still tries once, so
@@ -40,7 +50,7 @@ func (s sender) post(ctx context.Context, path, mediaType string, body []byte) e
 			break
 		}
 		pause, err := time.ParseDuration(answer.header.Get("Retry-After") + "s")
-		if err != nil {
+		if err != nil && answer.status != http.StatusServiceUnavailable { // with which Sentry's routes name no time
 			return fmt.Errorf("%s answered %d %s", path, answer.status, http.StatusText(answer.status))
 		}
 		if err := sleep(ctx, max(pause, time.Second)); err != nil {
