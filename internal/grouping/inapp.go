@@ -68,8 +68,7 @@ func belongsToApp(language language, frame *event.StackFrame, trusted bool) bool
 	case golang:
 		return !isGoStandard(frame.Module, path)
 	case python:
-		return !inFolder(path, "site-packages/", "dist-packages/", "lib/python", "lib64/python", "lib/pypy") &&
-			!strings.HasPrefix(cmp.Or(frame.Filename, path), "<frozen ") && !(strings.Contains(path, "/Lib/") && strings.Contains(path, "/Python"))
+		return !isPythonLibrary(path) && !strings.HasPrefix(cmp.Or(frame.Filename, path), "<frozen ")
 	case java:
 		return !isJavaLibrary(frame.Module)
 	case dotnet:
@@ -99,6 +98,11 @@ func inFolder(path string, names ...string) bool {
 		}
 	}
 	return false
+}
+
+func isPythonLibrary(path string) bool {
+	return inFolder(path, "site-packages/", "dist-packages/", "lib/python2", "lib/python3", "lib64/python", "lib/pypy") ||
+		strings.Contains(path, "/Lib/") && strings.Contains(path, "/Python")
 }
 
 func isScriptLibrary(path string) bool {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 func normalised(text string) string { return string(appendNormalised(nil, text)) }
@@ -87,10 +89,29 @@ func TestVariablesThatAMinifierNamedDoNotCount(t *testing.T) {
 	fail := func(message string) string { return used(thrown("javascript", "TypeError: "+message, "")) }
 	for message, want := range map[string]string{
 		"t.items.map is not a function": "map is not a function", "(0 , r.pay) is not a function": "pay is not a function",
-		"e is undefined": "<*> is undefined", "n(...).then is not a function": "then is not a function", "the cart is empty": "the cart is empty",
+		"e is not iterable": "<*> is not iterable", "n(...).then is not a function": "then is not a function", "the cart is empty": "the cart is empty",
 	} {
 		if got := fail(message); got != "TypeError; "+want {
 			t.Errorf("%s leaves %s", message, got)
 		}
 	}
+}
+
+func TestBrowsersWordOneFaultInManyWays(t *testing.T) {
+	var kinds []*event.Fault
+	for _, wordings := range [][]string{
+		{"TypeError: Cannot read properties of null (reading 'sku')", "TypeError: Cannot read property 'sku' of null", "TypeError: t.cart is null",
+			`TypeError: can't access property "sku", e is null`, "TypeError: null is not an object (evaluating 't.sku')"},
+		{"TypeError: t.map is not a function", "TypeError: e.map is not a function. (In 'e.map(n)', 'e.map' is undefined)"},
+		{"TypeError: t.filter is not a function"},
+		{"ReferenceError: wishlist is not defined", "ReferenceError: Can't find variable: wishlist"},
+	} {
+		var faults []*event.Fault
+		for _, heading := range wordings {
+			faults = append(faults, thrown("javascript", heading, "pay|app.js"))
+		}
+		together(t, faults...)
+		kinds = append(kinds, faults[0])
+	}
+	apart(t, kinds...)
 }

@@ -209,17 +209,3 @@ func typeName(language language, name string) string {
 	}
 	return name
 }
-
-// withoutVariables cuts "t.items.map is not a function" to "map is not a function", since a minifier
-// names variables anew in each build and source maps do not reach into messages.
-func withoutVariables(message string) string {
-	subject, rest, ok := strings.Cut(message, " is ")
-	if !ok || strings.Contains(subject, " ") && subject[0] != '(' {
-		return message
-	}
-	name := afterLast(strings.TrimRight(subject, "(.)"), ".( ")
-	if len(name) <= 2 {
-		name = placeholder
-	}
-	return name + " is " + rest
-}

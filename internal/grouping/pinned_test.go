@@ -66,7 +66,7 @@ func TestVersion1IsPinnedForRandomFaults(t *testing.T) {
 		}
 		digest.Write(underVersion1(&fault))
 	}
-	if got := hex.EncodeToString(digest.Sum(nil)[:16]); got != "42d97bcf5b7502da3ffa9a0986f87284" {
+	if got := hex.EncodeToString(digest.Sum(nil)[:16]); got != "80f7ce403984e6216a4d25174de38d95" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -109,7 +109,7 @@ func (k *key) useException(language language, kind string, e *event.Exception) b
 		return true
 	}
 	if language == javascript && (e.Type == "TypeError" || e.Type == "ReferenceError") {
-		k.useMessage(messagePart, withoutVariables(e.Value))
+		k.useMessage(messagePart, engineMessage(e.Value))
 	} else {
 		k.useMessage(messagePart, e.Value)
 	}
