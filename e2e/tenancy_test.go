@@ -128,7 +128,7 @@ func unchanged(t *testing.T, after, before map[string]string) {
 func newTenant(p *harness.Project, name string) tenant {
 	// The first three are not a project's. A test that reaches them puts its own in their place.
 	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1}
-	for _, list := range []string{"/keys", "/tokens"} {
+	for _, list := range []string{"/keys", "/dsns", "/tokens"} {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
@@ -144,7 +144,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	theirs.WaitRows(1)
 	theirs.findRow()
 	before := theirs.reads(t, theirs.Token)
-	for _, route := range []string{"", "/keys", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
+	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
 		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {
 		contains(t, "what the admin sees at P"+route, before["/api/v1/projects/{project}"+route], hidden)
 	}

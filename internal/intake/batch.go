@@ -86,6 +86,7 @@ type batchState struct {
 
 	pipelineState
 	signalsState
+	exceptionsState
 }
 
 type reasonCount struct {
@@ -221,6 +222,9 @@ func (b *Batch) add(record *Record) *Refusal {
 		b.frame.SetSource(b.source)
 	}
 	b.frame.AppendLog(&log, b.numberNames())
+	if b.findsExceptions && !isMild(log.Level) && tellsOfException(log.Attributes) {
+		b.addLogException(&log, !at.Equal(record.Time))
+	}
 	return nil
 }
 

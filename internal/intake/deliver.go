@@ -24,7 +24,7 @@ type Delivery struct {
 	Fill func(*Batch) *Refusal
 	// Marks commit with the records, and alone if none is accepted.
 	Marks spool.Marks
-	// Replayed keeps records that are not news out of the live tail.
+	// Replayed keeps records that are not news out of the live tail, and from being counted as errors again.
 	Replayed bool
 }
 

@@ -18,9 +18,14 @@ type Error struct {
 
 // AddError stores the error at position under the current origin, or refuses it. It may change e.
 func (b *Batch) AddError(position int, e *Error) {
-	if b.failure == nil {
-		b.settle(position, b.addError(e))
+	if b.failure != nil {
+		return
 	}
+	refusal := b.addError(e)
+	if refusal == nil && e.TraceID != [16]byte{} && len(e.Exceptions) > 0 {
+		b.gate.occurrences.noteEvent(likenessOf(b.memory.project, b.origin.Service, &e.Error), e.ID)
+	}
+	b.settle(position, refusal)
 }
 
 func (b *Batch) addError(e *Error) *Refusal {

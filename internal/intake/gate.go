@@ -42,6 +42,8 @@ type Gate struct {
 	budget  *budget
 	bodies  bodyReader
 	batches sync.Pool
+
+	occurrences occurrences
 }
 
 // NewGate returns a Gate. It starts nothing.
@@ -130,6 +132,7 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 	defer g.recycle(batch)
 	batch.start(memory, signal, project.Retention, delivery.Bytes)
 	batch.gate, batch.bytes = g, delivery.Bytes
+	batch.findsExceptions = !delivery.Replayed
 	if refusal := batch.fill(g.pipelineOf(project.ID, signal), delivery.Fill); refusal != nil {
 		return batch.receipt, refusal
 	}

@@ -24,7 +24,7 @@ func (b *Batch) For(signal event.Signal, bytes int) *Batch {
 	if other == nil {
 		other = b.gate.batches.Get().(*Batch)
 		other.start(b.memory, signal, b.retention, 0)
-		other.maxGrowth = b.maxGrowth
+		other.gate, other.maxGrowth = b.gate, b.maxGrowth
 		other.startPipeline(b.gate.pipelineOf(b.memory.project, signal))
 		b.others[signal] = other
 	}

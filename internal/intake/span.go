@@ -26,8 +26,9 @@ type Span struct {
 
 // SpanList is a span's events or its links as they are stored. The zero SpanList is empty.
 type SpanList struct {
-	json  []byte
-	items int
+	json       []byte
+	items      int
+	exceptions []exception
 }
 
 // Emptied returns an empty list that reuses l's memory, unless that is a lot.
@@ -49,10 +50,14 @@ var (
 
 // AddEvent adds to the events of a span.
 func (b *Batch) AddEvent(events *SpanList, at time.Time, name []byte, fields []Field) *Refusal {
-	return b.addItem(events, fields, func(json []byte) []byte {
+	refusal := b.addItem(events, fields, func(json []byte) []byte {
 		json = at.UTC().AppendFormat(append(json, `"time":"`...), time.RFC3339Nano)
 		return event.AppendJSONString(append(json, `","name":`...), b.cleaner.text(name))
 	})
+	if refusal == nil && b.findsExceptions && string(name) == "exception" {
+		b.noteException(events, at)
+	}
+	return refusal
 }
 
 // AddLink adds to the links of a span.
@@ -138,5 +143,8 @@ func (b *Batch) addSpan(sent *Span) *Refusal {
 		b.writeOrigin()
 	}
 	b.frame.AppendSpan(&span, b.numberNames())
+	if len(sent.Events.exceptions) > 0 {
+		b.addSpanExceptions(&span, sent.Events.exceptions)
+	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -97,6 +98,32 @@ func TestKeysAreShownOnceAndRevocable(t *testing.T) {
 	f.expect(admin, "DELETE "+path, 404, "not_found")
 	if _, _, found := f.store.IngestKey(secret); found {
 		t.Error("the revoked key still works")
+	}
+}
+
+func TestDSNsArePublicAndRevocable(t *testing.T) {
+	f := newFixture(t)
+	f.server.Site.PublicURL = &url.URL{Scheme: "https", Host: "plimsoll.example"}
+	path, _ := f.create(second+"/dsns", `{"name":"web"}`)
+	list := f.expect(admin, "GET "+second+"/dsns", 200, `"name":"web"`)
+	match := regexp.MustCompile(`"dsn":"https://([0-9a-f]{32})@plimsoll.example/2"`).FindStringSubmatch(list)
+	if match == nil {
+		t.Fatalf("the list is %s", list)
+	}
+	dsn, project, found := f.store.DSN(match[1])
+	if _, _, isIngestKey := f.store.IngestKey(match[1]); !found || project.ID != 2 || dsn.Name != "web" || isIngestKey {
+		t.Errorf("found %t, as %+v; an ingest key: %t", found, dsn, isIngestKey)
+	}
+	f.expect(match[1], "GET "+second, 401, "")
+	f.expect(admin, "GET "+second+"/keys", 200, `{"rows":[]}`)
+	f.tally.Accepted(2, dsn.ID, event.Errors, 1, 1)
+	f.expect(admin, "GET "+second+"/intake", 200, `"key_name":"web"`)
+
+	f.expect(admin, "DELETE "+strings.Replace(path, second, first, 1), 404, "not_found")
+	f.expect(admin, "DELETE "+strings.Replace(path, "dsns", "keys", 1), 404, "not_found")
+	f.expect(admin, "DELETE "+path, 204, "")
+	if _, _, found := f.store.DSN(match[1]); found {
+		t.Error("the revoked DSN still works")
 	}
 }
 

@@ -1,7 +1,5 @@
 package redact
 
-import "bytes"
-
 // link is how a name is tied to its value.
 type link uint8
 
@@ -164,6 +162,10 @@ func (m *masker) maskQuoted(r Rule, start int, q quote) int {
 		return 0
 	}
 	end := q.end(m.text, start)
+	if m.code && m.isFilledIn(m.skipScheme(r, start, len(m.text)), end) {
+		m.nameEnd = end
+		return 0
+	}
 	if r != cookie || !m.maskCookies(m.text[:end], start) {
 		m.mask(m.skipScheme(r, start, end), end)
 	}
@@ -183,27 +185,6 @@ func (m *masker) closesString(i int) bool {
 		return next == '+' || m.startsPair(i+1)
 	}
 	return false
-}
-
-// isCode reports whether the unquoted value at start is an expression: one outside any string, or put into one.
-func (m *masker) isCode(p pair, start int) bool {
-	var open byte
-	for i := max(0, p.nameStart-window); i < start; i++ {
-		switch c := m.text[i]; {
-		case c == '\\':
-			i++
-		case c == open:
-			open = 0
-		case open == 0 && quotes[c]:
-			open = c
-		}
-	}
-	if open != 0 {
-		return prefixLength(m.text[start:], "{", "$", "#{", "%", "\\(") > 0
-	}
-	// A shell script or a comment can hold a bare secret.
-	value := m.text[start:bareEnd(m.near(start), start)]
-	return !digits.any(value) || !looksRandom(value) || bytes.ContainsAny(value, ".([")
 }
 
 func (m *masker) maskBare(p pair, start int) {
