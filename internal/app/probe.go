@@ -32,7 +32,7 @@ type probe struct {
 func (s *server) probe(ctx context.Context) error {
 	now := time.Now()
 	p := probe{s, rand.Uint64(), now, query.NewScope(0, []string{probeService}, time.Minute, now)}
-	for _, step := range []func(context.Context) error{p.log, p.span, p.locks} {
+	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.locks} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -71,6 +71,17 @@ func (p probe) span(ctx context.Context) error {
 		p.storage.writer.Run(ctx, schema.SpanRollups, p.id, anyProbeRow(schema.SpanRollups), func(clickhouse.Row) error { written = true; return nil }),
 		p.storage.reader.Read(ctx, p.scope.Lock(), anyProbeRow(schema.SpanRollups), func(clickhouse.Row) error { read = true; return nil }))
 	return readBack(err, written && read)
+}
+
+func (p probe) error(ctx context.Context) error {
+	e := event.Error{Time: p.now.UnixNano(), ID: [16]byte{1}, Fault: event.Fault{Message: "start-up probe"}}
+	binary.BigEndian.PutUint64(e.ID[8:], p.id)
+	if err := p.write(ctx, p.errorSink, schema.Errors, func(frame *event.FrameWriter) { frame.AppendError(&e, nil) }); err != nil {
+		return err
+	}
+	search := query.Equal(schema.EventID.Name, event.HexID(e.ID[:]))
+	page, err := p.issues.Rows(ctx, explore.Selection{Scope: p.scope, Search: search}, explore.PageRequest{Limit: 2})
+	return readBack(err, len(page.Rows) == 1 && page.Rows[0].Title == e.Message && page.Rows[0].Time.Equal(p.now))
 }
 
 func readBack(err error, asWritten bool) error {
@@ -112,7 +123,7 @@ func (p probe) locks(ctx context.Context) error {
 	leak := func(clickhouse.Row) error {
 		return fmt.Errorf("%w: the reader sees rows outside its scope", errUnconfined)
 	}
-	for _, table := range []*schema.Table{schema.Logs, schema.Spans, schema.SpanRollups, schema.TraceMinutes} {
+	for _, table := range []*schema.Table{schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes} {
 		foreign := []schema.Lock{{Project: 1}, {Customer: "someone"}}
 		if table != schema.TraceMinutes { // which says nothing of services
 			foreign = append(foreign, schema.Lock{Services: []string{"other"}})

@@ -64,7 +64,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
-	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: []event.Signal{event.Logs, event.Spans}, Logger: slog.Default()})
+	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: []event.Signal{event.Logs, event.Spans, event.Errors}, Logger: slog.Default()})
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake/otlp"
 	"github.com/plimsoll/plimsoll/internal/intake/sentry"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
+	"github.com/plimsoll/plimsoll/internal/issues"
 	"github.com/plimsoll/plimsoll/internal/lifecycle"
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
@@ -57,11 +58,13 @@ type server struct {
 	expiry *lifecycle.Expiry
 	demo   *demo.Demo // nil without --demo
 
-	logs     *explore.Explorer[*logs.Log]
-	logSink  *logs.Sink
-	spans    traces.Store
-	spanSink *traces.Sink
-	loaders  []*spool.Loader
+	logs      *explore.Explorer[*logs.Log]
+	logSink   *logs.Sink
+	spans     traces.Store
+	spanSink  *traces.Sink
+	issues    issues.Store
+	errorSink *issues.Sink
+	loaders   []*spool.Loader
 }
 
 func wire(data folder, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, version string) *server {
@@ -96,7 +99,8 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 	s.logs.RegisterPatterns(reads)
 	explore.RegisterCheck(s.api)
 	s.wireTraces(spooled, reads)
-	explore.RegisterFind(reads, s.logs, s.spans)
+	s.wireIssues(spooled, reads)
+	explore.RegisterFind(reads, s.logs, s.spans, s.issues)
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
@@ -121,6 +125,14 @@ func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
 		}
 		return all, err
 	}}.Register(reads)
+}
+
+func (s *server) wireIssues(spooled *spool.Spool, reads explore.Routes) {
+	catalog := attributes.NewCatalog(s.storage.writer, event.Errors, s.storage.engine == nil)
+	s.errorSink = issues.NewSink(s.storage.writer, catalog, s.store, nil)
+	s.addLoader(spooled, event.Errors, s.errorSink)
+	s.issues = issues.Store{Explorer: &explore.Explorer[*issues.ErrorRow]{Signal: issues.Signal(catalog), Reader: s.storage.reader}, Issues: s.store}
+	s.issues.Register(reads)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {

@@ -128,7 +128,7 @@ func (s *Store) transactLocked(ctx context.Context, work func(*rows.Queries) err
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	if err := work(rows.New(tx)); err != nil {
+	if err := work(rows.New(preparing{tx, map[string]*sql.Stmt{}})); err != nil {
 		return err
 	}
 	return tx.Commit()

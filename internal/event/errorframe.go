@@ -14,18 +14,22 @@ func (w *FrameWriter) AppendError(e *Error, keys []KeyID) {
 	if e.AtArrival {
 		b[flagsAt] |= isAtArrival
 	}
+	if IsFailure(string(e.Level)) {
+		b[flagsAt] |= isFailure
+	}
 	b = append(append(append(b, e.ID[:]...), e.TraceID[:]...), e.SpanID[:]...)
 	b = appendText(appendText(appendText(b, e.Level), e.Release), e.User)
 
 	b = append(b, 0, 0, 0, 0)
 	start := len(b)
-	b = appendFault(b, &e.Fault)
+	b = AppendFault(b, &e.Fault)
 	binary.LittleEndian.PutUint32(b[start-4:], uint32(len(b)-start))
 
 	w.endRecord(appendText(b, e.Details), flagsAt, e.Attributes, keys)
 }
 
-func appendFault(b []byte, f *Fault) []byte {
+// AppendFault appends the encoding that ParseFault reads. Tables store it too.
+func AppendFault(b []byte, f *Fault) []byte {
 	b = appendStrings(b, f.Platform, f.Message, f.Template, f.Transaction)
 	b = appendStrings(binary.AppendUvarint(b, uint64(len(f.Fingerprint))), f.Fingerprint...)
 	b = binary.AppendUvarint(appendStack(b, f.Frames), uint64(len(f.Exceptions)))
@@ -77,14 +81,19 @@ func (f *Frame) DecodeError(record Record, e *Error, keys []KeyID) (_ []KeyID, e
 	e.ID, e.TraceID, e.SpanID = [16]byte(r.take(16)), [16]byte(r.take(16)), [8]byte(r.take(8))
 	e.Level, e.Release, e.User = r.text(), r.text(), r.text()
 
-	encoded := r.sized(uint64(binary.LittleEndian.Uint32(r.take(4))))
-	fault := faultReader{frameReader{rest: encoded}, string(encoded)}
-	if fault.read(&e.Fault); fault.err != nil {
-		return keys, fault.err
+	if e.Fault, err = ParseFault(r.sized(uint64(binary.LittleEndian.Uint32(r.take(4))))); err != nil {
+		return keys, err
 	}
 	e.Details = r.text()
 	e.Attributes, keys, err = f.readAttributes(&r, e.Attributes, keys)
 	return keys, err
+}
+
+// ParseFault reads what AppendFault wrote, and keeps none of encoded.
+func ParseFault(encoded []byte) (f Fault, err error) {
+	r := faultReader{frameReader{rest: encoded}, string(encoded)}
+	r.read(&f)
+	return f, r.err
 }
 
 // faultReader cuts all of a fault's strings from one copy of its bytes.

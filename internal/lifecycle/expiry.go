@@ -64,6 +64,7 @@ func targets() []target {
 	return []target{
 		{schema.Logs, "1", logs, daily},
 		{schema.Spans, "1", spans, daily},
+		{schema.Errors, "1", func(r control.Retention) time.Duration { return r.Of(event.Errors) }, daily},
 		{schema.TraceMinutes, "1", spans, daily},
 		{schema.SpanRollups, fmt.Sprint("retention_class != ", schema.LongLived), spans, daily},
 		{schema.SpanRollups, fmt.Sprint("retention_class = ", schema.LongLived), control.Retention.OfRollups, monthly},

@@ -63,6 +63,16 @@ func Once(ctx context.Context, inserter Inserter, table Table, batch *Batch, pos
 	return batch.reject(a.refusals, table)
 }
 
+// SetAsideRest takes the place of Once for a batch that must gain no more rows. It returns those that table does not hold.
+func SetAsideRest(ctx context.Context, inserter Inserter, table Table, batch *Batch, positions []int32) ([]spool.Rejection, error) {
+	a := attempt{inserter: inserter, table: table, batch: batch}
+	positions, err := a.withoutStored(ctx, positions)
+	if err != nil {
+		return nil, err
+	}
+	return batch.reject([]refusal{{positions, "ClickHouse refused the row in an earlier attempt"}}, table)
+}
+
 type attempt struct {
 	inserter Inserter
 	table    Table

@@ -2,9 +2,11 @@ package load
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -49,22 +51,28 @@ func (r run) compare(other run) int {
 		cmp.Compare(r.start, other.start), cmp.Compare(r.service, other.service))
 }
 
-// Bucket is a stretch of time in which a project has rows.
-type Bucket struct {
-	Project event.ProjectID
-	Start   time.Time
-}
+// ResendWindow is how far apart the times of two copies of a record are taken to be at most. Senders give up sooner.
+const ResendWindow = 15 * time.Minute
 
-// Buckets returns those of the batch, in no order and possibly repeated.
-func (b *Batch) Buckets() []Bucket {
-	buckets := make([]Bucket, len(b.runs.all))
-	for i, r := range b.runs.all {
-		buckets[i] = Bucket{r.project, time.Unix(0, r.start)}
+// Near returns a condition on the sort key that holds for all rows within margin of the batch's, and for few others.
+// bucket is the key's expression for the start of the Order's.
+func (b *Batch) Near(parameters *clickhouse.Parameters, bucket string, margin time.Duration) string {
+	var projects, starts []int64
+	width := int64(b.runs.width)
+	reach := (int64(margin) + width - 1) / width * width
+	for _, r := range b.runs.all {
+		projects = append(projects, int64(r.project))
+		for start := max(0, r.start-reach); start <= r.start+reach; start += width {
+			starts = append(starts, start/int64(time.Second))
+		}
 	}
-	return buckets
+	slices.Sort(projects)
+	slices.Sort(starts)
+	return fmt.Sprintf("project IN %s AND %s IN %s", parameters.Ints(slices.Compact(projects)), bucket, parameters.Seconds(slices.Compact(starts)))
 }
 
 type runs struct {
+	width time.Duration // of a bucket
 	all   []run
 	sizes []int
 	ofRow []int32
@@ -99,7 +107,7 @@ func (b *Batch) arrange(order Order) {
 
 // find notes the run of each record, and the size of each run.
 func (r *runs) find(frames []Frame, order Order) {
-	r.all, r.sizes, r.ofRow = r.all[:0], r.sizes[:0], r.ofRow[:0]
+	r.width, r.all, r.sizes, r.ofRow = order.Bucket, r.all[:0], r.sizes[:0], r.ofRow[:0]
 	indexes, width := map[run]int32{}, int64(order.Bucket)
 	for f := range frames {
 		frame := &frames[f]

@@ -23,25 +23,42 @@ type Probe struct {
 // IndexedProbes returns the probes that an index answers, each if it is asked alone.
 func (b *Builder) IndexedProbes(id ID) []Probe {
 	var probes []Probe
-	if id.Trace != "" && b.table.Has(schema.TraceID) {
-		probes = append(probes, b.fieldProbe(schema.TraceID.Name, id.Trace, ownID{b, schema.TraceID}.equals(id.Trace)))
+	for _, column := range b.table.Fields {
+		switch {
+		case !isIndexed(column):
+		case !IsID(column.Name):
+			probes = append(probes, b.ownProbe(column, id.Spellings))
+		case id.Trace != "":
+			probes = append(probes, b.ownProbe(column, []string{id.Trace}))
+		}
 	}
 	return append(probes, b.slotProbes(id, schema.StringSlot, schema.UUIDSlot)...)
+}
+
+// isIndexed reports whether an own field is found without a scan. The sort key does that for the trace id of spans.
+func isIndexed(column schema.Column) bool {
+	return column.Index != "" || column.Name == schema.TraceID.Name
+}
+
+// ownProbe looks for any of some texts in an own field.
+func (b *Builder) ownProbe(column schema.Column, texts []string) Probe {
+	probes := make([]Probe, len(texts))
+	for i, text := range texts {
+		probes[i] = b.fieldProbe(column.Field(), text, b.own(column).equals(text))
+	}
+	return together(probes)
 }
 
 // ScanProbe returns a probe of all the places that IndexedProbes leaves.
 func (b *Builder) ScanProbe(id ID) Probe {
 	probes := append(b.slotProbes(id, schema.IntSlot), b.objectProbe(id))
 	for _, column := range b.table.Fields {
-		name, spellings := column.Field(), id.Spellings
-		if IsID(name) {
+		spellings := id.Spellings
+		if IsID(column.Field()) {
 			spellings = id.folded()
 		}
-		if name == schema.TraceID.Name || column.IsNumber() {
-			continue
-		}
-		for _, text := range spellings {
-			probes = append(probes, b.fieldProbe(name, text, b.own(column).equals(text)))
+		if !isIndexed(column) && !column.IsNumber() {
+			probes = append(probes, b.ownProbe(column, spellings))
 		}
 	}
 	for _, text := range id.folded() {
@@ -50,7 +67,14 @@ func (b *Builder) ScanProbe(id ID) Probe {
 			probes = append(probes, b.fieldProbe(MessageField, text, b.mayHaveWords(words)))
 		}
 	}
-	probes = slices.DeleteFunc(probes, func(p Probe) bool { return p.Condition == never })
+	return together(probes)
+}
+
+// together returns one probe of all the places of some.
+func together(probes []Probe) Probe {
+	if probes = slices.DeleteFunc(probes, func(p Probe) bool { return p.Condition == never }); len(probes) == 0 {
+		return Probe{never, "emptyArrayString()"}
+	}
 	var conditions []string
 	for _, p := range probes {
 		conditions = append(conditions, p.Condition)

@@ -167,7 +167,8 @@ func IsLookUp(search Node) bool {
 		return slices.ContainsFunc(node, IsLookUp)
 	case *Term:
 		value := event.StringValue([]byte(node.Value))
-		isID := node.Field == schema.TraceID.Name || node.Field != MessageField && schema.ClassOf(&value) == schema.UUIDSlot
+		isID := node.Field == schema.TraceID.Name || node.Field == schema.EventID.Name ||
+			node.Field != MessageField && schema.ClassOf(&value) == schema.UUIDSlot
 		return node.Operator == Is && isID
 	}
 	return false

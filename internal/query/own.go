@@ -10,7 +10,9 @@ import (
 )
 
 // IsID reports whether an own field is an id.
-func IsID(field string) bool { return strings.HasSuffix(field, "_id") }
+func IsID(field string) bool {
+	return strings.HasSuffix(field, "_id") || field == schema.Fingerprint.Name
+}
 
 // Yields reports whether an own field that is empty gives way to an attribute of its name. An id that is not
 // hexadecimal stays an attribute, and a name with a dot is one of OpenTelemetry's for attributes.

@@ -53,6 +53,7 @@ func guardedTables() []guarded {
 	return []guarded{
 		{Logs, operatorPolicy, placed},
 		{Spans, operatorPolicy, slices.Concat(placed, RollupKeys, []Column{Project, RetentionClass, SpanTraceID, SpanIDs, OwnSpanID, Site, Kind, Failure, Duration})},
+		{Errors, operatorPolicy, slices.Concat(Tallied, []Column{Minute, Batch, Position, EventID})},
 		{TraceMinutes, projectPolicy, []Column{Minute}},
 		{SpanRollups, operatorPolicy, slices.Concat(RollupKeys, []Column{Project, RetentionClass, Resolution, Minute, Loaded})},
 	}
@@ -76,7 +77,7 @@ func ReaderRole(database string) Role {
 	return role
 }
 
-// WriterRole may insert, and see which rows exist and what their rollups hold, but no message or attribute.
+// WriterRole may insert, and see which rows exist and what their rollups and issues hold, but no log message, attribute or stack.
 func WriterRole(database string) Role {
 	role := Role{Name: "writer", RowFilters: map[string]string{}, Grants: []string{"SELECT, INSERT ON " + database + "." + PlacementsTable}}
 	for _, g := range guardedTables() {

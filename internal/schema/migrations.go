@@ -17,5 +17,6 @@ func Migrations() []Migration {
 		{Additive: true, Statements: []string{
 			Spans.createStatement(), sparserSpans, createTraceMinutes(), createSpanRollups(), createSpansView(),
 		}},
+		{Additive: true, Statements: []string{createErrors()}},
 	}
 }

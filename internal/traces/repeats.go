@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/load"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
@@ -31,8 +33,8 @@ func newRepeats() *repeats {
 	}
 }
 
-// resendMinutes is how far back a span is looked for whose time is its arrival. Senders give up sooner.
-const resendMinutes = 15
+// resendMinutes is how far back a span is looked for whose time is its arrival.
+const resendMinutes = int(load.ResendWindow / time.Minute)
 
 // leaveOut returns the position of the first copy of each span that no other batch has stored.
 func (r *repeats) leaveOut(ctx context.Context, writer Writer, batch uint64, o *order) ([]int32, error) {

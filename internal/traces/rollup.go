@@ -2,7 +2,6 @@ package traces
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,17 +42,6 @@ FROM (
 	FROM %[9]s PREWHERE batch = %[10]s WHERE %[11]s GROUP BY project, retention_class, minute, service, environment, version, sipHash128(site)
 ) ARRAY JOIN CAST([%[12]s] AS Array(UInt32)) AS seconds WHERE %[13]s GROUP BY project, class, seconds, start, %[2]s`,
 		schema.SpanRollups.Name, keys, strings.Join(names, ", "), schema.LongLived, epoch, sequence, strings.Join(merged, ", "),
-		strings.Join(ofSpans, ", "), schema.Spans.Name, p.Uint(batch.ID), touched(p, batch), strings.Join(resolutions, ", "), missing)
+		strings.Join(ofSpans, ", "), schema.Spans.Name, p.Uint(batch.ID), batch.Near(p, schema.Minute.Name, 0), strings.Join(resolutions, ", "), missing)
 	return s
-}
-
-// touched returns a condition on the sort key that holds for all of a batch's rows, and for few others.
-func touched(parameters *clickhouse.Parameters, batch *load.Batch) string {
-	var projects, minutes []int64
-	for _, bucket := range batch.Buckets() {
-		projects, minutes = append(projects, int64(bucket.Project)), append(minutes, bucket.Start.Unix())
-	}
-	slices.Sort(projects)
-	slices.Sort(minutes)
-	return fmt.Sprintf("project IN %s AND minute IN %s", parameters.Ints(slices.Compact(projects)), parameters.Seconds(slices.Compact(minutes)))
 }

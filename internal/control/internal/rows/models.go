@@ -50,6 +50,50 @@ type IntakeCount struct {
 	LastAt    int64
 }
 
+type Issue struct {
+	ID           int64
+	ProjectID    int64
+	MergedInto   int64
+	Status       string
+	Regressed    bool
+	Unhandled    bool
+	Assignee     int64
+	Events       int64
+	Users        int64
+	FirstSeen    int64
+	LastSeen     int64
+	Service      string
+	Words        string
+	Fingerprint  string
+	Environments string
+	ResolvedAt   int64
+	ResolvedIn   string
+	Level        string
+	FirstRelease string
+	LastRelease  string
+	Title        string
+	Culprit      string
+	Type         string
+	Value        string
+	UserHashes   []byte
+}
+
+type IssueActivity struct {
+	ID        int64
+	IssueID   int64
+	CreatedAt int64
+	Kind      string
+	Actor     string
+	Text      string
+}
+
+type IssueWatermark struct {
+	Epoch       int64
+	Sequence    int64
+	ProjectID   int64
+	Fingerprint string
+}
+
 type Link struct {
 	ID             int64
 	Kind           string
