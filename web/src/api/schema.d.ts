@@ -257,6 +257,191 @@ export interface paths {
         patch: operations["rename-project"];
         trace?: never;
     };
+    "/api/v1/projects/{project}/dsns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-dsns"];
+        put?: never;
+        post: operations["create-dsn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/dsns/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["revoke-dsn"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search errors */
+        get: operations["get-errors"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/around": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the errors around one */
+        get: operations["get-errors-around"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/differences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find what sets some errors apart from the rest */
+        get: operations["get-errors-differences"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download errors as a file */
+        get: operations["get-errors-export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the fields of errors */
+        get: operations["get-errors-fields"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Aggregate errors */
+        get: operations["get-errors-stats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/tail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream errors as they arrive */
+        get: operations["get-errors-tail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/values": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the top values of a field of errors */
+        get: operations["get-errors-values"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/errors/{event_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an error */
+        get: operations["get-error"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/find": {
         parameters: {
             query?: never;
@@ -282,6 +467,139 @@ export interface paths {
             cookie?: never;
         };
         get: operations["get-intake"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List issues */
+        get: operations["list-issues"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch: operations["update-issues"];
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues/assignees": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-issue-assignees"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["merge-issues"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues/trends": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count the events of some issues over time */
+        get: operations["get-issue-trends"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an issue */
+        get: operations["get-issue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues/{id}/comments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["create-issue-comment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues/{id}/events/{event_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show one of an issue's events */
+        get: operations["get-issue-event"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/issues/{id}/tags": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the values that an issue's events have */
+        get: operations["get-issue-tags"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1043,6 +1361,12 @@ export interface components {
         AsideList: {
             rows: components["schemas"]["Aside"][];
         };
+        Assignee: {
+            email: string;
+            /** Format: int64 */
+            id: number;
+            name: string;
+        };
         AuditEntry: {
             /** @description Such as key.create. */
             action: string;
@@ -1084,6 +1408,22 @@ export interface components {
             /** Format: int64 */
             start_ns: number;
         };
+        Breadcrumb: {
+            category: string;
+            data?: unknown;
+            level: string;
+            message: string;
+            /** Format: date-time */
+            time?: string;
+            type: string;
+        };
+        CommonValue: {
+            /** Format: int64 */
+            count: number;
+            /** @description The term that searches for it. */
+            q: string;
+            value: string;
+        };
         Definition: {
             /** @description Who saved it last. */
             author?: string;
@@ -1118,6 +1458,17 @@ export interface components {
             /** @description The shares of at least one side come from a random sample. The counts are exact. */
             sampled: boolean;
         };
+        Distribution: {
+            /** @description The fields that most rows have come first. */
+            rows: components["schemas"]["FieldValues"][];
+            /** @description The counts are estimates from a sample. */
+            sampled: boolean;
+            /**
+             * Format: int64
+             * @description How many rows there are.
+             */
+            total: number;
+        };
         Edge: {
             /** @description count and errors are scaled up from a sample. */
             approximate: boolean;
@@ -1136,6 +1487,133 @@ export interface components {
             /** Format: double */
             rate: number;
             to: string;
+        };
+        ErrorEvent: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            /** @description As they were sent, which is oldest first. */
+            breadcrumbs: components["schemas"]["Breadcrumb"][];
+            contexts: {
+                [key: string]: unknown;
+            };
+            culprit: string;
+            environment: string;
+            event_id: string;
+            /** @description The oldest cause first. A stack that came with no exception is one with no type or value. */
+            exceptions: components["schemas"]["ErrorException"][];
+            extra: {
+                [key: string]: unknown;
+            };
+            fingerprint: string;
+            grouping: components["schemas"]["Grouping"];
+            /**
+             * Format: int64
+             * @description Absent for the moment before it is counted.
+             */
+            issue_id?: number;
+            level: string;
+            message: string;
+            /** @description The version of each package. */
+            modules: {
+                [key: string]: unknown;
+            };
+            /** @description The id of the issue's next event. */
+            newer?: string;
+            older?: string;
+            platform: string;
+            release: string;
+            request?: components["schemas"]["ErrorRequest"];
+            resource: {
+                [key: string]: unknown;
+            };
+            /** @description The OpenTelemetry instrumentation scope. */
+            scope?: {
+                [key: string]: unknown;
+            };
+            sdk: {
+                [key: string]: unknown;
+            };
+            service: string;
+            span_id: string;
+            /** @description The stack as OpenTelemetry sent it. */
+            stack_text: string;
+            /** Format: date-time */
+            time: string;
+            title: string;
+            trace_id: string;
+            /** @description As it was sent, in place of the row's text. */
+            user: {
+                [key: string]: unknown;
+            };
+        };
+        ErrorException: {
+            /** @description The caller first, so the last is where it was raised. */
+            frames: components["schemas"]["ErrorFrame"][];
+            /** @description Null if the SDK did not say. */
+            handled: boolean | null;
+            /** @description What caught it. */
+            mechanism: string;
+            module: string;
+            type: string;
+            value: string;
+        };
+        ErrorFrame: {
+            /** Format: int64 */
+            column: number;
+            context_line: string;
+            filename: string;
+            function: string;
+            in_app: boolean;
+            /**
+             * Format: int64
+             * @description From 1, or 0 if it is not known.
+             */
+            line: number;
+            module: string;
+            path: string;
+            post_context: string[];
+            pre_context: string[];
+            vars: {
+                [key: string]: unknown;
+            };
+        };
+        ErrorRequest: {
+            cookies: components["schemas"]["NamedValue"][];
+            data?: unknown;
+            env: {
+                [key: string]: unknown;
+            };
+            headers: components["schemas"]["NamedValue"][];
+            method: string;
+            query: components["schemas"]["NamedValue"][];
+            url: string;
+        };
+        ErrorRow: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            culprit: string;
+            environment: string;
+            event_id: string;
+            fingerprint: string;
+            level: string;
+            release: string;
+            resource: {
+                [key: string]: unknown;
+            };
+            /** @description The OpenTelemetry instrumentation scope. */
+            scope?: {
+                [key: string]: unknown;
+            };
+            service: string;
+            span_id: string;
+            /** Format: date-time */
+            time: string;
+            title: string;
+            trace_id: string;
+            /** @description An id, or else a name or an address. */
+            user: string;
         };
         FieldCount: {
             /** Format: int64 */
@@ -1157,6 +1635,20 @@ export interface components {
             q: string;
             /** @description The latest traces that the rows belong to. */
             traces: components["schemas"]["FoundTrace"][];
+        };
+        FieldValues: {
+            /**
+             * Format: int64
+             * @description Of the rows that have the field.
+             */
+            count: number;
+            /**
+             * Format: int64
+             * @description If sampled, there may be more.
+             */
+            distinct: number;
+            field: string;
+            values: components["schemas"]["CommonValue"][];
         };
         Figures: {
             /**
@@ -1185,6 +1677,26 @@ export interface components {
             /** Format: date-time */
             time: string;
             trace_id: string;
+        };
+        Grouping: {
+            /**
+             * @description What mainly decides the issue
+             * @enum {string}
+             */
+            basis: "fingerprint" | "stack" | "exception" | "message";
+            fingerprint: string;
+            parts: components["schemas"]["GroupingPart"][];
+            /** Format: int64 */
+            version: number;
+        };
+        GroupingPart: {
+            /** @enum {string} */
+            kind: "service" | "fingerprint" | "type" | "message" | "frame" | "cause" | "transaction";
+            /** @description Why it was left out, or used against the usual rule */
+            reason?: string;
+            used: boolean;
+            /** @description As it was used, or as it was sent if it was left out */
+            value: string;
         };
         IngestKey: {
             /** Format: date-time */
@@ -1254,6 +1766,139 @@ export interface components {
             /** @description Restricts a member or viewer to the records of 1 to 100 services. */
             services?: string[];
         };
+        Issue: {
+            assignee: components["schemas"]["IssueAssignee"];
+            /** Format: int64 */
+            count: number;
+            culprit: string;
+            /** @description The last seen first. */
+            environments: string[];
+            first_release: string;
+            /** Format: date-time */
+            first_seen: string;
+            /** Format: int64 */
+            id: number;
+            last_release: string;
+            /** Format: date-time */
+            last_seen: string;
+            /** @description Of the latest event. */
+            level: string;
+            /** @description An event reopened it, and nobody has changed its status since. */
+            regressed: boolean;
+            /** @description If it is resolved in the next release, the one that was current then. Only a later one reopens it. */
+            resolved_in?: string;
+            service: string;
+            /** @enum {string} */
+            status: "unresolved" | "resolved" | "ignored";
+            title: string;
+            type: string;
+            /** @description Of the latest event. */
+            unhandled: boolean;
+            /**
+             * Format: int64
+             * @description Exact below 512, and an estimate from there.
+             */
+            users: number;
+            value: string;
+        };
+        IssueActivity: {
+            /** @description Empty for a regression. */
+            actor: string;
+            /** Format: int64 */
+            id: number;
+            /** @enum {string} */
+            kind: "comment" | "resolved" | "resolved_in_next_release" | "unresolved" | "ignored" | "regressed" | "assigned" | "unassigned" | "merged";
+            /** @description The comment, the release, the assignee's name, or the issue that was merged in. */
+            text: string;
+            /** Format: date-time */
+            time: string;
+        };
+        IssueAssignee: {
+            email: string;
+            /** Format: int64 */
+            id: number;
+            name: string;
+        } | null;
+        IssueComment: {
+            /** @description Up to 10,000 characters. */
+            text: string;
+        };
+        IssueDetail: {
+            /** @description The latest 1,000 comments and changes, oldest first. */
+            activity: components["schemas"]["IssueActivity"][];
+            assignee: components["schemas"]["IssueAssignee"];
+            /** Format: int64 */
+            count: number;
+            culprit: string;
+            /** @description The last seen first. */
+            environments: string[];
+            fingerprints: string[];
+            first_release: string;
+            /** Format: date-time */
+            first_seen: string;
+            /** Format: int64 */
+            id: number;
+            last_release: string;
+            /** Format: date-time */
+            last_seen: string;
+            /** @description Of the latest event. */
+            level: string;
+            /** @description The search for its events among errors. */
+            q: string;
+            /** @description An event reopened it, and nobody has changed its status since. */
+            regressed: boolean;
+            /** @description If it is resolved in the next release, the one that was current then. Only a later one reopens it. */
+            resolved_in?: string;
+            service: string;
+            /** @enum {string} */
+            status: "unresolved" | "resolved" | "ignored";
+            title: string;
+            type: string;
+            /** @description Of the latest event. */
+            unhandled: boolean;
+            /**
+             * Format: int64
+             * @description Exact below 512, and an estimate from there.
+             */
+            users: number;
+            value: string;
+        };
+        IssueIDs: {
+            ids: number[];
+        };
+        IssuePage: {
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+            rows: components["schemas"]["Issue"][];
+        };
+        IssueTrend: {
+            counts: number[];
+            /** Format: int64 */
+            id: number;
+        };
+        IssueTrends: {
+            /**
+             * Format: date-time
+             * @description Where the first bucket starts.
+             */
+            from: string;
+            /** @description In the order of ids, without those that lead nowhere. */
+            rows: components["schemas"]["IssueTrend"][];
+            /** Format: int64 */
+            step_seconds: number;
+        };
+        IssueUpdate: {
+            /**
+             * Format: int64
+             * @description The id of one of the assignees, or 0 for nobody.
+             */
+            assignee?: number;
+            ids: number[];
+            /** @description With the status resolved: only an event of a later release reopens it. */
+            in_next_release?: boolean;
+            /** @enum {string} */
+            status?: "unresolved" | "resolved" | "ignored";
+        };
         Label: {
             category: string;
             kind: string;
@@ -1304,6 +1949,9 @@ export interface components {
         ListOfApiToken: {
             rows: components["schemas"]["ApiToken"][];
         };
+        ListOfAssignee: {
+            rows: components["schemas"]["Assignee"][];
+        };
         ListOfIngestKey: {
             rows: components["schemas"]["IngestKey"][];
         };
@@ -1312,6 +1960,9 @@ export interface components {
         };
         ListOfInvitation: {
             rows: components["schemas"]["Invitation"][];
+        };
+        ListOfIssue: {
+            rows: components["schemas"]["Issue"][];
         };
         ListOfMember: {
             rows: components["schemas"]["Member"][];
@@ -1327,6 +1978,9 @@ export interface components {
         };
         ListOfSavedSearch: {
             rows: components["schemas"]["SavedSearch"][];
+        };
+        ListOfSentryDSN: {
+            rows: components["schemas"]["SentryDSN"][];
         };
         ListOfTopicStatus: {
             rows: components["schemas"]["TopicStatus"][];
@@ -1416,6 +2070,10 @@ export interface components {
              */
             step: number;
         };
+        NamedValue: {
+            name: string;
+            value: string;
+        };
         Naming: {
             name: string;
         };
@@ -1444,6 +2102,13 @@ export interface components {
             /** Format: int64 */
             id: number;
             name: string;
+        };
+        PageErrorRow: {
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+            /** @description The id of each row, for as long as it is kept. */
+            row_ids: string[];
+            rows: components["schemas"]["ErrorRow"][];
         };
         PageLog: {
             /** @description Null on the last page. */
@@ -1664,6 +2329,11 @@ export interface components {
         ProjectRetention: {
             /**
              * Format: int64
+             * @description For the events of issues. From 1 to 36500.
+             */
+            errors_days?: number;
+            /**
+             * Format: int64
              * @description From 1 to 36500.
              */
             logs_days?: number;
@@ -1755,7 +2425,7 @@ export interface components {
             id: number;
             name: string;
             /** @enum {string} */
-            signal: "logs" | "spans";
+            signal: "logs" | "spans" | "errors" | "issues";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
             /** Format: date-time */
@@ -1767,7 +2437,7 @@ export interface components {
         SearchDraft: {
             name: string;
             /** @enum {string} */
-            signal: "logs" | "spans";
+            signal: "logs" | "spans" | "errors" | "issues";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
         };
@@ -1796,6 +2466,14 @@ export interface components {
             start_ns: number;
             /** @description It is the wait before the row's span began, not that span's work. */
             waiting?: boolean;
+        };
+        SentryDSN: {
+            /** @description What Sentry's SDKs are given. It is public, and can do nothing but send in their protocol. */
+            dsn: string;
+            /** Format: int64 */
+            id: number;
+            /** @description The service of events that name none. */
+            name: string;
         };
         Session: {
             can_create_organisation: boolean;
@@ -1970,6 +2648,12 @@ export interface components {
             trace_id?: string;
         } & {
             [key: string]: unknown;
+        };
+        SurroundingsErrorRow: {
+            more_after: boolean;
+            more_before: boolean;
+            row_ids: string[];
+            rows: components["schemas"]["ErrorRow"][];
         };
         SurroundingsLog: {
             more_after: boolean;
@@ -2781,6 +3465,468 @@ export interface operations {
             };
         };
     };
+    "list-dsns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfSentryDSN"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-dsn": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Naming"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SentryDSN"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "revoke-dsn": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageErrorRow"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors-around": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description One of a list's row_ids. */
+                row: string;
+                before?: number;
+                after?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SurroundingsErrorRow"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors-differences": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A search that the rows in focus match. */
+                focus?: string;
+                /** @description The start of the focus, as from. */
+                focus_from?: string;
+                /** @description The end of the focus, as to. */
+                focus_to?: string;
+                /** @description The most fields to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Differences"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors-export": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                format?: "csv" | "jsonl";
+                /** @description The fields of a CSV file, separated by commas. */
+                columns?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. If the export fails midway, the connection is broken off. */
+            200: {
+                headers: {
+                    /** @description More rows match than the limit. */
+                    "X-Plimsoll-Truncated"?: boolean;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                    "text/csv": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors-fields": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListFieldCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors-stats": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Fields to group by, separated by commas. */
+                by?: string;
+                /** @description Any of count, sum(x), avg(x), min(x), max(x), p95(x), distinct(x) and ratio(search). */
+                agg?: string;
+                /** @description The width of a bucket of time, such as 30s or 1h. */
+                step?: string;
+                /** @description The most groups to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors-tail": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-errors-values": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+                field: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListValueCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-error": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                event_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorEvent"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "find-id": {
         parameters: {
             query: {
@@ -2842,6 +3988,348 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListOfIntakeCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-issues": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description By default, all. */
+                status?: "unresolved" | "resolved" | "ignored";
+                service?: string;
+                environment?: string;
+                sort?: "-last_seen" | "-first_seen" | "-count" | "-users";
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuePage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "update-issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["IssueUpdate"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfIssue"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-issue-assignees": {
+        parameters: {
+            query?: {
+                /** @description Only those who can take this service's issues. */
+                service?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfAssignee"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "merge-issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["IssueIDs"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Issue"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-issue-trends": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Separated by commas. Without from, the trends are of one day. */
+                ids: number[] | null;
+                /** @description The width of a bucket, such as 1h. By default, one that gives up to about 30. */
+                step?: string;
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssueTrends"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-issue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssueDetail"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-issue-comment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["IssueComment"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssueActivity"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-issue-event": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+                /** @description An event's id, or latest or oldest. The search and the range choose among events for those two, and for newer and older. */
+                event_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorEvent"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-issue-tags": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description The most values of each field. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Distribution"];
                 };
             };
             /** @description A problem */
