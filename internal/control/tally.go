@@ -72,7 +72,7 @@ func NewTally(store *Store, metrics prometheus.Registerer) *Tally {
 		accepted:      counter("accepted_records_total", "Records acknowledged."),
 		acceptedBytes: counter("accepted_bytes_total", "Bytes of acknowledged requests, decompressed."),
 		refused:       counter("refused_records_total", "Records refused, by reason.", "reason"),
-		dropped:       counter("dropped_records_total", "Acknowledged records that a pipeline left out, by reason.", "reason"),
+		dropped:       counter("dropped_records_total", "Acknowledged records that were left out on purpose, by reason.", "reason"),
 		pending:       map[Subject]Amount{},
 	}
 }
@@ -95,7 +95,7 @@ func (t *Tally) Refused(project event.ProjectID, key KeyID, signal event.Signal,
 // droppedPrefix begins the stored reason of records that a pipeline left out.
 const droppedPrefix = "pipeline:"
 
-// Dropped counts accepted records that a pipeline left out.
+// Dropped counts acknowledged records that a pipeline or a protocol left out.
 func (t *Tally) Dropped(project event.ProjectID, key KeyID, signal event.Signal, reason string, records int) {
 	t.dropped.WithLabelValues(strconv.Itoa(int(project)), signal.String(), reason).Add(float64(records))
 	t.add(Subject{Project: project, Key: key, Signal: signal.String(), Reason: droppedPrefix + reason}, Amount{Records: int64(records)})

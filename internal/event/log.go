@@ -12,7 +12,9 @@ const (
 	Errors
 )
 
-func (s Signal) String() string { return [...]string{Logs: "logs", Spans: "spans", Errors: "errors"}[s] }
+func (s Signal) String() string {
+	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors"}[s]
+}
 
 // ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.
 type ProjectID uint32

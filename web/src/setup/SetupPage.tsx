@@ -111,7 +111,7 @@ function Intake() {
         </Loaded>
       </Section>
       {dropped.length > 0 && (
-        <Section title="What the pipeline left out" lead="These were accepted, and then not stored on purpose.">
+        <Section title="What was left out" lead="Dropped by the pipeline, or items of Sentry's that are not kept.">
           <Table
             label="Left out"
             rows={dropped}
