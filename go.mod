@@ -36,7 +36,11 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/andybalholm/brotli v1.3.0
+require (
+	github.com/andybalholm/brotli v1.3.0
+	github.com/hashicorp/golang-lru/v2 v2.0.7
+	github.com/tdewolff/parse/v2 v2.25.0
+)
 
 require (
 	github.com/coreos/go-oidc/v3 v3.22.0

@@ -132,6 +132,7 @@ func newTenant(p *harness.Project, name string) tenant {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
+	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, made: time.Now()}
 }
 
@@ -145,6 +146,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	theirs.findRow()
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
+		"/source-maps", "/source-maps/{id}",
 		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {
 		contains(t, "what the admin sees at P"+route, before["/api/v1/projects/{project}"+route], hidden)
 	}

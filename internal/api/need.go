@@ -58,7 +58,7 @@ func needOf(operation *huma.Operation) Need {
 func checkNeeds(operation *huma.Operation, caller control.Caller, grants control.Grants) error {
 	need := needOf(operation)
 	switch {
-	case !slices.ContainsFunc(grants, func(g control.Grant) bool { return need.lacking(g) == "" }):
+	case !slices.ContainsFunc(grants, need.MetBy):
 		return Forbidden(need.lacking(grants[0]))
 	case need == OwnAccount && caller.Via == control.ViaServiceToken:
 		return Forbidden("this needs a user, and a service token has none")
@@ -67,6 +67,9 @@ func checkNeeds(operation *huma.Operation, caller control.Caller, grants control
 	}
 	return nil
 }
+
+// MetBy reports whether a grant is enough, for routes that authenticate by themselves.
+func (n Need) MetBy(grant control.Grant) bool { return n.lacking(grant) == "" }
 
 // lacking says why a grant does not meet the need. It is empty if it does.
 func (n Need) lacking(grant control.Grant) string {

@@ -112,6 +112,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 		return s.serve(ctx, ports)
 	})
 	group.Go(func() error { return s.tally.Run(working) })
+	group.Go(func() error { s.maps.Run(working); return nil })
 	group.Go(func() error {
 		defer stopEngine()
 		defer s.storage.close()

@@ -32,6 +32,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/searches"
 	"github.com/plimsoll/plimsoll/internal/services"
+	"github.com/plimsoll/plimsoll/internal/sourcemaps"
 	"github.com/plimsoll/plimsoll/internal/spool"
 	"github.com/plimsoll/plimsoll/internal/traces"
 	"github.com/plimsoll/plimsoll/internal/traces/jaeger"
@@ -56,6 +57,7 @@ type server struct {
 
 	tally  *control.Tally
 	expiry *lifecycle.Expiry
+	maps   *sourcemaps.Maps
 	demo   *demo.Demo // nil without --demo
 
 	logs      *explore.Explorer[*logs.Log]
@@ -79,6 +81,7 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 		feed:    explore.NewFeed(),
 		tally:   control.NewTally(store, metrics),
 		expiry:  lifecycle.NewExpiry(storage.admin, store, data.ballast()),
+		maps:    sourcemaps.New(store),
 	}
 
 	gate := intake.NewGate(intake.Config{Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish, PipelineOf: piped.Of})
@@ -105,6 +108,7 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
 	searches.Register(s.api, store)
+	s.maps.Register(s.api)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
 	return s

@@ -153,6 +153,19 @@ type SavedSearch struct {
 	UpdatedAt int64
 }
 
+type SourceBundle struct {
+	ID          int64
+	ProjectID   int64
+	Checksum    string
+	ReleaseName string
+	Dist        string
+	Scripts     int64
+	Size        int64
+	Author      string
+	Turn        int64
+	UploadedAt  int64
+}
+
 type User struct {
 	ID           int64
 	Email        string
