@@ -133,7 +133,7 @@ func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
 
 func (s *server) wireIssues(spooled *spool.Spool, reads explore.Routes) {
 	catalog := attributes.NewCatalog(s.storage.writer, event.Errors, s.storage.engine == nil)
-	s.errorSink = issues.NewSink(s.storage.writer, catalog, s.store, nil)
+	s.errorSink = issues.NewSink(s.storage.writer, catalog, s.store, s.maps)
 	s.addLoader(spooled, event.Errors, s.errorSink)
 	s.issues = issues.Store{Explorer: &explore.Explorer[*issues.ErrorRow]{Signal: issues.Signal(catalog), Reader: s.storage.reader}, Issues: s.store}
 	s.issues.Register(reads)
