@@ -34,7 +34,7 @@ type Figure struct {
 func (f Figure) Finish(aggregate string) string { return fmt.Sprintf(f.finish, aggregate) }
 
 func figure(name, merge, sqlType, partial string) Figure {
-	column := Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType), Codec: "Delta, T64('bit'), " + small}
+	column := Column{Name: name, Type: fmt.Sprintf("SimpleAggregateFunction(%s, %s)", merge, sqlType), Codec: "T64, " + small}
 	return Figure{column, partial, merge, "%s"}
 }
 
@@ -100,6 +100,6 @@ func createSpanRollups() string {
 ) ENGINE = AggregatingMergeTree
 PARTITION BY (if(retention_class = %d, toStartOfMonth(minute), toDate(minute)), retention_class)
 ORDER BY (project, resolution, category, service, minute, environment, version, operation, peer)
-SETTINGS %s, index_granularity = 1024, merge_selector_base = 10,
+SETTINGS %s, index_granularity = 1024, index_granularity_bytes = 262144,
 	%s`, SpanRollups.Name, definitions(columns), LongLived, durableSettings, leanSettings)
 }
