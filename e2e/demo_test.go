@@ -154,3 +154,33 @@ func TestTheDemoGoesOnAfterARestartAndOnlyWhenAsked(t *testing.T) {
 	plain.ID = shop.ID
 	equal(t, "rows and keys without --demo", []int{plain.Count("from=" + stamp(stopped)), len(keys(plain.Project))}, []int{0, 0})
 }
+
+func TestTheDemosErrorsMakeIssues(t *testing.T) {
+	t.Parallel()
+	app := suite.Start(t, harness.Options{Args: []string{"--demo"}})
+	shop := demoOf(t, app)
+	var issues struct {
+		Rows []struct {
+			Service, Title, Culprit string
+			Count                   int
+		}
+	}
+	// Thirteen bugs that Sentry's SDKs report, and the exceptions of spans and lines.
+	const want = 19
+	harness.Wait(t, "the issues", func() bool {
+		shop.Get("/issues", "from=now-2d", "limit=100").Into(&issues)
+		return len(issues.Rows) >= want
+	})
+	if len(issues.Rows) != want {
+		t.Errorf("the issues are %+v", issues.Rows)
+	}
+	var failed struct {
+		Rows []struct {
+			TraceID string `json:"trace_id"`
+		}
+	}
+	shop.Get("/errors", "from=now-1h", "q=service:webshop CheckoutError").Into(&failed)
+	if len(failed.Rows) == 0 || shop.Count("from=now-1h", "q=service:checkout abandoned trace_id:"+failed.Rows[0].TraceID) != 1 {
+		t.Errorf("the browser's errors %v do not lead to the lines of a failed purchase", failed.Rows)
+	}
+}

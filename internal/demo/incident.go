@@ -105,9 +105,9 @@ func (s *span) getConnection(o order) bool {
 		return true
 	}
 	s.wait(timeoutMS + s.about(4))
-	const exception = "java.sql.SQLTransientConnectionException"
+	const exception = "org.springframework.jdbc.CannotGetJdbcConnectionException"
 	stack := fmt.Sprintf(poolStack, pool.ms())
-	pool.raise(exception, "HikariPool-1 - Connection is not available, request timed out", stack[1:])
+	pool.raise(exception, "Failed to obtain JDBC Connection", stack[1:])
 	s.failure = "no database connection"
 	s.error("Could not record the charge for order "+o.id+stack, "order.id", o.id, "amount", o.amount, "duration_ms", s.ms(), "exception.type", exception)
 	return false

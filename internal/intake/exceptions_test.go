@@ -122,6 +122,14 @@ func TestAnExceptionBecomesAnError(t *testing.T) {
 	}
 }
 
+func TestAStackMayBeInTheMessage(t *testing.T) {
+	h := receiver(t)
+	h.Post("/ingest/logs", fmt.Appendf(nil, `{"level":"error","msg":%q,"exception":{"type":"KeyError"}}`, "Could not pay\n"+outerStack))
+	if all := h.Errors(); len(all) != 1 || all[0].Exceptions[0].Value != "'visa'" || len(all[0].Exceptions[0].Frames) != 2 {
+		t.Errorf("the errors are %+v", all)
+	}
+}
+
 func TestEachOccurrenceCountsOnce(t *testing.T) {
 	root, middle, leaf := spanOf(1, 0, 0, 90).in(outerStack), spanOf(2, 1, 10, 80), spanOf(3, 2, 20, 30)
 	retry := spanOf(4, 2, 40, 50)

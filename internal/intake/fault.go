@@ -15,7 +15,7 @@ import (
 // faultOf always gives at least one exception. It believes the stack's own words where it has them, since
 // the attributes differ between spans and logs: Python's logs have a first argument, and Node's spans a code.
 func faultOf(r *report, stack string, resource event.Object) event.Fault {
-	platform, chain := stacktrace.Parse(stack)
+	platform, chain := stacktrace.Parse(cmp.Or(stack, string(r.body))) // many loggers write the stack into the message
 	if chain == nil {
 		platform, chain = platformOf(string(event.Unquote(resource.Get("telemetry.sdk.language")))), []event.Exception{{}}
 	}

@@ -27,6 +27,9 @@ func parseDotnet(lines []string) (string, []event.Exception) {
 		if title < 0 {
 			return
 		}
+		if title == 0 && !strings.HasPrefix(lines[0], "Unhandled exception. ") {
+			title = end - len(withoutLogLine(lines[:end]))
+		}
 		for text := range strings.SplitSeq(strings.TrimPrefix(join(lines[title:end]), "---> "), " ---> ") {
 			open.start(dotnetHeading(text))
 		}

@@ -14,6 +14,9 @@ func parseJava(lines []string) (string, []event.Exception) {
 	title := 0       // where the heading that is being read starts, or -1
 	suppressed := -1 // the indent of the suppressed exception that is being skipped
 	finishHeading := func(end int) {
+		if title == 0 && !strings.HasPrefix(lines[0], "Exception in thread ") {
+			title = end - len(withoutLogLine(lines[:end]))
+		}
 		if title >= 0 {
 			c.start(javaHeading(lines[title:end]))
 			title = -1

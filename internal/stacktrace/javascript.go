@@ -17,7 +17,7 @@ func parseJavaScript(lines []string) (string, []event.Exception) {
 			continue
 		}
 		if len(c) == 0 {
-			c.start(scriptHeading(withoutExcerpt(lines[:i])))
+			c.start(scriptHeading(withoutLogLine(withoutExcerpt(lines[:i]))))
 		} else if cause := causeIn(lines[text:i]); cause != nil {
 			c.start(scriptHeading(cause))
 		}

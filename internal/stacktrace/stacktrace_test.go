@@ -65,6 +65,7 @@ func cases(parses func(text, want string)) {
 	parses("E\n\tat app//a.B.c(Unknown Source)\n\tat loader/m@1.2/a.B$$Lambda$7/0x0800.run(Native Method)\n\tat a.b.c(SourceFile:4)", "java E:  <a.b/c@SourceFile:4 a.B$$Lambda$7/run@ a.B/c@>")
 	parses("a.E: x\n\tat a.B.c(B.java:1)\n\t... 99 more\nCaused by: a.F: cut he", "java a/F: cut he <> => a/E: x <a.B/c@B.java:1>")
 	parses("a.E: x\n\tat a.T.adds an item(T.kt:7)\n\tat a.B.c(B.ja", "java a/E: x <a.T/adds an item@T.kt:7>")
+	parses("ERROR: no order 7\na.IOException: x\nb.OtherException: y\n\tat a.B.c(B.java:1)", "java a/IOException: x\nb.OtherException: y <a.B/c@B.java:1>")
 	parses("Exception: x\n\tat App.Cart.add(Cart.php:3)\n\tat {main}(index.php:9)", "php Exception: x <{main}@index.php:9 App.Cart/add@Cart.php:3>")
 
 	parses("Error: x\n    at f (https://s.example/a.js?v=1:1:2)\n    at https://s.example:8443/a.js:3:4", "javascript Error: x <@https://s.example:8443/a.js:3:4 f@https://s.example/a.js?v=1:1:2>")
@@ -72,6 +73,7 @@ func cases(parses func(text, want string)) {
 	parses("Error: x\n    at f (/a.js:1:2)\nfor call at\n    at g (/a.js:3:4)", "node Error: x <g@/a.js:3:4 f@/a.js:1:2>")
 	parses("Error: x\n    at f (/a.js:1:2)\nCaused by: TypeError: y\n    at g (/a.js:3:4)", "node TypeError: y <g@/a.js:3:4> => Error: x <f@/a.js:1:2>")
 	parses("Error: x\n    at f (/a.js:1:2) {\n  code: 'E',\n  [cause]: Error: y\n      at g (node:net:3:4)\n}", "node Error: y <g@node:net:3:4> => Error: x <f@/a.js:1:2>")
+	parses("no order\nTypeError: x\n    at f (/a.js:1:2)", "node TypeError: x <f@/a.js:1:2>")
 	parses("f/<@https://s.example/@a/b.js:1:2\nasync*g@https://s.example/a.js:3:4\n@https://s.example/a.js line 5 > eval:1:1", "javascript :  <@https://s.example/a.js:5 g@https://s.example/a.js:3:4 f/<@https://s.example/@a/b.js:1:2>")
 	parses("TypeError: x\nmap@[native code]\nhttps://s.example/a.js:1:2\nglobal code@https://s.example/a.js:3:4", "javascript TypeError: x <global code@https://s.example/a.js:3:4 @https://s.example/a.js:1:2 map@[native code]>")
 
@@ -81,6 +83,7 @@ func cases(parses func(text, want string)) {
 	parses("   at A.B.<Pay>d__4.MoveNext() in /s/B.cs:line 3\n--- End of stack trace from previous location ---\n   at A.B.Run[T](List`1 l)", "csharp :  <A.B/Run[T]@ A.B.<Pay>d__4/MoveNext@/s/B.cs:3>")
 	parses("System.AggregateException: two\n ---> A.F: y\n   at A.B.F()\n   --- End of inner exception stack trace ---\n   at A.B.Wait()\n ---> (Inner Exception #1) A.G: z\n   at A.B.G()<---\n",
 		"csharp A.F: y <A.B/F@> => A.G: z <A.B/G@> => System.AggregateException: two <A.B/Wait@>")
+	parses("fail: no order\n      System.IOException: x\n         at A.B.C()", "csharp System.IOException: x <A.B/C@>")
 	parses("A.E: x\n  at A.B.C (System.String s) [0x00001] in /s/B.cs:12 \n  at A.B.D () [0x00000] in <9f0>:0 ", "csharp A.E: x <A.B/D@ A.B/C@/s/B.cs:12>")
 	parses("A.E: x\n ---> A.F: y\n   at A.B.In()\n   at A.B.Cu", "csharp A.F: y <A.B/In@> => A.E: x <>")
 

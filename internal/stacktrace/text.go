@@ -59,6 +59,17 @@ func heading(text string) event.Exception {
 	return event.Exception{Type: name, Value: trim(text[end:])}
 }
 
+// withoutLogLine drops what a logger wrote above the heading of an exception.
+func withoutLogLine(lines []string) []string {
+	for i, line := range lines {
+		name, _, _ := strings.Cut(trim(line), ":")
+		if isTypeName(name) && (strings.HasSuffix(name, "Exception") || strings.HasSuffix(name, "Error") || i == 0 && strings.Contains(name, ".")) {
+			return lines[i:]
+		}
+	}
+	return lines
+}
+
 func isTypeName(name string) bool {
 	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsAny(name, " :/\"'(){}=")
 }
