@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/plimsoll/plimsoll/internal/query"
-	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // Real rows have a few dozen fields. Only ids that are used as names make more.
@@ -35,8 +34,8 @@ type CommonValue struct {
 	Q     string `json:"q" doc:"The term that searches for it."`
 }
 
-// Distribution returns up to limit values of each field of a selection, apart from some of the table's own.
-func (e *Explorer[Row]) Distribution(ctx context.Context, selection Selection, limit int, except ...schema.Column) (Distribution, error) {
+// Distribution returns up to limit values of each field of a selection, apart from some.
+func (e *Explorer[Row]) Distribution(ctx context.Context, selection Selection, limit int, except ...string) (Distribution, error) {
 	total, err := e.count(ctx, selection)
 	if err != nil {
 		return Distribution{}, err
@@ -50,7 +49,7 @@ func (e *Explorer[Row]) Distribution(ctx context.Context, selection Selection, l
 	}
 	fields := []FieldValues{}
 	for name, field := range newCensus(e.Table.Fields, [2]sample{inFocus: drawn}).fields {
-		if len(field.values) == 0 || name == "" || name == query.MessageField || slices.ContainsFunc(except, func(c schema.Column) bool { return c.Field() == name }) {
+		if len(field.values) == 0 || name == "" || name == query.MessageField || slices.Contains(except, name) {
 			continue
 		}
 		var values []CommonValue

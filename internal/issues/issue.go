@@ -186,6 +186,7 @@ func (s Store) tags(ctx context.Context, selection explore.Selection, in tagsInp
 	if err != nil {
 		return explore.Distribution{}, err
 	}
-	return s.Distribution(ctx, found.events(selection), in.Limit,
-		schema.Service, schema.EventID, schema.Fingerprint, schema.Title, schema.Culprit, schema.TraceID, schema.SpanID)
+	// These are the same in every event, or in no two, or repeat one of its own fields.
+	return s.Distribution(ctx, found.events(selection), in.Limit, "service", "fingerprint", "title", "culprit", "event_id", "trace_id", "span_id",
+		"service.name", "service.version", "deployment.environment", "deployment.environment.name", "user.id")
 }
