@@ -78,13 +78,16 @@ type tenant struct {
 func (n tenant) request(t *testing.T, o operation, project int, secret string) harness.Request {
 	list, _, hasID := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(o.path, "/api/v1"), "/projects/{project}"), "/{id}")
 	id, known := n.ids[list]
-	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1)).Replace(o.path)
+	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1), "{event_id}", traceID(1)).Replace(o.path)
 	if hasID && !known || strings.Contains(path, "{") {
 		t.Fatalf("%s has a parameter that this test has no id for", o.path)
 	}
 	parameters := url.Values{"field": {"note"}, "by": {"service,note"}, "focus": {"note:" + hidden}, "row": {n.row}}
-	if strings.Contains(path, "/services") { // whose replies would otherwise follow the clock
+	if strings.Contains(path, "/services") || strings.HasSuffix(path, "/trends") { // whose replies would otherwise follow the clock
 		parameters["from"], parameters["to"] = []string{stamp(n.made.Add(-time.Hour))}, []string{stamp(n.made.Add(-time.Minute))}
+	}
+	if strings.HasSuffix(path, "/trends") {
+		parameters.Set("ids", fmt.Sprint(n.ids["/issues"]))
 	}
 	if strings.HasSuffix(path, "/find") {
 		parameters.Set("id", "1") // the value of a hidden key
@@ -92,19 +95,20 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 	return harness.Request{Method: o.method, Path: path + "?" + parameters.Encode(), Secret: secret, Body: o.body}
 }
 
-// hide sends a hidden line and a hidden span.
+// hide sends a hidden line, span and error.
 func (n tenant) hide() {
 	n.Send(hiddenLine)
 	n.SendSpans(spansOf(hidden, serverSpan(1, 1, n.made.Add(-5*time.Minute), time.Second, fields{"name": hidden, "attributes": keyValues(fields{"note": hidden})})))
+	raise(n.Project, hidden, fields{"event_id": traceID(1), "timestamp": stamp(n.made.Add(-5 * time.Minute)), "tags": fields{"service": hidden, "note": hidden}})
 }
 
-// findRow notes the id of a hidden row, once it has been loaded.
+// findRow notes the ids of a hidden row and issue, once they have been loaded.
 func (n *tenant) findRow() {
 	var page struct {
 		IDs []string `json:"row_ids"`
 	}
 	n.Get("/logs", "q=service:"+hidden).Into(&page)
-	n.row = page.IDs[0]
+	n.row, n.ids["/issues"] = page.IDs[0], issueRows(n.Project)[0].ID
 }
 
 // reads returns what each of the project's own routes shows to a token.
@@ -121,7 +125,9 @@ func (n tenant) reads(t *testing.T, token string) map[string]string {
 func unchanged(t *testing.T, after, before map[string]string) {
 	t.Helper()
 	for path := range before {
-		equal(t, "what they see afterwards at "+path, after[path], before[path])
+		if !strings.HasSuffix(path, "/assignees") { // the members of the organisation, which other tests add to
+			equal(t, "what they see afterwards at "+path, after[path], before[path])
+		}
 	}
 }
 
@@ -147,6 +153,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
 		"/source-maps", "/source-maps/{id}",
+		"/errors", "/errors/stats", "/errors/values", "/errors/export", "/errors/{event_id}", "/issues", "/issues/{id}", "/issues/{id}/tags", "/issues/{id}/events/{event_id}",
 		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {
 		contains(t, "what the admin sees at P"+route, before["/api/v1/projects/{project}"+route], hidden)
 	}
@@ -231,6 +238,7 @@ func seesOnlyCart(t *testing.T, p tenant, viewer *harness.Project) {
 		values, _ := suggestions(viewer, "/logs/values", "field="+field)
 		equal(t, "values of "+field, values, map[string]int{want: 1})
 	}
+	contains(t, "the trend of a hidden issue", viewer.Get("/issues/trends", fmt.Sprint("ids=", p.ids["/issues"])).OK().Body, `"rows":[]`)
 	names, _ := suggestions(viewer, "/logs/fields")
 	equal(t, "rows with a note, and with a message", []int{names["note"], names["message"]}, []int{1, 1})
 	viewer.Get("/intake").Problem(http.StatusForbidden, "forbidden")

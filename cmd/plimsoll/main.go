@@ -19,9 +19,9 @@ import (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
-	Search  searchCommand  `cmd:"" help:"Print the logs or spans that match a search."`
-	Stats   statsCommand   `cmd:"" help:"Count and aggregate the logs or spans that match a search."`
-	Tail    tailCommand    `cmd:"" help:"Print matching logs or spans as they arrive."`
+	Search  searchCommand  `cmd:"" help:"Print the logs, spans or errors that match a search."`
+	Stats   statsCommand   `cmd:"" help:"Count and aggregate the logs, spans or errors that match a search."`
+	Tail    tailCommand    `cmd:"" help:"Print matching logs, spans or errors as they arrive."`
 	Import  importCommand  `cmd:"" help:"Send log files to the server."`
 	Replay  replayCommand  `cmd:"" help:"Read a window of a Kafka topic again, and replace its rows."`
 	Compare compareCommand `cmd:"" help:"Compare the counts of each service in each hour with those in Elasticsearch or OpenSearch."`

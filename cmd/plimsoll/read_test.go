@@ -43,6 +43,13 @@ func TestASpanIsPrintedWithItsDuration(t *testing.T) {
 	s.expect(outcome{0, "2027-01-02T03:04:05.000Z ERROR cart GET /a 12.346ms trace_id=ab\n", ""}, "search", "--signal", "spans")
 }
 
+func TestAnErrorIsPrintedWithItsTitle(t *testing.T) {
+	s := newSession(t, func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, 200, `{"rows":[{"time":"2027-01-02T03:04:05Z","service":"cart","level":"fatal","title":"KeyError: sku"}]}`)
+	})
+	s.expect(outcome{0, "2027-01-02T03:04:05.000Z FATAL cart KeyError: sku\n", ""}, "search", "--signal", "errors")
+}
+
 func TestSearchFollowsCursors(t *testing.T) {
 	const total = 25_000
 	var busy atomic.Bool

@@ -14,7 +14,7 @@ import (
 
 const timeLayout = "2006-01-02T15:04:05.000Z"
 
-// printRow writes a log or a span as the server sent it, or for people.
+// printRow writes a log, a span or an error as the server sent it, or for people.
 func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 	if asJSON {
 		return c.printJSON(encoded)
@@ -25,8 +25,8 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 		TraceID                 string `json:"trace_id"`
 		Attributes              map[string]json.RawMessage
 
-		Name, Status string
-		Duration     *time.Duration `json:"duration_ns"`
+		Name, Status, Title string
+		Duration            *time.Duration `json:"duration_ns"`
 	}
 	if err := json.Unmarshal(encoded, &row); err != nil {
 		return fmt.Errorf("the server sent an unreadable row: %w", err)
@@ -39,7 +39,7 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 		c.paint(dim, row.Time.UTC().Format(timeLayout)),
 		c.paint(levelColour(row.Level), fmt.Sprintf("%-5s", printable(strings.ToUpper(cmp.Or(row.Level, "-"))))),
 		c.paint(cyan, printable(cmp.Or(row.Service, "-"))),
-		c.message(row.Message),
+		c.message(cmp.Or(row.Message, row.Title)),
 	}
 	for _, name := range slices.Sorted(maps.Keys(row.Attributes)) {
 		parts = append(parts, c.paint(dim, printable(name)+"=")+showValue(row.Attributes[name]))

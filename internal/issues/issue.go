@@ -84,20 +84,23 @@ func (t team) mayTake(user control.User, service string) bool {
 
 // holding matches the issues that show as assigned to any of some members.
 func (t team) holding(is func(control.User) bool) control.IssueFilter {
-	var (
-		unrestricted []control.UserID
-		filters      []control.IssueFilter
-	)
+	// Many people have the same services, so the filter grows only with the number of teams. A name has no line break.
+	byServices := map[string][]control.UserID{}
 	for _, user := range t.members {
-		switch services := t.servicesOf(user); {
-		case !is(user):
-		case services == nil:
-			unrestricted = append(unrestricted, user.ID)
-		default:
-			filters = append(filters, control.AllOf(control.AssignedTo(user.ID), control.InServices(services...)))
+		if is(user) {
+			services := strings.Join(t.servicesOf(user), "\n")
+			byServices[services] = append(byServices[services], user.ID)
 		}
 	}
-	return control.AnyOf(append(filters, control.AssignedTo(unrestricted...))...)
+	var filters []control.IssueFilter
+	for services, users := range byServices {
+		filter := control.AssignedTo(users...)
+		if services != "" {
+			filter = control.AllOf(filter, control.InServices(strings.Split(services, "\n")...))
+		}
+		filters = append(filters, filter)
+	}
+	return control.AnyOf(filters...)
 }
 
 // servicesOf returns those whose issues a member may take, or nil for all.

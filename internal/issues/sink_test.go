@@ -2,6 +2,7 @@ package issues_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,8 +12,10 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/grouping"
 	"github.com/plimsoll/plimsoll/internal/issues"
+	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
@@ -137,6 +140,30 @@ func TestNewRulesSplitNoIssue(t *testing.T) {
 	})
 	must(sink.Load(t.Context(), s.next(frameOf(1, thrown(now, 2, "A"), thrown(now, 3, "B"), thrown(now.Add(1), 4, "C")))))
 	s.wantIssues(1, "A=2 B=2")
+}
+
+func TestTheTailShowsARowAsItWillBeStored(t *testing.T) {
+	s, e := newStore(t), thrown(time.Now(), 1, "KeyError")
+	e.TraceID, e.SpanID, e.Release, e.User, e.Transaction = [16]byte{1}, [8]byte{2}, []byte("1.0"), []byte("7"), "GET /cart"
+	e.Attributes = []event.Attribute{{Key: []byte("plan"), Value: event.StringValue([]byte("free"))}}
+	frame := frameOf(1, e)
+	s.load(frame)
+	explorer := explore.Explorer[*issues.ErrorRow]{Signal: issues.Signal(s.catalog), Reader: s.Reader}
+	for text, matches := range map[string]bool{
+		"keyerror cart level:error user:7 release:1.0 plan:free fingerprint:* span_id:0200000000000000": true, "key": false, "culprit:cart": false,
+	} {
+		search, live := must(query.Parse(text)), []*issues.ErrorRow{}
+		err := explorer.FrameRows(frame.Payload, func(row *issues.ErrorRow) bool {
+			if query.Match(search, row) {
+				live = append(live, row)
+			}
+			return true
+		})
+		stored := must(explorer.Rows(t.Context(), explore.Selection{Scope: query.NewScope(1, nil, time.Hour, time.Now()), Search: search}, explore.PageRequest{Limit: 9})).Rows
+		if got, want := string(must(json.Marshal(live))), string(must(json.Marshal(stored))); err != nil || got != want || (len(live) == 1) != matches {
+			t.Errorf("%s: the tail has %s, and the table %s (%v)", text, got, want, err)
+		}
+	}
 }
 
 func TestAGranuleOfLargeEventsStaysSmallThroughAMerge(t *testing.T) {
