@@ -206,6 +206,8 @@ var textCases = []string{
 	`invoice #0123#012«` + visa + `»#011«` + awsKey + `»#012«` + jwt + `»#012ok`,
 	`a#012pass=«hunter2»#012token:#011«abc123»#012password: «correct horse»#012b`,
 	`#033[36mpassword#033[0m=«hunter2» a#033[1m«` + awsKey + "»\x1b[0m#012#033[2J#01",
+	`password=«abc#0123»`, `user=bob password=«abc#0119x» ok`, `login failed, password: «Abc#0157»`, `paid#012«` + visa + `»`,
+	`password=«hunter2»#012token: «abc123»`,
 	`password=«a#033b» token:#033[0m «abc123»`,
 	`password="«a#012b»" token=«#0123abc» db` + urlOpening + `bob:«pass#0123»@host`,
 	`invoice #0123#012paid#012password = $1#012#011AND token = ?#012failed to get token: EOF#012at a`,

@@ -36,6 +36,11 @@ func indexOctal(text []byte) int {
 	}
 }
 
+// isLoneNumber reports whether the escape that text begins with is its last, and runs on into a digit, as #0123 does.
+func isLoneNumber(text []byte) bool {
+	return digits[byteAt(text, octalLength)] && indexOctal(text[1:]) < 0
+}
+
 // appendDecoded is appendUncoloured for a text with escapes.
 func appendDecoded(dst, text []byte) []byte {
 	for i := 0; ; {
@@ -61,7 +66,7 @@ var undecodedBytes = setWithout("#\x1b")
 // wasJudgedDecoded reports whether the decoded text had a value in the place of this bare one, which is not
 // empty. It had none if the value only begins like a line break, as in password=#0123abc.
 func (m *masker) wasJudgedDecoded(value []byte) bool {
-	if m.coloured.octal || indexOctal(value) < 0 {
+	if first := indexOctal(value); m.coloured.octal || first < 0 || isLoneNumber(value[first:]) {
 		return false
 	}
 	c, found := octalAt(value, 0)

@@ -67,13 +67,17 @@ type masker struct {
 
 // maskFrom completes the pass in which s has just reported hits.
 func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte) (masked []byte, changed bool) {
-	if indexOctal(text) >= 0 {
-		if masked, changed = maskOnce(s, hits, text, scratch, true); changed {
-			return masked, true
-		}
+	first := indexOctal(text)
+	if first < 0 {
+		return maskOnce(s, hits, text, scratch, false)
 	}
-	// What looks like an escape may be part of a secret, as in user:pass#0123@host.
-	return maskOnce(s, hits, text, scratch, false)
+	// What looks like an escape may be part of a secret, as in user:pass#0123@host, so the text is read both
+	// ways, the likelier first.
+	decoded := !isLoneNumber(text[first:])
+	if masked, changed = maskOnce(s, hits, text, scratch, decoded); changed {
+		return masked, true
+	}
+	return maskOnce(s, hits, text, scratch, !decoded)
 }
 
 // maskOnce reads text with rsyslog's escapes decoded if octal, or else as it is spelled.
