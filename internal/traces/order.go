@@ -28,6 +28,8 @@ type order struct {
 	spans []identity // of each position
 	// adrift is the positions of the spans that have their arrival for a time.
 	adrift []int32
+	// parted says that a change of retention has put a project's spans in two classes, which are sorted apart.
+	parted bool
 
 	arrived []arrival
 	keys    []uint64 // the start of a trace id, and in the lowest bits an index into arrived
@@ -40,8 +42,15 @@ type arrival struct {
 }
 
 func (o *order) arrange(batch *load.Batch, spooled spool.Batch) (unreadable []spool.Rejection) {
-	o.spans, o.adrift = o.spans[:0], nil
-	return batch.Parse(spooled, load.Order{Bucket: time.Minute, Sort: o.sort})
+	o.spans, o.adrift, o.parted = o.spans[:0], nil, false
+	unreadable = batch.Parse(spooled, load.Order{Bucket: time.Minute, Sort: o.sort})
+	classes := map[event.ProjectID]uint16{}
+	for i := range batch.Frames {
+		f := &batch.Frames[i]
+		class, known := classes[f.Project]
+		o.parted, classes[f.Project] = o.parted || known && class != f.Class, f.Class
+	}
+	return unreadable
 }
 
 // sort reads the rows while they are in order of arrival, which is that of their memory.

@@ -31,24 +31,35 @@ func newRepeats() *repeats {
 	}
 }
 
-// resendMinutes is how far back a span is looked for whose time is its arrival. Senders give up sooner.
-const resendMinutes = 15
+const (
+	// resendMinutes is how far back a span is looked for whose time is its arrival. Senders give up sooner.
+	resendMinutes = 15
+	// maxAsked bounds the memory of one look-up. An ordinary batch needs no second.
+	maxAsked = 400_000
+)
 
 // leaveOut returns the position of the first copy of each span that no other batch has stored.
 func (r *repeats) leaveOut(ctx context.Context, writer Writer, batch uint64, o *order) ([]int32, error) {
-	positions := firstCopies(o.spans)
-	r.block.Reset()
-	for _, position := range positions {
-		r.ask(o.spans[position])
-	}
-	for _, position := range o.adrift {
-		for earlier := range o.spans[position].earlier {
-			r.ask(earlier)
+	positions, stored := firstCopies(o.spans, o.parted), map[identity]bool{}
+	for some := range slices.Chunk(positions, maxAsked) {
+		r.block.Reset()
+		for _, position := range some {
+			r.ask(o.spans[position])
+		}
+		if err := r.lookUp(ctx, writer, batch, stored); err != nil {
+			return nil, err
 		}
 	}
-	stored, err := r.stored(ctx, writer, batch)
-	if err != nil {
-		return nil, err
+	for some := range slices.Chunk(o.adrift, maxAsked/resendMinutes) {
+		r.block.Reset()
+		for _, position := range some {
+			for earlier := range o.spans[position].earlier {
+				r.ask(earlier)
+			}
+		}
+		if err := r.lookUp(ctx, writer, batch, stored); err != nil {
+			return nil, err
+		}
 	}
 	adrift := map[identity]bool{}
 	for _, position := range o.adrift {
@@ -74,15 +85,16 @@ func (a identity) earlier(yield func(identity) bool) {
 }
 
 // firstCopies compares the few spans that most traces have with one another, which is quicker than a map.
-func firstCopies(spans []identity) []int32 {
+// If parted, copies may lie anywhere.
+func firstCopies(spans []identity, parted bool) []int32 {
 	const few = 32
 	positions := make([]int32, 0, len(spans))
 	for start, end := 0, 0; start < len(spans); start = end {
-		for end < len(spans) && spans[end].sharesRun(&spans[start]) {
+		for end < len(spans) && (parted || spans[end].sharesRun(&spans[start])) {
 			end++
 		}
 		var seen map[identity]bool
-		if end-start > few {
+		if parted || end-start > few {
 			seen = make(map[identity]bool, end-start)
 		}
 		for i := start; i < end; i++ {
@@ -110,18 +122,16 @@ func (r *repeats) ask(span identity) {
 	r.spanID.Set(row, binary.LittleEndian.Uint64(span.SpanID[:]))
 }
 
-// stored returns those of the spans asked for that other batches hold, and possibly a few more.
-func (r *repeats) stored(ctx context.Context, writer Writer, batch uint64) (map[identity]bool, error) {
+// lookUp adds to stored those of the spans asked for that other batches hold, and possibly a few more.
+func (r *repeats) lookUp(ctx context.Context, writer Writer, batch uint64, stored map[identity]bool) error {
 	s := clickhouse.Statement{With: r.block}
 	s.SQL = fmt.Sprintf(`SELECT project, minute, trace_id, span_id, kind FROM %s
 PREWHERE reinterpretAsUInt64(span_ids) IN (SELECT id FROM arrived)
 WHERE batch != %s AND (project, minute, trace_id) IN (SELECT project, minute, trace_id FROM arrived)`, schema.Spans.Name, s.Parameters.Uint(batch))
-	stored := map[identity]bool{}
-	err := writer.Run(ctx, schema.Spans, batch, s, func(row clickhouse.Row) error {
+	return writer.Run(ctx, schema.Spans, batch, s, func(row clickhouse.Row) error {
 		span := event.SpanIdentity{TraceID: [16]byte(row.Text(2)), SpanID: [8]byte(row.Text(3))}
 		span.Kind = event.Named(row.Text(4), event.ConsumerSpan)
 		stored[identity{span, event.ProjectID(row.Int(0)), uint32(row.Int(1))}] = true
 		return nil
 	})
-	return stored, err
 }

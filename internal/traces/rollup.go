@@ -28,11 +28,10 @@ func rollUp(batch *load.Batch) (s clickhouse.Statement) {
 
 	missing := "project != 0 OR seconds = 60" // start-up probes are not worth keeping
 	if batch.Resumed {
-		firstDay := time.Unix(0, batch.Rows[0].Time).Truncate(24 * time.Hour)
 		// Without materialize, the members of loaded would each need a grant of their own.
 		missing = fmt.Sprintf(`(%s) AND (project, class, seconds, start, %s) NOT IN (
-	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s AND materialize(loaded)[%s] >= %s)`,
-			missing, keys, schema.SpanRollups.Name, p.Second(firstDay.Unix()), epoch, sequence)
+	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE %s AND materialize(loaded)[%s] >= %s)`,
+			missing, keys, schema.SpanRollups.Name, touched(p, batch, schema.Resolutions[:]...), epoch, sequence)
 	}
 	// A site is hashed once in its dictionary, whereas its text would be copied for each row.
 	s.SQL = fmt.Sprintf(`INSERT INTO %[1]s (project, retention_class, resolution, minute, %[2]s, loaded, %[3]s)
@@ -43,15 +42,18 @@ FROM (
 	FROM %[9]s PREWHERE batch = %[10]s WHERE %[11]s GROUP BY project, retention_class, minute, service, environment, version, sipHash128(site)
 ) ARRAY JOIN CAST([%[12]s] AS Array(UInt32)) AS seconds WHERE %[13]s GROUP BY project, class, seconds, start, %[2]s`,
 		schema.SpanRollups.Name, keys, strings.Join(names, ", "), schema.LongLived, epoch, sequence, strings.Join(merged, ", "),
-		strings.Join(ofSpans, ", "), schema.Spans.Name, p.Uint(batch.ID), touched(p, batch), strings.Join(resolutions, ", "), missing)
+		strings.Join(ofSpans, ", "), schema.Spans.Name, p.Uint(batch.ID), touched(p, batch, time.Minute), strings.Join(resolutions, ", "), missing)
 	return s
 }
 
-// touched returns a condition on the sort key that holds for all of a batch's rows, and for few others.
-func touched(parameters *clickhouse.Parameters, batch *load.Batch) string {
+// touched returns a condition on the sort key that holds for all of a batch's rows at some resolutions, and for few others.
+func touched(parameters *clickhouse.Parameters, batch *load.Batch, resolutions ...time.Duration) string {
 	var projects, minutes []int64
 	for _, bucket := range batch.Buckets() {
-		projects, minutes = append(projects, int64(bucket.Project)), append(minutes, bucket.Start.Unix())
+		projects = append(projects, int64(bucket.Project))
+		for _, resolution := range resolutions {
+			minutes = append(minutes, bucket.Start.Truncate(resolution).Unix())
+		}
 	}
 	slices.Sort(projects)
 	slices.Sort(minutes)

@@ -90,6 +90,42 @@ func TestWhatCountsAsTheSameSpan(t *testing.T) {
 	s.wantSpans("3", "3")
 }
 
+func TestACopyIsLeftOutAcrossAChangeOfRetention(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	s.load(frameOf(1, spanAt(now, 1, 1), spanAt(now, 2, 1)), frameKept(90, 1, spanAt(now, 1, 1), spanAt(now, 3, 1)))
+	s.wantSpans("1", "3")
+}
+
+// measuring notes the largest table that is sent along with a statement.
+type measuring struct {
+	traces.Writer
+	most int
+}
+
+func (m *measuring) Run(ctx context.Context, table *schema.Table, batch uint64, s clickhouse.Statement, visit func(clickhouse.Row) error) error {
+	if s.With != nil {
+		m.most = max(m.most, s.With.Rows)
+	}
+	return m.Writer.Run(ctx, table, batch, s, visit)
+}
+
+func TestABacklogFromAWrongClockIsLookedUpInPieces(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	writer := &measuring{Writer: s.Writer}
+	for _, arrival := range []time.Time{now.Add(-5 * time.Minute), now} {
+		spans := make([]event.Span, 40_000)
+		for i := range spans {
+			spans[i] = spanAt(arrival, uint64(i+1), 1)
+			spans[i].AtArrival = true
+		}
+		must(traces.NewSink(writer, s.Catalog).Load(t.Context(), s.next(frameOf(1, spans...))))
+	}
+	s.wantSpans("1", "40000")
+	if writer.most > 500_000 {
+		t.Errorf("%d spans were asked for at once", writer.most)
+	}
+}
+
 func TestRefusedSpansAreSetAsideAndNotCounted(t *testing.T) {
 	s, now := newStore(t), time.Now()
 	s.Exec(t, "ALTER TABLE span_events ADD CONSTRAINT short CHECK duration != 2000000")
@@ -127,5 +163,22 @@ func TestATraceIsFoundWithoutAScan(t *testing.T) {
 	found := 0
 	if err := s.Server.Reader.Read(t.Context(), wholeScope(1).Lock(), statement, func(clickhouse.Row) error { found++; return nil }); err != nil || found != 10 {
 		t.Error(found, err)
+	}
+}
+
+func TestATraceThatNeverEndsIsCutInLittleMemory(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	spans := make([]event.Span, traces.MaxSpans)
+	for round := range 8 {
+		for i := range spans {
+			id := round*len(spans) + i + 1
+			spans[i] = spanAt(now.Add(-time.Duration(id)*time.Millisecond), 1, uint64(id))
+		}
+		s.load(frameOf(1, spans...))
+	}
+	s.Explorer.Reader = clickhouse.NewReader(s.Endpoint("reader"), clickhouse.ReadLimits{Timeout: time.Minute, MemoryBytes: 96 << 20, Threads: 1})
+	trace, err := s.Outline(t.Context(), wholeScope(1), fmt.Sprintf("%032x", 1))
+	if err != nil || !trace.Truncated || len(trace.Spans) != traces.MaxSpans {
+		t.Errorf("%d spans, %v", len(trace.Spans), err)
 	}
 }

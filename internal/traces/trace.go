@@ -68,8 +68,9 @@ func (s Store) Traces(ctx context.Context, scope query.Scope, traceIDs []string)
 // clauses makes all of a statement that follows its columns.
 type clauses func(*query.Builder) string
 
+// matching has a limit, or a trace that never ends would be sorted whole.
 func matching(search query.Node) clauses {
-	return func(b *query.Builder) string { return inOrder(b.From(search)) }
+	return func(b *query.Builder) string { return fmt.Sprintf("%s LIMIT %d", inOrder(b.From(search)), MaxSpans+1) }
 }
 
 func inOrder(from string) string { return from + " ORDER BY time, batch, position" }

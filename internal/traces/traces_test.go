@@ -36,8 +36,12 @@ func spanAt(at time.Time, trace, id uint64) event.Span {
 }
 
 func frameOf(project event.ProjectID, spans ...event.Span) spool.ProjectFrame {
+	return frameKept(14, project, spans...)
+}
+
+func frameKept(days int, project event.ProjectID, spans ...event.Span) spool.ProjectFrame {
 	var w event.FrameWriter
-	w.Reset(14)
+	w.Reset(days)
 	w.SetOrigin(&event.Origin{Service: []byte("shop"), Resource: event.Object("{\n\"service.version\":\"1.2\"\n,\n\"zone\":\"eu\"\n}")})
 	for _, span := range spans {
 		w.AppendSpan(&span, w.Keys(span.Attributes))
