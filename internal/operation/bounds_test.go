@@ -166,3 +166,22 @@ func TestMemoryIsBounded(t *testing.T) {
 	}
 	expect(t, n, get("/users/alice", 200), "GET /users/{id}")
 }
+
+func TestStatementOfIDsWithNoGapsTakesLinearTime(t *testing.T) {
+	statement := span(client, "x", "db.statement=SELECT "+strings.Repeat("01234567-89ab-cdef-0123-456789abcdef-", 1<<20/37))
+	start := time.Now()
+	operationOf(NewNamer(), statement)
+	if took := time.Since(start); took > 2*time.Second {
+		t.Errorf("a megabyte took %s", took)
+	}
+}
+
+func TestANewNamerIsSmall(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	expect(t, NewNamer(), get("/users", 200), "GET /users")
+	runtime.ReadMemStats(&after)
+	if size := after.TotalAlloc - before.TotalAlloc; size > 128<<10 {
+		t.Errorf("it took %d bytes", size)
+	}
+}

@@ -110,7 +110,7 @@ func (s *shaper) expectsValue() bool {
 func number(text []byte) int {
 	for i, c := range text {
 		exponent := (c == '-' || c == '+') && i > 0 && text[i-1]|0x20 == 'e'
-		if c == '-' && i == 7 && len(text) >= 35 && text[12] == '-' && lead(text, isHexOrDash) >= 35 {
+		if c == '-' && i == 7 && len(text) >= 35 && text[12] == '-' && lead(text[:35], isHexOrDash) == 35 {
 			return 35
 		}
 		if !isAlphanumeric(c) && c != '.' && !exponent {

@@ -29,7 +29,7 @@ type memory struct {
 
 	seed   maphash.Seed
 	rounds uint64
-	tally  [tallySize]sighting
+	tally  *[tallySize]sighting // made when first needed, since a live tail has a Namer for each request
 }
 
 type service struct {
@@ -141,6 +141,9 @@ func (m *memory) newRound() uint64 {
 // sight returns how often text has come in a round, this time included. Texts displace each other,
 // so the count may be too low, and only what recurs soon adds up.
 func (m *memory) sight(round uint64, text []byte) uint32 {
+	if m.tally == nil {
+		m.tally = new([tallySize]sighting)
+	}
 	hash := maphash.Bytes(m.seed, text) ^ round
 	s := &m.tally[hash%tallySize]
 	if mark := uint32(hash >> 32); s.mark != mark {
