@@ -119,3 +119,11 @@ func TestSpanFromTheFuture(t *testing.T) {
 	equal(t, "its duration", span.Nanos, int64(time.Second))
 	equal(t, "its attributes", span.Attributes, fields{"plimsoll.original_time": stamp(start)})
 }
+
+func TestEventOfASpanWithoutTimes(t *testing.T) {
+	t.Parallel()
+	p, sent := suite.NewProject(t), time.Now()
+	p.SendSpans(spansOf("cart", serverSpan(1, 1, sent, 0, fields{"startTimeUnixNano": nil, "endTimeUnixNano": nil, "events": []fields{{"name": "retry"}}})))
+	span := only(t, waitSpans(t, p, 1))
+	equal(t, "the event's time", only(t, span.Events).Time, span.Time)
+}

@@ -45,8 +45,11 @@ var (
 	errTooManyItems = invalid("too_many_events", fmt.Sprintf("more than %d events or links", MaxSpanListItems))
 )
 
-// AddEvent adds to the events of a span.
+// AddEvent adds to the events of a span. A zero time stands for the arrival.
 func (b *Batch) AddEvent(events *SpanList, at time.Time, name []byte, fields []Field) *Refusal {
+	if at.IsZero() {
+		at = b.arrival
+	}
 	return b.addItem(events, fields, func(json []byte) []byte {
 		json = at.UTC().AppendFormat(append(json, `"time":"`...), time.RFC3339Nano)
 		return event.AppendJSONString(append(json, `","name":`...), b.cleaner.text(name))
