@@ -92,7 +92,8 @@ func (b *Batch) addItem(list *SpanList, fields []Field, appendHead func([]byte) 
 		}
 		json = a.Value.AppendJSON(append(event.AppendJSONString(json, a.Key), ':'))
 	}
-	list.json = append(json, "}}]"...)
+	json = append(json, "}}]"...)
+	list.json = json
 	return nil
 }
 

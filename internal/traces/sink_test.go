@@ -161,7 +161,7 @@ func TestATraceIsFoundWithoutAScan(t *testing.T) {
 	statement := b.Statement("test", "SELECT duration "+b.From(query.Equal("trace_id", id)))
 	statement.MaxRowsRead = 20_000
 	found := 0
-	if err := s.Server.Reader.Read(t.Context(), wholeScope(1).Lock(), statement, func(clickhouse.Row) error { found++; return nil }); err != nil || found != 10 {
+	if err := s.Reader.Read(t.Context(), wholeScope(1).Lock(), statement, func(clickhouse.Row) error { found++; return nil }); err != nil || found != 10 {
 		t.Error(found, err)
 	}
 }
