@@ -56,7 +56,8 @@ const ResendWindow = 15 * time.Minute
 
 // Near returns a condition on the sort key that holds for all rows within margin of the batch's, and for few others.
 // bucket is the key's expression for the start of the Order's.
-func (b *Batch) Near(parameters *clickhouse.Parameters, bucket string, margin time.Duration) string {
+// With coarser units, it also holds for the rollups of the rows in those.
+func (b *Batch) Near(parameters *clickhouse.Parameters, bucket string, margin time.Duration, coarser ...time.Duration) string {
 	var projects, starts []int64
 	width := int64(b.runs.width)
 	reach := (int64(margin) + width - 1) / width * width
@@ -64,6 +65,9 @@ func (b *Batch) Near(parameters *clickhouse.Parameters, bucket string, margin ti
 		projects = append(projects, int64(r.project))
 		for start := max(0, r.start-reach); start <= r.start+reach; start += width {
 			starts = append(starts, start/int64(time.Second))
+		}
+		for _, unit := range coarser {
+			starts = append(starts, time.Unix(0, r.start).Truncate(unit).Unix())
 		}
 	}
 	slices.Sort(projects)

@@ -3,7 +3,6 @@ package traces
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/load"
@@ -27,11 +26,10 @@ func rollUp(batch *load.Batch) (s clickhouse.Statement) {
 
 	missing := "project != 0 OR seconds = 60" // start-up probes are not worth keeping
 	if batch.Resumed {
-		firstDay := time.Unix(0, batch.Rows[0].Time).Truncate(24 * time.Hour)
 		// Without materialize, the members of loaded would each need a grant of their own.
 		missing = fmt.Sprintf(`(%s) AND (project, class, seconds, start, %s) NOT IN (
-	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE minute >= %s AND materialize(loaded)[%s] >= %s)`,
-			missing, keys, schema.SpanRollups.Name, p.Second(firstDay.Unix()), epoch, sequence)
+	SELECT project, retention_class, resolution, minute, %[2]s FROM %s WHERE %s AND materialize(loaded)[%s] >= %s)`,
+			missing, keys, schema.SpanRollups.Name, batch.Near(p, schema.Minute.Name, 0, schema.Resolutions[1:]...), epoch, sequence)
 	}
 	// A site is hashed once in its dictionary, whereas its text would be copied for each row.
 	s.SQL = fmt.Sprintf(`INSERT INTO %[1]s (project, retention_class, resolution, minute, %[2]s, loaded, %[3]s)
