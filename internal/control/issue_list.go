@@ -88,7 +88,7 @@ type listing struct {
 
 func (s *Store) newListing(ctx context.Context, by Triager, search IssueSearch) (*listing, error) {
 	// Adding 0 keeps a column's index out of the plan, here and below.
-	filters := []IssueFilter{filter("merged_into = 0"), filter("last_seen + 0 >= ?", search.Since)}
+	filters := []IssueFilter{filter("merged_into + 0 = 0"), filter("last_seen + 0 >= ?", search.Since)}
 	if services := by.Grants.On(by.Project).Widest().Services; services != nil {
 		filters = append(filters, InServices(services...))
 	}
@@ -130,7 +130,7 @@ func (l *listing) find(ctx context.Context) error {
 	if finished, err := l.walk(ctx); finished || err != nil {
 		return err
 	}
-	return l.scan(ctx, AllOf())
+	return l.scan(ctx, filter("merged_into = 0")) // which leads to the index for scans
 }
 
 // walk reads issues in the order of the sort, and moves After past them.

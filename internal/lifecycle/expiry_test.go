@@ -31,6 +31,21 @@ func (s settings) Projects(context.Context) (projects []control.Project, err err
 	return projects, s.err
 }
 
+type kept control.Retention
+
+func (k kept) Projects(context.Context) ([]control.Project, error) {
+	return []control.Project{{ID: 1, Retention: control.Retention(k)}}, nil
+}
+
+func TestErrorsExpireByTheirOwnSetting(t *testing.T) {
+	server := clickhousetest.Start(t)
+	server.Exec(t, "INSERT INTO error_events (project, minute, position) SELECT 1, now() - toIntervalDay(days), arrayJoin([0, 5, 9]) AS days")
+	err := lifecycle.NewExpiry(server.Admin, kept{LogsDays: 1, SpansDays: 30, ErrorsDays: 7}, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
+	if left := server.Text(t, "SELECT arraySort(groupArray(position)) FROM error_events"); err != nil || left != "[0,5]" {
+		t.Errorf("the errors of the days %s are left, with %v", left, err)
+	}
+}
+
 func TestExpiry(t *testing.T) {
 	server := clickhousetest.Start(t)
 	// Project 9 is unknown to the settings.

@@ -29,8 +29,8 @@ CREATE TABLE issues (
     user_hashes   BYTEA NOT NULL   -- the lowest 512, in order, of 8 bytes each
 );
 CREATE UNIQUE INDEX issues_by_fingerprint ON issues (project_id, fingerprint);
-CREATE INDEX issues_by_project ON issues (project_id); -- in the table's order, for a search that reads them all
-CREATE INDEX issues_by_merge ON issues (project_id, merged_into) WHERE merged_into <> 0;
+-- It has the table's order and what searches test, so that one for something rare reads little else.
+CREATE INDEX issues_for_scans ON issues (project_id, merged_into, id, status, regressed, unhandled, assignee, service, words);
 CREATE INDEX issues_by_last_seen ON issues (project_id, last_seen, id);
 CREATE INDEX issues_by_first_seen ON issues (project_id, first_seen, id);
 CREATE INDEX issues_by_events ON issues (project_id, events, id);

@@ -5,11 +5,11 @@ SELECT * FROM issues WHERE id = $1;
 SELECT * FROM issues WHERE project_id = $1 AND fingerprint = $2;
 
 -- name: MergedFingerprints :many
-SELECT fingerprint FROM issues WHERE project_id = $1 AND merged_into = $2 AND merged_into <> 0;
+SELECT fingerprint FROM issues WHERE project_id = $1 AND merged_into = $2;
 
 -- name: Merges :many
 SELECT merged.fingerprint, head.fingerprint AS head FROM issues AS merged JOIN issues AS head ON head.id = merged.merged_into
-WHERE merged.project_id = $1 AND merged.merged_into <> 0;
+WHERE merged.project_id = $1 AND merged.merged_into > 0;
 
 -- name: AddIssue :exec
 INSERT INTO issues (
@@ -28,7 +28,7 @@ WHERE id = $1;
 UPDATE issues SET merged_into = sqlc.arg(head) WHERE id = sqlc.arg(id);
 
 -- name: MoveMerges :exec
-UPDATE issues SET merged_into = sqlc.arg(head) WHERE project_id = sqlc.arg(project_id) AND merged_into = sqlc.arg(id) AND merged_into <> 0;
+UPDATE issues SET merged_into = sqlc.arg(head) WHERE project_id = sqlc.arg(project_id) AND merged_into = sqlc.arg(id);
 
 -- name: MoveIssueActivity :exec
 UPDATE issue_activity SET issue_id = sqlc.arg(head) WHERE issue_id = sqlc.arg(id);

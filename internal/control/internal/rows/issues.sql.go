@@ -271,7 +271,7 @@ func (q *Queries) MergeIssue(ctx context.Context, arg MergeIssueParams) error {
 }
 
 const mergedFingerprints = `-- name: MergedFingerprints :many
-SELECT fingerprint FROM issues WHERE project_id = $1 AND merged_into = $2 AND merged_into <> 0
+SELECT fingerprint FROM issues WHERE project_id = $1 AND merged_into = $2
 `
 
 type MergedFingerprintsParams struct {
@@ -304,7 +304,7 @@ func (q *Queries) MergedFingerprints(ctx context.Context, arg MergedFingerprints
 
 const merges = `-- name: Merges :many
 SELECT merged.fingerprint, head.fingerprint AS head FROM issues AS merged JOIN issues AS head ON head.id = merged.merged_into
-WHERE merged.project_id = $1 AND merged.merged_into <> 0
+WHERE merged.project_id = $1 AND merged.merged_into > 0
 `
 
 type MergesRow struct {
@@ -350,7 +350,7 @@ func (q *Queries) MoveIssueActivity(ctx context.Context, arg MoveIssueActivityPa
 }
 
 const moveMerges = `-- name: MoveMerges :exec
-UPDATE issues SET merged_into = $1 WHERE project_id = $2 AND merged_into = $3 AND merged_into <> 0
+UPDATE issues SET merged_into = $1 WHERE project_id = $2 AND merged_into = $3
 `
 
 type MoveMergesParams struct {
