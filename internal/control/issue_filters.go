@@ -45,6 +45,9 @@ func joinFilters(filters []IssueFilter, operator, neutral string) (joined IssueF
 // HasStatus matches the issues with a status.
 func HasStatus(status IssueStatus) IssueFilter { return filter("status = ?", string(status)) }
 
+// FirstSeenBy matches the issues that had an event at or before a time, in nanoseconds.
+func FirstSeenBy(time int64) IssueFilter { return filter("first_seen + 0 <= ?", time) }
+
 // InServices matches the issues of any of some services.
 func InServices(services ...string) IssueFilter { return among("service", services) }
 

@@ -125,33 +125,38 @@ func (l *listing) find(ctx context.Context) error {
 		for fingerprint := range maps.Keys(l.heads) {
 			listed = append(listed, fmt.Sprintf("'%x'", fingerprint))
 		}
-		return l.scan(ctx, filter("fingerprint IN ("+strings.Join(listed, ",")+")"))
+		return l.readRest(ctx, AllOf(filter("fingerprint IN ("+strings.Join(listed, ",")+")"), l.matches))
 	}
-	if finished, err := l.walk(ctx); finished || err != nil {
+	if finished, err := l.readNext(ctx, l.Sort.column, AllOf(), l.matches, walkedIssues); finished || err != nil {
 		return err
 	}
-	return l.scan(ctx, filter("merged_into = 0")) // which leads to the index for scans
+	scanned, most := AllOf(filter("merged_into = 0"), l.matches), l.Limit+1 // which leads to the index for scans
+	if l.heads != nil || l.Environment != "" {
+		most = walkedIssues // since keeps may refuse some
+	}
+	if finished, err := l.readNext(ctx, l.Sort.column+" + 0", scanned, AllOf(), most); finished || err != nil {
+		return err
+	}
+	return l.readRest(ctx, scanned)
 }
 
-// walk reads issues in the order of the sort, and moves After past them.
-func (l *listing) walk(ctx context.Context) (finished bool, err error) {
-	key, walked := l.Sort.column, 0
-	where := AllOf(l.inProject, filter("("+key+", id) < (?, ?)", l.After.Key, l.After.ID))
-	err = l.read(ctx, l.matches, where, fmt.Sprintf("ORDER BY %s DESC, id DESC LIMIT %d", key, walkedIssues), func(place IssuePlace) bool {
-		l.After, walked = place, walked+1
+func (l *listing) beyond(key string) IssueFilter {
+	return filter("("+key+", id) < (?, ?)", l.After.Key, l.After.ID)
+}
+
+// readNext reads the next of some issues in the order of the sort, and moves After past them.
+func (l *listing) readNext(ctx context.Context, key string, some, matches IssueFilter, most int) (finished bool, err error) {
+	count, order := 0, fmt.Sprintf("ORDER BY %s DESC, id DESC LIMIT %d", key, most)
+	err = l.read(ctx, matches, AllOf(l.inProject, some, l.beyond(key)), order, func(place IssuePlace) bool {
+		l.After, count = place, count+1
 		return len(l.places) <= l.Limit
 	})
-	return walked < walkedIssues || len(l.places) > l.Limit, err
+	return count < most || len(l.places) > l.Limit, err
 }
 
-// scan reads all that are left of some issues, in any order.
-func (l *listing) scan(ctx context.Context, some IssueFilter) error {
-	key, limit := l.Sort.column+" + 0", ""
-	if l.heads == nil && l.Environment == "" {
-		limit = fmt.Sprintf("ORDER BY %s DESC, id DESC LIMIT %d", key, l.Limit+1)
-	}
-	where := AllOf(l.inProject, some, filter("("+key+", id) < (?, ?)", l.After.Key, l.After.ID), l.matches)
-	err := l.read(ctx, AllOf(), where, limit, func(IssuePlace) bool { return true })
+// readRest reads all that are left of some issues.
+func (l *listing) readRest(ctx context.Context, some IssueFilter) error {
+	err := l.read(ctx, AllOf(), AllOf(l.inProject, some, l.beyond(l.Sort.column+" + 0")), "", func(IssuePlace) bool { return true })
 	slices.SortFunc(l.places, func(a, b IssuePlace) int { return cmp.Or(cmp.Compare(b.Key, a.Key), cmp.Compare(b.ID, a.ID)) })
 	return err
 }

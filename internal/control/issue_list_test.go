@@ -59,6 +59,7 @@ func TestPagesAgreeWithAPlainEvaluation(t *testing.T) {
 		"few fingerprints":  {IssueSearch{Limit: 7, Fingerprints: firstFingerprints(21)}, func(i Issue) bool { return i.ID <= 21 }},
 		"no fingerprint":    {IssueSearch{Limit: 7, Fingerprints: [][16]byte{}}, func(Issue) bool { return false }},
 		"many fingerprints": {IssueSearch{Limit: 5, Filters: rare, Fingerprints: firstFingerprints(3500)}, func(i Issue) bool { return isRare(i) && i.ID <= 3500 }},
+		"old fingerprints":  {IssueSearch{Limit: 1000, Fingerprints: append(firstFingerprints(400), firstFingerprints(count + 3000)[count:]...)}, func(i Issue) bool { return i.ID <= 400 }},
 		"since":             {IssueSearch{Limit: 500, Since: 2 * count}, func(i Issue) bool { return i.LastSeen >= 2*count }},
 		"environment":       {IssueSearch{Limit: 500, Since: 2 * count, Environment: "staging"}, func(i Issue) bool { return i.Environments["staging"] >= 2*count }},
 		"its letter case":   {IssueSearch{Limit: 500, Environment: "Staging"}, func(Issue) bool { return false }},
@@ -124,7 +125,7 @@ func BenchmarkListOf100000Issues(b *testing.B) {
 		{"rare word", IssueSearch{Sort: ByLastSeen, Filters: only(HasWords("field77", false, false))}},
 		{"common and rare word", IssueSearch{Sort: ByCount, Filters: only(HasWords("undefined", false, false), HasWords("order77", false, false))}},
 		{"few fingerprints", IssueSearch{Sort: ByLastSeen, Fingerprints: firstFingerprints(fewFingerprints)}},
-		{"old fingerprints", IssueSearch{Sort: ByFirstSeen, Fingerprints: firstFingerprints(50_000)}},
+		{"old fingerprints", IssueSearch{Sort: ByFirstSeen, Fingerprints: firstFingerprints(50_000), Filters: only(FirstSeenBy(50_000))}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for c.Limit = 100; b.Loop(); {

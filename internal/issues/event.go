@@ -25,7 +25,7 @@ type ErrorEvent struct {
 	User explore.Object `json:"user" doc:"As it was sent, in place of the row's text."`
 	ErrorDetails
 
-	IssueID  int64    `json:"issue_id,omitempty" doc:"Absent for the moment before it is counted."`
+	IssueID  int64    `json:"issue_id,omitempty" doc:"Absent if no issue has counted it, as for a moment after it is stored."`
 	Newer    string   `json:"newer,omitempty" doc:"The id of the issue's next event."`
 	Older    string   `json:"older,omitempty"`
 	Grouping Grouping `json:"grouping"`

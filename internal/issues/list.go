@@ -56,7 +56,7 @@ func (s Store) list(ctx context.Context, selection explore.Selection, in listInp
 	if len(parts.ofEvents) > 0 || in.endedBefore(time.Now().Add(-aboutNow)) {
 		selection.Search = query.And{parts.ofEvents, inEnvironment(in.Environment)}
 		search.Environment = ""
-		if search.Fingerprints, err = s.fingerprintsIn(ctx, selection); err != nil {
+		if err := s.narrowToEvents(ctx, &search, selection); err != nil {
 			return page, err
 		}
 	}
@@ -103,12 +103,19 @@ func inEnvironment(name string) query.Node {
 	return query.Equal(schema.Environment.Name, name)
 }
 
-func (s Store) fingerprintsIn(ctx context.Context, selection explore.Selection) ([][16]byte, error) {
-	found, err := explore.Read(ctx, s.Explorer, selection.Scope, func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
-		return b.Statement("fingerprints", fmt.Sprintf("SELECT fingerprint %s GROUP BY fingerprint LIMIT %d", b.From(selection.Search), maxFoundFingerprints+1))
-	}, func(row clickhouse.Row) ([16]byte, error) { return [16]byte(row.Text(0)), nil })
-	if len(found) > maxFoundFingerprints {
-		return nil, explore.InvalidError("the events of too many issues match; shorten the time range, or add a term")
+// narrowToEvents keeps the issues that have an event in a selection.
+func (s Store) narrowToEvents(ctx context.Context, search *control.IssueSearch, selection explore.Selection) (err error) {
+	var latest int64
+	search.Fingerprints, err = explore.Read(ctx, s.Explorer, selection.Scope, func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
+		return b.Statement("fingerprints", fmt.Sprintf("SELECT fingerprint, max(time) %s GROUP BY fingerprint LIMIT %d", b.From(selection.Search), maxFoundFingerprints+1))
+	}, func(row clickhouse.Row) ([16]byte, error) {
+		latest = max(latest, row.Int(1))
+		return [16]byte(row.Text(0)), nil
+	})
+	if len(search.Fingerprints) > maxFoundFingerprints {
+		return explore.InvalidError("the events of too many issues match; shorten the time range, or add a term")
 	}
-	return found, err
+	// This says nothing new, but lets SQL pass over all the issues that came after an old release or range.
+	search.Filters = append(search.Filters, control.FirstSeenBy(latest))
+	return err
 }
