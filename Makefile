@@ -28,3 +28,4 @@ lint: web/node_modules
 bench:
 	go run -C bench .
 	go run -C bench . -signal spans
+	go run -C bench . -signal errors

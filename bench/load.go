@@ -47,6 +47,11 @@ func (c *contestant) measureLoad(ctx context.Context, server system.Server, w wo
 		if err := c.awaitCount(ctx, server, c.key.CountAll(), c.loadedRange(), c.key.Corpus.Rows, 200*time.Millisecond); err != nil {
 			return err
 		}
+		if c.awaitGrouped != nil {
+			if err := c.awaitGrouped(ctx, server); err != nil {
+				return err
+			}
+		}
 		c.wall = time.Since(began)
 		log.Printf("%s: acknowledged after %.1f s, searchable after %.1f s; waiting for merges", c.name, acknowledged.Seconds(), c.wall.Seconds())
 		after, err := settledCPU(ctx, tree)

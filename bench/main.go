@@ -21,7 +21,8 @@ import (
 const introduction = `Usage, on Linux, in bench/: go run . [flags]
 
 Sends the same generated Kubernetes logs to each system in turn, times 13 queries, and prints a Markdown table
-for each format. With -signal spans it sends traces to Plimsoll and the Collector instead.
+for each format. With -signal spans it sends traces to Plimsoll and the Collector instead, and with
+-signal errors it sends Plimsoll Sentry events, and as many bytes of JSON lines.
 Exits with 1 if any answer differs from the one computed from the generator. A missed target is only reported.
 Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
 
@@ -30,6 +31,9 @@ Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as J
 type options struct {
 	rows, jsonRows, openSearchRows   int
 	spans, weekSpans                 int
+	events, issues, listedIssues     int
+	eventSenders                     int
+	signal                           string
 	week                             bool
 	senders, runs, probes            int
 	formats                          []system.Format
@@ -46,7 +50,11 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.rows, "rows", 6_000_000, "rows to send as OTLP, spread over the last 6 hours")
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
-	sent := flag.String("signal", "logs", "what to send: logs or spans")
+	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans or errors")
+	flag.IntVar(&o.events, "events", 20_000, "errors of 50 KB to send, once as one issue and once as -issues")
+	flag.IntVar(&o.issues, "issues", 10_000, "distinct issues among the -events")
+	flag.IntVar(&o.listedIssues, "listed-issues", 100_000, "issues to time the list of")
+	flag.IntVar(&o.eventSenders, "event-senders", 32, "concurrent senders of errors, which come one to a request")
 	flag.IntVar(&o.spans, "spans", 3_000_000, "spans to send, spread over the last 6 hours")
 	flag.BoolVar(&o.week, "week", false, "spread the spans over 7 days, and send Plimsoll -week-spans of them")
 	flag.IntVar(&o.weekSpans, "week-spans", 100_000_000, "spans to send to Plimsoll with -week")
@@ -79,13 +87,20 @@ func parseOptions() (options, error) {
 		}
 		o.formats = append(o.formats, format)
 	}
-	if *sent == system.Spans {
+	if o.signal == system.Spans {
 		o.formats = []system.Format{{Protocol: system.Spans, Gzip: *compress}}
 	}
+	if o.signal == system.Errors {
+		o.formats = []system.Format{{Protocol: system.JSONLines, Shipper: corpus.Shipper(*shipper), Gzip: *compress}}
+	}
 	switch {
-	case *sent != "logs" && *sent != system.Spans:
-		return o, fmt.Errorf("unknown signal %q: choose logs or spans", *sent)
-	case o.week && *sent != system.Spans:
+	case o.signal != "logs" && o.signal != system.Spans && o.signal != system.Errors:
+		return o, fmt.Errorf("unknown signal %q: choose logs, spans or errors", o.signal)
+	case min(o.events, o.issues, o.listedIssues, o.eventSenders) < 1 || max(o.issues, o.listedIssues) > corpus.MaxIssues:
+		return o, fmt.Errorf("-events and -event-senders must be at least 1, and the issues from 1 to %d", corpus.MaxIssues)
+	case o.queriesOnly && o.signal == system.Errors:
+		return o, errors.New("-queries-only is for logs and spans")
+	case o.week && o.signal != system.Spans:
 		return o, errors.New("-week needs -signal spans")
 	case *shipper != string(corpus.Vector) && *shipper != string(corpus.FluentBit):
 		return o, fmt.Errorf("unknown shipper %q: choose vector or fluentbit", *shipper)

@@ -167,11 +167,15 @@ func (m measure) cells(contestants []*contestant) []string {
 	if !math.IsNaN(ratio) && !math.IsInf(ratio, 0) {
 		ratioText = fmt.Sprintf("%.2f×", ratio)
 	}
-	var verdicts []string
-	for _, t := range m.targets {
-		verdicts = append(verdicts, t.verdict(figures))
+	return append(cells, ratioText, verdicts(m.targets, figures))
+}
+
+func verdicts(targets []target, figures map[string]float64) string {
+	var each []string
+	for _, t := range targets {
+		each = append(each, t.verdict(figures))
 	}
-	return append(cells, ratioText, strings.Join(verdicts, "; "))
+	return strings.Join(each, "; ")
 }
 
 func (t target) verdict(figures map[string]float64) string {

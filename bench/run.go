@@ -29,6 +29,8 @@ type contestant struct {
 	place        system.Place
 	format       system.Format
 	key          quiz.Key
+	// awaitGrouped, if set, is a further wait that counts as part of a load.
+	awaitGrouped func(context.Context, system.Server) error
 	result
 }
 
@@ -45,6 +47,9 @@ type result struct {
 }
 
 func run(ctx context.Context, o options) error {
+	if o.signal == system.Errors {
+		return runErrors(ctx, o)
+	}
 	var all []*contestant
 	for _, format := range o.formats {
 		contestants, err := build(ctx, o, format)
@@ -136,21 +141,28 @@ func measureAll(ctx context.Context, o options, contestants []*contestant) (err 
 	return nil
 }
 
-func (c *contestant) measure(ctx context.Context, o options, w workload) (err error) {
+func (c *contestant) measure(ctx context.Context, o options, w workload) error {
 	if o.probes > 0 && c.format.Protocol == system.OTLP {
 		if err := c.onEmptyFolder(ctx, func(server system.Server) error { return c.measureQuiet(ctx, server, o) }); err != nil {
 			return err
 		}
 	}
-	err = c.onEmptyFolder(ctx, func(server system.Server) error {
-		if err := c.measureLoad(ctx, server, w, o.senders); err != nil {
-			return err
-		}
+	return c.load(ctx, w, o.senders, func(server system.Server) error {
 		key, err := json.Marshal(c.key)
 		if err != nil {
 			return err
 		}
 		return errors.Join(os.WriteFile(c.place.File(keyFile), key, 0o600), c.measureQueries(ctx, server, o))
+	})
+}
+
+// load measures a load into an empty folder, then lets ask use the server, and measures the disk once that has stopped.
+func (c *contestant) load(ctx context.Context, w workload, senders int, ask func(system.Server) error) error {
+	err := c.onEmptyFolder(ctx, func(server system.Server) error {
+		if err := c.measureLoad(ctx, server, w, senders); err != nil {
+			return err
+		}
+		return ask(server)
 	})
 	if err == nil {
 		c.disk, err = usage.MeasureDisk(c.place.Data())

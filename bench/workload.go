@@ -22,6 +22,10 @@ func generateLogs(config corpus.Config, format system.Format) (workload, error) 
 		body, size := format.Encode(request)
 		requests, bytes = append(requests, body), bytes+size
 	})
+	return prepared(requests, key, bytes), err
+}
+
+func prepared(requests [][]byte, key quiz.Key, bytes int) workload {
 	return func(send func([]byte) bool) (quiz.Key, int, error) {
 		for _, request := range requests {
 			if !send(request) {
@@ -29,7 +33,7 @@ func generateLogs(config corpus.Config, format system.Format) (workload, error) 
 			}
 		}
 		return key, bytes, nil
-	}, err
+	}
 }
 
 // streamSpans generates as it sends, since a week of spans would not fit in memory.

@@ -99,6 +99,9 @@ func (k Key) Queries() []Query {
 
 // CountAll counts every row of the key's corpus.
 func (k Key) CountAll() Query {
+	if k.Corpus.Faults.Issues > 0 {
+		return CountErrors("")
+	}
 	if k.Corpus.Traces {
 		return countSpans()
 	}

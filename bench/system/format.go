@@ -21,7 +21,8 @@ const (
 	OTLP      = "otlp"
 	Bulk      = "bulk"
 	JSONLines = "jsonlines"
-	Spans     = "spans" // as OTLP
+	Spans     = "spans"  // as OTLP
+	Errors    = "errors" // as Sentry's envelopes
 )
 
 // Format is how rows are sent.
@@ -91,6 +92,9 @@ func (f Format) header() http.Header {
 	if f.Protocol == OTLP || f.Protocol == Spans {
 		header.Set("Content-Type", "application/x-protobuf")
 	}
+	if f.Protocol == Errors {
+		header.Set("Content-Type", "application/x-sentry-envelope")
+	}
 	if f.Gzip {
 		header.Set("Content-Encoding", "gzip")
 	}
@@ -105,6 +109,8 @@ func (f Format) checkReply(reply []byte) error {
 	case len(reply) == 0:
 	case f.Protocol == Bulk:
 		refused = !bytes.Contains(reply[:min(len(reply), 64)], []byte(`"errors":false`))
+	case f.Protocol == Errors:
+		refused = !bytes.Contains(reply, []byte(`"id"`))
 	case f.Protocol == JSONLines:
 		var receipt struct{ Refused int }
 		err = json.Unmarshal(reply, &receipt)

@@ -29,7 +29,7 @@ func (s plimsollServer) String() string {
 }
 
 func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server, error) {
-	paths := map[string]string{OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces"}
+	paths := map[string]string{OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces", Errors: "/api/1/envelope/"}
 	api, endpointErr := newEndpoint(paths[p.format.Protocol], p.format)
 	grpcAddress, addressErr := freeAddress()
 	ingestKey, keyErr := keptSecret(place.File("ingest-key"))
@@ -37,7 +37,11 @@ func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server
 	if err := errors.Join(endpointErr, addressErr, keyErr, tokenErr); err != nil {
 		return nil, err
 	}
-	api.sendHeader.Set("Authorization", "Bearer "+ingestKey)
+	if p.format.Protocol == Errors {
+		api.sendHeader.Set("X-Sentry-Auth", "Sentry sentry_key="+ingestKey+", sentry_version=7, sentry_client=sentry.python/2.48.0")
+	} else {
+		api.sendHeader.Set("Authorization", "Bearer "+ingestKey)
+	}
 	api.readHeader.Set("Authorization", "Bearer "+token)
 	command := exec.Command(binary, "serve", "--data", place.Data(), "--listen", api.address, "--grpc-listen", grpcAddress)
 	command.Env = append(os.Environ(), "PLIMSOLL_INGEST_KEY="+ingestKey, "PLIMSOLL_ADMIN_TOKEN="+token)

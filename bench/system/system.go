@@ -46,6 +46,9 @@ func (p Place) Data() string { return p.File("data") }
 // File returns the path of a file that does not count as data.
 func (p Place) File(name string) string { return filepath.Join(string(p), name) }
 
+// Beside returns another place in the same work folder.
+func (p Place) Beside(name string) Place { return Place(filepath.Join(filepath.Dir(string(p)), name)) }
+
 // Range is the time from From up to, but without, To.
 type Range struct{ From, To time.Time }
 
