@@ -25,6 +25,14 @@ type ErrorDetails struct {
 	SDK         explore.Object   `json:"sdk"`
 	Modules     explore.Object   `json:"modules" doc:"The version of each package."`
 	StackText   string           `json:"stack_text" doc:"The stack as OpenTelemetry sent it."`
+
+	SourceMapProblems []SourceMapProblem `json:"source_map_problems,omitempty" nullable:"false"`
+}
+
+// SourceMapProblem says why the frames of a file stayed minified.
+type SourceMapProblem struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
 }
 
 // Breadcrumb is something that happened before an error.
@@ -66,6 +74,9 @@ func normalise(sent looseObject, fault *event.Fault) ErrorDetails {
 			Time: at.UTC(), Type: cmp.Or(crumb["type"].text(), "default"), Category: crumb["category"].text(),
 			Level: event.CanonicalLevel(cmp.Or(crumb["level"].text(), "info")), Message: crumb["message"].text(), Data: crumb["data"].asValue(),
 		})
+	}
+	for _, problem := range sent["source_map_problems"].values() {
+		d.SourceMapProblems = append(d.SourceMapProblems, SourceMapProblem{problem["path"].text(), problem["reason"].text()})
 	}
 	if request := sent["request"].object(); len(request) > 0 {
 		d.Request = requestOf(request)

@@ -25,6 +25,7 @@ func (p place) position() position { return position{int32(p.line - 1), int32(p.
 // mapped is a frame of the source.
 type mapped struct {
 	event.StackFrame
+	file          *source
 	before, after []string
 }
 
@@ -43,10 +44,11 @@ type rewrite struct {
 	search search // without a file; its release is empty unless that has uploads
 	sent   string // the event's release
 
-	builds   map[string]*build // by path; nil for a file without a usable map
-	frames   map[place]*mapped
-	wordings map[wording]wording
-	problems []problem
+	builds       map[string]*build // by path; nil for a file without a usable map
+	frames       map[place]*mapped
+	wordings     map[wording]wording
+	problems     []problem
+	contextBytes int
 }
 
 // Apply rewrites the frames of fault that have a map, and their copies in details, which gain the source around them.
@@ -116,6 +118,7 @@ func (r *rewrite) mapStack(ctx context.Context, stack []event.StackFrame) error 
 			r.note(at.path, fmt.Sprintf("its source map has nothing for line %d, column %d; it may be of another build", at.line, at.column))
 			continue
 		}
+		r.addContext(original)
 		if r.frames[at] = original; !b.hasCode && i > 0 {
 			if err := r.nameByCaller(ctx, original, &stack[i-1]); err != nil {
 				return err
@@ -131,14 +134,12 @@ func (b *build) frameAt(p position, sent event.StackFrame) *mapped {
 		return nil
 	}
 	file, at := &b.sources[b.segments[i].source], b.segments[i].original
-	line := int(at.line)
 	frame := &mapped{
 		StackFrame: event.StackFrame{
-			Function: anonymous, Filename: file.name, Path: file.name, Line: line + 1, Column: int(at.column) + 1,
-			Source: clean(file.line(at.line), contextLineBytes), InApp: event.OfApp,
+			Function: anonymous, Filename: file.name, Path: file.name, Line: int(at.line) + 1, Column: int(at.column) + 1,
+			InApp: event.OfApp,
 		},
-		before: file.excerpt(line-contextLines, line-1),
-		after:  file.excerpt(line+1, line+contextLines),
+		file: file,
 	}
 	if file.vendor || sent.InApp == event.OfVendor {
 		frame.InApp = event.OfVendor
@@ -147,6 +148,19 @@ func (b *build) frameAt(p position, sent event.StackFrame) *mapped {
 		frame.Function = b.functionAt(p)
 	}
 	return frame
+}
+
+// addContext leaves half of an event's room to the application's frames, which may lie under many of a library.
+func (r *rewrite) addContext(frame *mapped) {
+	if r.contextBytes >= contextBytesPerEvent || r.contextBytes >= contextBytesPerEvent/2 && frame.InApp == event.OfVendor {
+		return
+	}
+	line := frame.Line - 1
+	frame.Source = clean(frame.file.line(int32(line)), contextLineBytes)
+	frame.before, frame.after = frame.file.excerpt(line-contextLines, line-1), frame.file.excerpt(line+1, line+contextLines)
+	for _, text := range slices.Concat(frame.before, frame.after, []string{frame.Source}) {
+		r.contextBytes += len(text)
+	}
 }
 
 // nameByCaller gives a function whose code was not uploaded the name that its caller used.

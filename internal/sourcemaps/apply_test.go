@@ -11,7 +11,7 @@ import (
 
 const (
 	shopURL = "https://shop.example/js/app.js"
-	shop    = `// The till 🛒
+	shop    = `/* The till 🛒 */
 class Declined extends Error {}
 function charge(card) {
   const password = "hunter2hunter2";
@@ -23,9 +23,8 @@ function checkout(cart) {
 }`
 )
 
-func buildShop(prefix, charge, card, declined string) minified {
-	return minify("webpack://shop/./src/till.js?4f2a", prefix+strings.Replace(shop, "// The till 🛒", "/* The till 🛒 */", 1),
-		"charge", charge, "card", card, "Declined", declined, "checkout", "o")
+func buildShop(prefix string) minified {
+	return minify("webpack://shop/./src/till.js?4f2a", prefix+shop, "charge", "n", "card", "t", "Declined", "r", "checkout", "o")
 }
 
 // sentEvent is an event in both of its forms.
@@ -81,7 +80,7 @@ func outline(raised event.Exception) (text string) {
 }
 
 func TestFramesBecomeThoseOfTheSource(t *testing.T) {
-	f, m := newFixture(t), buildShop("", "n", "t", "r")
+	f, m := newFixture(t), buildShop("")
 	f.keep(assembly{}, m.files("~/other-name.js", someID)...)
 	raised, shown := f.apply(throwing(m, shopURL, strings.ToUpper(someID), "n(cart", "new r"))
 	equal(t, "frames", raised.Frames, []event.StackFrame{
@@ -100,7 +99,7 @@ func TestFramesBecomeThoseOfTheSource(t *testing.T) {
 }
 
 func TestMinifiedNamesLeaveTheTitle(t *testing.T) {
-	f, m := newFixture(t), buildShop("", "n", "t", "r")
+	f, m := newFixture(t), buildShop("")
 	f.keep(assembly{}, m.files("~/app.js", someID)...)
 	for sent, want := range map[wording]wording{
 		{"r", "expired"}: {"Declined", "expired"},
@@ -118,8 +117,8 @@ func TestMinifiedNamesLeaveTheTitle(t *testing.T) {
 }
 
 func TestWhichMapAFrameGets(t *testing.T) {
-	f, m := newFixture(t), buildShop("", "n", "t", "r")
-	moved := func(lines int) minified { return buildShop(strings.Repeat("\n", lines), "n", "t", "r") }
+	f, m := newFixture(t), buildShop("")
+	moved := func(lines int) minified { return buildShop(strings.Repeat("\n", lines)) }
 	const otherID = "ffffffff-0000-4000-8000-00000000000f"
 	finds := func(e sentEvent, line int, reason string) {
 		t.Helper()
@@ -169,14 +168,29 @@ func TestWhichMapAFrameGets(t *testing.T) {
 }
 
 func TestWithoutItsCodeAFunctionIsNamedByItsCaller(t *testing.T) {
-	f, m := newFixture(t), buildShop("", "n", "t", "r")
+	f, m := newFixture(t), buildShop("")
 	f.keep(assembly{}, m.files("~/app.js", someID)[1])
 	raised, _ := f.apply(throwing(m, shopURL, someID, "n(cart", "new r"))
 	equal(t, "frames", outline(raised), "<anonymous> src/till.js:9;charge src/till.js:5;")
 }
 
+func TestOnlyFramesNearTheFaultGetContext(t *testing.T) {
+	f, m := newFixture(t), minify("a.js", strings.Repeat("call("+strings.Repeat("x", 93)+");\n", 100))
+	f.keep(assembly{}, m.files("~/app.js", someID)...)
+	e := throwing(m, shopURL, someID, "call", "call")
+	raised := &e.fault.Exceptions[0]
+	for line := 10; line < 60; line++ {
+		raised.Frames = append(raised.Frames, event.StackFrame{Filename: shopURL, Line: 1, Column: 1 + 100*line, DebugID: someID})
+	}
+	applied, _ := f.apply(e)
+	for i, frame := range applied.Frames {
+		equal(t, "the file", frame.Filename, "a.js")
+		equal(t, fmt.Sprint("frame ", i, " has its source"), frame.Source != "", i >= len(applied.Frames)-15) // of 1,100 bytes each
+	}
+}
+
 func TestAFailedReadLeavesTheFaultForAnotherTry(t *testing.T) {
-	f, m := newFixture(t), buildShop("", "n", "t", "r")
+	f, m := newFixture(t), buildShop("")
 	f.keep(assembly{}, m.files("~/app.js", someID)...)
 	e := throwing(m, shopURL, someID, "n(cart", "new r")
 	f.apply(e)

@@ -49,7 +49,9 @@ const (
 	// Sentry shows as many lines on each side, and about as much of each.
 	contextLines     = 5
 	contextLineBytes = 200
+	// Context makes an event larger than it was in the spool, so only the frames nearest to the fault get it.
+	contextBytesPerEvent = 16 << 10
 	// The SDKs send 50 frames at most, and few stacks cross more than a dozen files.
 	maxScriptsPerEvent = 50
-	maxFramesPerEvent  = 500
+	maxFramesPerEvent  = 250
 )

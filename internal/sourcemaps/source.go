@@ -97,7 +97,7 @@ func (s *source) excerpt(first, last int) (lines []string) {
 // clean redacts text from a map, and cuts it afterwards, since half a secret may not be recognised.
 func clean(text string, maxBytes int) string {
 	var scratch []byte
-	masked := redact.Text([]byte(strings.ToValidUTF8(text[:min(len(text), maxBytes+longLine)], "\ufffd")), &scratch)
+	masked := redact.Code([]byte(strings.ToValidUTF8(text[:min(len(text), maxBytes+longLine)], "\ufffd")), &scratch)
 	if len(masked) <= maxBytes && len(text) <= maxBytes+longLine {
 		return string(masked)
 	}
