@@ -1057,6 +1057,38 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/source-maps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-source-maps"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/source-maps/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-source-maps"];
+        put?: never;
+        post?: never;
+        delete: operations["delete-source-maps"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/spans": {
         parameters: {
             query?: never;
@@ -1535,6 +1567,7 @@ export interface components {
                 [key: string]: unknown;
             };
             service: string;
+            source_map_problems?: components["schemas"]["SourceMapProblem"][];
             span_id: string;
             /** @description The stack as OpenTelemetry sent it. */
             stack_text: string;
@@ -2044,6 +2077,12 @@ export interface components {
             /** @description Only the busiest nodes are here. */
             truncated: boolean;
         };
+        MappedFile: {
+            debug_id: string;
+            /** @description The built file came with its map. */
+            has_code: boolean;
+            url: string;
+        };
         Member: {
             email: string;
             /** @description Only the provider's groups give this access, and set it again at each sign-in. */
@@ -2532,6 +2571,56 @@ export interface components {
             signal: string;
             /** @description Whether more fields have the id than are listed. */
             truncated: boolean;
+        };
+        SourceMapFiles: {
+            author: string;
+            /**
+             * Format: int64
+             * @description Compressed, with the files that other uploads share.
+             */
+            bytes: number;
+            dist: string;
+            files: components["schemas"]["MappedFile"][];
+            /** Format: int64 */
+            id: number;
+            /** Format: int64 */
+            maps: number;
+            release: string;
+            /** Format: date-time */
+            uploaded: string;
+        };
+        SourceMapProblem: {
+            path: string;
+            reason: string;
+        };
+        SourceMapUpload: {
+            author: string;
+            /**
+             * Format: int64
+             * @description Compressed, with the files that other uploads share.
+             */
+            bytes: number;
+            dist: string;
+            /** Format: int64 */
+            id: number;
+            /** Format: int64 */
+            maps: number;
+            release: string;
+            /** Format: date-time */
+            uploaded: string;
+        };
+        SourceMapUploads: {
+            /**
+             * Format: int64
+             * @description What they take together.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description Past this the oldest are dropped.
+             */
+            limit_bytes: number;
+            rows: components["schemas"]["SourceMapUpload"][];
         };
         Span: {
             attributes: {
@@ -5531,6 +5620,99 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Replayed"];
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-source-maps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SourceMapUploads"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-source-maps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SourceMapFiles"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-source-maps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {
