@@ -60,13 +60,15 @@ func runNode(t *testing.T, environment []string, arguments ...string) string {
 	return string(output)
 }
 
-func sentryCLIArguments(p *harness.Project, project any, arguments ...string) []string {
-	return append([]string{"testdata/node/sentry-cli.js", p.URL(), p.Token, fmt.Sprint(project)}, arguments...)
+func sentryCLIArguments(t *testing.T, p *harness.Project, project any, arguments ...string) []string {
+	script, err := filepath.Abs("testdata/node/sentry-cli.js")
+	harness.Check(t, err)
+	return append([]string{script, p.URL(), p.Token, fmt.Sprint(project)}, arguments...)
 }
 
 func sentryCLI(t *testing.T, p *harness.Project, arguments ...string) string {
 	t.Helper()
-	return runNode(t, nil, sentryCLIArguments(p, p.ID, arguments...)...)
+	return runNode(t, nil, sentryCLIArguments(t, p, p.ID, arguments...)...)
 }
 
 // buildShop returns the folder of a minified Node program, beside which its packages are found.
@@ -89,9 +91,13 @@ func TestSentryCLI(t *testing.T) {
 	sentryCLI(t, p, "releases", "new", "shop@1")
 	sentryCLI(t, p, "sourcemaps", "inject", built)
 	for range 2 {
-		runNode(t, nil, sentryCLIArguments(p, "source-maps", "sourcemaps", "upload", "--release=shop@1", "--dist=eu", "--wait", built)...)
+		runNode(t, nil, sentryCLIArguments(t, p, "source-maps", "sourcemaps", "upload", "--release=shop@1", "--dist=eu", "--wait", built)...)
 	}
-	sentryCLI(t, p, "releases", "set-commits", "shop@1", "--auto", "--ignore-missing")
+	commit := exec.CommandContext(t.Context(), "sh", "-ec", `git init -q; git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -qm a --allow-empty; node "$@"`, "sh")
+	commit.Dir, commit.Args = t.TempDir(), append(commit.Args, sentryCLIArguments(t, p, p.ID, "releases", "set-commits", "shop@1", "--auto", "--ignore-missing")...)
+	if output, err := commit.CombinedOutput(); err != nil {
+		t.Errorf("set-commits: %v\n%s", err, output)
+	}
 	contains(t, "finalize", sentryCLI(t, p, "releases", "finalize", "shop@1"), "shop@1")
 	sentryCLI(t, p, "deploys", "new", "--release=shop@1", "--env=production")
 	contains(t, "info", sentryCLI(t, p, "info"), "project:releases")
@@ -106,8 +112,8 @@ func TestSentryCLI(t *testing.T) {
 	equal(t, "the newest upload", sourceMapUploads(p)[0].Release, "large")
 
 	for cause, arguments := range map[string][]string{
-		"this is an ingest key": sentryCLIArguments(p.As(p.Key), p.ID),
-		"does not exist":        sentryCLIArguments(p, 1),
+		"this is an ingest key": sentryCLIArguments(t, p.As(p.Key), p.ID),
+		"does not exist":        sentryCLIArguments(t, p, 1),
 	} {
 		output, err := exec.CommandContext(t.Context(), "node", append(arguments, "sourcemaps", "upload", built)...).CombinedOutput()
 		if contains(t, "a refusal", string(output), cause); err == nil {
