@@ -11,8 +11,9 @@ import (
 func parseJava(lines []string) (string, []event.Exception) {
 	var c chain
 	platform := "java"
-	title := 0       // where the heading that is being read starts, or -1
-	suppressed := -1 // the indent of the suppressed exception that is being skipped
+	title := 0         // where the heading that is being read starts, or -1
+	suppressed := -1   // the indent of the suppressed exception that is being skipped
+	inherited := false // a second "... 1 more" would let a short text repeat a long frame
 	finishHeading := func(end int) {
 		if title == 0 && !strings.HasPrefix(lines[0], "Exception in thread ") {
 			title = end - len(withoutLogLine(lines[:end]))
@@ -27,7 +28,7 @@ func parseJava(lines []string) (string, []event.Exception) {
 		switch {
 		case strings.HasPrefix(text, "Caused by: ") && (suppressed < 0 || indent(line) < suppressed):
 			finishHeading(i)
-			title, suppressed = i, -1
+			title, suppressed, inherited = i, -1, false
 		case suppressed >= 0:
 		case strings.HasPrefix(text, "Suppressed: "):
 			finishHeading(i)
@@ -42,9 +43,10 @@ func parseJava(lines []string) (string, []event.Exception) {
 			}
 		case strings.HasPrefix(text, "... "):
 			digits, _, _ := strings.Cut(text[len("... "):], " ")
-			if count, ok := number(digits); ok {
+			if count, ok := number(digits); ok && !inherited {
 				finishHeading(i)
 				c.inherit(count)
+				inherited = true
 			}
 		}
 	}

@@ -190,6 +190,13 @@ func TestLongStacksKeepWhatIsNearestToTheFault(t *testing.T) {
 	}
 }
 
+func TestACauseInheritsFramesOnce(t *testing.T) {
+	_, chain := Parse("Raised\n\tat a.B.c(B.java:1)\nCaused by: E\n" + strings.Repeat("\t... 1 more\n", 200))
+	if len(chain[0].Frames) != 1 {
+		t.Errorf("the cause has %d frames", len(chain[0].Frames))
+	}
+}
+
 func checkBounds(t *testing.T, text string) {
 	t.Helper()
 	platform, chain := Parse(text)
