@@ -9,7 +9,7 @@ import (
 
 // call is what stays the same of a frame from one build, host and browser to the next.
 type call struct {
-	place     string // a class or package, or a file without its folders
+	place     string // a class, a package or a file
 	function  string // empty if it is anonymous
 	generated bool   // a proxy or the like, which only passes the call on
 }
@@ -18,7 +18,7 @@ type call struct {
 const minifiedColumn = 300
 
 func callOf(language language, frame *event.StackFrame) call {
-	file := fileName(language, cmp.Or(frame.Filename, frame.Path))
+	file := fileOf(language, cmp.Or(frame.Filename, frame.Path))
 	place := cmp.Or(file, frame.Module)
 	switch language {
 	case golang:
@@ -43,6 +43,22 @@ func callOf(language language, frame *event.StackFrame) call {
 		return call{place: place, function: rubyFunction(frame.Function)}
 	}
 	return call{place: place, function: nativeFunction(frame.Function)}
+}
+
+// fileOf adds the folder to a name that a framework gives to a file in each, such as views.py or route.ts.
+// Their functions are named alike too. Folders such as v2, [id] and a release's tell nothing.
+func fileOf(language language, path string) string {
+	name := fileName(language, path)
+	if language == python && isAny(name, "__init__", "views", "models", "tasks", "serializers", "forms", "admin", "routes", "router") ||
+		language == javascript && isAny(name, "route", "page", "layout", "+page", "+layout", "+server") {
+		for folders := before(path, "?"); strings.ContainsAny(folders, `/\`); {
+			folders = folders[:strings.LastIndexAny(folders, `/\`)]
+			if folder := afterLast(folders, `/\`); isAlphanumericAt(folder, 0) && !isValue(folder) {
+				return folder + "/" + name
+			}
+		}
+	}
+	return name
 }
 
 // fileName returns the name of a file without its folders, query, extensions and build hash.

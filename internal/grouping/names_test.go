@@ -1,6 +1,10 @@
 package grouping
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
 
 // calls calls counts with each frame, and what it counts as: "" if it is a library's or generated, and
 // only its file if it is anonymous.
@@ -60,6 +64,16 @@ func TestWhatAFrameCountsAs(t *testing.T) {
 			t.Errorf("%s %s counts as %q", platform, frame, got)
 		}
 	})
+}
+
+func TestFilesThatAFrameworkNamesCountWithTheirFolder(t *testing.T) {
+	django := func(file string) *event.Fault { return thrown("python", "KeyError: 'id'", "get|"+file) }
+	apart(t, django("orders/views.py"), django("users/views.py"))
+	together(t, django("orders/views.py"), django("/srv/releases/7/orders/views.py"), django(`C:\shop\orders\v2\views.py`))
+	together(t, django("/srv/releases/7/tasks.py"), django("/srv/releases/8/tasks.py"))
+	next := func(file string) *event.Fault { return thrown("node", "Error: not found", "GET|"+file) }
+	apart(t, next("app/api/orders/[id]/route.ts"), next("app/api/users/[id]/route.ts"))
+	together(t, next("app/api/orders/[id]/route.ts"), next("/var/task/.next/server/app/api/orders/[id]/route.js"))
 }
 
 func TestInAppBelievesTheSender(t *testing.T) {
