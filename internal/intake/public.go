@@ -79,12 +79,14 @@ func (r *bodyReader) peek(memory *lease, request *Request) ([]byte, *Refusal) {
 	return *head, nil
 }
 
-// Unzlib decompresses a part of the body, into memory that lasts as long as the request.
+// Unzlib decompresses the body, into memory that lasts as long as the request. What that adds counts as the body does.
 func (b *Batch) Unzlib(compressed []byte) ([]byte, *Refusal) {
 	buffer, refusal := unzlib(b.memory, compressed)
 	if refusal != nil {
 		return nil, refusal
 	}
-	b.maxGrowth += len(*buffer) * maxGrowth
+	added := max(0, len(*buffer)-b.bytes)
+	b.gate.rates.owe(b.memory.project, added)
+	b.bytes, b.maxGrowth = b.bytes+added, b.maxGrowth+added*maxGrowth
 	return *buffer, nil
 }

@@ -35,3 +35,12 @@ func (r *rates) spend(project *control.Project, bytes int) *Refusal {
 	r.balances[project.ID] = balance{available - float64(bytes), now}
 	return nil
 }
+
+// owe adds to what a request that has passed has spent.
+func (r *rates) owe(project event.ProjectID, bytes int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last, limited := r.balances[project]; limited {
+		r.balances[project] = balance{last.bytes - float64(bytes), last.at}
+	}
+}

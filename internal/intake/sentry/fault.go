@@ -1,6 +1,7 @@
 package sentry
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -51,7 +52,7 @@ func blamedThread(threads, id value) value {
 		rank := 0
 		switch count++; {
 		case !thread.get("stacktrace").exists():
-		case id.exists() && thread.get("id").is(id.string()):
+		case id.exists() && bytes.Equal(thread.get("id").bytes(), id.bytes()):
 			rank = 3
 		case thread.get("crashed").is("true"):
 			rank = 2
@@ -118,10 +119,11 @@ func setDebugIDs(fault *event.Fault, images value) {
 	if !images.exists() {
 		return
 	}
+	const maxIDBytes = 64 // it is a UUID, and every frame of its file has a copy
 	ids := map[string]string{}
 	for image := range images.children() {
-		if image.get("type").is("sourcemap") {
-			ids[image.get("code_file").string()] = image.get("debug_id").string()
+		if id := image.get("debug_id").bytes(); image.get("type").is("sourcemap") && len(id) <= maxIDBytes {
+			ids[image.get("code_file").string()] = string(id)
 		}
 	}
 	set := func(frames []event.StackFrame) {

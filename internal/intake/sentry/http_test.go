@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -195,4 +196,32 @@ func TestOnlyTheProjectsRateMakesSDKsWait(t *testing.T) {
 	if wait := header.Get("Retry-After"); len(wait) != 2 || header.Get("X-Sentry-Rate-Limits") != wait+"::project" {
 		t.Errorf("the header is %v", header)
 	}
+}
+
+func TestOnePartOfAnEventIsNotPaidForAgainByEachOfAnother(t *testing.T) {
+	h, long := start(t), strings.Repeat("x", 100_000)
+	for name, sent := range map[string]string{
+		"a debug id": `"debug_meta":{"images":[{"type":"sourcemap","debug_id":"` + long + `"}]},` +
+			`"stacktrace":{"frames":[` + strings.Repeat("{},", 2000) + "{}]}",
+		"a thread's id": `"exception":[{"thread_id":"` + long + `"}],"threads":[` + strings.Repeat(`{"stacktrace":1},`, 2000) + "{}]",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		h.event("{" + sent + "}")
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 200*uint64(len(sent)) {
+			t.Errorf("%s in %d bytes took %d", name, len(sent), allocated)
+		}
+	}
+	e := h.event(`{"logentry":{"formatted":"password=x, 7","params":[` + strings.Repeat("7,", 149) + "7]}}")
+	if searched := strings.Count(string(e.Details), "7,"); searched != 100 {
+		t.Errorf("%d parameters were looked for in the message", searched)
+	}
+}
+
+func TestTheRateCountsAnEventThatWasCompressedUnsaid(t *testing.T) {
+	h := start(t)
+	h.Project.Limits.IngestBytesPerSecond = 5000
+	h.send(200, storeURL, compress(t, "deflate", `{"message":"`+strings.Repeat("x", 900_000)+`"}`))
+	h.send(429, storeURL, "{}")
 }

@@ -156,18 +156,22 @@ func (r *redactor) message(message []byte, parameters ...value) []byte {
 	r.scratch = r.scratch[:0]
 	masked := redact.Text(message, &r.scratch)
 	if bytes.Contains(masked, []byte(redact.Mask)) {
+		searches := maxPlaceholders
 		for _, parameter := range parameters {
-			maskUnshown(parameter, masked[:min(len(masked), maxMessageBytes)])
+			maskUnshown(parameter, masked[:min(len(masked), maxMessageBytes)], &searches)
 		}
 	}
 	return masked
 }
 
-func maskUnshown(parameter value, message []byte) {
-	if !bytes.Contains(message, parameter.bytes()) {
-		parameter.set([]byte(redact.Mask))
+// maskUnshown masks without looking once it has no searches left, since each reads the whole message.
+func maskUnshown(parameter value, message []byte, searches *int) {
+	if content := parameter.bytes(); len(content) > 0 {
+		if *searches--; *searches < 0 || !bytes.Contains(message, content) {
+			parameter.set([]byte(redact.Mask))
+		}
 	}
 	for child := range parameter.children() {
-		maskUnshown(child, message)
+		maskUnshown(child, message, searches)
 	}
 }
