@@ -123,6 +123,7 @@ func TestRedaction(t *testing.T) {
 		`"breadcrumbs":[{"message":"password: S","data":{"arguments":["password:","S"],"url":"/a?access_token=S"}}]`,
 		`"contexts":{"db":{"secret":"S"}},"user":{"data":{"token":"S"}},"modules":{"a":"https://u:S@host/a"}`,
 		`"threads":[{"stacktrace":{"frames":[{"vars":{"password":"'S'"}}]}}]`,
+		frame(`"vars":{"argv":["'mysql'","'--password'","'S'"],"url":"'postgres://app:S@db'","pair":"'password': 'S'"}`),
 		frame(`"vars":{"function":{"password":"S"}},"abs_path":"https://cdn.example/a.js?token=S"`),
 		frame(`"context_line":"PASSWORD = \"S\"","pre_context":[null,"connect('host=db password=S')"]`),
 	} {
@@ -137,6 +138,7 @@ func TestRedaction(t *testing.T) {
 	for _, harmless := range []string{
 		`"modules":{"cookie":"v1.0.0-beta","jsonwebtoken":"dev-main"}`,
 		`"contexts":{"trace":{"parent_span_id":"4111111111111111"}}`,
+		frame(`"vars":{"order_id":"'4111111111111111'","pwd":"'/home/ann'","password":"''"}`),
 		`"extra":{"fields":["password","email"]},"request":{"headers":[["Accept","text/html"]]}`,
 		frame(`"context_line":"login(user=name, password=password)","function":"Auth:token:refresh","post_context":["  token: session.token,",` +
 			`"url = f\"/a?token={token}\"","password = form[\"password\"]","secret=settings.SECRET_KEY_2","h[\"Authorization\"] = \"Bearer \" + t"]`),

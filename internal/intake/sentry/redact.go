@@ -2,6 +2,7 @@ package sentry
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -66,7 +67,9 @@ func (r *redactor) code(v value) {
 	switch v.kind() {
 	case text:
 		r.scratch = r.scratch[:0]
-		replace(v, redact.Code(v.bytes(), &r.scratch))
+		if line := redact.Code(v.bytes(), &r.scratch); !bytes.Equal(line, v.bytes()) {
+			v.set(line)
+		}
 	case array:
 		for line := range v.children() {
 			r.code(line)
@@ -104,11 +107,11 @@ func (r *redactor) array(v value, rule redact.Rule) {
 			r.value(content, max(own, rule))
 			continue
 		}
-		if bytes.HasPrefix(element.bytes(), []byte("-")) {
+		if bytes.HasPrefix(unquoted(element), []byte("-")) {
 			next = rule // another flag
 		}
 		r.value(element, next)
-		next = rule.After(element.bytes())
+		next = rule.After(unquoted(element))
 	}
 }
 
@@ -116,9 +119,14 @@ func (r *redactor) scalar(v value, rule redact.Rule) {
 	r.scratch = r.scratch[:0]
 	switch {
 	case v.kind() == text:
-		content := event.StringValue(v.bytes())
-		rule.Apply(&content, &r.scratch)
-		replace(v, content.Text)
+		content := event.StringValue(unquoted(v))
+		if rule.Apply(&content, &r.scratch); bytes.Equal(content.Text, unquoted(v)) {
+			return
+		}
+		if len(unquoted(v)) < len(v.bytes()) && string(content.Text) != redact.Mask {
+			content.Text = slices.Concat([]byte("'"), content.Text, []byte("'"))
+		}
+		v.set(content.Text)
 	case v.kind() == number && rule != noRule:
 		content := event.JSONValue(v.bytes())
 		if rule.Apply(&content, &r.scratch); len(r.scratch) > 0 {
@@ -127,10 +135,13 @@ func (r *redactor) scalar(v value, rule redact.Rule) {
 	}
 }
 
-func replace(v value, content []byte) {
-	if !bytes.Equal(content, v.bytes()) {
-		v.set(content)
+// unquoted drops the quotes that Python's SDK puts around a string among a frame's variables.
+func unquoted(v value) []byte {
+	content := v.bytes()
+	if last := len(content) - 1; last > 0 && content[0] == '\'' && bytes.IndexByte(content[1:], '\'') == last-1 {
+		return content[1:last]
 	}
+	return content
 }
 
 // name redacts the key of a member, and returns its rule.
