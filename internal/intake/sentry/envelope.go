@@ -116,7 +116,8 @@ func (d *decoder) envelope(body []byte) *intake.Refusal {
 	}
 	r := &d.request
 	header.get("event_id").id(r.id[:])
-	r.release, r.environment = nameIn(header.get("trace").get("release")), nameIn(header.get("trace").get("environment"))
+	trace := header.get("trace")
+	r.release, r.environment = bytes.Clone(trace.get("release").bytes()), bytes.Clone(trace.get("environment").bytes())
 	if sent := header.get("sent_at").time(); !sent.IsZero() {
 		if drift := r.batch.Arrival().Sub(sent); drift < -leastLead || drift > leastLag {
 			r.drift = drift
@@ -132,14 +133,6 @@ func (d *decoder) envelope(body []byte) *intake.Refusal {
 		}
 	}
 	return nil
-}
-
-// nameIn returns a copy of a name, unless it is so long that giving it to every record would be costly.
-func nameIn(v value) []byte {
-	if len(v.bytes()) > intake.MaxNameBytes {
-		return nil
-	}
-	return bytes.Clone(v.bytes())
 }
 
 func skipBlank(rest []byte) []byte { return bytes.TrimLeft(rest, " \r\n") }

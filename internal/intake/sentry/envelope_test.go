@@ -135,6 +135,15 @@ func TestSpans(t *testing.T) {
 	h.wantErrors(0)
 }
 
+func TestSpansDoNotShareLongNames(t *testing.T) {
+	h := start(t)
+	names := strings.ReplaceAll(`"release":"N","environment":"N","server_name":"N","tags":{"service":"N"},`, "N", strings.Repeat("n", 256))
+	h.send(200, storeURL, "{"+names+transaction[1:])
+	if got := h.Spans()[1].Row.String(); !strings.HasSuffix(got, `resource(deployment.environment.name="production" service.name="shop")`) {
+		t.Errorf("stored %s", got)
+	}
+}
+
 func TestLogs(t *testing.T) {
 	h := start(t)
 	h.send(200, envelopeURL, lines("{}", item("log", logList)))

@@ -103,7 +103,13 @@ func originOf(root value) origin {
 	return origin{service, root.get("environment").bytes(), root.get("release").bytes(), root.get("server_name").bytes()}
 }
 
+// setOrigin leaves out names that are too long, as Sentry does, since every span of a transaction would have them.
 func (d *decoder) setOrigin(batch *intake.Batch, o origin) {
+	for _, name := range [...]*[]byte{&o.service, &o.environment, &o.release, &o.host} {
+		if len(*name) > intake.MaxNameBytes {
+			*name = nil
+		}
+	}
 	o.service = firstOf(o.service, []byte(d.request.dsnName))
 	if at := bytes.LastIndexByte(o.release, '@'); at > 0 {
 		o.service = firstOf(o.service, o.release[:at])
