@@ -48,6 +48,9 @@ func (r *receiver) serve(w http.ResponseWriter, sent *http.Request, decode func(
 		refuse(w, errKeysDisagree)
 		return
 	}
+	if request.Key != "" && r.gate.CheckKey(sent) != nil { // a tunnel may pass on its own user's Authorization
+		request.Key = ""
+	}
 	request.Key = cmp.Or(inHeader, inQuery, request.Key)
 
 	var done outcome

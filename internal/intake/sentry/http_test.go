@@ -103,7 +103,8 @@ func TestKeys(t *testing.T) {
 	h.send(200, path, tunnelled(key))
 	h.send(200, path+"?sentry_key="+intaketest.Key, hello)
 	h.send(200, path, hello, "Authorization", "Bearer "+intaketest.Key)
-	h.wantErrors(8)
+	h.send(200, path, tunnelled(key), "Authorization", "Basic YW5uOnN0YWdpbmc=")
+	h.wantErrors(9)
 
 	h.send(403, path, hello)
 	h.send(403, path, "")
