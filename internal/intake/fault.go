@@ -95,13 +95,11 @@ type (
 	sentryFrame struct {
 		Function string `json:"function,omitempty"`
 		Module   string `json:"module,omitempty"`
-		Package  string `json:"package,omitempty"`
 		Filename string `json:"filename,omitempty"`
 		Path     string `json:"abs_path,omitempty"`
 		Line     int    `json:"lineno,omitempty"`
 		Column   int    `json:"colno,omitempty"`
 		Source   string `json:"context_line,omitempty"`
-		InApp    *bool  `json:"in_app,omitempty"`
 	}
 )
 
@@ -113,11 +111,7 @@ func detailsOf(fault *event.Fault, message, stack []byte) []byte {
 			shown.Mechanism = map[string]bool{"handled": false}
 		}
 		for _, f := range e.Frames {
-			frame := sentryFrame{f.Function, f.Module, f.Package, f.Filename, f.Path, f.Line, f.Column, f.Source, nil}
-			if f.InApp != event.Unsaid {
-				frame.InApp = new(f.InApp == event.OfApp)
-			}
-			shown.Stacktrace.Frames = append(shown.Stacktrace.Frames, frame)
+			shown.Stacktrace.Frames = append(shown.Stacktrace.Frames, sentryFrame{f.Function, f.Module, f.Filename, f.Path, f.Line, f.Column, f.Source})
 		}
 		details.Exception.Values = append(details.Exception.Values, shown)
 	}
