@@ -223,7 +223,7 @@ func (b *Batch) add(record *Record) *Refusal {
 	}
 	b.frame.AppendLog(&log, b.numberNames())
 	if b.findsExceptions && !isMild(log.Level) && tellsOfException(log.Attributes) {
-		b.addLogException(&log, !at.Equal(record.Time))
+		b.addLogException(&log)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ type exception struct {
 type report struct {
 	exception
 	seen              sighting
-	inLog, atArrival  bool
+	inLog             bool
 	traceID           [16]byte
 	level             []byte
 	body, transaction []byte
@@ -75,9 +75,9 @@ func (b *Batch) noteException(events *SpanList, at time.Time) {
 func (b *Batch) addSpanExceptions(span *event.Span, exceptions []exception) {
 	for _, e := range exceptions {
 		r := report{
-			exception: exception{e.at, slices.Concat(span.Attributes, e.attributes)}, atArrival: span.AtArrival,
-			seen:    sighting{span: span.SpanID, parent: span.ParentID, start: span.Time, end: span.Time + span.Duration, reporter: xxhash.Sum64(span.Name)},
-			traceID: span.TraceID, transaction: span.Name,
+			exception: exception{e.at, slices.Concat(span.Attributes, e.attributes)},
+			seen:      sighting{span: span.SpanID, parent: span.ParentID, start: span.Time, end: span.Time + span.Duration, reporter: xxhash.Sum64(span.Name)},
+			traceID:   span.TraceID, transaction: span.Name,
 		}
 		if !b.CanStore(e.at) {
 			r.at = time.Unix(0, span.Time)
@@ -86,9 +86,9 @@ func (b *Batch) addSpanExceptions(span *event.Span, exceptions []exception) {
 	}
 }
 
-func (b *Batch) addLogException(log *event.Log, atArrival bool) {
+func (b *Batch) addLogException(log *event.Log) {
 	b.addException(&report{
-		exception: exception{time.Unix(0, log.Time), log.Attributes}, inLog: true, atArrival: atArrival,
+		exception: exception{time.Unix(0, log.Time), log.Attributes}, inLog: true,
 		seen:    sighting{span: log.SpanID, reporter: xxhash.Sum64(b.origin.Scope)},
 		traceID: log.TraceID, level: log.Level, body: log.Message,
 	})
@@ -107,7 +107,7 @@ func (b *Batch) addException(r *report) {
 	}
 	stack := textIn(r.attributes, "exception.stacktrace")
 	e := Error{At: r.at, Error: event.Error{
-		AtArrival: r.atArrival, TraceID: r.traceID, SpanID: r.seen.span, Level: []byte("error"),
+		TraceID: r.traceID, SpanID: r.seen.span, Level: []byte("error"),
 		Release: event.Unquote(b.origin.Resource.Get("service.version")),
 		User:    nameIn(r.attributes, "user.id", "enduser.id", "user.name", "user.email"),
 		Fault:   faultOf(r, string(stack), b.origin.Resource),

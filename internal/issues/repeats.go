@@ -33,7 +33,7 @@ func (r *repeats) leaveOut(ctx context.Context, writer Writer, batch *load.Batch
 	r.block.Reset()
 	positions := slices.DeleteFunc(batch.Positions(), func(position int32) bool {
 		f, record := batch.At(position)
-		id, _ := f.ErrorID(record)
+		id := f.ErrorID(record)
 		if _, repeated := first[identity{f.Project, id}]; repeated {
 			return true
 		}
