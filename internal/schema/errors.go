@@ -40,5 +40,8 @@ var Errors = &Table{
 // Tallied are the columns from which an issue is made and counted.
 var Tallied = []Column{Project, Fingerprint, Time, Service, Title, Culprit, ErrorType, ErrorValue, Level, Unhandled, Release, Environment, User}
 
-// createErrors bounds a granule's bytes, since showing one event reads a granule of Details.
-func createErrors() string { return Errors.createStatement() + ", index_granularity_bytes = 4194304" }
+// createErrors bounds a granule's bytes, since showing one event reads a granule of Details. A batch has few
+// rows for its size, so it is written as one file rather than as one for each column.
+func createErrors() string {
+	return Errors.createStatement() + ", index_granularity_bytes = 4194304, min_bytes_for_wide_part = 134217728"
+}
