@@ -1,4 +1,5 @@
 import { gzipSync } from "node:zlib";
+import { declined, newSender, plain } from "./errors.js";
 import { ago, button, expect, expectAccessible, lines, minute, pastHour, searchBar, test, times } from "./fixtures.js";
 import { shopHour } from "./shop.js";
 import { checkout, newTrace, spanId, storeSpans } from "./traces.js";
@@ -68,6 +69,12 @@ for (const [name, look] of Object.entries(looks)) {
       await visit(project.url("services", { ...range, view: "map" }));
       await visit(project.url("service", { ...range, service: "checkout", operation: "POST /orders" }));
 
+      const [issue] = await (await newSender(server, project)).store(declined(2), declined(3), plain("Other", 5));
+      await visit(project.url("issues"));
+      await app.getByRole("checkbox", { name: "Select all" }).check();
+      await check("bulk actions");
+      for (const query of [{}, { tab: "events" }]) await visit(project.url(`issues/${issue.id}`, query));
+
       await visit(project.url("setup"));
       const steps = [
         { do: "parse", format: "regex", pattern: "(?<n>\\d+) served", if: "service:cart" },
@@ -75,7 +82,17 @@ for (const [name, look] of Object.entries(looks)) {
         { do: "sample", percent: 50 },
       ];
       await server.api("PUT", `/projects/${project.id}/pipeline`, { version: 0, steps });
-      for (const section of ["project", "pipeline", "keys", "tokens", "audit", "organisation", "account", "members"])
+      for (const section of [
+        "project",
+        "pipeline",
+        "keys",
+        "errors",
+        "tokens",
+        "audit",
+        "organisation",
+        "account",
+        "members",
+      ])
         await visit(project.url(`settings/${section}`));
       await button(app, "Invite").click();
       await check("invitation");

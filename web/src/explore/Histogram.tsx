@@ -14,7 +14,7 @@ interface Props {
   field: string;
   /** The field's usual values, from the foot of a bar up. */
   order: string[];
-  colourOf: (value: string) => string;
+  colourOf: (value: string, index: number) => string;
   ready: boolean;
 }
 
@@ -23,9 +23,9 @@ export function Histogram({ field, order, colourOf, ready }: Props) {
   const { signal, state, q, search, update, zoom } = useExplorer();
   const counts = useTimeline(
     { by: field, limit: 30 },
-    (group) => ({
+    (group, index) => ({
       name: String(group[field]),
-      colour: colourOf(String(group[field])),
+      colour: colourOf(String(group[field]), index),
     }),
     ready,
   );

@@ -28,7 +28,7 @@ export function QueryBar({ placeholder }: { placeholder: string }) {
       placeholder={placeholder}
       suggesterFor={(select) => suggesterOf({ signal, select })}
       clears={clears}
-      before={<SavedSearches />}
+      before={<SavedSearches of={signal.name} state={state} />}
       after={
         <Button icon={state.live ? Pause : Play} aria-pressed={Boolean(state.live)} onClick={toggleLive}>
           <span className="not-on-phone">Live</span>

@@ -5,19 +5,18 @@ import { useState } from "react";
 import { api, type RowOf } from "../api/client";
 import { read } from "../api/queries";
 import { useProject } from "../api/session";
-import { parseQuery, writeQuery } from "../shell/address";
+import { parseQuery, type Query, writeQuery } from "../shell/address";
 import { Button, IconButton } from "../ui/Button";
 import { useFormDialog } from "../ui/Dialog";
 import { Checkbox, Field } from "../ui/Form";
 import { Popover } from "../ui/Popover";
 import { Loaded } from "../ui/States";
 import { toast } from "../ui/Toast";
-import { useExplorer } from "./explorer";
 
 type Saved = RowOf<"/projects/{project}/searches">;
 
-export function SavedSearches() {
-  const { signal, state } = useExplorer();
+/** The project's saved searches for one page, whose address holds `state`. */
+export function SavedSearches({ of: signal, state }: { of: Saved["signal"]; state: Query }) {
   const { id: project, role } = useProject();
   const navigate = useNavigate();
   const [open, setOpen] = useState(false);
@@ -25,7 +24,7 @@ export function SavedSearches() {
   const saved = useQuery({
     ...read("/projects/{project}/searches", { project }),
     enabled: open,
-    select: ({ rows }) => rows.filter((search) => search.signal === signal.name),
+    select: ({ rows }) => rows.filter((search) => search.signal === signal),
   });
   const current = writeQuery({ ...state, row: undefined, panel: undefined }).slice(1);
 
@@ -37,7 +36,7 @@ export function SavedSearches() {
         <Field label="Name" name="name" required hint="Saved for the project, with its time range, columns and view." />
       ),
       async onSubmit({ name = "" }) {
-        await api.post("/projects/{project}/searches", { project }, { name, signal: signal.name, state: current });
+        await api.post("/projects/{project}/searches", { project }, { name, signal, state: current });
         toast("Search saved");
       },
     });
@@ -55,7 +54,7 @@ export function SavedSearches() {
         await api.put(
           "/projects/{project}/searches/{id}",
           { project, id },
-          { name, signal: signal.name, state: replace ? current : state },
+          { name, signal, state: replace ? current : state },
         );
       },
     });
@@ -83,9 +82,7 @@ export function SavedSearches() {
         <Loaded query={saved}>
           {(rows) => (
             <ul>
-              {rows.length === 0 && (
-                <li className="picker-note">No search of {signal.name} is saved in this project.</li>
-              )}
+              {rows.length === 0 && <li className="picker-note">No search of {signal} is saved in this project.</li>}
               {rows.map((search) => (
                 <li key={search.id} className="row">
                   <button type="button" className="option" onClick={() => show(search)}>

@@ -68,7 +68,7 @@ function understand(address: ExplorerState, signal: Signal) {
   return { state, columns };
 }
 
-export type Explorer = ReturnType<typeof useExplorerInAddress>;
+export type Explorer = ReturnType<typeof useExplorerAt>;
 
 export const ExplorerContext = createContext<Explorer | undefined>(undefined);
 
@@ -78,8 +78,10 @@ export function useExplorer(): Explorer {
   return explorer;
 }
 
-export function useExplorerInAddress(signal: Signal) {
-  const address: ExplorerState = useSearch({ strict: false });
+export const useExplorerInAddress = (signal: Signal) => useExplorerAt(useSearch({ strict: false }), signal);
+
+/** For a page that adds defaults of its own to its address. */
+export function useExplorerAt(address: ExplorerState, signal: Signal) {
   const { state, columns } = useMemo(() => understand(address, signal), [address, signal]);
   const subject = useSubject(state);
   return {

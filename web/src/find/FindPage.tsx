@@ -23,12 +23,12 @@ export function FindPage() {
     <Page>
       <Question key={id} id={id} onAskAgain={() => setAsked(asked + 1)} />
       {id ? (
-        <Answer key={asked} id={id} to={to} opensTrace={!everywhere} />
+        <Answer key={asked} id={id} to={to} opensNamed={!everywhere} />
       ) : (
         <Empty icon={ScanSearch} title="Paste any id">
           <p>
-            That of a trace, span, request, customer or order, or a whole <code>traceparent</code> header. It is looked
-            for in every field of all that the project keeps.
+            That of a trace, span, error, request, customer or order, or a whole <code>traceparent</code> header. It is
+            looked for in every field of all that the project keeps.
           </p>
         </Empty>
       )}
@@ -70,17 +70,22 @@ function Question({ id, onAskAgain }: { id: string; onAskAgain: () => void }) {
   );
 }
 
-/** What the indexes know shows at once, and a trace opens without waiting for the rest. */
-function Answer({ id, to, opensTrace }: { id: string; to?: string; opensTrace: boolean }) {
+/** What the indexes know shows at once, and a trace or an error opens without waiting for the rest. */
+function Answer({ id, to, opensNamed }: { id: string; to?: string; opensNamed: boolean }) {
   const [question, traceTarget] = [{ project: useProject().id, id, to }, useTraceTarget()];
   const once = { staleTime: 0, refetchOnWindowFocus: false, refetchOnReconnect: false };
   const indexed = useQuery({ ...read("/projects/{project}/find", { ...question, indexed: true }), ...once });
-  const trace_id = opensTrace && indexed.data && traceNamedBy(indexed.data);
+  const trace_id = opensNamed && indexed.data && traceNamedBy(indexed.data);
+  const event = opensNamed && indexed.data && errorNamedBy(indexed.data);
   const all = useQuery({
     ...read("/projects/{project}/find", question),
     ...once,
-    enabled: indexed.isSuccess && !trace_id,
+    enabled: indexed.isSuccess && !trace_id && !event,
   });
+  if (event)
+    return (
+      <Navigate to="/projects/$project/errors/$event" params={{ project: String(question.project), event }} replace />
+    );
   if (trace_id) return <Navigate {...traceTarget({ trace_id, span_id: indexed.data?.span_id ?? "" })} replace />;
 
   const [finds, error] = [all.data ?? indexed.data, indexed.error ?? all.error];
@@ -102,6 +107,9 @@ const traceNamedBy = ({ id, signals }: Finds) =>
     .flatMap(({ fields }) => fields)
     .flatMap(({ field, traces }) => (field === "trace_id" ? traces : []))
     .find(({ trace_id }) => id.replaceAll("-", "").endsWith(trace_id.replace(/^0+/, "")))?.trace_id;
+
+const errorNamedBy = ({ id, signals }: Finds) =>
+  signals.some(({ signal, fields }) => signal === "errors" && fields.some(({ field }) => field === "event_id")) && id;
 
 /** Says so if only a part of what is kept was searched. */
 function Coverage({ finds, id, to }: { finds: Finds; id: string; to?: string }) {

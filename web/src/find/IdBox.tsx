@@ -8,7 +8,7 @@ import { maxIdLength } from "./id";
 
 export const findPath = "/projects/$project/find";
 
-/** Goes to what an id names: its trace, unless everywhere is set, or else a list of where it is. */
+/** Goes to what an id names: its trace or error, unless everywhere is set, or else a list of where it is. */
 export function useFindId() {
   const [project, navigate] = [String(useProject().id), useNavigate()];
   return (id: string, everywhere = false) =>

@@ -6,6 +6,8 @@ import { readEvents } from "../api/queries";
 import { useProject } from "../api/session";
 import { type EventRow, pathOf, type Signal } from "../explore/explorer";
 import { fieldOf } from "../explore/fields";
+import { EventLink } from "../issues/EventLink";
+import { errors } from "../issues/signal";
 import { Level } from "../logs/levels";
 import { MessageLine } from "../logs/Message";
 import { logs } from "../logs/signal";
@@ -28,7 +30,7 @@ const [shownTraces, shownRows] = [10, 5];
 export function Results({ finds }: { finds: Finds }) {
   return (
     <>
-      {[logs, spans].map((signal) => {
+      {[errors, logs, spans].map((signal) => {
         const found = finds.signals.find((found) => found.signal === signal.name);
         return found?.fields.length ? <InSignal key={signal.name} signal={signal} found={found} /> : null;
       })}
@@ -89,22 +91,31 @@ function Latest({ signal, search }: { signal: Signal; search: ReturnType<typeof 
   const project = useProject().id;
   const latest = useQuery(readEvents(pathOf(signal, ""), { project, ...search, limit: shownRows }));
   const explorer = { to: explorerPaths[signal.name], params: { project: String(project) } };
+  const summary = (row: EventRow) => (
+    <>
+      <Moment time={row.time} />
+      <span className="ellipsis">{row.service}</span>
+      <span className="ellipsis mono">
+        {hasFailed(row) && <Level level="error" />}{" "}
+        <MessageLine text={valueText(fieldOf(signal, row, signal.mainField))} />
+      </span>
+    </>
+  );
   return (
     <div className="find-latest">
       <h3>Latest</h3>
       <Loaded query={latest} lines={2}>
         {({ rows, row_ids }) => (
           <ul aria-label={`Latest ${signal.noun}s`}>
-            {rows.map((row: EventRow, index) => (
+            {rows.map((row: EventRow & { event_id?: string }, index) => (
               <li key={row_ids[index]}>
-                <Link {...explorer} search={{ ...search, row: row_ids[index] }}>
-                  <Moment time={row.time} />
-                  <span className="ellipsis">{row.service}</span>
-                  <span className="ellipsis mono">
-                    {hasFailed(row) && <Level level="error" />}{" "}
-                    <MessageLine text={valueText(fieldOf(signal, row, signal.mainField))} />
-                  </span>
-                </Link>
+                {row.event_id ? (
+                  <EventLink id={row.event_id}>{summary(row)}</EventLink>
+                ) : (
+                  <Link {...explorer} search={{ ...search, row: row_ids[index] }}>
+                    {summary(row)}
+                  </Link>
+                )}
               </li>
             ))}
           </ul>

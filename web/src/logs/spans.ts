@@ -24,6 +24,11 @@ export function ansiSpans(text: string): Span[] {
   }));
 }
 
+export const withoutColours = (text: string) =>
+  ansiSpans(text)
+    .map((span) => span.text)
+    .join("");
+
 /** Finds any of a search's words in any letter case. An end without a star does not match inside a word. */
 export function matcherOf(words: string[][]): RegExp | undefined {
   const patterns = words.map((pieces) => {

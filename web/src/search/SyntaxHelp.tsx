@@ -38,7 +38,22 @@ const ofServices = {
   'operation:~"^(POST|PUT)"': "a regular expression",
 };
 
-const examples = { logs: ofLogs, spans: ofSpans, services: ofServices };
+const ofErrors = {
+  "connection refused": "both words, in the title or culprit",
+  "service:checkout": "a field or tag with this value",
+  "level:(error OR fatal)": "any of several values",
+  "-browser.name:Firefox": "everything else",
+  "user.email:*": "a tag that is present",
+  "release:1.4*": "a wildcard",
+};
+
+const ofIssues = {
+  ...ofErrors,
+  "is:regressed": "or unhandled, assigned, unassigned",
+  "assigned:me": "or none, or an e-mail address",
+};
+
+const examples = { logs: ofLogs, spans: ofSpans, errors: ofErrors, issues: ofIssues, services: ofServices };
 
 /** What a search bar searches. */
 export type Searched = keyof typeof examples;

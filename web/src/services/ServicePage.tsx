@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { ChartNoAxesGantt, ScrollText, X } from "lucide-react";
+import { Bug, ChartNoAxesGantt, ScrollText, X } from "lucide-react";
 import { useProject } from "../api/session";
 import { allOf, term } from "../search/edit";
 import { useCarried } from "../shell/carried";
@@ -82,6 +82,14 @@ function Head({ page, search }: { page: Page; search: string }) {
         </Link>
         <Link className="button" to="/projects/$project/traces" params={params} search={{ ...carried, q: spans }}>
           <ChartNoAxesGantt /> Its spans
+        </Link>
+        <Link
+          className="button"
+          to="/projects/$project/issues"
+          params={params}
+          search={{ ...carried, q: term("service", service) }}
+        >
+          <Bug /> Its issues
         </Link>
       </span>
     </div>

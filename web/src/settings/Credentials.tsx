@@ -22,13 +22,16 @@ export function Secret({ noun, secret = "", children }: { noun: string; secret?:
 interface Credential {
   id: number;
   name: string;
-  created: string;
+  created?: string;
 }
 
 interface Props<Row> {
   title: string;
   lead: ReactNode;
   noun: string;
+  nameHint?: string;
+  /** What is said beside a new one that is no secret. */
+  handOver?: string;
   query: ComponentProps<typeof Loaded<{ rows: Row[] }>>["query"];
   /** Beside the name and the time of creation. */
   columns?: Column<Row>[];
@@ -45,6 +48,8 @@ export function Credentials<Row extends Credential>({
   title,
   lead,
   noun,
+  nameHint = "Say what will use it.",
+  handOver,
   query,
   columns = [],
   fields,
@@ -59,11 +64,15 @@ export function Credentials<Row extends Credential>({
       submit: "Create",
       children: (
         <>
-          <Field label="Name" name="name" required hint="Say what will use it." />
+          <Field label="Name" name="name" required hint={nameHint} />
           {fields}
         </>
       ),
-      onSubmit: async ({ name = "" }, form) => <Secret noun={noun} secret={await create(name, form)} />,
+      onSubmit: async ({ name = "" }, form) => (
+        <Secret noun={noun} secret={await create(name, form)}>
+          {handOver}
+        </Secret>
+      ),
     });
   const askToRevoke = ({ id, name }: Row) =>
     openDialog({
@@ -76,9 +85,11 @@ export function Credentials<Row extends Credential>({
   const buttons = (row: Row) => (
     <>
       {actions?.(row)}
-      <Button look="quiet" aria-label={`Revoke ${row.name}`} onClick={() => askToRevoke(row)}>
-        Revoke
-      </Button>
+      {revoke && (
+        <Button look="quiet" aria-label={`Revoke ${row.name}`} onClick={() => askToRevoke(row)}>
+          Revoke
+        </Button>
+      )}
     </>
   );
 
@@ -109,8 +120,11 @@ export function Credentials<Row extends Credential>({
                 ),
               },
               ...columns,
-              { title: "Created", cell: ({ created }) => <Moment time={created} /> },
-              revoke !== undefined && { title: "Actions", kind: "buttons", cell: buttons },
+              rows.some(({ created }) => created) && {
+                title: "Created",
+                cell: ({ created }) => <Moment time={created} />,
+              },
+              Boolean(revoke ?? actions) && { title: "Actions", kind: "buttons", cell: buttons },
             ]}
           />
         )}

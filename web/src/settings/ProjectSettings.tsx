@@ -31,6 +31,7 @@ export function ProjectSettings() {
 const retentionFields = [
   { name: "logs_days", kept: "logs" },
   { name: "spans_days", kept: "spans" },
+  { name: "errors_days", kept: "errors", hint: "The events of issues, with their stacks." },
   { name: "rollups_days", kept: "service figures", hint: "Rates, errors and latencies, which can outlive the spans." },
 ] as const;
 

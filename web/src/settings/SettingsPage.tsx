@@ -7,6 +7,7 @@ import { useTitle } from "../ui/hooks";
 import { Page } from "../ui/Page";
 import { Account } from "./Account";
 import { AuditLog } from "./AuditLog";
+import { ErrorTracking } from "./ErrorTracking";
 import { IngestKeys } from "./IngestKeys";
 import { Members } from "./Members";
 import { Organisation } from "./Organisation";
@@ -19,6 +20,7 @@ const pages = {
   project: ProjectSettings,
   pipeline: PipelinePage,
   keys: IngestKeys,
+  errors: ErrorTracking,
   tokens: ServiceTokens,
   members: Members,
   audit: AuditLog,

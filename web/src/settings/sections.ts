@@ -8,6 +8,7 @@ export function useSections() {
     { section: "project", title: "Project", group: "This project", shown: true },
     { section: "pipeline", title: "Pipeline", group: "This project", shown: !services },
     { section: "keys", title: "Ingest keys", group: "This project", shown: role !== "viewer" && !services },
+    { section: "errors", title: "Error tracking", group: "This project", shown: role !== "viewer" && !services },
     { section: "tokens", title: "Service tokens", group: "This project", shown: role === "admin" },
     { section: "members", title: "Members", group: "This organisation", shown: runsOrganisation },
     { section: "audit", title: "Audit log", group: "This organisation", shown: runsOrganisation },

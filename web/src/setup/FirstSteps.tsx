@@ -8,15 +8,18 @@ import { Section } from "../ui/Section";
 import { Tabs } from "../ui/Segments";
 import { ErrorNote } from "../ui/States";
 import { counted, sentence } from "../ui/text";
+import { errorSnippets } from "./errorSnippets";
 import { type IntakeCount, sumBy, useIntake } from "./intake";
 import { logSnippets, type Snippet } from "./snippets";
 import { traceSnippets } from "./traceSnippets";
+import { useSetupDsn } from "./useSetupDsn";
 import { useSetupKey } from "./useSetupKey";
 import "./setup.css";
 
 const snippetsOf: Record<Signal["name"], Record<string, Snippet> & { curl: Snippet }> = {
   logs: logSnippets,
   spans: traceSnippets,
+  errors: errorSnippets,
 };
 
 interface Props {
@@ -27,17 +30,49 @@ interface Props {
 }
 
 /** Snippets that are ready to paste, and whether anything has come of them. */
-export function FirstSteps({ signal, title, action, onShow }: Props) {
+export function FirstSteps(props: Props) {
+  return props.signal === "errors" ? <WithDsn {...props} /> : <WithKey {...props} />;
+}
+
+function WithKey(props: Props) {
+  // A project that already has senders gets another key only on request, or every visit would leave one behind.
+  const setup = useSetupKey(useIntake().data?.rows.every(({ outcome }) => outcome === "refused") ?? false);
+  const words = {
+    noun: "key",
+    needed: "an ingest key",
+    standIn: "YOUR_INGEST_KEY",
+    note: "This key was made for you and can only send. Keep it: once this tab closes it cannot be shown again.",
+  };
+  return <Steps {...props} credential={{ ...setup, ...words }} />;
+}
+
+function WithDsn(props: Props) {
+  const { dsn, ...setup } = useSetupDsn();
+  const words = {
+    noun: "DSN",
+    needed: "a DSN",
+    standIn: "YOUR_DSN",
+    note: `A DSN can only send, and may be public. This one's errors belong to the service “${dsn?.name}”; make one for each service in Settings.`,
+  };
+  return <Steps {...props} credential={{ ...setup, ...words, key: dsn && { id: dsn.id, key: dsn.dsn } }} />;
+}
+
+interface Credential extends Record<"noun" | "needed" | "standIn" | "note", string> {
+  key?: { id: number; key: string };
+  mayCreate: boolean;
+  create: () => void;
+  isCreating: boolean;
+  error: Error | null;
+}
+
+function Steps({ signal, title, action, onShow, credential }: Props & { credential: Credential }) {
   const { public_url } = useSession();
   const snippets = snippetsOf[signal];
   const titles = Object.fromEntries(Object.entries(snippets).map(([name, { title }]) => [name, title]));
   const [chosen, setName] = useState("curl");
   const name = chosen in snippets ? chosen : "curl";
   const counts = useIntake().data?.rows;
-  // A project that already has senders gets another key only on request, or every visit would leave one behind.
-  const { key, mayCreate, create, isCreating, error } = useSetupKey(
-    counts?.every(({ outcome }) => outcome === "refused") ?? false,
-  );
+  const { key, mayCreate, create, isCreating, error } = credential;
   const snippet = snippets[name] ?? snippets.curl;
 
   return (
@@ -49,13 +84,9 @@ export function FirstSteps({ signal, title, action, onShow }: Props) {
       <Tabs label="Ways to send" value={name} options={titles} onChange={setName}>
         <div className="stack snippet">
           <p>{snippet.lead}</p>
-          <Code label="the snippet">{snippet.code(public_url, key?.key ?? "YOUR_INGEST_KEY")}</Code>
+          <Code label="the snippet">{snippet.code(public_url, key?.key ?? credential.standIn)}</Code>
           {error && <ErrorNote error={error} />}
-          {key && (
-            <small>
-              This key was made for you and can only send. Keep it: once this tab closes it cannot be shown again.
-            </small>
-          )}
+          {key && <small>{credential.note}</small>}
         </div>
       </Tabs>
       {key ? (
@@ -68,13 +99,11 @@ export function FirstSteps({ signal, title, action, onShow }: Props) {
         <div className="arrival">
           <KeyRound />
           <p>
-            {mayCreate
-              ? "The snippets need an ingest key."
-              : "The snippets need an ingest key. Ask a member or an admin for one."}
+            The snippets need {credential.needed}.{!mayCreate && " Ask a member or an admin for one."}
           </p>
           {mayCreate && (
             <Button look="primary" aria-busy={isCreating} onClick={() => isCreating || create()}>
-              Create a key
+              Create a {credential.noun}
             </Button>
           )}
         </div>

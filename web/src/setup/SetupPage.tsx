@@ -13,14 +13,15 @@ import { bytesText, capitalised, countText } from "../ui/text";
 import { FirstSteps } from "./FirstSteps";
 import { type IntakeCount, intakeDays, sumBy, useIntake } from "./intake";
 
-const signals = { logs: "Logs", spans: "Traces" };
+const signals = { logs: "Logs", spans: "Traces", errors: "Errors" };
 
 export function SetupPage() {
   const project = useProject();
   const { public_url, grpc_address, projects } = useSession();
   const own = projects.find(({ demo }) => !demo);
   const navigate = useNavigate();
-  const signal = useSearch({ strict: false }).send === "spans" ? "spans" : "logs";
+  const { send } = useSearch({ strict: false });
+  const signal = send === "spans" || send === "errors" ? send : "logs";
   useTitle("Set-up", project.name);
   if (project.services) return <NotFound />;
   return (
@@ -57,7 +58,12 @@ export function SetupPage() {
             onChange={(send) => navigate({ to: ".", search: { send } })}
           />
         }
-        onShow={() => navigate({ to: explorerPaths[signal], params: { project: String(project.id) } })}
+        onShow={() =>
+          navigate({
+            to: explorerPaths[signal === "errors" ? "issues" : signal],
+            params: { project: String(project.id) },
+          })
+        }
       />
       <Intake />
     </Page>

@@ -1,9 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { useNavigate, useParams } from "@tanstack/react-router";
+import { useMatches, useNavigate } from "@tanstack/react-router";
 import {
   Bookmark,
   Box,
   Boxes,
+  Bug,
   ChartNoAxesGantt,
   Folder,
   LogOut,
@@ -30,7 +31,7 @@ import { useProjectChoices } from "./projectChoices";
 
 const pages = [
   { label: "Logs", icon: ScrollText, to: explorerPaths.logs, search: {} },
-  { label: "Errors", icon: ScrollText, to: explorerPaths.logs, search: { q: "level:>=error" } },
+  { label: "Error lines", icon: ScrollText, to: explorerPaths.logs, search: { q: "level:>=error" } },
   {
     label: "Live tail",
     icon: ScrollText,
@@ -46,6 +47,9 @@ const pages = [
     search: { q: "category:request", sort: "-duration_ms" },
   },
   { label: "Failing spans", icon: ChartNoAxesGantt, to: explorerPaths.spans, search: { q: "status:error" } },
+  { label: "Issues", icon: Bug, to: explorerPaths.issues, search: {} },
+  { label: "My issues", icon: Bug, to: explorerPaths.issues, search: { q: "assigned:me" } },
+  { label: "Errors of all issues", icon: Bug, to: explorerPaths.errors, search: {} },
   { label: "Services", icon: Boxes, to: "/projects/$project/services", search: {} },
   { label: "Service map", icon: Network, to: "/projects/$project/services", search: { view: "map" } },
 ] as const;
@@ -116,6 +120,12 @@ export function Palette({ onClose }: { onClose: () => void }) {
       icon: Search,
       choose: () => navigate({ to: explorerPaths.spans, params, search: { ...carried, q: typed } }),
     },
+    typed !== "" && {
+      label: `Search issues for ${typed}`,
+      group: "Search",
+      icon: Search,
+      choose: () => navigate({ to: explorerPaths.issues, params, search: { ...carried, q: typed } }),
+    },
     typed !== "" && !isPastedId(typed) && findTyped,
   ];
   return (
@@ -158,12 +168,39 @@ const traceShortcuts = {
   Esc: "Close the details",
 };
 
+const triageShortcuts = {
+  "e, E": "Resolve, or resolve in the next release",
+  m: "Ignore",
+  u: "Reopen",
+  a: "Assign",
+};
+
+const shortcutsByPage: Partial<Record<string, Record<string, string>>> = {
+  "/projects/$project/traces/$trace": traceShortcuts,
+  "/projects/$project/issues": {
+    "/": "Search",
+    "j, k": "Next or previous issue",
+    Enter: "Open it",
+    x: "Select it",
+    ...triageShortcuts,
+    M: "Merge the selected issues",
+    Esc: "Clear the selection",
+    r: "Refresh",
+  },
+  "/projects/$project/issues/$issue": {
+    "j, k": "Older or newer event",
+    "t, l": "Open its trace, or its logs",
+    ...triageShortcuts,
+    c: "Comment",
+  },
+};
+
 export function Shortcuts({ onClose }: { onClose: () => void }) {
-  const isInTrace = Boolean(useParams({ strict: false }).trace);
+  const page = useMatches().at(-1)?.fullPath ?? "";
   return (
     <Dialog title="Keyboard shortcuts" onClose={onClose}>
       <dl className="shortcuts">
-        {Object.entries(isInTrace ? traceShortcuts : shortcuts).map(([keys, action]) => (
+        {Object.entries(shortcutsByPage[page] ?? shortcuts).map(([keys, action]) => (
           <Fragment key={keys}>
             <dt>
               <kbd>{keys}</kbd>

@@ -75,6 +75,9 @@ function TopBar() {
         <Link to="/projects/$project/traces" {...carrying}>
           Traces
         </Link>
+        <Link to="/projects/$project/issues" {...carrying}>
+          Issues
+        </Link>
         <Link to="/projects/$project/services" {...carrying} className="services-link">
           Services
         </Link>

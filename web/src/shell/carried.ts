@@ -7,5 +7,10 @@ export function useCarried(): Query {
   return { from, to, env };
 }
 
-/** The page that explores each signal. */
-export const explorerPaths = { logs: "/projects/$project/logs", spans: "/projects/$project/traces" } as const;
+/** The page that explores each signal, and that of issues. */
+export const explorerPaths = {
+  logs: "/projects/$project/logs",
+  spans: "/projects/$project/traces",
+  errors: "/projects/$project/errors",
+  issues: "/projects/$project/issues",
+} as const;

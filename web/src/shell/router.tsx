@@ -47,6 +47,7 @@ const home = createRoute({
 const project = createRoute({ getParentRoute: () => signedIn, path: "projects/$project", component: ProjectShell });
 const inProject = { getParentRoute: () => project };
 
+const issues = () => import("../issues/pages");
 const services = () => import("../services/pages");
 
 const projectPages = [
@@ -68,6 +69,10 @@ const projectPages = [
     path: "traces",
     component: lazyRouteComponent(() => import("../spans/SpansPage"), "SpansPage"),
   }),
+  createRoute({ ...inProject, path: "issues", component: lazyRouteComponent(issues, "IssuesPage") }),
+  createRoute({ ...inProject, path: "issues/$issue", component: lazyRouteComponent(issues, "IssuePage") }),
+  createRoute({ ...inProject, path: "errors", component: lazyRouteComponent(issues, "ErrorsPage") }),
+  createRoute({ ...inProject, path: "errors/$event", component: lazyRouteComponent(issues, "EventPage") }),
   createRoute({ ...inProject, path: "services", component: lazyRouteComponent(services, "ServicesPage") }),
   createRoute({ ...inProject, path: "service", component: lazyRouteComponent(services, "ServicePage") }),
   createRoute({

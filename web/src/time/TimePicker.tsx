@@ -9,7 +9,7 @@ import { parseTyped, relativeText, spanText, wallClock, zonePreference, zones } 
 import { type Range, type RangeText, rangeText, second, typedAgo } from "./range";
 import "./time.css";
 
-const presets = ["5m", "15m", "1h", "4h", "24h", "3d", "7d", "30d"].map((length) => `now-${length}`);
+const presets = ["5m", "15m", "1h", "4h", "24h", "3d", "7d", "14d", "30d"].map((length) => `now-${length}`);
 
 interface Props {
   value: RangeText;

@@ -89,14 +89,22 @@ export function elapsedText(ms: number): string {
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always" });
 
+const units = [
+  ["day", day],
+  ["hour", hour],
+  ["minute", minute],
+] as const;
+
+/** How long ago, for where there is little room: 40s, 5m, 3h or 12d. */
+export function ageText(time: string): string {
+  const age = Math.max(0, now() - Date.parse(time));
+  const [name, ms] = units.find(([, ms]) => age >= ms) ?? ["second", second];
+  return `${Math.floor(age / ms)}${name[0]}`;
+}
+
 /** "5 minutes ago" or "in 7 days". */
 export function distanceText(time: string): string {
   const distance = Date.parse(time) - now();
-  const units = [
-    ["day", day],
-    ["hour", hour],
-    ["minute", minute],
-  ] as const;
   const unit = units.find(([, ms]) => Math.abs(distance) >= ms);
   return unit ? relative.format(Math.round(distance / unit[1]), unit[0]) : "just now";
 }

@@ -2,12 +2,13 @@ import { useParams } from "@tanstack/react-router";
 import { SearchX } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useProject } from "../api/session";
+import { TraceErrors } from "../issues/TraceErrors";
 import { Button } from "../ui/Button";
 import { useSettled, useTitle } from "../ui/hooks";
 import { Empty, ErrorNote, Skeleton } from "../ui/States";
 import { Details } from "./Details";
 import { Notices } from "./Notices";
-import { type Lines, traceIdOf, useAnalysis, useLines } from "./reads";
+import { type Lines, rereadMs, traceIdOf, useAnalysis, useLines } from "./reads";
 import { Account, readAgain, Summary } from "./Summary";
 import { Toolbar } from "./Toolbar";
 import { type Trace, traceOf, withoutSpans } from "./trace";
@@ -71,6 +72,7 @@ function Unknown({ traceId }: { traceId: string }) {
         its way, it will appear here: this page looks again for a minute.
       </p>
       <Button onClick={readAgain}>Look again</Button>
+      <TraceErrors traceId={traceId} refetchInterval={false} />
     </Empty>
   );
 }
@@ -91,6 +93,7 @@ function Shown(props: { traceId: string; trace: Trace; lines: Lines; isArriving:
     <main className="explorer trace">
       <Summary {...{ traceId, trace, lines }} />
       <Account view={view} />
+      <TraceErrors traceId={traceId} refetchInterval={isArriving && rereadMs} />
       <div className="explorer-body">
         <div className="explorer-main">
           {error && <ErrorNote error={error} onRetry={readAgain} />}

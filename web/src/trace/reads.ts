@@ -10,7 +10,7 @@ import { minute } from "../time/range";
 import type { Analysis } from "./trace";
 
 // SDKs send a batch every five seconds, and a span only once it has ended.
-const rereadMs = 3000;
+export const rereadMs = 3000;
 const mostRereads = 20;
 const linesPerPage = 1000;
 
