@@ -15,7 +15,7 @@ async function search(page, name, text) {
   await page.getByRole("textbox", { name }).press("Enter");
 }
 
-test("an empty page has a snippet that fills it", async ({ app, project }) => {
+test("an empty page has a snippet that fills it", async ({ app, project, server }) => {
   await app.goto(project.url());
   await app.getByRole("navigation").getByRole("link", { name: "Issues" }).click();
   const snippet = app.getByRole("figure", { name: "the snippet" });
@@ -30,6 +30,14 @@ test("an empty page has a snippet that fills it", async ({ app, project }) => {
   const [, dsn] = /dsn="(http[^"]+)"/.exec(await snippet.filter({ hasText: 'dsn="http' }).innerText());
   await app.goto(project.url("settings/errors"));
   await expect(app.getByRole("table", { name: "DSNs" }).getByRole("code")).toHaveText([dsn]);
+  await button(app, `Revoke ${project.name}`).click();
+  await button(app, "Revoke").click();
+  await expect(app.getByText("There is no DSN.")).toBeVisible();
+
+  await app.getByRole("link", { name: "Project", exact: true }).click();
+  await app.getByLabel("Days of errors").fill("90");
+  await button(part(app, "Retention"), "Save").click();
+  await expect.poll(() => server.api("GET", `/projects/${project.id}/retention`)).toMatchObject({ errors_days: 90 });
 });
 
 test("the list is searched, sorted and paged", async ({ app, project, server }) => {
@@ -246,7 +254,7 @@ test("every event of the public samples renders", async ({ app, project, server 
       // Twice, since folded frames have folds of their own.
       for (const _ of times(2, String))
         await app
-          .locator(".event .fold[aria-expanded=false]")
+          .locator(".event .disclosure[aria-expanded=false]")
           .evaluateAll((folds) => folds.map((fold) => fold.click()));
       await expect(app.getByRole("alert")).toHaveCount(0);
       expect(await app.locator(".issue-details").evaluate((page) => page.scrollWidth - page.clientWidth)).toBe(0);

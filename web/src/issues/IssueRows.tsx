@@ -59,7 +59,7 @@ function Row({ issue, selection, trend }: { issue: Issue; selection: Selection; 
       style={{ "--level": levelColour(level) } as CSSProperties}
     >
       {selection.mayTick && (
-        <td className="tick">
+        <td className="tick-box">
           <label>
             <input
               type="checkbox"

@@ -79,7 +79,7 @@ function Headings(props: { list: List; selection: Selection; count: number; isLa
     <thead>
       <tr>
         {selection.mayTick && (
-          <th scope="col" className="tick">
+          <th scope="col" className="tick-box">
             <label>
               <input
                 type="checkbox"

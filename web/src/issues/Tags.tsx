@@ -18,10 +18,13 @@ type Tag = RowOf<"/projects/{project}/issues/{id}/tags">;
 const fewShown = 7;
 // What most often tells where a fault lies.
 const telling = ["release", "environment", "browser.name", "os.name", "transaction", "url", "server_name", "user"];
+// With more values than this, a tag is a measure or an id, and its shares say little.
+const manyValues = 20;
 
-/** The usual suspects first, and then the tags whose values differ. */
+/** The usual suspects first, then the tags that divide the events, then those that do not. */
 function rank({ field, distinct }: Tag): number {
-  return telling.includes(field) ? telling.indexOf(field) : telling.length + Number(distinct === 1);
+  if (telling.includes(field)) return telling.indexOf(field);
+  return telling.length + (distinct > manyValues ? 2 : Number(distinct === 1));
 }
 
 /** Which values the issue's events have, and how often. */
@@ -62,7 +65,7 @@ function Values({ tag: { field, values, distinct }, total }: { tag: Tag; total: 
     <>
       <span className="ellipsis muted">{field}</span>
       <span className="ellipsis">{top?.value}</span>
-      <span className="share">{percentText((top?.count ?? 0) / total)}</span>
+      <span className="tag-share">{percentText((top?.count ?? 0) / total)}</span>
       <span className="tag-bar">
         {values.map(({ q, count }, index) => (
           <span key={q} style={{ width: `${(100 * count) / total}%`, background: paletteColour(index) }} />
@@ -79,7 +82,7 @@ function Values({ tag: { field, values, distinct }, total }: { tag: Tag; total: 
               <Swatch colour={paletteColour(index)} />
               <span className="ellipsis">{value || '""'}</span>
               <span className="push muted">{shortText(count)}</span>
-              <span className="share">{percentText(count / total)}</span>
+              <span className="tag-share">{percentText(count / total)}</span>
             </Link>
           </li>
         ))}

@@ -1,9 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { Copy } from "lucide-react";
 import { api } from "../api/client";
 import { read } from "../api/queries";
 import { useProject } from "../api/session";
-import { IconButton } from "../ui/Button";
+import { Button } from "../ui/Button";
 import { copy } from "../ui/Copy";
 import { Credentials } from "./Credentials";
 import { SourceMaps } from "./SourceMaps";
@@ -23,7 +22,9 @@ export function ErrorTracking() {
         create={async (name) => (await api.post("/projects/{project}/dsns", { project }, { name })).dsn}
         revoke={role === "admin" ? (id) => api.delete("/projects/{project}/dsns/{id}", { project, id }) : undefined}
         actions={({ name, dsn }) => (
-          <IconButton icon={Copy} label={`Copy the DSN of ${name}`} onClick={() => copy(dsn)} />
+          <Button look="quiet" aria-label={`Copy the DSN of ${name}`} onClick={() => copy(dsn)}>
+            Copy
+          </Button>
         )}
       />
       <SourceMaps />

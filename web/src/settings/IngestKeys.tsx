@@ -60,6 +60,7 @@ export function IngestKeys() {
         create={async (name) => (await api.post("/projects/{project}/keys", { project }, { name })).key}
         revoke={role === "admin" ? (id) => api.delete("/projects/{project}/keys/{id}", { project, id }) : undefined}
         actions={({ id, name, expires }) =>
+          role === "admin" &&
           !expires && (
             <Button look="quiet" aria-label={`Rotate ${name}`} onClick={() => askToRotate(id, name)}>
               Rotate

@@ -34,7 +34,7 @@ export function SourceMaps() {
   );
   const use =
     uploads.data &&
-    `They take ${bytesText(uploads.data.bytes)}; past ${bytesText(uploads.data.limit_bytes)} the oldest go.`;
+    `Uploads take ${bytesText(uploads.data.bytes)}; past ${bytesText(uploads.data.limit_bytes)} the oldest go.`;
   return (
     <>
       <Section title="Source maps" lead={`They make the frames of minified JavaScript readable. ${use ?? ""}`}>

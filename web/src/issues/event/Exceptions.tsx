@@ -32,7 +32,7 @@ export function Exceptions({ event: { exceptions, stack_text } }: { event: Error
         <Code label="the stack">{stack_text || chainText(exceptions)}</Code>
       ) : (
         chain.map(({ place, type, value, module, handled, mechanism, frames }) => (
-          <div key={place} className="exception">
+          <div key={place} className="raised">
             <div className="row wrap">
               {(type || place > 0) && (
                 <h3>

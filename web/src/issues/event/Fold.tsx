@@ -13,7 +13,7 @@ export function Fold({ className, summary, startsOpen = false, children }: Props
   const [isOpen, setOpen] = useState(startsOpen);
   return (
     <div className={className}>
-      <button type="button" className="fold" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+      <button type="button" className="disclosure" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         <ChevronRight />
         {summary}
       </button>

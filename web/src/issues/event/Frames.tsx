@@ -54,7 +54,7 @@ function FrameLine({ call: { frame, times }, startsOpen }: { call: Call; startsO
   if (!frame.context_line && isEmpty(frame.vars)) {
     return (
       <div className={className}>
-        <p className="fold">
+        <p className="disclosure">
           <span className="lucide" />
           {summary}
         </p>

@@ -38,7 +38,7 @@ export function Grouping({ grouping, isMerged }: { grouping: Explanation; isMerg
       </p>
       {list(parts.filter(({ used }) => used))}
       {leftOut.length > 0 && (
-        <Fold className="left-out" summary={`${counted(leftOut.length, "part")} left out`}>
+        <Fold className="unused-parts" summary={`${counted(leftOut.length, "part")} left out`}>
           {list(leftOut)}
         </Fold>
       )}
