@@ -27,12 +27,13 @@ export function Differences({ children }: { children?: ReactNode }) {
   const differences = useQuery({ ...readEvents(pathOf(signal, "/differences"), params), enabled: hasFocus });
   const noRange = { focus_from: undefined, focus_to: undefined };
 
+  const { failuresName = "errors" } = signal;
   if (!hasFocus) {
     return (
       <Empty icon={GitCompareArrows} title="What is different?">
         <p>Drag over a spike in the histogram to see which field values set it apart from the rest.</p>
         <div className="row wrap">
-          <Button onClick={() => update({ focus: signal.failures })}>Compare errors with the rest</Button>
+          <Button onClick={() => update({ focus: signal.failures })}>Compare {failuresName} with the rest</Button>
           {children}
         </div>
       </Empty>
@@ -59,7 +60,7 @@ export function Differences({ children }: { children?: ReactNode }) {
           checked={Boolean(state.focus)}
           onChange={({ target }) => update({ focus: target.checked ? signal.failures : undefined })}
         >
-          Only {state.focus && state.focus !== signal.failures ? <code>{state.focus}</code> : "errors"}
+          Only {state.focus && state.focus !== signal.failures ? <code>{state.focus}</code> : failuresName}
         </Checkbox>
         {children}
         {differences.data && !differences.isPlaceholderData && (

@@ -20,7 +20,7 @@ import { useTimeline } from "./useTimeline";
 
 const measures = {
   count: "Count",
-  ratio: "Share of errors",
+  ratio: "Share of",
   distinct: "Distinct values of",
   sum: "Sum of",
   avg: "Average of",
@@ -154,7 +154,7 @@ function Measure({ agg }: { agg: string }) {
       <select aria-label="Statistic" value={measure} onChange={({ target }) => apply(target.value, field)}>
         {Object.entries({ [name]: name, ...measures }).map(([value, label]) => (
           <option key={value} value={value}>
-            {label}
+            {value === "ratio" ? `${label} ${signal.failuresName ?? "errors"}` : label}
           </option>
         ))}
       </select>

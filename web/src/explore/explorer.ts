@@ -26,6 +26,8 @@ export interface Signal {
   facets: string[];
   /** The search that finds events which went wrong. */
   failures: string;
+  /** What those are called, unless it is "errors". */
+  failuresName?: string;
   /** What its explorer can show in the place of the list. */
   views: string[];
 }

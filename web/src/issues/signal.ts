@@ -14,6 +14,7 @@ export const errors: Signal = {
   identity: ["event_id"],
   defaultColumns: ["service", "release", "user", "title"],
   facets: ["level", "service", "release"],
-  failures: "level:fatal",
+  failures: "handled:no",
+  failuresName: "unhandled errors",
   views: ["chart", "differences"],
 };

@@ -13,10 +13,12 @@ type Crumb = ErrorEvent["breadcrumbs"][number];
 const fewShown = 8;
 
 /** What happened before the error, the latest first. */
-export function Breadcrumbs({ event: { breadcrumbs, time } }: { event: ErrorEvent }) {
+export function Breadcrumbs({ event: { breadcrumbs, time, attributes } }: { event: ErrorEvent }) {
   const [showsAll, showAll] = useState(false);
   const [typed, setTyped] = useState("");
   if (breadcrumbs.length === 0) return null;
+  // Breadcrumbs keep the sender's clock even where the event's time was replaced.
+  const happened = String(attributes["plimsoll.original_time"] ?? time);
   const matching = breadcrumbs
     .map((crumb, place) => ({ crumb, place }))
     .filter(({ crumb }) =>
@@ -50,7 +52,7 @@ export function Breadcrumbs({ event: { breadcrumbs, time } }: { event: ErrorEven
                 <Text>{dataText(crumb)}</Text>
               </span>
             </span>
-            {crumb.time && <Distance time={crumb.time} from={time} />}
+            {crumb.time && <Distance time={crumb.time} from={happened} />}
           </li>
         ))}
       </ul>

@@ -46,7 +46,7 @@ export function Exceptions({ event: { exceptions, stack_text } }: { event: Error
                   {mechanism}
                 </span>
               )}
-              {handled === false && <span className="badge bad">Unhandled</span>}
+              {place === 0 && handled === false && <span className="badge bad">Unhandled</span>}
             </div>
             {value && (
               <p className="exception-value">
