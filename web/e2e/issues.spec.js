@@ -22,6 +22,7 @@ test("an empty page has a snippet that fills it", async ({ app, project, server 
   await expect(snippet).toContainText(/sentry_key=[0-9a-f]{32}/);
   execSync(await snippet.innerText(), { stdio: "pipe" });
   await expect(app.getByText("It works: 1 record received.")).toBeVisible();
+  await expect.poll(async () => (await server.api("GET", `/projects/${project.id}/issues`)).rows).toHaveLength(1);
   await button(app, "Show the errors").click();
   await expect(names(app)).toHaveText(["Greeting"]);
 
