@@ -169,6 +169,18 @@ test("an issue shows all of an event, and its other events", async ({ app, proje
   await expect(attempt).toHaveText("1");
 });
 
+test("a minified stack says why it has no source map", async ({ app, project, server }) => {
+  const [abs_path, debug_id] = ["https://shop.example/app.js", "da6d2254-ceb1-5010-9cad-162ecbcc45aa"];
+  const [{ id }] = await (await newSender(server, project)).store({
+    platform: "javascript",
+    exception: { values: [{ type: "TypeError", stacktrace: { frames: [{ abs_path, lineno: 1, colno: 900 }] } }] },
+    debug_meta: { images: [{ type: "sourcemap", code_file: abs_path, debug_id }] },
+  });
+  await app.goto(project.url(`issues/${id}`));
+  await button(app, "Source maps were not applied to 1 file").click();
+  await expect(part(app, "Stack trace")).toContainText(`${abs_path}: no source map with the debug id ${debug_id}`);
+});
+
 test("an error, its trace and its logs lead to each other", async ({ app, project, server }) => {
   const trace = newTrace(server, project);
   const traced = declined(10, { contexts: { trace: { trace_id: trace.id, span_id: spanId(6) } } });

@@ -2,8 +2,10 @@ import { MessageBlock } from "../../logs/Message";
 import { withoutColours } from "../../logs/spans";
 import { Code } from "../../ui/Copy";
 import { Segments } from "../../ui/Segments";
+import { counted } from "../../ui/text";
 import { useIssueAddress } from "../issue";
 import type { ErrorEvent } from "./event";
+import { Fold } from "./Fold";
 import { Frames } from "./Frames";
 import { Text } from "./Pairs";
 import { Part } from "./Part";
@@ -12,7 +14,7 @@ import { chainText } from "./stack";
 const looks = { app: "App frames", all: "All frames", raw: "Raw" };
 
 /** What was raised, and then each of its causes. */
-export function Exceptions({ event: { exceptions, stack_text } }: { event: ErrorEvent }) {
+export function Exceptions({ event: { exceptions, stack_text, source_map_problems = [] } }: { event: ErrorEvent }) {
   const [{ stack }, update] = useIssueAddress();
   const look = stack === "all" || stack === "raw" ? stack : "app";
   if (exceptions.length === 0 && !stack_text) return null;
@@ -28,6 +30,18 @@ export function Exceptions({ event: { exceptions, stack_text } }: { event: Error
   const chain = exceptions.toReversed().map((exception, place) => ({ ...exception, place }));
   return (
     <Part title={hasStack ? "Stack trace" : "Exception"} tools={tools}>
+      {source_map_problems.length > 0 && (
+        <Fold
+          className="unmapped"
+          summary={`Source maps were not applied to ${counted(source_map_problems.length, "file")}`}
+        >
+          {source_map_problems.map(({ path, reason }) => (
+            <p key={path}>
+              <code>{path}</code>: {reason}
+            </p>
+          ))}
+        </Fold>
+      )}
       {look === "raw" && hasStack ? (
         <Code label="the stack">{stack_text || chainText(exceptions)}</Code>
       ) : (
