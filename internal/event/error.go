@@ -3,6 +3,8 @@ package event
 // Error is one occurrence of an exception or a message, without its Origin.
 type Error struct {
 	Time int64 // nanoseconds since the Unix epoch
+	// AtArrival says that Time is not the sender's, so another copy of the event would have another.
+	AtArrival bool
 
 	ID      [16]byte // the same in every copy of the event
 	TraceID [16]byte // zero when absent

@@ -11,6 +11,9 @@ const (
 // AppendError adds a record. keys are the distinct numbers that Key gave for its attributes, in order.
 func (w *FrameWriter) AppendError(e *Error, keys []KeyID) {
 	b, flagsAt := w.beginRecord(e.Time)
+	if e.AtArrival {
+		b[flagsAt] |= isAtArrival
+	}
 	if IsFailure(string(e.Level)) {
 		b[flagsAt] |= isFailure
 	}
@@ -62,11 +65,11 @@ func appendStrings(b []byte, texts ...string) []byte {
 	return b
 }
 
-// ErrorID reads no more of an error than its id.
-func (f *Frame) ErrorID(record Record) [16]byte {
+// ErrorID reads no more of an error than what it returns, the second of which is its AtArrival.
+func (f *Frame) ErrorID(record Record) (id [16]byte, atArrival bool) {
 	r := f.body(record)
-	r.take(1) // the flags
-	return [16]byte(r.take(16))
+	flags := r.take(1)[0]
+	return [16]byte(r.take(16)), flags&isAtArrival != 0
 }
 
 // DecodeError fills e, reusing its Attributes, and appends the numbers of their names to keys.
@@ -74,7 +77,7 @@ func (f *Frame) ErrorID(record Record) [16]byte {
 func (f *Frame) DecodeError(record Record, e *Error, keys []KeyID) (_ []KeyID, err error) {
 	r := f.body(record)
 	*e = Error{Time: record.Time, Attributes: e.Attributes[:0]}
-	r.take(1) // the flags
+	e.AtArrival = r.take(1)[0]&isAtArrival != 0
 	e.ID, e.TraceID, e.SpanID = [16]byte(r.take(16)), [16]byte(r.take(16)), [8]byte(r.take(8))
 	e.Level, e.Release, e.User = r.text(), r.text(), r.text()
 

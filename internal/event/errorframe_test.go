@@ -7,7 +7,7 @@ import (
 )
 
 var sampleError = Error{
-	Time: 1750000000000000001, ID: [16]byte{7}, TraceID: [16]byte{1}, SpanID: [8]byte{2},
+	Time: 1750000000000000001, AtArrival: true, ID: [16]byte{7}, TraceID: [16]byte{1}, SpanID: [8]byte{2},
 	Level: []byte("error"), Release: []byte("1.2"), User: []byte("u"), Details: []byte("{}"),
 	Attributes: []Attribute{{[]byte("k"), StringValue([]byte("v"))}},
 	Fault: Fault{
@@ -23,7 +23,7 @@ var sampleError = Error{
 }
 
 // errorVersion1 is sampleError as spools hold it. Every later version must read it.
-const errorVersion1 = "011e02046361727400000001016b03000100ef64ba3f49188b0000000807000000000000000000000000000000010000000000000000000000000000" +
+const errorVersion1 = "011e02046361727400000001016b03000100ef64ba3f49188b0000000c07000000000000000000000000000000010000000000000000000000000000" +
 	"000200000000000000056572726f7203312e3201754c00000002676f046e6f2031056e6f202564042f7061790201610001046d61696e00000000000000000202010543617573" +
 	"650000000201540156014d010166016d0170016e022f6e01730164ac020401027b7d000176"
 
@@ -49,8 +49,8 @@ func TestErrorVersion1(t *testing.T) {
 	if _, err := frame.DecodeError(frame.Records[0], &read, nil); err != nil || !reflect.DeepEqual(read, sampleError) {
 		t.Errorf("read %+v, %v", read, err)
 	}
-	if id := frame.ErrorID(frame.Records[0]); id != sampleError.ID {
-		t.Errorf("the id is %x", id)
+	if id, atArrival := frame.ErrorID(frame.Records[0]); id != sampleError.ID || !atArrival {
+		t.Errorf("the id is %x, at arrival %v", id, atArrival)
 	}
 }
 
@@ -68,7 +68,7 @@ func FuzzErrorFrame(f *testing.F) {
 		for _, record := range frame.Records {
 			var read Error
 			_, err := frame.DecodeError(record, &read, nil)
-			if id := frame.ErrorID(record); err == nil && id != read.ID {
+			if id, _ := frame.ErrorID(record); err == nil && id != read.ID {
 				t.Errorf("%+v has the id %x", read, id)
 			}
 		}

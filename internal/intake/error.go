@@ -39,7 +39,7 @@ func (b *Batch) addError(e *Error) *Refusal {
 	if refusal := b.cleaner.clean(e.Fields); refusal != nil {
 		return refusal
 	}
-	e.Time, e.Attributes = at.UnixNano(), b.cleaner.attributes
+	e.Time, e.AtArrival, e.Attributes = at.UnixNano(), e.AtArrival || !at.Equal(e.At), b.cleaner.attributes
 	e.Release, e.User = cutName(e.Release), cutName(e.User)
 	if !b.originWritten {
 		b.writeOrigin()

@@ -83,6 +83,12 @@ func TestWhatCountsAsTheSameEvent(t *testing.T) {
 	s.load(frameOf(1, thrown(at.Add(-15*time.Minute-1), 2, "C")), frameOf(2, thrown(at, 2, "A")))
 	s.wantIssues(1, "A=2 C=1")
 	s.wantIssues(2, "A=2")
+
+	late := thrown(at.Add(-72*time.Hour), 1, "D")
+	late.AtArrival = true
+	s.load(frameOf(1, late), frameOf(3, late))
+	s.wantIssues(1, "A=2 C=1")
+	s.wantIssues(3, "D=1")
 }
 
 // renaming is source maps that change an error's issue, once they work.

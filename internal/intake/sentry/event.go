@@ -29,7 +29,7 @@ func (d *decoder) event(batch *intake.Batch, root value) {
 	d.addTags(root.get("tags"))
 	d.fillFingerprint(e.Fingerprint, e.Level)
 	sent := root.get("timestamp").time()
-	e.At = d.request.corrected(sent)
+	e.At, e.AtArrival = d.request.corrected(sent), d.request.drift != 0
 	if !batch.CanStore(e.At) { // as in Sentry, a device with a wrong date still reports its errors
 		e.At = time.Time{}
 	}

@@ -40,7 +40,7 @@ func TestEvent(t *testing.T) {
 			{Function: "pay", Module: "app", Package: "p", Filename: "a.js", Path: "/a.js", Line: 3, Column: 9, Source: "\tthrow e", InApp: event.OfApp},
 		}},
 	}}
-	if !reflect.DeepEqual(e.Fault, fault) || string(e.Details) != strings.Replace(fullEvent, "{{auto}}", "203.0.113.9", 1) {
+	if !reflect.DeepEqual(e.Fault, fault) || e.AtArrival || string(e.Details) != strings.Replace(fullEvent, "{{auto}}", "203.0.113.9", 1) {
 		t.Errorf("stored %+v with %s", e.Fault, e.Details)
 	}
 }
@@ -170,7 +170,7 @@ func TestClocks(t *testing.T) {
 		h.send(200, envelopeURL, header+"\n"+`{"type":"event"}`+"\n"+fmt.Sprintf(`{"timestamp":%d,"breadcrumbs":[{"timestamp":%[1]d}]}`, happened))
 		e := h.wantErrors(1)[0]
 		if late := e.Row.Time.Sub(now.Add(c.stored)); late < -time.Second || late > time.Since(now)+time.Second ||
-			strings.Contains(e.Row.Attributes, "plimsoll.original_time") != c.corrected {
+			e.AtArrival != c.corrected || strings.Contains(e.Row.Attributes, "plimsoll.original_time") != c.corrected {
 			t.Errorf("%+v is stored at %s with %s", c, e.Row.Time.Sub(now), e.Row.Attributes)
 		}
 		if c.corrected && c.sent != 0 && !strings.Contains(string(e.Details), e.Row.Time.Format(time.RFC3339Nano)) {
