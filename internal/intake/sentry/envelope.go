@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"hash/maphash"
 	"net/url"
 	"strconv"
 	"time"
@@ -43,6 +44,12 @@ type decoder struct {
 	fields  []intake.Field
 	frames  []event.StackFrame
 	details []byte
+}
+
+func newDecoder() *decoder {
+	d := new(decoder)
+	d.redactor.memo.seed = maphash.MakeSeed()
+	return d
 }
 
 // decoding is what a decoder knows of its request.

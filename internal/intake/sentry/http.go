@@ -26,7 +26,7 @@ type receiver struct {
 
 // Register serves Sentry's routes on mux. addressOf returns the IP address of a request's sender.
 func Register(mux *http.ServeMux, gate *intake.Gate, addressOf func(*http.Request) string) {
-	r := &receiver{gate, addressOf, sync.Pool{New: func() any { return new(decoder) }}}
+	r := &receiver{gate, addressOf, sync.Pool{New: func() any { return newDecoder() }}}
 	for name, decode := range map[string]func(*decoder, []byte) *intake.Refusal{"envelope": (*decoder).envelope, "store": (*decoder).store} {
 		for _, path := range []string{"/api/{project}/" + name, "/api/{project}/" + name + "/{$}"} {
 			mux.HandleFunc("OPTIONS "+path, preflight)

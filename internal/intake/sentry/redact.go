@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/redact"
 )
@@ -16,14 +14,7 @@ const noRule redact.Rule = 0
 // redactor masks the secrets in a tree: in every key, string and number.
 type redactor struct {
 	scratch []byte
-	// names holds keys that need no mask. It has room for those of a large application, each at the place of its hash.
-	names [2048]knownName
-}
-
-type knownName struct {
-	text [46]byte
-	size uint8
-	rule redact.Rule
+	memo    memo
 }
 
 // event redacts an event. It differs from any other JSON where names do not describe values, and in its source code.
@@ -31,12 +22,33 @@ func (r *redactor) event(root value) {
 	for member := range root.children() {
 		switch rule := r.name(member); string(member.key()) {
 		case "modules": // versions, by the names of packages such as cookie and jsonwebtoken
-			r.unnamed(member)
+			r.once(member, asPackages)
 		case "exception", "threads", "stacktrace":
 			r.stacks(member)
 		default:
 			r.value(member, rule)
 		}
+	}
+}
+
+// once redacts all of v, unless the same JSON, read in the same way, needed nothing before.
+// Nothing within an array or object may have been changed yet.
+func (r *redactor) once(v value, how reading) {
+	sum := r.memo.sum(v.written(), how)
+	if _, harmless := r.memo.find(sum); harmless && !v.node().changed {
+		return
+	}
+	before := v.tree.changes
+	switch how {
+	case asPackages:
+		r.unnamed(v)
+	case asCode:
+		r.code(v)
+	default:
+		r.scalar(v, redact.Rule(how))
+	}
+	if v.tree.changes == before && !v.node().changed {
+		r.memo.keep(sum, noRule)
 	}
 }
 
@@ -56,7 +68,7 @@ func (r *redactor) stacks(v value) {
 		case "", "values", "stacktrace", "raw_stacktrace", "frames":
 			r.stacks(child)
 		case "function", "raw_function", "module", "context_line", "pre_context", "post_context":
-			r.code(child)
+			r.once(child, asCode)
 		default:
 			r.value(child, r.name(child))
 		}
@@ -80,21 +92,33 @@ func (r *redactor) code(v value) {
 }
 
 func (r *redactor) value(v value, rule redact.Rule) {
-	switch v.kind() {
+	switch n := v.node(); n.kind {
 	case object:
-		for member := range v.children() {
-			if key := member.key(); string(key) == "name" || string(key) == "key" { // it may follow the value that it names
-				rule = rule.Labelled(key, member.bytes())
-			}
-		}
-		for member := range v.children() {
-			own := r.name(member)
-			r.value(member, rule.Member(member.key(), own))
-		}
+		r.object(v, rule)
 	case array:
 		r.array(v, rule)
+	case text:
+		if short, fits := v.tree.short(n.content); !fits || n.escaped {
+			r.once(v, reading(rule))
+		} else if known := r.memo.placeOf(short); known.text != short || known.how != reading(rule) {
+			if r.scalar(v, rule); !n.changed {
+				*known = knownShort{text: short, how: reading(rule)}
+			}
+		}
 	default:
 		r.scalar(v, rule)
+	}
+}
+
+func (r *redactor) object(v value, rule redact.Rule) {
+	for member := range v.children() {
+		if key := member.key(); string(key) == "name" || string(key) == "key" { // it may follow the value that it names
+			rule = rule.Labelled(key, member.bytes())
+		}
+	}
+	for member := range v.children() {
+		own := r.name(member)
+		r.value(member, rule.Member(member.key(), own))
 	}
 }
 
@@ -119,11 +143,12 @@ func (r *redactor) scalar(v value, rule redact.Rule) {
 	r.scratch = r.scratch[:0]
 	switch {
 	case v.kind() == text:
-		content := event.StringValue(unquoted(v))
-		if rule.Apply(&content, &r.scratch); bytes.Equal(content.Text, unquoted(v)) {
+		sent := unquoted(v)
+		content := event.StringValue(sent)
+		if rule.Apply(&content, &r.scratch); bytes.Equal(content.Text, sent) {
 			return
 		}
-		if len(unquoted(v)) < len(v.bytes()) && string(content.Text) != redact.Mask {
+		if len(sent) < len(v.bytes()) && string(content.Text) != redact.Mask {
 			content.Text = slices.Concat([]byte("'"), content.Text, []byte("'"))
 		}
 		v.set(content.Text)
@@ -146,17 +171,35 @@ func unquoted(v value) []byte {
 
 // name redacts the key of a member, and returns its rule.
 func (r *redactor) name(member value) redact.Rule {
-	key := member.key()
-	known := &r.names[xxhash.Sum64(key)%uint64(len(r.names))]
-	if bytes.Equal(key, known.text[:known.size]) {
+	n := member.node()
+	key := n.key
+	short, fits := member.tree.short(key)
+	if !fits {
+		return r.anyName(member)
+	}
+	known := r.memo.placeOf(short)
+	if known.text == short && known.how == asName {
 		return known.rule
+	}
+	rule := r.anyName(member)
+	if n.key == key {
+		*known = knownShort{short, asName, rule}
+	}
+	return rule
+}
+
+func (r *redactor) anyName(member value) redact.Rule {
+	key := member.key()
+	sum := r.memo.sum(key, asName)
+	if rule, harmless := r.memo.find(sum); harmless {
+		return rule
 	}
 	rule := redact.RuleFor(key)
 	r.scratch = r.scratch[:0]
 	if masked := redact.Text(key, &r.scratch); !bytes.Equal(masked, key) {
 		member.node().key, member.tree.renamed = member.tree.add(masked), true
-	} else if len(key) <= len(known.text) {
-		known.size, known.rule = uint8(copy(known.text[:], key)), rule
+	} else {
+		r.memo.keep(sum, rule)
 	}
 	return rule
 }

@@ -28,10 +28,11 @@ type extent struct{ start, end uint32 }
 // node is one JSON value. Those within it follow it.
 type node struct {
 	key, content extent // unescaped
-	written      extent // of anything but an array or object, as it stands in the source
+	written      extent // as it stands in the source
 	next         uint32 // the first node that is not within this one
 	kind         kind
 	changed      bool // content is no longer what was written
+	escaped      bool // content is still what was written, since most strings are never read
 }
 
 // tree is an index of one JSON object. An event's members come in any order and in many spellings, and
@@ -41,6 +42,7 @@ type tree struct {
 	size    int    // of the source
 	nodes   []node // the first stands for whatever is absent
 	renamed bool   // a key has changed
+	changes int    // counts the keys and contents that have been replaced
 	in      jx.Decoder
 }
 
@@ -89,14 +91,18 @@ func (t *tree) read(source []byte, i int, key extent, depth int) (end int, err e
 	switch first {
 	case '"':
 		n.kind = text
-		n.content, end, err = t.quoted(source, i)
+		if end = document.PlainEnd(source, i+1); end < len(source) && source[end] == '"' {
+			n.content, end = extent{uint32(i + 1), uint32(end)}, end+1
+		} else {
+			end, err = t.withEscapes(n, source, i, end)
+		}
 	case '{', '[':
 		if n.kind = array; first == '{' {
 			n.kind = object
 		}
 		end, err = t.within(source, i, depth+1)
-		t.nodes[index].next = uint32(len(t.nodes))
-		return end, err
+		n = &t.nodes[index]
+		n.next = uint32(len(t.nodes))
 	default:
 		end, err = t.literal(n, source, i)
 	}
@@ -120,7 +126,9 @@ func (t *tree) within(source []byte, i, depth int) (end int, err error) {
 			if next != '"' {
 				return 0, errSyntax
 			}
-			if key, i, err = t.quoted(source, i); err != nil {
+			if end = document.PlainEnd(source, i+1); end < len(source) && source[end] == '"' {
+				key, i = extent{uint32(i + 1), uint32(end)}, end+1
+			} else if key, i, err = t.escapedKey(source, i, end); err != nil {
 				return 0, err
 			}
 			if next, i = document.Token(source, i); next != ':' {
@@ -140,23 +148,47 @@ func (t *tree) within(source []byte, i, depth int) (end int, err error) {
 	}
 }
 
-// quoted returns the content of the string that starts at source[i], and its end.
-func (t *tree) quoted(source []byte, i int) (content extent, end int, err error) {
-	end = document.PlainEnd(source, i+1)
-	if end < len(source) && source[end] == '"' {
-		return extent{uint32(i + 1), uint32(end)}, end + 1, nil
+// withEscapes reads the string that starts at source[start] and is plain up to i, and returns its end.
+// Unescaping is put off where it cannot fail.
+func (t *tree) withEscapes(n *node, source []byte, start, i int) (end int, err error) {
+	end, sound := closingQuote(source, i)
+	if n.content, n.escaped = (extent{uint32(start + 1), uint32(end)}), sound; !sound {
+		n.content, err = t.unescaped(start)
 	}
-	for end+1 < len(source) && source[end] == '\\' {
-		end = document.PlainEnd(source, end+2)
+	return end + 1, err
+}
+
+func (t *tree) escapedKey(source []byte, start, i int) (key extent, end int, err error) {
+	end, _ = closingQuote(source, i)
+	key, err = t.unescaped(start)
+	return key, end + 1, err
+}
+
+// closingQuote passes over the rest of a string. It is sound if it is closed and has only the commonest escapes.
+func closingQuote(source []byte, i int) (end int, sound bool) {
+	sound = true
+	for i+1 < len(source) && source[i] == '\\' {
+		switch source[i+1] {
+		case '"', '\\', '/', 'n', 'r', 't':
+		default:
+			sound = false
+		}
+		i = document.PlainEnd(source, i+2)
 	}
+	return i, sound && i < len(source) && source[i] == '"'
+}
+
+// unescaped adds the content of the string that starts at a place in the source.
+func (t *tree) unescaped(at int) (content extent, err error) {
 	start := len(t.buffer)
-	t.in.ResetBytes(t.buffer[i:t.size])
-	buffer, err := t.in.StrAppend(t.buffer)
-	if err != nil {
-		return extent{}, 0, err
-	}
-	t.buffer = buffer
-	return extent{uint32(start), uint32(len(buffer))}, end + 1, nil
+	t.in.ResetBytes(t.buffer[at:t.size])
+	t.buffer, err = t.in.StrAppend(t.buffer)
+	return extent{uint32(start), uint32(len(t.buffer))}, err
+}
+
+func (t *tree) unescape(n *node) {
+	n.content, _ = t.unescaped(int(n.written.start)) // it is sound
+	n.escaped = false
 }
 
 func (t *tree) literal(n *node, source []byte, i int) (end int, err error) {
@@ -187,6 +219,7 @@ func (t *tree) literal(n *node, source []byte, i int) (end int, err error) {
 func (t *tree) at(e extent) []byte { return t.buffer[e.start:e.end:e.end] }
 
 func (t *tree) add(content []byte) extent {
+	t.changes++
 	start := len(t.buffer)
 	t.buffer = append(t.buffer, content...)
 	return extent{uint32(start), uint32(len(t.buffer))}

@@ -24,7 +24,17 @@ func (v value) kind() kind  { return v.node().kind }
 func (v value) key() []byte { return v.tree.at(v.node().key) }
 
 // bytes returns the content of a string, or the spelling of a number or boolean.
-func (v value) bytes() []byte  { return v.tree.at(v.node().content) }
+func (v value) bytes() []byte {
+	n := v.node()
+	if n.escaped {
+		v.tree.unescape(n)
+	}
+	return v.tree.at(n.content)
+}
+
+// written returns the JSON of v as it was sent.
+func (v value) written() []byte { return v.tree.at(v.node().written) }
+
 func (v value) string() string { return string(v.bytes()) }
 
 func (v value) is(content string) bool { return string(v.bytes()) == content }
@@ -32,7 +42,7 @@ func (v value) is(content string) bool { return string(v.bytes()) == content }
 // set makes a string of anything but an array or object.
 func (v value) set(content []byte) {
 	n := v.node()
-	n.kind, n.content, n.changed = text, v.tree.add(content), true
+	n.kind, n.content, n.changed, n.escaped = text, v.tree.add(content), true, false
 }
 
 // children yields the members of an object or the elements of an array.
@@ -65,7 +75,10 @@ func (v value) get(keys ...string) value {
 	return value{tree: v.tree}
 }
 
-func (v value) exists() bool { return v.kind() >= array || len(v.bytes()) > 0 }
+func (v value) exists() bool {
+	n := v.node()
+	return n.kind >= array || n.content.end > n.content.start
+}
 
 func (v value) or(other value) value {
 	if v.exists() {
@@ -209,7 +222,9 @@ func (t *tree) appendSource(dst []byte) []byte {
 // sentBytes is about the size that an array or object was sent in.
 func (v value) sentBytes() (size int) {
 	for _, n := range v.tree.nodes[v.index:v.node().next] {
-		size += int(n.key.end - n.key.start + n.written.end - n.written.start)
+		if size += int(n.key.end - n.key.start); n.kind < array {
+			size += int(n.written.end - n.written.start)
+		}
 	}
 	return size
 }
