@@ -221,3 +221,16 @@ func TestTheCacheKeepsWithinItsBytes(t *testing.T) {
 	}
 	equal(t, "loads", loads, "abcdblargea")
 }
+
+func TestATypeOfZeroBytesIsNoMinifiedName(t *testing.T) {
+	f, m := newFixture(t), buildShop("")
+	f.keep(assembly{}, m.files("~/app.js", someID)...)
+	e := throwing(m, shopURL, someID, "n(cart", "new r")
+	e.fault.Exceptions[0].Type = "\x00"
+	raised, _ := f.apply(e)
+	equal(t, "the type", raised.Type, "\x00")
+}
+
+func TestOnlyTextIsLookedUpAsAURL(t *testing.T) {
+	equal(t, "the spellings", spellings("https://shop.example/%00%ff.js"), []string{"https://shop.example/%00%ff.js", "~/%00%ff.js"})
+}

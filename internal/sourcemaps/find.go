@@ -80,7 +80,8 @@ func spellings(path string) []string {
 	} else {
 		all = append(all, "~/"+strings.TrimPrefix(strings.ReplaceAll(path, `\`, "/"), "/"))
 	}
-	return slices.Compact(all)
+	// Unescaping may give bytes that no upload has, and that PostgreSQL would refuse at every attempt.
+	return slices.DeleteFunc(slices.Compact(all), func(address string) bool { return !isLabel(address, maxURLBytes) })
 }
 
 func withoutQuery(address string) string {

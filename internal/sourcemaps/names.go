@@ -95,7 +95,8 @@ func (b *build) calledAt(p position) string {
 func (b *build) unminify(name string, p position) string {
 	var short [len(segment{}.minified)]byte
 	centre := b.at(p)
-	if name == "" || copy(short[:], name) < len(name) || centre < 0 {
+	// A segment without a minified name has zeros in its place, and may have no name at all.
+	if copy(short[:], name) < len(name) || short[0] == 0 || centre < 0 {
 		return name
 	}
 	for distance := range nearbySegments {
