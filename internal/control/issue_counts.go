@@ -139,6 +139,7 @@ func (c *BatchCounts) write(ctx context.Context, q *rows.Queries, keys []issueKe
 	return c.addIssues(ctx, q, unknown)
 }
 
+// noteReleases never moves a known release, or one sender whose clock is behind would put it before a resolve for good.
 func (c *BatchCounts) noteReleases(ctx context.Context, q *rows.Queries, keys []issueKey) error {
 	// A sender's clock that is ahead must not make a release seem to come after a later resolve.
 	firstSeen, present := map[rows.NoteReleaseParams]int64{}, time.Now().UnixNano()

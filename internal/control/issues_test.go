@@ -222,3 +222,21 @@ func TestAThousandCopiesCostOneWrite(t *testing.T) {
 	same(t, "writes", writes, 1)
 	same(t, "the watermark", must(k.read.IssueWatermark(k.ctx, 9)), rows.IssueWatermark{Epoch: 9, Sequence: 2, ProjectID: 1, Fingerprint: fmt.Sprintf("%x", fingerprintOf(0))})
 }
+
+func TestAClockThatIsBehindDoesNotMakeANewReleaseAnOldOne(t *testing.T) {
+	k := newTracker(t)
+	k.change(k.see(0, Occurrence{Release: "a1b2"}), IssueChange{Status: Resolved, InNextRelease: true})
+	k.see(1, Occurrence{Release: "c3d4"})
+	k.see(1, Occurrence{Release: "c3d4", Time: time.Now().Add(-30 * time.Minute).UnixNano()})
+	same(t, "regressed", k.see(0, Occurrence{Release: "c3d4"}).Regressed, true)
+}
+
+func TestAMergeOfResolvedIssuesKeepsTheLaterResolve(t *testing.T) {
+	k := newTracker(t)
+	first := k.change(k.see(0, Occurrence{Release: "1.0"}), IssueChange{Status: Resolved})
+	second := k.change(k.see(1, Occurrence{Release: "1.0"}), IssueChange{Status: Resolved, InNextRelease: true})
+	must(k.MergeIssues(k.ctx, k.by, []IssueID{first.ID, second.ID}))
+	same(t, "after an event between the two", k.see(1, Occurrence{Release: "1.1", Time: second.LastSeen}).Status, Resolved)
+	same(t, "after one of the same release", k.see(1, Occurrence{Release: "1.0"}).Status, Resolved)
+	same(t, "after one of the next", k.see(1, Occurrence{Release: "1.1"}).Status, Unresolved)
+}

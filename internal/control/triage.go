@@ -188,6 +188,9 @@ func (i *Issue) absorb(ctx context.Context, q *rows.Queries, by Triager, other *
 	if other.Status == Unresolved && i.Status != Unresolved { // a merge hides nothing that needs attention
 		i.setStatus(Unresolved, "")
 	}
+	if i.Status == Resolved && other.resolvedAt > i.resolvedAt {
+		i.resolvedAt, i.ResolvedIn = other.resolvedAt, other.ResolvedIn
+	}
 	i.Regressed = i.Regressed || other.Regressed
 	head, id := int64(i.ID), int64(other.ID)
 	err := errors.Join(

@@ -41,7 +41,7 @@ SELECT * FROM issue_activity WHERE issue_id = $1 ORDER BY id DESC LIMIT $2;
 
 -- name: NoteRelease :exec
 INSERT INTO releases (project_id, service, name, first_seen) VALUES ($1, $2, $3, $4)
-ON CONFLICT (project_id, service, name) DO UPDATE SET first_seen = excluded.first_seen WHERE excluded.first_seen < releases.first_seen;
+ON CONFLICT DO NOTHING;
 
 -- name: ReleaseFirstSeen :one
 SELECT first_seen FROM releases WHERE project_id = $1 AND service = $2 AND name = $3;

@@ -366,7 +366,7 @@ func (q *Queries) MoveMerges(ctx context.Context, arg MoveMergesParams) error {
 
 const noteRelease = `-- name: NoteRelease :exec
 INSERT INTO releases (project_id, service, name, first_seen) VALUES ($1, $2, $3, $4)
-ON CONFLICT (project_id, service, name) DO UPDATE SET first_seen = excluded.first_seen WHERE excluded.first_seen < releases.first_seen
+ON CONFLICT DO NOTHING
 `
 
 type NoteReleaseParams struct {
