@@ -70,6 +70,9 @@ func normalise(sent looseObject, fault *event.Fault) ErrorDetails {
 	}
 	for _, crumb := range sent["breadcrumbs"].values() {
 		at, _ := dates.Reader{}.Parse([]byte(crumb["timestamp"].text()))
+		if _, err := at.UTC().MarshalJSON(); err != nil { // an offset took it out of the years that JSON has
+			at = time.Time{}
+		}
 		d.Breadcrumbs = append(d.Breadcrumbs, Breadcrumb{
 			Time: at.UTC(), Type: cmp.Or(crumb["type"].text(), "default"), Category: crumb["category"].text(),
 			Level: event.CanonicalLevel(cmp.Or(crumb["level"].text(), "info")), Message: crumb["message"].text(), Data: crumb["data"].asValue(),

@@ -21,6 +21,7 @@ func TestEachSpellingIsShownAlike(t *testing.T) {
 		{`"frames":[{"function":"pay","module":"","filename":"a.py","path":"","line":3,"column":0,"in_app":true,`, []string{
 			`{"exception":{"values":[` + raised + `]}}`, `{"exception":[null,` + raised + `]}`, " {\n\"exception\" : " + raised + " } ",
 			`{"exception":[{"type":"E","value":"x"}],"stacktrace":` + stack + `}`,
+			`{"sentry.interfaces.Exception":{"type":"E","value":"x"},"sentry.interfaces.Stacktrace":` + stack + `}`,
 			`{"exception":[{"type":"E","value":"x","stacktrace":{"frames":[null,{"function":"pay","filename":"a.py","lineno":"3","colno":-1,"vars":null}]}}]}`,
 			`{"exception":[{"type":"E","value":"x","thread_id":2}],"threads":[{"id":1,"crashed":true},{"id":"2","stacktrace":` + stack + `}]}`,
 			`{"exception":[{"type":"E","value":"x","stacktrace":{"frames":null}}],"threads":{"values":[{},{"crashed":true,"stacktrace":` + stack + `}]}}`,
@@ -36,6 +37,9 @@ func TestEachSpellingIsShownAlike(t *testing.T) {
 		{`"breadcrumbs":[{"time":"2027-01-02T03:04:05.5Z","type":"default","category":"","level":"warn",`, []string{
 			`{"breadcrumbs":[` + crumb + `]}`, `{"breadcrumbs":{"values":[7,` + crumb + `]}}`,
 			`{"breadcrumbs":[{"timestamp":1798859045.5,"level":"warn"}]}`, `{"breadcrumbs":[{"timestamp":"2027-01-02T03:04:05.500","level":"WARN"}]}`,
+		}},
+		{`"breadcrumbs":[{"type":"default"`, []string{
+			`{"breadcrumbs":[{"timestamp":"soon"}]}`, `{"breadcrumbs":[{"timestamp":"9999-12-31T23:59:59-05:00"}]}`,
 		}},
 		{`"query":[{"name":"b","value":"x y"},{"name":"a","value":"1"},{"name":"a","value":"%"}]`, []string{
 			`{"request":{"query_string":"?b=x+y&a=1&a=%"}}`, `{"request":{"query_string":{"b":"x y","a":[1,"%"]}}}`,

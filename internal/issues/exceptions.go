@@ -42,7 +42,7 @@ func exceptionsOf(sent looseObject, platform string) []ErrorException {
 	for _, thread := range threads {
 		byID[thread["id"].text()] = thread["stacktrace"]
 	}
-	for _, raised := range sent["exception"].values() {
+	for _, raised := range sent["exception"].or(sent["sentry.interfaces.Exception"]).values() {
 		frames, mechanism := framesOf(raised["stacktrace"], platform), raised["mechanism"].object()
 		if id := raised["thread_id"].text(); len(frames) == 0 && id != "" {
 			frames = framesOf(byID[id], platform)
@@ -57,7 +57,7 @@ func exceptionsOf(sent looseObject, platform string) []ErrorException {
 	if hasStack {
 		return exceptions
 	}
-	frames := framesOf(sent["stacktrace"], platform)
+	frames := framesOf(sent["stacktrace"].or(sent["sentry.interfaces.Stacktrace"]), platform)
 	if len(frames) == 0 {
 		frames = framesOf(threadAtFault(threads)["stacktrace"], platform)
 	}

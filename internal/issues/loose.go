@@ -22,6 +22,13 @@ func (v loose) is(kind jx.Type) bool { return jx.DecodeBytes(v).Next() == kind }
 
 func (v loose) absent() bool { return len(v) == 0 || v.is(jx.Null) }
 
+func (v loose) or(other loose) loose {
+	if v.absent() {
+		return other
+	}
+	return v
+}
+
 func nextValue(d *jx.Decoder, visit func(loose)) error {
 	raw, err := d.Raw()
 	if err == nil {
