@@ -27,6 +27,8 @@ type mapped struct {
 	event.StackFrame
 	file          *source
 	before, after []string
+	// Of the calls at this place, the outer ones go without context once the event has no more room.
+	bare, withContext int
 }
 
 // problem says why the frames of a file stayed as they were.
@@ -103,7 +105,11 @@ func (r *rewrite) chooseRelease(ctx context.Context, details []byte) error {
 func (r *rewrite) mapStack(ctx context.Context, stack []event.StackFrame) error {
 	for i := range slices.Backward(stack) {
 		at := placeOf(&stack[i])
-		if at.path == "" || at.line < 1 || at.column < 1 || r.frames[at] != nil || len(r.frames) == maxFramesPerEvent {
+		if recurring := r.frames[at]; recurring != nil {
+			r.addContext(recurring)
+			continue
+		}
+		if at.path == "" || at.line < 1 || at.column < 1 || len(r.frames) == maxFramesPerEvent {
 			continue
 		}
 		b, err := r.buildOf(ctx, &stack[i])
@@ -153,8 +159,10 @@ func (b *build) frameAt(p position, sent event.StackFrame) *mapped {
 // addContext leaves half of an event's room to the application's frames, which may lie under many of a library.
 func (r *rewrite) addContext(frame *mapped) {
 	if r.contextBytes >= contextBytesPerEvent || r.contextBytes >= contextBytesPerEvent/2 && frame.InApp == event.OfVendor {
+		frame.bare++
 		return
 	}
+	frame.withContext++
 	line := frame.Line - 1
 	frame.Source = clean(frame.file.line(int32(line)), contextLineBytes)
 	frame.before, frame.after = frame.file.excerpt(line-contextLines, line-1), frame.file.excerpt(line+1, line+contextLines)

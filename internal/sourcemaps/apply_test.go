@@ -3,6 +3,7 @@ package sourcemaps
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -233,4 +234,18 @@ func TestATypeOfZeroBytesIsNoMinifiedName(t *testing.T) {
 
 func TestOnlyTextIsLookedUpAsAURL(t *testing.T) {
 	equal(t, "the spellings", spellings("https://shop.example/%00%ff.js"), []string{"https://shop.example/%00%ff.js", "~/%00%ff.js"})
+}
+
+func TestAFrameThatRecursTakesRoomForContextEachTime(t *testing.T) {
+	f, m := newFixture(t), buildShop("")
+	f.keep(assembly{}, m.files("~/app.js", someID)...)
+	e := throwing(m, shopURL, someID, "n(cart", "new r")
+	e.fault.Exceptions[0].Frames = slices.Repeat(e.fault.Exceptions[0].Frames[1:], 1000)
+	_, shown := f.apply(e)
+	frames := shown.Exception.Values[0].Stacktrace.Frames
+	first := slices.IndexFunc(frames, func(frame object) bool { return frame["context_line"] != nil })
+	if bytes := (len(frames) - first) * len(shop); bytes > 2*contextBytesPerEvent || frames[len(frames)-1]["context_line"] == nil {
+		t.Errorf("the frames from %d on have context, of about %d bytes", first, bytes)
+	}
+	equal(t, "the outermost function", frames[0]["function"], any("charge"))
 }

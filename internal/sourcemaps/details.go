@@ -88,7 +88,7 @@ func (r *rewrite) copy(e *jx.Encoder, value jx.Raw, depth int) {
 	for _, m := range r.writeWording(e, r.writeFrame(e, all)) {
 		e.FieldStart(m.key)
 		switch m.key {
-		case "exception", "sentry.interfaces.Exception", "threads", "values", "stacktrace", "frames":
+		case "exception", "sentry.interfaces.Exception", "threads", "values", "stacktrace", "sentry.interfaces.Stacktrace", "frames":
 			r.copy(e, m.value, depth+1)
 		default:
 			e.Raw(m.value)
@@ -125,7 +125,10 @@ func (r *rewrite) writeFrame(e *jx.Encoder, all members) members {
 	writeText(e, "filename", frame.Filename)
 	e.FieldStart("in_app")
 	e.Bool(frame.InApp == event.OfApp)
-	if frame.Source != "" || len(frame.before)+len(frame.after) > 0 {
+	if frame.bare > 0 { // callers come first
+		frame.bare--
+	} else if frame.withContext > 0 && (frame.Source != "" || len(frame.before)+len(frame.after) > 0) {
+		frame.withContext--
 		writeLines(e, "pre_context", frame.before)
 		writeText(e, "context_line", frame.Source)
 		writeLines(e, "post_context", frame.after)
