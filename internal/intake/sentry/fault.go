@@ -3,6 +3,7 @@ package sentry
 import (
 	"bytes"
 	"strings"
+	"unsafe"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -84,17 +85,17 @@ func readFrame(f *event.StackFrame, frame value) {
 	for member := range frame.children() {
 		switch string(member.key()) {
 		case "function":
-			f.Function = member.string()
+			f.Function = borrowed(member)
 		case "module":
-			f.Module = member.string()
+			f.Module = borrowed(member)
 		case "package":
-			f.Package = member.string()
+			f.Package = borrowed(member)
 		case "filename":
-			f.Filename = member.string()
+			f.Filename = borrowed(member)
 		case "abs_path":
-			f.Path = member.string()
+			f.Path = borrowed(member)
 		case "context_line":
-			f.Source = member.string()
+			f.Source = borrowed(member)
 		case "lineno":
 			f.Line = member.int()
 		case "colno":
@@ -113,6 +114,12 @@ func readFrame(f *event.StackFrame, frame value) {
 	if f.Function == "" {
 		f.Function = frame.get("raw_function", "symbol").string()
 	}
+}
+
+// borrowed is v.string without a copy. Like the fields of a record, it lasts until the next item is parsed.
+func borrowed(v value) string {
+	content := v.bytes()
+	return unsafe.String(unsafe.SliceData(content), len(content))
 }
 
 func setDebugIDs(fault *event.Fault, images value) {

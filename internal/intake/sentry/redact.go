@@ -112,13 +112,20 @@ func (r *redactor) value(v value, rule redact.Rule) {
 
 func (r *redactor) object(v value, rule redact.Rule) {
 	for member := range v.children() {
-		if key := member.key(); string(key) == "name" || string(key) == "key" { // it may follow the value that it names
-			rule = rule.Labelled(key, member.bytes())
+		if member.named("name") || member.named("key") { // it may follow the value that it names
+			rule = rule.Labelled(member.key(), member.bytes())
 		}
 	}
 	for member := range v.children() {
 		own := r.name(member)
-		r.value(member, rule.Member(member.key(), own))
+		if own != noRule || rule != noRule {
+			own = rule.Member(member.key(), own)
+		}
+		if member.kind() == text && member.named("timestamp") { // not worth a place in the memo
+			r.scalar(member, own)
+		} else {
+			r.value(member, own)
+		}
 	}
 }
 
@@ -129,6 +136,11 @@ func (r *redactor) array(v value, rule redact.Rule) {
 			own := rule.Member(name.bytes(), redact.RuleFor(name.bytes()))
 			r.scalar(name, noRule)
 			r.value(content, max(own, rule))
+			continue
+		}
+		if element.kind() >= array {
+			r.value(element, next)
+			next = rule
 			continue
 		}
 		if bytes.HasPrefix(unquoted(element), []byte("-")) {

@@ -38,11 +38,12 @@ type node struct {
 // tree is an index of one JSON object. An event's members come in any order and in many spellings, and
 // most of its bytes are only stored, so it is indexed in one pass and then read and changed in place.
 type tree struct {
-	buffer  []byte // the source, and then every text that is not in it as it stands
-	size    int    // of the source
-	nodes   []node // the first stands for whatever is absent
-	renamed bool   // a key has changed
-	changes int    // counts the keys and contents that have been replaced
+	buffer  []byte   // the source, and then every text that is not in it as it stands
+	size    int      // of the source
+	nodes   []node   // the first stands for whatever is absent
+	renamed bool     // a key has changed
+	changes int      // counts the keys and contents that have been replaced
+	changed []uint32 // the nodes that are changed, in any order
 	in      jx.Decoder
 }
 
@@ -59,7 +60,7 @@ func (t *tree) parse(source []byte) (value, *intake.Refusal) {
 		source = bytes.ToValidUTF8(source, []byte(string(utf8.RuneError)))
 	}
 	t.buffer, t.size = append(t.buffer[:0], source...), len(source)
-	t.nodes, t.renamed = append(t.nodes[:0], node{next: 1}), false
+	t.nodes, t.changed, t.renamed = append(t.nodes[:0], node{next: 1}), t.changed[:0], false
 	switch {
 	case len(source) == 0:
 		return value{}, intake.ErrJSONCutOff
@@ -205,7 +206,7 @@ func (t *tree) literal(n *node, source []byte, i int) (end int, err error) {
 	case "true", "false":
 		n.kind = boolean
 	case "NaN", "Infinity", "-Infinity":
-		n.kind, n.changed = text, true
+		n.kind, n.changed, t.changed = text, true, append(t.changed, n.next-1)
 	default:
 		if n.kind = number; !digits || word[0] == '0' {
 			if t.in.ResetBytes(t.buffer[i:end]); t.in.Next() != jx.Number || t.in.Validate() != nil {

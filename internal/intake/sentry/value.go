@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"iter"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,6 +23,12 @@ type value struct {
 func (v value) node() *node { return &v.tree.nodes[v.index] }
 func (v value) kind() kind  { return v.node().kind }
 func (v value) key() []byte { return v.tree.at(v.node().key) }
+
+// named looks at the length first, which tells most keys apart.
+func (v value) named(key string) bool {
+	e := v.node().key
+	return int(e.end-e.start) == len(key) && string(v.tree.at(e)) == key
+}
 
 // bytes returns the content of a string, or the spelling of a number or boolean.
 func (v value) bytes() []byte {
@@ -42,6 +49,7 @@ func (v value) is(content string) bool { return string(v.bytes()) == content }
 // set makes a string of anything but an array or object.
 func (v value) set(content []byte) {
 	n := v.node()
+	v.tree.changed = append(v.tree.changed, v.index)
 	n.kind, n.content, n.changed, n.escaped = text, v.tree.add(content), true, false
 }
 
@@ -67,7 +75,7 @@ func (v value) first() value {
 func (v value) get(keys ...string) value {
 	for _, key := range keys {
 		for member := range v.children() {
-			if string(member.key()) == key && member.exists() {
+			if member.named(key) && member.exists() {
 				return member
 			}
 		}
@@ -210,11 +218,11 @@ func (t *tree) appendSource(dst []byte) []byte {
 		return value{t, 1}.appendCompact(dst)
 	}
 	var copied uint32
-	for i := range t.nodes {
-		if n := &t.nodes[i]; n.changed {
-			dst = event.AppendJSONString(append(dst, t.buffer[copied:n.written.start]...), t.at(n.content))
-			copied = n.written.end
-		}
+	slices.Sort(t.changed)
+	for _, i := range slices.Compact(t.changed) {
+		n := &t.nodes[i]
+		dst = event.AppendJSONString(append(dst, t.buffer[copied:n.written.start]...), t.at(n.content))
+		copied = n.written.end
 	}
 	return append(dst, t.buffer[copied:t.size]...)
 }
