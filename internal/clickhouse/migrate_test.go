@@ -3,6 +3,7 @@ package clickhouse_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"syscall"
@@ -79,12 +80,12 @@ func TestOtherVersions(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	additive := withNextVersion(addColumn)
+	additive, latest := withNextVersion(addColumn), len(schema.Migrations())
 	expect(additive, "")
 	expect(schema.Migrations(), "")
-	expect(withNextVersion(addColumn+" DEFAULT 1"), "statement 1 of migration 3 is not the one that was applied")
+	expect(withNextVersion(addColumn+" DEFAULT 1"), fmt.Sprintf("statement 1 of migration %d is not the one that was applied", latest+1))
 	expect(append(additive, schema.Migration{Statements: []string{"ALTER TABLE log_events DROP COLUMN IF EXISTS later"}}), "")
-	expect(schema.Migrations(), "the tables are in format 4 and this build reads up to 2")
+	expect(schema.Migrations(), fmt.Sprintf("the tables are in format %d and this build reads up to %d", latest+2, latest))
 }
 
 func TestOneNodeMigratesAtATime(t *testing.T) {

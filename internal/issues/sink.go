@@ -4,6 +4,8 @@ package issues
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -126,7 +128,7 @@ func (s *Sink) prepare(ctx context.Context, batch *load.Batch, position int32) (
 		return nil, err
 	}
 	if s.maps != nil {
-		if e.Details, err = s.maps.Apply(ctx, f.Project, string(e.Release), &e.Fault, e.Details); err != nil {
+		if err := s.applyMaps(ctx, f.Project, &e.Error); err != nil {
 			return nil, fmt.Errorf("apply source maps: %w", err)
 		}
 	}
@@ -139,6 +141,19 @@ func (s *Sink) prepare(ctx context.Context, batch *load.Batch, position int32) (
 		}
 	}
 	return e, nil
+}
+
+// applyMaps leaves an event as far as it got if that panics. The event and its maps come from senders, and
+// stay in the spool, so they would otherwise end the server at every start.
+func (s *Sink) applyMaps(ctx context.Context, project event.ProjectID, e *event.Error) error {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("source maps failed on an event, which is stored without them", "project", project, "cause", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	details, err := s.maps.Apply(ctx, project, string(e.Release), &e.Fault, e.Details)
+	e.Details = details
+	return err
 }
 
 // count reads the batch back from the table, so the two agree whatever was left out, refused or grouped by another attempt.

@@ -116,6 +116,21 @@ func TestASourceMapMayArriveBetweenTwoAttempts(t *testing.T) {
 	}
 }
 
+type panicking struct{}
+
+func (panicking) Apply(context.Context, event.ProjectID, string, *event.Fault, []byte) ([]byte, error) {
+	panic("an odd map")
+}
+
+func TestAnEventIsStoredWhateverSourceMapsDo(t *testing.T) {
+	s := newStore(t)
+	must(issues.NewSink(s.Writer, s.catalog, s.rows, panicking{}).Load(t.Context(), s.next(frameOf(1, thrown(time.Now(), 1, "A")))))
+	s.wantIssues(1, "A=1")
+	if got := s.Text(t, "SELECT details FROM error_events"); got != "{}" {
+		t.Errorf("its details are %q", got)
+	}
+}
+
 func TestRefusedEventsAreSetAsideAndNotCounted(t *testing.T) {
 	s, now := newStore(t), time.Now()
 	s.Exec(t, "ALTER TABLE error_events ADD CONSTRAINT picky CHECK title != 'B'")
