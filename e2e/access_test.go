@@ -164,8 +164,12 @@ func TestEveryWriteIsAudited(t *testing.T) {
 				n.API(http.MethodPost, "/tokens", fields{"name": "spare"}).Into(&token)
 				n.ids["/tokens"] = token.ID
 			}
+			call := valid(o)
+			if strings.Contains(o.path, "/issues") {
+				call = n.onOwnIssues(t, call)
+			}
 			before := latestAuditEntry(n.Project)
-			n.Do(n.request(t, valid(o), n.ID, n.Token)).OK()
+			n.Do(n.request(t, call, n.ID, n.Token)).OK()
 			entry := latestAuditEntry(n.Project)
 			if entry.ID == before.ID || entry.Actor != "owner@example.com" || entry.Address != "127.0.0.1" || entry.Target == "" || len(strings.Split(strings.Trim(entry.Action, "."), ".")) != 2 {
 				t.Errorf("the latest entry was %+v and is %+v", before, entry)
@@ -175,6 +179,26 @@ func TestEveryWriteIsAudited(t *testing.T) {
 	log := owner.API(http.MethodGet, "/audit?limit=1000", nil).OK().Body
 	contains(t, "the audit log", log, `"key.rotate"`, `"member.change"`, `"limits.set"`, `"invitation.accept"`, `"setup_link.redeem"`)
 	lacks(t, "the audit log", log, "plk_", "plt_", "pls_", "pll_", harness.Password)
+}
+
+// onOwnIssues gives the tenant two issues, and aims an operation at them.
+func (n tenant) onOwnIssues(t *testing.T, o operation) operation {
+	n.Set("/limits", fields{"ingest_bytes_per_second": 0, "reads_per_minute": 0}) // another operation may have set them
+	service := fmt.Sprint("service", n.ids["/keys"])
+	raise(n.Project, "First", fields{"tags": fields{"service": service}})
+	raise(n.Project, "Second", fields{"tags": fields{"service": service}})
+	var rows []issueRow
+	harness.Wait(t, "two issues", func() bool {
+		rows = issueRows(n.Project, "service="+service)
+		return len(rows) == 2
+	})
+	n.ids["/issues"] = rows[0].ID
+	if o.method == http.MethodPatch {
+		o.body = harness.JSON(fields{"ids": []int{rows[0].ID}, "status": "ignored"})
+	} else if strings.HasSuffix(o.path, "/merge") {
+		o.body = harness.JSON(fields{"ids": []int{rows[0].ID, rows[1].ID}})
+	}
+	return o
 }
 
 type auditEntry struct {

@@ -132,8 +132,8 @@ func unchanged(t *testing.T, after, before map[string]string) {
 }
 
 func newTenant(p *harness.Project, name string) tenant {
-	// The first three are not a project's. A test that reaches them puts its own in their place.
-	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1}
+	// The first three are not a project's, and an issue takes a while. A test that reaches them puts its own in their place.
+	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1, "/issues": 1}
 	for _, list := range []string{"/keys", "/dsns", "/tokens"} {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}

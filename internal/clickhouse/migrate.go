@@ -9,10 +9,11 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
+// Its few rows are not worth a merge.
 const createMigrations = `CREATE TABLE IF NOT EXISTS migrations (
 	version UInt32, step UInt32, checksum String, additive UInt8, applied DateTime('UTC') DEFAULT now()
 ) ENGINE = MergeTree ORDER BY (version, step)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1`
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, max_bytes_to_merge_at_max_space_in_pool = 0`
 
 // step is one statement of a migration. Both count from 1.
 type step struct{ version, number int64 }

@@ -80,6 +80,7 @@ func (e *Expiry) Run(ctx context.Context) error {
 		applied []cutoffs
 		next    time.Time
 	)
+	e.keepBallast() // the disk may fill before the first round has ended
 	for tick := time.Tick(pollInterval); ; {
 		due, err := e.cutoffs(ctx)
 		if time.Now().After(next) || !slices.EqualFunc(due, applied, maps.Equal) {
