@@ -67,3 +67,13 @@ func TestAnExceptionInASpanAndALogCountsOnce(t *testing.T) {
 	p.Get("/issues").OK().Into(&issues)
 	equal(t, "the counts of the issues", fmt.Sprint(issues.Rows), "[{2}]")
 }
+
+func TestExceptionsCanBeIgnored(t *testing.T) {
+	t.Parallel()
+	p := suite.Start(t, harness.Options{Args: []string{"--ignore-exceptions"}}).Project
+	p.Send(`{"level":"error","message":"lost","exception.type":"IOError"}`)
+	raise(p, "FromSentry", nil)
+	p.WaitLoaded()
+	equal(t, "the logs", p.Messages(), []string{"lost"})
+	equal(t, "the title of the only issue", only(t, issueRows(p)).Title, "FromSentry")
+}

@@ -44,6 +44,9 @@ func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server
 	}
 	api.readHeader.Set("Authorization", "Bearer "+token)
 	command := exec.Command(binary, "serve", "--data", place.Data(), "--listen", api.address, "--grpc-listen", grpcAddress)
+	if p.format.SpansAlone {
+		command.Args = append(command.Args, "--ignore-exceptions")
+	}
 	command.Env = append(os.Environ(), "PLIMSOLL_INGEST_KEY="+ingestKey, "PLIMSOLL_ADMIN_TOKEN="+token)
 	running, err := launch(ctx, command, place, api.answers("/readyz"))
 	return plimsollServer{httpServer{api, running}, ingestKey, token}, err

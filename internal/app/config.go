@@ -46,6 +46,8 @@ type Config struct {
 
 	Pipelines Objects[pipelines.Config] `help:"Pipelines of projects, as a list in YAML or JSON; see the documentation of pipelines." sep:"none" placeholder:"LIST"`
 
+	IgnoreExceptions bool `help:"Make no errors of the exceptions in spans and logs."`
+
 	SpoolSize    Size          `help:"The most that may wait on disk for ClickHouse." default:"8GiB" placeholder:"SIZE"`
 	QueryMemory  Size          `help:"The memory of all running queries together." default:"1GiB" placeholder:"SIZE"`
 	QueryThreads int           `help:"The threads of one query; by default one for each core here, up to 16." placeholder:"N"`

@@ -69,8 +69,8 @@ type server struct {
 	loaders   []*spool.Loader
 }
 
-func wire(data folder, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, version string) *server {
-	metrics := prometheus.NewRegistry()
+func wire(config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, version string) *server {
+	data, metrics := folder(config.Data), prometheus.NewRegistry()
 	s := &server{
 		folder:  data,
 		metrics: metrics,
@@ -84,7 +84,9 @@ func wire(data folder, storage *storage, store *control.Store, spooled *spool.Sp
 		maps:    sourcemaps.New(store),
 	}
 
-	gate := intake.NewGate(intake.Config{Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish, PipelineOf: piped.Of})
+	gate := intake.NewGate(intake.Config{
+		Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish, PipelineOf: piped.Of, IgnoreExceptions: config.IgnoreExceptions,
+	})
 	s.gate = gate
 	otlp.RegisterHTTP(s.api.Mux, gate)
 	jsonlines.Register(s.api.Mux, gate)

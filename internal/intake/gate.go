@@ -31,6 +31,8 @@ type Config struct {
 	PipelineOf func(event.ProjectID) Pipeline
 	// Publish, if set, is given each frame once it is spooled. It must not block or retain the payload.
 	Publish func(event.ProjectID, spool.Frame)
+	// IgnoreExceptions keeps the exceptions in spans and logs from becoming errors.
+	IgnoreExceptions bool
 	// ReadTimeout is how long a body may take to arrive. Zero means a minute.
 	ReadTimeout time.Duration
 }
@@ -132,7 +134,7 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 	defer g.recycle(batch)
 	batch.start(memory, signal, project.Retention, delivery.Bytes)
 	batch.gate, batch.bytes = g, delivery.Bytes
-	batch.findsExceptions = !delivery.Replayed
+	batch.findsExceptions = !delivery.Replayed && !g.config.IgnoreExceptions
 	if refusal := batch.fill(g.pipelineOf(project.ID, signal), delivery.Fill); refusal != nil {
 		return batch.receipt, refusal
 	}
