@@ -1541,7 +1541,7 @@ export interface components {
             grouping: components["schemas"]["Grouping"];
             /**
              * Format: int64
-             * @description Absent for the moment before it is counted.
+             * @description Absent if no issue has counted it, as for a moment after it is stored.
              */
             issue_id?: number;
             level: string;
