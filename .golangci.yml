@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/pricing/**", "**/internal/outbound/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -35,6 +35,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
+            - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/pricing
+            - github.com/plimsoll/plimsoll/internal/outbound
         stores:
           files: ["**/internal/query/**", "**/internal/spool/**", "**/internal/control/**", "**/internal/attributes/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -54,6 +57,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
+            - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/pricing
+            - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -77,6 +83,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
+            - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/pricing
+            - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -85,7 +94,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/load
             - github.com/plimsoll/plimsoll/internal/explore
         features:
-          files: ["**/internal/accounts/**", "**/internal/demo/**", "**/internal/searches/**", "**/internal/sourcemaps/**", "**/internal/pipelines/**", "**/internal/intake/**", "**/internal/logs/**", "**/internal/traces/**", "**/internal/issues/**", "**/internal/services/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/accounts/**", "**/internal/demo/**", "**/internal/searches/**", "**/internal/sourcemaps/**", "**/internal/pipelines/**", "**/internal/intake/**", "**/internal/logs/**", "**/internal/traces/**", "**/internal/issues/**", "**/internal/llm/**", "**/internal/llmproxy/**", "**/internal/budgets/**", "**/internal/prices/**", "**/internal/services/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -103,6 +112,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
+            - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/pricing
+            - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control

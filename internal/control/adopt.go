@@ -48,6 +48,8 @@ func adopt(ctx context.Context, q *rows.Queries, id event.ProjectID, retention R
 	atLeast(&project.Retention.LogsDays, retention.LogsDays)
 	atLeast(&project.Retention.SpansDays, retention.SpansDays)
 	atLeast(&project.Retention.ErrorsDays, retention.ErrorsDays)
+	atLeast(&project.Retention.LLMDays, retention.LLMDays)
+	atLeast(&project.Retention.LLMBodiesDays, retention.LLMBodiesDays)
 	atLeast(&project.Retention.RollupsDays, retention.RollupsDays)
 	return saveProject(ctx, q, project)
 }

@@ -29,6 +29,10 @@ type Project struct {
 // Retention says how long a project's records are kept.
 type Retention struct {
 	LogsDays, SpansDays, ErrorsDays int
+	// The bodies of LLM calls go with their calls, if that is sooner.
+	LLMDays, LLMBodiesDays int
+	// DiscardsLLMBodies keeps new bodies from being stored.
+	DiscardsLLMBodies bool
 	// RollupsDays applies to the figures of services. They stay at least as long as their spans.
 	RollupsDays int
 }
@@ -40,6 +44,10 @@ func (r Retention) Days(signal event.Signal) int {
 		return r.SpansDays
 	case event.Errors:
 		return r.ErrorsDays
+	case event.Calls:
+		return r.LLMDays
+	case event.Bodies:
+		return min(r.LLMBodiesDays, r.LLMDays)
 	default:
 		return r.LogsDays
 	}
@@ -69,6 +77,8 @@ func (p Project) check() error {
 		{"logs_days", int64(p.Retention.LogsDays), 1, maxRetentionDays},
 		{"spans_days", int64(p.Retention.SpansDays), 1, maxRetentionDays},
 		{"errors_days", int64(p.Retention.ErrorsDays), 1, maxRetentionDays},
+		{"llm_days", int64(p.Retention.LLMDays), 1, maxRetentionDays},
+		{"llm_bodies_days", int64(p.Retention.LLMBodiesDays), 1, maxRetentionDays},
 		{"rollups_days", int64(p.Retention.RollupsDays), 1, maxRetentionDays},
 		{"ingest_bytes_per_second", p.Limits.IngestBytesPerSecond, 0, 1e12},
 		{"spool_share_percent", int64(p.Limits.SpoolSharePercent), 1, 100},
@@ -120,7 +130,7 @@ func newProject(id event.ProjectID, organisation OrganisationID, name string) Pr
 		ID:           id,
 		Name:         name,
 		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4},
-		Retention:    Retention{LogsDays: 30, SpansDays: 14, ErrorsDays: 30, RollupsDays: 400},
+		Retention:    Retention{LogsDays: 30, SpansDays: 14, ErrorsDays: 30, LLMDays: 365, LLMBodiesDays: 30, RollupsDays: 400},
 		Organisation: organisation,
 		Created:      now(),
 	}
@@ -138,6 +148,9 @@ func saveProject(ctx context.Context, q *rows.Queries, p Project) error {
 		LogsDays:             int64(p.Retention.LogsDays),
 		SpansDays:            int64(p.Retention.SpansDays),
 		ErrorsDays:           int64(p.Retention.ErrorsDays),
+		LlmDays:              int64(p.Retention.LLMDays),
+		LlmBodiesDays:        int64(p.Retention.LLMBodiesDays),
+		DiscardsLlmBodies:    p.Retention.DiscardsLLMBodies,
 		RollupsDays:          int64(p.Retention.RollupsDays),
 		IngestBytesPerSecond: p.Limits.IngestBytesPerSecond,
 		SpoolSharePercent:    int64(p.Limits.SpoolSharePercent),
@@ -172,7 +185,10 @@ func projectFromRow(row rows.Project) (Project, error) {
 			ConcurrentReads:      int(row.ConcurrentReads),
 			ReadsPerMinute:       int(row.ReadsPerMinute),
 		},
-		Retention:    Retention{LogsDays: int(row.LogsDays), SpansDays: int(row.SpansDays), ErrorsDays: int(row.ErrorsDays), RollupsDays: int(row.RollupsDays)},
+		Retention: Retention{
+			LogsDays: int(row.LogsDays), SpansDays: int(row.SpansDays), ErrorsDays: int(row.ErrorsDays), RollupsDays: int(row.RollupsDays),
+			LLMDays: int(row.LlmDays), LLMBodiesDays: int(row.LlmBodiesDays), DiscardsLLMBodies: row.DiscardsLlmBodies,
+		},
 		Organisation: OrganisationID(row.OrganisationID),
 		Created:      fromUnix(row.CreatedAt),
 		Demo:         row.Demo,

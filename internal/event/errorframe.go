@@ -91,25 +91,29 @@ func (f *Frame) DecodeError(record Record, e *Error, keys []KeyID) (_ []KeyID, e
 
 // ParseFault reads what AppendFault wrote, and keeps none of encoded.
 func ParseFault(encoded []byte) (f Fault, err error) {
-	r := faultReader{frameReader{rest: encoded}, string(encoded)}
-	r.read(&f)
+	r := newStringReader(encoded)
+	r.fault(&f)
 	return f, r.err
 }
 
-// faultReader cuts all of a fault's strings from one copy of its bytes.
-type faultReader struct {
+// stringReader cuts all of its strings from one copy of the bytes.
+type stringReader struct {
 	frameReader
 	whole string
 }
 
-func (r *faultReader) string() string {
+func newStringReader(encoded []byte) *stringReader {
+	return &stringReader{frameReader{rest: encoded}, string(encoded)}
+}
+
+func (r *stringReader) string() string {
 	size := len(r.text())
 	end := len(r.whole) - len(r.rest)
 	return r.whole[end-size : end]
 }
 
 // readList returns room for a list whose items take at least leastBytes each, or nil if it is empty.
-func readList[Item any](r *faultReader, leastBytes int) []Item {
+func readList[Item any](r *stringReader, leastBytes int) []Item {
 	count := r.uvarint()
 	if count > uint64(len(r.rest)/leastBytes) {
 		r.fail()
@@ -120,7 +124,7 @@ func readList[Item any](r *faultReader, leastBytes int) []Item {
 	return make([]Item, count)
 }
 
-func (r *faultReader) read(f *Fault) {
+func (r *stringReader) fault(f *Fault) {
 	f.Platform, f.Message, f.Template, f.Transaction = r.string(), r.string(), r.string(), r.string()
 	f.Fingerprint = readList[string](r, 1)
 	for i := range f.Fingerprint {
@@ -136,7 +140,7 @@ func (r *faultReader) read(f *Fault) {
 	}
 }
 
-func (r *faultReader) stack() []StackFrame {
+func (r *stringReader) stack() []StackFrame {
 	frames := readList[StackFrame](r, 10)
 	for i := range frames {
 		f := &frames[i]

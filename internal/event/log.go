@@ -10,10 +10,12 @@ const (
 	Logs Signal = iota + 1
 	Spans
 	Errors
+	Calls
+	Bodies // of Calls
 )
 
 func (s Signal) String() string {
-	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors"}[s]
+	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors", Calls: "llm", Bodies: "llm_bodies"}[s]
 }
 
 // ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.

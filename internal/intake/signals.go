@@ -10,7 +10,7 @@ import (
 // signalsState is what a request's first Batch knows of those of its other signals.
 type signalsState struct {
 	gate   *Gate // nil in a rehearsal
-	others [event.Errors + 1]*Batch
+	others [event.Bodies + 1]*Batch
 	bytes  int // of the body, that are tallied under this batch's signal
 }
 

@@ -23,6 +23,10 @@ type (
 		SpansDays   *int `json:"spans_days,omitempty" doc:"From 1 to 36500."`
 		ErrorsDays  *int `json:"errors_days,omitempty" doc:"For the events of issues. From 1 to 36500."`
 		RollupsDays *int `json:"rollups_days,omitempty" doc:"For the figures of services, which stay at least as long as spans. From 1 to 36500."`
+
+		LLMDays          *int  `json:"llm_days,omitempty" doc:"For LLM calls, with their tokens and costs. From 1 to 36500."`
+		LLMBodiesDays    *int  `json:"llm_bodies_days,omitempty" doc:"For their requests and responses, which stay no longer than the calls. From 1 to 36500."`
+		DiscardLLMBodies *bool `json:"discard_llm_bodies,omitempty" doc:"Store no new requests or responses."`
 	}
 )
 
@@ -41,7 +45,7 @@ func showLimits(l control.Limits) projectLimits {
 }
 
 func showRetention(r control.Retention) projectRetention {
-	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays}
+	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays, &r.LLMDays, &r.LLMBodiesDays, &r.DiscardsLLMBodies}
 }
 
 func setIfGiven[Value any](setting, given *Value) {
@@ -75,6 +79,9 @@ func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*api.
 		setIfGiven(&p.Retention.SpansDays, in.Body.SpansDays)
 		setIfGiven(&p.Retention.ErrorsDays, in.Body.ErrorsDays)
 		setIfGiven(&p.Retention.RollupsDays, in.Body.RollupsDays)
+		setIfGiven(&p.Retention.LLMDays, in.Body.LLMDays)
+		setIfGiven(&p.Retention.LLMBodiesDays, in.Body.LLMBodiesDays)
+		setIfGiven(&p.Retention.DiscardsLLMBodies, in.Body.DiscardLLMBodies)
 	})
 	describeChange(ctx, showRetention(api.AccessFrom(ctx).Project.Retention), showRetention(updated.Retention))
 	return api.Answer(showRetention(updated.Retention), err)

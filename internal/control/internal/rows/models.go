@@ -140,6 +140,9 @@ type Project struct {
 	SpansDays            int64
 	RollupsDays          int64
 	ErrorsDays           int64
+	LlmDays              int64
+	LlmBodiesDays        int64
+	DiscardsLlmBodies    bool
 }
 
 type SavedSearch struct {

@@ -47,7 +47,7 @@ func (q *Queries) OrganisationName(ctx context.Context, id int64) (string, error
 }
 
 const project = `-- name: Project :one
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days FROM projects WHERE id = $1
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies FROM projects WHERE id = $1
 `
 
 func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
@@ -67,12 +67,15 @@ func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
 		&i.SpansDays,
 		&i.RollupsDays,
 		&i.ErrorsDays,
+		&i.LlmDays,
+		&i.LlmBodiesDays,
+		&i.DiscardsLlmBodies,
 	)
 	return i, err
 }
 
 const projects = `-- name: Projects :many
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days FROM projects ORDER BY id
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies FROM projects ORDER BY id
 `
 
 func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
@@ -98,6 +101,9 @@ func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
 			&i.SpansDays,
 			&i.RollupsDays,
 			&i.ErrorsDays,
+			&i.LlmDays,
+			&i.LlmBodiesDays,
+			&i.DiscardsLlmBodies,
 		); err != nil {
 			return nil, err
 		}
@@ -129,13 +135,17 @@ func (q *Queries) RenameOrganisation(ctx context.Context, arg RenameOrganisation
 const saveProject = `-- name: SaveProject :exec
 INSERT INTO projects (
     id, organisation_id, name, created_at, logs_days, spans_days, errors_days, rollups_days,
-    ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+    ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute,
+    llm_days, llm_bodies_days, discards_llm_bodies
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 ON CONFLICT (id) DO UPDATE SET
     name = excluded.name,
     logs_days = excluded.logs_days,
     spans_days = excluded.spans_days,
     errors_days = excluded.errors_days,
+    llm_days = excluded.llm_days,
+    llm_bodies_days = excluded.llm_bodies_days,
+    discards_llm_bodies = excluded.discards_llm_bodies,
     rollups_days = excluded.rollups_days,
     ingest_bytes_per_second = excluded.ingest_bytes_per_second,
     spool_share_percent = excluded.spool_share_percent,
@@ -156,6 +166,9 @@ type SaveProjectParams struct {
 	SpoolSharePercent    int64
 	ConcurrentReads      int64
 	ReadsPerMinute       int64
+	LlmDays              int64
+	LlmBodiesDays        int64
+	DiscardsLlmBodies    bool
 }
 
 func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error {
@@ -172,6 +185,9 @@ func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error 
 		arg.SpoolSharePercent,
 		arg.ConcurrentReads,
 		arg.ReadsPerMinute,
+		arg.LlmDays,
+		arg.LlmBodiesDays,
+		arg.DiscardsLlmBodies,
 	)
 	return err
 }
