@@ -1,4 +1,4 @@
-.PHONY: run build web test lint bench
+.PHONY: run build web prices test lint bench
 
 MODULES := . e2e bench
 
@@ -15,6 +15,11 @@ build:
 # The API's types and the built app are committed, so that building the server needs only Go.
 web: web/node_modules
 	cd web && npm run build
+
+# To update the prices, first raise the version of @pydantic/genai-prices in e2e/testdata/node.
+prices: e2e/testdata/node/node_modules
+	node e2e/testdata/node/price-table.js > internal/pricing/table/prices.json
+	cp $</@pydantic/genai-prices/LICENSE internal/pricing/table/LICENSE
 
 # -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds.
 test: web/node_modules e2e/testdata/node/node_modules
