@@ -38,9 +38,10 @@ const slotBytes = 4096
 
 // cursor is how far one signal has been loaded. Its Loader writes state under the spool's lock.
 type cursor struct {
-	file  *os.File
-	state cursorState
-	woken chan struct{} // holds a token when its Loader may have something to do
+	signal event.Signal
+	file   *os.File
+	state  cursorState
+	woken  chan struct{} // holds a token when its Loader may have something to do
 }
 
 func (c *cursor) wake() {
@@ -64,7 +65,7 @@ func openCursor(dir string, signal event.Signal) (*cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cursor{woken: make(chan struct{}, 1)}
+	c := &cursor{signal: signal, woken: make(chan struct{}, 1)}
 	for ; len(slots) >= slotBytes; slots = slots[slotBytes:] {
 		if state, intact := decodeSlot(slots); intact && state.Generation >= c.state.Generation {
 			c.state = state
@@ -104,7 +105,7 @@ func (s *Spool) saveCursor(c *cursor, next cursorState, passed []ProjectFrame) e
 	defer s.mu.Unlock()
 	c.state = next
 	for _, frame := range passed {
-		s.addPendingLocked(frame.Project, -weight(Frame{Payload: frame.Payload}))
+		s.addPendingLocked(frame.Project, -1, Frame{c.signal, frame.Payload})
 	}
 	return nil
 }

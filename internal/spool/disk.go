@@ -15,9 +15,14 @@ func DiskSpace(dir string) (free, total uint64, err error) {
 	return disk.Bavail * uint64(disk.Bsize), disk.Blocks * uint64(disk.Bsize), err
 }
 
-func (s *Spool) checkDisk() error {
+// checkDisk leaves half of what it keeps free to the usage of LLM calls.
+func (s *Spool) checkDisk(isUsage bool) error {
 	free, total, err := DiskSpace(s.config.Dir)
-	if err == nil && free < min(maxDiskReserve, total/8) {
+	least := min(maxDiskReserve, total/8)
+	if isUsage {
+		least /= 2
+	}
+	if err == nil && free < least {
 		return ErrDiskFull
 	}
 	return err

@@ -79,10 +79,10 @@ func (s *Spool) holdsLocked(signal event.Signal, g *segment) bool {
 	return c != nil && len(g.after(signal, c.state.Loaded)) > 0
 }
 
-// pinsTooMuchLocked reports whether frames would add to a stalled signal while the segments are past the
-// spool's size. A few bytes of it keep a whole segment on disk, so what is pending does not bound that.
-func (s *Spool) pinsTooMuchLocked(frames []Frame) bool {
-	if s.diskBytesLocked(func(*segment) bool { return true }) <= s.config.MaxBytes+flowingBytes {
+// pinsTooMuchLocked reports whether frames would add to a stalled signal while the segments are past
+// room. A few bytes of it keep a whole segment on disk, so what is pending does not bound that.
+func (s *Spool) pinsTooMuchLocked(frames []Frame, room int64) bool {
+	if s.diskBytesLocked(func(*segment) bool { return true }) <= room+flowingBytes {
 		return false
 	}
 	return slices.ContainsFunc(frames, func(frame Frame) bool {

@@ -74,7 +74,7 @@ func (s *Spool) recount() error {
 				if frame.Signal == markSignal {
 					badMarks = errors.Join(badMarks, s.noteMarksLocked(frame.Payload))
 				} else if c := s.cursors[frame.Signal]; c != nil && c.state.Loaded.before(position{g.number, at.to}) {
-					s.addPendingLocked(project, weight(frame))
+					s.addPendingLocked(project, 1, frame)
 				}
 			}
 		})
@@ -122,8 +122,7 @@ func (s *Spool) takeFinished() (finished []*segment) {
 		return true
 	})
 	if len(s.segments) == 0 { // forget what was counted but then found damaged
-		clear(s.pending)
-		s.pendingTotal = 0
+		s.pending, s.usage = backlog{}, backlog{}
 	}
 	return finished
 }

@@ -67,8 +67,8 @@ type Spool struct {
 	nextSegment  uint64
 	active       *segment // takes the next entry; nil if a new one is needed
 	unsynced     *commit
-	pending      map[event.ProjectID]int64
-	pendingTotal int64
+	pending      backlog
+	usage        backlog // the part of pending that is event.Calls
 	marks        map[string]mark
 	marksChanged bool // since they were saved
 	closed       bool
@@ -94,7 +94,6 @@ func Open(config Config) (*Spool, error) {
 		config:  config,
 		cursors: map[event.Signal]*cursor{},
 		syncing: make(chan struct{}, 1),
-		pending: map[event.ProjectID]int64{},
 		marks:   map[string]mark{},
 	}
 	if err := s.resume(); err != nil {
@@ -146,7 +145,7 @@ func (s *Spool) Append(entry Entry) error {
 	if len(entry.Frames) == 0 {
 		return nil
 	}
-	if err := s.checkDisk(); err != nil {
+	if err := s.checkDisk(isUsage(entry.Frames)); err != nil {
 		return err
 	}
 	pieces, size := encodeEntry(entry.Project, entry.Frames)
@@ -168,23 +167,18 @@ func (s *Spool) Accepting() error {
 	if s.PendingBytes() >= s.config.MaxBytes/100*99 {
 		return ErrFull
 	}
-	return s.checkDisk()
+	return s.checkDisk(false)
 }
 
 // enqueue gives an entry its place in the next commit.
 func (s *Spool) enqueue(entry Entry, pieces [][]byte, size int64) (*commit, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	share, added := s.config.MaxBytes*int64(entry.SharePercent)/100, weight(entry.Frames...)
-	switch {
-	case s.closed:
+	if s.closed {
 		return nil, ErrClosed
-	case added > min(share, MaxEntryBytes):
-		return nil, ErrEntryTooLarge
-	case s.pendingTotal+added > s.config.MaxBytes || s.pinsTooMuchLocked(entry.Frames):
-		return nil, ErrFull
-	case s.pending[entry.Project]+added > share:
-		return nil, ErrShareFull
+	}
+	if err := s.checkRoomLocked(&entry); err != nil {
+		return nil, err
 	}
 	if s.active == nil {
 		if err := s.createSegmentLocked(); err != nil {
@@ -194,7 +188,7 @@ func (s *Spool) enqueue(entry Entry, pieces [][]byte, size int64) (*commit, erro
 	g := s.active
 	copy(pieces[0], g.marker[:])
 	g.written += size
-	s.addPendingLocked(entry.Project, added)
+	s.addPendingLocked(entry.Project, 1, entry.Frames...)
 	if s.unsynced == nil || s.unsynced.segment != g {
 		s.unsynced = &commit{segment: g, done: make(chan struct{})}
 	}
@@ -204,7 +198,7 @@ func (s *Spool) enqueue(entry Entry, pieces [][]byte, size int64) (*commit, erro
 }
 
 func (s *Spool) createSegmentLocked() (err error) {
-	g := &segment{number: s.nextSegment, marker: newMarker(), direct: s.pendingTotal > cachedBytes}
+	g := &segment{number: s.nextSegment, marker: newMarker(), direct: s.pending.total > cachedBytes}
 	s.nextSegment++
 	if g.file, err = os.OpenFile(g.path(s.config.Dir), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err != nil {
 		return err
@@ -236,7 +230,7 @@ func (s *Spool) sync(group *commit) {
 	group.err = s.syncLocked(group.segment, group.pieces)
 	for _, entry := range group.entries {
 		if group.err != nil {
-			s.addPendingLocked(entry.Project, -weight(entry.Frames...))
+			s.addPendingLocked(entry.Project, -1, entry.Frames...)
 			continue
 		}
 		group.segment.note(entry.at, entry.Frames)
@@ -291,29 +285,11 @@ func (s *Spool) wakeLoadersLocked() {
 	}
 }
 
-// weight is what frames count against the limits: their size on disk if each were an entry. Marks are free.
-func weight(frames ...Frame) (total int64) {
-	for _, frame := range frames {
-		if frame.Signal != markSignal {
-			total += int64(entryHeaderBytes + projectBytes + frameHeaderBytes + len(frame.Payload))
-		}
-	}
-	return total
-}
-
-func (s *Spool) addPendingLocked(project event.ProjectID, bytes int64) {
-	bytes = max(bytes, -s.pending[project])
-	s.pendingTotal += bytes
-	if s.pending[project] += bytes; s.pending[project] == 0 {
-		delete(s.pending, project)
-	}
-}
-
 // PendingBytes returns how much has been acknowledged but is not yet in ClickHouse.
 func (s *Spool) PendingBytes() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.pendingTotal
+	return s.pending.total
 }
 
 // Close releases the files. Call it once the loaders have returned.
