@@ -1,5 +1,7 @@
 package event
 
+import "crypto/sha256"
+
 // Call is one call of a language model, without its Origin. What was said in it is a Body.
 type Call struct {
 	Time int64 // of its start, in nanoseconds since the Unix epoch
@@ -33,6 +35,12 @@ type Call struct {
 	Tags
 	Usage
 	Attributes []Attribute
+}
+
+// SpanCallID is the ID of the call that a span reports. A span that is no call has its Body under it too.
+func SpanCallID(traceID [16]byte, spanID [8]byte) [16]byte {
+	sum := sha256.Sum256(append(traceID[:], spanID[:]...))
+	return [16]byte(sum[:])
 }
 
 // Tags say whom and what a call was for.

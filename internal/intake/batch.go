@@ -57,6 +57,7 @@ type Batch struct {
 	names    originNames
 	frames   uint64 // counts the frames that this Batch has started
 	oldError *Refusal
+	bodies   bodyWriter
 
 	batchState
 }
@@ -111,7 +112,7 @@ func (b *Batch) start(memory *lease, signal event.Signal, retention control.Rete
 // finish lets go of the request's memory, and reports whether b is small enough to keep.
 func (b *Batch) finish() bool {
 	const maxPooledOverhead = 2 << 20 // the writer's maps never shrink, and every request would pay to clear them
-	small := cap(b.frame.Bytes())+b.cleaner.size() <= maxPooledBytes && b.overhead <= maxPooledOverhead
+	small := cap(b.frame.Bytes())+b.cleaner.size()+b.bodies.size() <= maxPooledBytes && b.overhead <= maxPooledOverhead
 	b.batchState, b.oldError = batchState{}, nil
 	b.cleaner.release()
 	return small

@@ -24,6 +24,10 @@ const (
 	MaxSpanListItems = 10_000
 	// MaxSpanDuration is past any real span. A longer one has a wrong end, and would swamp every sum.
 	MaxSpanDuration = 365 * 24 * time.Hour
+	// MaxCallBodyBytes is what is kept of an LLM call's request, and of its response: about a million tokens.
+	MaxCallBodyBytes = 4 << 20
+	// MaxCallErrorBytes is where the message of an LLM call's error is cut.
+	MaxCallErrorBytes = 2048
 	// MaxClockLead is how far ahead a sender's clock may be before its times are replaced.
 	MaxClockLead = 10 * time.Minute
 

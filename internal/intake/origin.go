@@ -67,15 +67,16 @@ func nameIn(attributes []event.Attribute, keys ...string) []byte {
 }
 
 // cutName must be given redacted text, since a secret that is cut short is no longer recognised.
-func cutName(name []byte) []byte {
-	if len(name) <= MaxNameBytes {
-		return name
+func cutName(name []byte) []byte { return cutAt(name, MaxNameBytes) }
+
+func cutAt(text []byte, end int) []byte {
+	if len(text) <= end {
+		return text
 	}
-	end := MaxNameBytes
-	for !utf8.RuneStart(name[end]) {
+	for !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return name[:end]
+	return text[:end]
 }
 
 // SetOrigin gives the resource and scope of the records that follow.

@@ -19,12 +19,21 @@ const (
 
 // Text returns text itself when it holds no secret. Otherwise it appends the masked text to *scratch
 // and returns that part of it. Earlier results stay valid until the caller truncates the scratch.
-func Text(text []byte, scratch *[]byte) []byte { return maskAll(text, scratch, false) }
+func Text(text []byte, scratch *[]byte) []byte { return maskAll(text, scratch, asText) }
 
 // Code is Text for a line of source code, where what follows a name is an expression unless it is quoted.
-func Code(line []byte, scratch *[]byte) []byte { return maskAll(line, scratch, true) }
+func Code(line []byte, scratch *[]byte) []byte { return maskAll(line, scratch, asCode) }
 
-func maskAll(text []byte, scratch *[]byte, code bool) []byte {
+// reading is what a text is taken for.
+type reading uint8
+
+const (
+	asText   reading = iota
+	asCode           // a line of source code
+	asPrompt         // prose, settings and source code in any mix
+)
+
+func maskAll(text []byte, scratch *[]byte, how reading) []byte {
 	if len(text) < len("pwd=x") {
 		return text
 	}
@@ -34,7 +43,7 @@ func maskAll(text []byte, scratch *[]byte, code bool) []byte {
 		return text
 	}
 	base := len(*scratch)
-	masked, changed := maskFrom(s, hits, text, scratch, code)
+	masked, changed := maskFrom(s, hits, text, scratch, how)
 	if !changed {
 		return text
 	}
@@ -42,7 +51,7 @@ func maskAll(text []byte, scratch *[]byte, code bool) []byte {
 	for range maxPasses - 1 {
 		s = scanner{card: 1}
 		hits = s.next(masked)
-		if masked, changed = maskFrom(s, hits, masked, scratch, code); !changed {
+		if masked, changed = maskFrom(s, hits, masked, scratch, how); !changed {
 			return keep(scratch, base, masked)
 		}
 	}
@@ -62,7 +71,7 @@ type masker struct {
 	copied  int // text before this is in scratch or masked
 	// The original, if text is its uncoloured or decoded form.
 	coloured colouredText
-	code     bool // text is a line of source code
+	how      reading
 
 	// Where the last name, would-be JWT and card number ended.
 	nameEnd, jwtEnd, cardEnd int
@@ -72,24 +81,24 @@ type masker struct {
 }
 
 // maskFrom completes the pass in which s has just reported hits.
-func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte, code bool) (masked []byte, changed bool) {
+func maskFrom(s scanner, hits uint64, text []byte, scratch *[]byte, how reading) (masked []byte, changed bool) {
 	first := indexOctal(text)
 	if first < 0 {
-		return maskOnce(s, hits, text, scratch, false, code)
+		return maskOnce(s, hits, text, scratch, false, how)
 	}
 	// What looks like an escape may be part of a secret, as in user:pass#0123@host, so the text is read both
 	// ways, the likelier first.
 	decoded := !isLoneNumber(text[first:])
-	if masked, changed = maskOnce(s, hits, text, scratch, decoded, code); changed {
+	if masked, changed = maskOnce(s, hits, text, scratch, decoded, how); changed {
 		return masked, true
 	}
-	return maskOnce(s, hits, text, scratch, !decoded, code)
+	return maskOnce(s, hits, text, scratch, !decoded, how)
 }
 
 // maskOnce reads text with rsyslog's escapes decoded if octal, or else as it is spelled.
-func maskOnce(s scanner, hits uint64, text []byte, scratch *[]byte, octal, code bool) (masked []byte, changed bool) {
+func maskOnce(s scanner, hits uint64, text []byte, scratch *[]byte, octal bool, how reading) (masked []byte, changed bool) {
 	base := len(*scratch)
-	m := masker{text: text, scratch: scratch, code: code}
+	m := masker{text: text, scratch: scratch, how: how}
 	if octal {
 		*scratch = appendDecoded(*scratch, text)
 	} else if bytes.IndexByte(text, escape) >= 0 {

@@ -55,6 +55,11 @@ func New(t testing.TB, readTimeout time.Duration) *Harness {
 	return h
 }
 
+// GateTo returns another Gate with the same keys and tally, that writes to a real spool.
+func (h *Harness) GateTo(disk *spool.Spool) *intake.Gate {
+	return intake.NewGate(intake.Config{Keys: keys{h}, Spool: disk, Tally: h})
+}
+
 // keys knows the projects 1 and 2, and Key and OtherKey for them.
 type keys struct{ h *Harness }
 

@@ -89,6 +89,39 @@ func (h *Harness) Errors() (all []Error) {
 	return all
 }
 
+// Call is a stored call. Its Row has what a log has too.
+type Call struct {
+	event.Call
+	Row Row
+}
+
+// Calls is Rows for LLM calls.
+func (h *Harness) Calls() (calls []Call) {
+	h.t.Helper()
+	h.take(event.Calls, func(frame *event.Frame, record event.Record) error {
+		var c event.Call
+		_, err := frame.DecodeCall(record, &c, nil)
+		log := event.Log{Time: c.Time, Message: []byte(c.ErrorMessage), TraceID: c.TraceID, SpanID: c.SpanID, Attributes: c.Attributes}
+		calls = append(calls, Call{c, h.row(&log, &frame.Origins[record.Origin])})
+		return err
+	})
+	return calls
+}
+
+// Bodies is Rows for the bodies of LLM calls.
+func (h *Harness) Bodies() (bodies []event.Body) {
+	h.t.Helper()
+	h.take(event.Bodies, func(frame *event.Frame, record event.Record) error {
+		body, err := frame.DecodeBody(record)
+		if !utf8.Valid(body.Request) || !utf8.Valid(body.Response) {
+			h.t.Errorf("the body %q, %q is not UTF-8", body.Request, body.Response)
+		}
+		bodies = append(bodies, body)
+		return err
+	})
+	return bodies
+}
+
 // take hands over the records of a signal, and forgets them.
 func (h *Harness) take(signal event.Signal, read func(*event.Frame, event.Record) error) {
 	h.t.Helper()
