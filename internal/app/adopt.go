@@ -16,20 +16,29 @@ import (
 func (s *server) adopt(ctx context.Context) error {
 	return s.store.AdoptOnce(ctx, func() (map[event.ProjectID]control.Retention, error) {
 		found := map[event.ProjectID]control.Retention{}
-		// A rollup has no class to tell its retention, so it keeps what it has.
-		sql := fmt.Sprintf(`SELECT project, toInt64(max(logs)), toInt64(max(spans)), toInt64(max(rollups)), toInt64(max(errors)) FROM (
-	SELECT project, max(retention_class) AS logs, 0 AS spans, 0 AS rollups, 0 AS errors FROM %s GROUP BY project
-	UNION ALL SELECT project, 0, max(retention_class), 0, 0 FROM %s GROUP BY project
-	UNION ALL SELECT project, 0, 0, dateDiff('day', min(minute), now()) + 1, 0 FROM %s GROUP BY project
-	UNION ALL SELECT project, 0, 0, 0, max(retention_class) FROM %s GROUP BY project
-) WHERE project != 0 GROUP BY project`, schema.Logs.Name, schema.Spans.Name, schema.SpanRollups.Name, schema.Errors.Name)
-		err := s.storage.admin.Query(ctx, clickhouse.Statement{Name: "adopt", SQL: sql}, func(row clickhouse.Row) error {
-			slog.Warn("ClickHouse has rows from before this data folder; check their project's name, keys and retention", "project", row.Int(0))
-			found[event.ProjectID(row.Int(0))] = control.Retention{
-				LogsDays: int(row.Int(1)), SpansDays: int(row.Int(2)), RollupsDays: int(row.Int(3)), ErrorsDays: int(row.Int(4)),
+		var kept control.Retention
+		for table, days := range map[*schema.Table]*int{
+			schema.Logs: &kept.LogsDays, schema.Spans: &kept.SpansDays, schema.SpanRollups: &kept.RollupsDays,
+			schema.Errors: &kept.ErrorsDays, schema.Calls: &kept.LLMDays, schema.Bodies: &kept.LLMBodiesDays,
+		} {
+			longest := "max(retention_class)"
+			if table == schema.SpanRollups { // which has no class to tell its retention, so it keeps what it has
+				longest = "dateDiff('day', min(minute), now()) + 1"
 			}
-			return nil
-		})
-		return found, err
+			sql := fmt.Sprintf("SELECT project, toInt64(%s) FROM %s WHERE project != 0 GROUP BY project", longest, table.Name)
+			if err := s.storage.admin.Query(ctx, clickhouse.Statement{Name: "adopt", SQL: sql}, func(row clickhouse.Row) error {
+				project := event.ProjectID(row.Int(0))
+				kept = found[project]
+				*days = int(row.Int(1))
+				found[project] = kept
+				return nil
+			}); err != nil {
+				return nil, err
+			}
+		}
+		for project := range found {
+			slog.Warn("ClickHouse has rows from before this data folder; check their project's name, keys and retention", "project", project)
+		}
+		return found, nil
 	})
 }

@@ -41,7 +41,7 @@ func (r Row) Text(column int) []byte {
 	panic(r.mismatch(column))
 }
 
-// Int returns an integer's bits, a DateTime's seconds or a DateTime64's ticks.
+// Int returns an integer's or a decimal's bits, 1 for true, a DateTime's seconds or a DateTime64's ticks.
 func (r Row) Int(column int) int64 {
 	switch values := r.columns[column].Data.(type) {
 	case *proto.ColInt64:
@@ -54,6 +54,13 @@ func (r Row) Int(column int) int64 {
 		return int64((*values)[r.index])
 	case *proto.ColUInt8:
 		return int64((*values)[r.index])
+	case *proto.ColDecimal64:
+		return int64((*values)[r.index])
+	case *proto.ColBool:
+		if (*values)[r.index] {
+			return 1
+		}
+		return 0
 	case *proto.ColDateTime:
 		return int64(values.Data[r.index])
 	case *proto.ColDateTime64:

@@ -57,14 +57,18 @@ type target struct {
 }
 
 func targets() []target {
-	logs := func(r control.Retention) time.Duration { return r.Of(event.Logs) }
-	spans := func(r control.Retention) time.Duration { return r.Of(event.Spans) }
+	of := func(signal event.Signal) func(control.Retention) time.Duration {
+		return func(r control.Retention) time.Duration { return r.Of(signal) }
+	}
+	spans := of(event.Spans)
 	daily := func(t time.Time) time.Time { return t.Truncate(day) }
 	monthly := func(t time.Time) time.Time { return t.UTC().Truncate(day).AddDate(0, 0, 1-t.UTC().Day()) }
 	return []target{
-		{schema.Logs, "1", logs, daily},
+		{schema.Logs, "1", of(event.Logs), daily},
 		{schema.Spans, "1", spans, daily},
-		{schema.Errors, "1", func(r control.Retention) time.Duration { return r.Of(event.Errors) }, daily},
+		{schema.Errors, "1", of(event.Errors), daily},
+		{schema.Calls, "1", of(event.Calls), daily},
+		{schema.Bodies, "1", of(event.Bodies), daily},
 		{schema.TraceMinutes, "1", spans, daily},
 		{schema.SpanRollups, fmt.Sprint("retention_class != ", schema.LongLived), spans, daily},
 		{schema.SpanRollups, fmt.Sprint("retention_class = ", schema.LongLived), control.Retention.OfRollups, monthly},

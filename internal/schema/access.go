@@ -15,21 +15,34 @@ type Lock struct {
 	Services []string // nil for all
 	// Customer confines the read to that customer's rows, of which internal signals have none.
 	Customer string
+	// Bodies opens what was said in LLM calls, for those of Services that are in BodyServices, or for all if that is nil.
+	Bodies       bool
+	BodyServices []string
 }
 
 // QueryIDPrefix returns project:services:customer: where services and the customer are in hexadecimal, or * for all.
+// If bodies are open, bodies=services: follows.
 func (l Lock) QueryIDPrefix() string {
-	services, customer := "*", "*"
-	if l.Services != nil {
-		services = ","
-		for _, service := range l.Services {
-			services += fmt.Sprintf("%X,", service)
-		}
-	}
+	customer := "*"
 	if l.Customer != "" {
 		customer = fmt.Sprintf("%X", l.Customer)
 	}
-	return fmt.Sprintf("%d:%s:%s:", l.Project, services, customer)
+	prefix := fmt.Sprintf("%d:%s:%s:", l.Project, spellServices(l.Services), customer)
+	if l.Bodies {
+		prefix += "bodies=" + spellServices(l.BodyServices) + ":"
+	}
+	return prefix
+}
+
+func spellServices(services []string) string {
+	if services == nil {
+		return "*"
+	}
+	list := ","
+	for _, service := range services {
+		list += fmt.Sprintf("%X,", service)
+	}
+	return list
 }
 
 const (
@@ -38,6 +51,9 @@ const (
 	// operatorPolicy opens an internal signal.
 	operatorPolicy = projectPolicy + ` AND (match(initialQueryID(), '^[0-9]+:[*]:')` +
 		` OR position(extract(initialQueryID(), '^[0-9]+:([,0-9A-F]+):'), concat(',', hex(service), ',')) > 0)`
+	// bodiesPolicy needs more than operatorPolicy, which lets viewers in.
+	bodiesPolicy = operatorPolicy + ` AND (match(initialQueryID(), '^[0-9]+:[^:]+:[*]:bodies=[*]:')` +
+		` OR position(extract(initialQueryID(), '^[0-9]+:[^:]+:[*]:bodies=([,0-9A-F]+):'), concat(',', hex(service), ',')) > 0)`
 )
 
 // guarded is a table, and what the accounts may see of it.
@@ -56,6 +72,8 @@ func guardedTables() []guarded {
 		{Errors, operatorPolicy, slices.Concat(Tallied, []Column{Minute, Batch, Position, EventID})},
 		{TraceMinutes, projectPolicy, []Column{Minute}},
 		{SpanRollups, operatorPolicy, slices.Concat(RollupKeys, []Column{Project, RetentionClass, Resolution, Minute, Loaded})},
+		{Calls, operatorPolicy, slices.Concat(Compared, []Column{Minute, Batch, Position})},
+		{Bodies, bodiesPolicy, slices.Concat(placed, []Column{Project, CallID, Digest})},
 	}
 }
 
@@ -77,7 +95,7 @@ func ReaderRole(database string) Role {
 	return role
 }
 
-// WriterRole may insert, and see which rows exist and what their rollups and issues hold, but no log message, attribute or stack.
+// WriterRole may insert, and see which rows exist and what their rollups and issues hold, but no log message, attribute, stack or body.
 func WriterRole(database string) Role {
 	role := Role{Name: "writer", RowFilters: map[string]string{}, Grants: []string{"SELECT, INSERT ON " + database + "." + PlacementsTable}}
 	for _, g := range guardedTables() {

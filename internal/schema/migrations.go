@@ -18,5 +18,6 @@ func Migrations() []Migration {
 			Spans.createStatement(), sparserSpans, createTraceMinutes(), createSpanRollups(), createSpansView(),
 		}},
 		{Additive: true, Statements: []string{createErrors()}},
+		{Additive: true, Statements: []string{createCalls(), createCallsView(), createBodies()}},
 	}
 }

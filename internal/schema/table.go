@@ -23,10 +23,20 @@ type Column struct {
 
 	Computed string // the expression that it stands for, if it is not stored
 	Searched string // its name in a search, if that is another
+	Known    string // the condition that a row has this number, if some have none; those hold zero
 }
 
 // IsNumber reports whether a search takes the column for a number.
-func (c Column) IsNumber() bool { return c.Type == "Float64" }
+func (c Column) IsNumber() bool { return c.Type == "Float64" || c.IsExact() }
+
+// IsExact reports whether the column is an integer or a decimal, whose sums have no error.
+func (c Column) IsExact() bool { return strings.Contains(c.Type, "Int") || c.IsDecimal() }
+
+// IsDecimal reports whether the column has a fixed number of digits after the point.
+func (c Column) IsDecimal() bool { return strings.HasPrefix(c.Type, "Decimal") }
+
+// IsTruth reports whether the column is true or false.
+func (c Column) IsTruth() bool { return c.Type == "Bool" }
 
 // Field returns the column's name in a search.
 func (c Column) Field() string { return cmp.Or(c.Searched, c.Name) }
@@ -56,6 +66,8 @@ type Table struct {
 	Fields []Column
 	// Words are the columns that take the place of the message, in a table that has none.
 	Words []Column
+	// Bodies, if set, holds what a search takes for the message of each CallID.
+	Bodies *Table
 	// Renamed is the attributes that have two names, either of which a search takes for the other.
 	Renamed [][2]string
 	// Traces, if set, leads from a trace id to the minutes of its rows.
@@ -159,13 +171,17 @@ func (t *Table) addStatement(columns ...Column) string {
 }
 
 func (t *Table) createStatement() string {
+	keys := Names(append([]Column{Project, Minute}, t.Counted...)...)
+	return t.createWith(fmt.Sprintf("PROJECTION counts (SELECT %[1]s, count() GROUP BY %[1]s)", keys))
+}
+
+// createWith adds indexes and projections to those of the columns.
+func (t *Table) createWith(more ...string) string {
 	lines := []string{definitions(t.Columns)}
 	for _, c := range t.Columns {
 		if c.Index != "" {
 			lines = append(lines, fmt.Sprintf("INDEX %s_index %s TYPE %s", c.Name, cmp.Or(c.Indexed, c.Name), c.Index))
 		}
 	}
-	keys := Names(append([]Column{Project, Minute}, t.Counted...)...)
-	projection := fmt.Sprintf("PROJECTION counts (SELECT %[1]s, count() GROUP BY %[1]s)", keys)
-	return fmt.Sprintf(eventTableTemplate, t.Name, strings.Join(append(lines, projection), ",\n\t"), t.SortKey)
+	return fmt.Sprintf(eventTableTemplate, t.Name, strings.Join(append(lines, more...), ",\n\t"), t.SortKey)
 }
