@@ -32,6 +32,8 @@ func valid(o operation) operation {
 		"PUT /api/v1/account/password":                 {"current": harness.Password, "password": harness.Password},
 		"PUT /api/v1/projects/{project}/pipeline":      {"version": 0, "steps": []fields{{"do": "parse", "format": "json"}}},
 		"POST /api/v1/projects/{project}/kafka/replay": {"topic": "logs", "from": "now-1h", "to": "now"},
+
+		"POST /api/v1/projects/{project}/llm/price-overrides": {"model": "changed", "rates": fields{"requests_kcount": 1}},
 	}[o.method+" "+o.path]
 	if special {
 		o.body = harness.JSON(body)

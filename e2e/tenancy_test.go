@@ -138,6 +138,7 @@ func newTenant(p *harness.Project, name string) tenant {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
+	ids["/llm/price-overrides"] = p.Create("/llm/price-overrides", fields{"model": name, "rates": fields{"input_mtok": 1, "output_mtok": 2}}).ID
 	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, made: time.Now()}
 }

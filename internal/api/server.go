@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 // Server routes every HTTP request. Register all routes before it serves.
@@ -44,6 +45,7 @@ func New(store *control.Store, version string) *Server {
 		Formats:      huma.DefaultFormats,
 		Transformers: []huma.Transformer{asProblem},
 	})
+	s.API.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[event.Money](), reflect.TypeFor[float64]())
 	s.API.UseMiddleware(s.guard, s.audit, assumeJSON)
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.API.OpenAPI()) })

@@ -20,6 +20,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
+	"github.com/plimsoll/plimsoll/internal/prices"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -64,12 +65,16 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
+	priced, err := prices.Open(ctx, store)
+	if err != nil {
+		return err
+	}
 	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: []event.Signal{event.Logs, event.Spans, event.Errors}, Logger: slog.Default()})
 	if err != nil {
 		return err
 	}
 	defer closeLogged(spooled)
-	s := wire(config, storage, store, spooled, piped, version)
+	s := wire(config, storage, store, spooled, piped, priced, version)
 	s.api.Site = api.Site{PublicURL: config.PublicURL.url, TrustedProxies: config.TrustedProxies}
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
 	accounts.Register(s.api, store, config.accounts(ports))

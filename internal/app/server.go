@@ -28,6 +28,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/lifecycle"
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
+	"github.com/plimsoll/plimsoll/internal/prices"
 	"github.com/plimsoll/plimsoll/internal/projects"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/searches"
@@ -58,6 +59,7 @@ type server struct {
 	tally  *control.Tally
 	expiry *lifecycle.Expiry
 	maps   *sourcemaps.Maps
+	prices *prices.Prices
 	demo   *demo.Demo // nil without --demo
 
 	logs      *explore.Explorer[*logs.Log]
@@ -69,7 +71,7 @@ type server struct {
 	loaders   []*spool.Loader
 }
 
-func wire(config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, version string) *server {
+func wire(config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) *server {
 	data, metrics := folder(config.Data), prometheus.NewRegistry()
 	s := &server{
 		folder:  data,
@@ -82,6 +84,7 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 		tally:   control.NewTally(store, metrics),
 		expiry:  lifecycle.NewExpiry(storage.admin, store, data.ballast()),
 		maps:    sourcemaps.New(store),
+		prices:  priced,
 	}
 
 	gate := intake.NewGate(intake.Config{
@@ -111,6 +114,7 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
 	searches.Register(s.api, store)
 	s.maps.Register(s.api)
+	s.prices.Register(s.api)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
 	return s

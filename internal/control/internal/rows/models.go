@@ -126,6 +126,17 @@ type Pipeline struct {
 	UpdatedAt int64
 }
 
+type PriceOverride struct {
+	ID        int64
+	ProjectID int64
+	Provider  string
+	Model     string
+	StartsAt  int64
+	Rates     string
+	Author    string
+	UpdatedAt int64
+}
+
 type Project struct {
 	ID                   int64
 	OrganisationID       int64
