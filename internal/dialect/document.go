@@ -1,6 +1,9 @@
 package dialect
 
-import "bytes"
+import (
+	"bytes"
+	"unicode/utf8"
+)
 
 // limits bound the memory of a document.
 type limits struct {
@@ -130,5 +133,10 @@ func wholeCharacters(content []byte) []byte {
 			return content[:tail+i]
 		}
 	}
-	return bytes.TrimRight(content, "\xff") // any invalid byte stands for all, as U+FFFD
+	for i := len(content) - 1; i >= tail; i-- {
+		if utf8.RuneStart(content[i]) && !utf8.FullRune(content[i:]) {
+			return content[:i]
+		}
+	}
+	return content
 }
