@@ -52,6 +52,9 @@ func TestRowStoreOfTheFirstMigrationOpensWhole(t *testing.T) {
 	if got != "false shop {90 14 30 365 30 false 400} false true viewer projects=1 services=cart\n" {
 		t.Error(got)
 	}
+	if key, _, _ := store.KeyBySecret("key"); !key.SpendsLLM {
+		t.Error("the key of the first start may not spend LLM credentials")
+	}
 	if !firstUser(t, store).Grants().Administer(1) {
 		t.Error("the set-up link made no admin")
 	}

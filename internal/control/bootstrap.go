@@ -50,7 +50,7 @@ func (s *Store) Bootstrap(ctx context.Context, ingestKey, adminToken string) (Cr
 		}
 		if err := install(ctx, q, credential{
 			owner: Owner{FirstOrganisation, firstProject}, kind: kindKey, name: firstName,
-			secret: cmp.Or(made.IngestKey, ingestKey), preset: ingestKey != "",
+			secret: cmp.Or(made.IngestKey, ingestKey), preset: ingestKey != "", spendsLLM: true,
 		}); err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ type credential struct {
 	kind, name, secret string
 	role               Role
 	services           []string
-	preset             bool
+	preset, spendsLLM  bool
 }
 
 func newSecret(prefix string) string {
@@ -108,6 +108,7 @@ func addCredential(ctx context.Context, q *rows.Queries, c credential) error {
 		Sha256:         hashOf(c.secret),
 		Role:           string(c.role),
 		Services:       string(services),
+		SpendsLlm:      c.spendsLLM,
 		Preset:         c.preset,
 		CreatedAt:      time.Now().Unix(),
 	})

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,12 +20,14 @@ type Key struct {
 	Name    string
 	Created time.Time
 	Expires time.Time // zero unless it was rotated
+	// SpendsLLM is the right to call a provider with the credential that the project has stored for it.
+	SpendsLLM bool
 }
 
 // CreateKey adds an ingest key. Its secret cannot be had again.
-func (s *Store) CreateKey(ctx context.Context, project Project, name string) (key Key, secret string, err error) {
+func (s *Store) CreateKey(ctx context.Context, project Project, name string, spendsLLM bool) (key Key, secret string, err error) {
 	secret = newSecret(KeyPrefix)
-	row, err := s.createCredential(ctx, credential{owner: project.Owner(), kind: kindKey, name: name, secret: secret})
+	row, err := s.createCredential(ctx, credential{owner: project.Owner(), kind: kindKey, name: name, secret: secret, spendsLLM: spendsLLM})
 	if err != nil {
 		return Key{}, "", err
 	}
@@ -46,6 +49,26 @@ func activeKeys(ctx context.Context, q *rows.Queries, project Project) (keys []K
 	return keys, err
 }
 
+func activeKey(ctx context.Context, q *rows.Queries, project Project, id KeyID) (Key, error) {
+	keys, err := activeKeys(ctx, q, project)
+	if i := slices.IndexFunc(keys, func(k Key) bool { return k.ID == id }); i >= 0 {
+		return keys[i], nil
+	}
+	return Key{}, cmp.Or(err, ErrNotFound)
+}
+
+// SetKeySpendsLLM gives or takes that right of one of the project's ingest keys.
+func (s *Store) SetKeySpendsLLM(ctx context.Context, project Project, id KeyID, spends bool) (key Key, err error) {
+	err = s.change(ctx, func(q *rows.Queries) error {
+		if key, err = activeKey(ctx, q, project, id); err != nil {
+			return err
+		}
+		key.SpendsLLM = spends
+		return q.SetKeySpendsLLM(ctx, rows.SetKeySpendsLLMParams{ID: int64(id), SpendsLlm: spends})
+	})
+	return key, err
+}
+
 // RevokeKey ends one of the project's ingest keys for good, and returns its name.
 func (s *Store) RevokeKey(ctx context.Context, project Project, id KeyID) (name string, err error) {
 	err = s.change(ctx, func(q *rows.Queries) error {
@@ -55,22 +78,18 @@ func (s *Store) RevokeKey(ctx context.Context, project Project, id KeyID) (name 
 	return name, err
 }
 
-// RotateKey adds a key with the name of an old one, which ends after grace, or sooner if it already would.
-func (s *Store) RotateKey(ctx context.Context, project Project, old KeyID, grace time.Duration) (key Key, secret string, err error) {
+// RotateKey adds a key with the name and rights of an old one, which ends after grace, or sooner if it already would.
+func (s *Store) RotateKey(ctx context.Context, project Project, id KeyID, grace time.Duration) (key Key, secret string, err error) {
 	secret = newSecret(KeyPrefix)
 	err = s.change(ctx, func(q *rows.Queries) error {
-		keys, err := activeKeys(ctx, q, project)
+		old, err := activeKey(ctx, q, project, id)
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(keys, func(k Key) bool { return k.ID == old })
-		if i < 0 {
-			return ErrNotFound
-		}
-		if err := retire(ctx, q, project, keys[i], grace); err != nil {
+		if err := retire(ctx, q, project, old, grace); err != nil {
 			return err
 		}
-		row, err := addAndReadCredential(ctx, q, credential{owner: project.Owner(), kind: kindKey, name: keys[i].Name, secret: secret})
+		row, err := addAndReadCredential(ctx, q, credential{owner: project.Owner(), kind: kindKey, name: old.Name, secret: secret, spendsLLM: old.SpendsLLM})
 		key = keyFromRow(row)
 		return err
 	})
@@ -87,5 +106,5 @@ func retire(ctx context.Context, q *rows.Queries, project Project, key Key, grac
 }
 
 func keyFromRow(row rows.Credential) Key {
-	return Key{KeyID(row.ID), event.ProjectID(row.ProjectID), row.Name, fromUnix(row.CreatedAt), fromUnix(row.ExpiresAt)}
+	return Key{KeyID(row.ID), event.ProjectID(row.ProjectID), row.Name, fromUnix(row.CreatedAt), fromUnix(row.ExpiresAt), row.SpendsLlm}
 }

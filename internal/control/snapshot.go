@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"crypto/sha256"
+	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -54,13 +55,26 @@ func (s *Store) Project(id event.ProjectID) (Project, bool) {
 
 // IngestKey returns, from memory, the active ingest key with this secret and its project.
 func (s *Store) IngestKey(secret string) (KeyID, Project, bool) {
+	key, project, found := s.KeyBySecret(secret)
+	return key.ID, project, found
+}
+
+// KeyBySecret is IngestKey for those who need more of the key than its id.
+func (s *Store) KeyBySecret(secret string) (Key, Project, bool) {
 	current, hash := s.current.Load(), sha256.Sum256([]byte(secret))
 	key, found := current.keys[string(hash[:])]
 	if !found || expired(key.Expires) {
-		return 0, Project{}, false
+		return Key{}, Project{}, false
 	}
 	project, found := current.projects[key.Project]
-	return key.ID, project, found
+	return key, project, found
+}
+
+// IsSecret reports whether text is, or looks like, a credential of this server, which must not be sent elsewhere.
+func (s *Store) IsSecret(text string) bool {
+	_, _, isKey := s.KeyBySecret(text)
+	_, isToken := s.Authenticate(text)
+	return isKey || isToken || strings.HasPrefix(text, KeyPrefix) || strings.HasPrefix(text, TokenPrefix) || strings.HasPrefix(text, sessionPrefix)
 }
 
 // Authenticate returns, from memory, the active API token with this secret.

@@ -31,6 +31,7 @@ func Register(server *api.Server, store *control.Store, tally *control.Tally) {
 	huma.Register(a, operation("list-keys", get, one+"/keys", api.UnrestrictedMember), r.listKeys)
 	huma.Register(a, api.GivesAccess(operation("create-key", post, one+"/keys", api.UnrestrictedMember)), r.createKey)
 	huma.Register(a, api.GivesAccess(operation("rotate-key", post, one+"/keys/{id}/rotate", api.ProjectAdmin)), r.rotateKey)
+	huma.Register(a, api.GivesAccess(operation("change-key", patch, one+"/keys/{id}", api.ProjectAdmin)), r.changeKey)
 	huma.Register(a, operation("revoke-key", remove, one+"/keys/{id}", api.ProjectAdmin), r.revokeKey)
 
 	huma.Register(a, operation("list-dsns", get, one+"/dsns", api.UnrestrictedMember), r.listDSNs)

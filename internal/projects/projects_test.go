@@ -101,6 +101,25 @@ func TestKeysAreShownOnceAndRevocable(t *testing.T) {
 	}
 }
 
+func TestOnlyAnAdminLetsAKeySpend(t *testing.T) {
+	const spends, doesNot = `"spends_llm_credentials":true`, `"spends_llm_credentials":false`
+	f := newFixture(t)
+	f.expect(admin, "GET "+first+"/keys", 200, spends)
+	_, member := f.create(second+"/tokens", `{"name":"m","role":"member"}`)
+	f.expect(member, "POST "+second+`/keys {"name":"web",`+spends+"}", 403, "only an admin")
+	f.expect(member, "POST "+second+`/keys {"name":"web"}`, 201, doesNot)
+
+	path, _ := f.create(second+"/keys", `{"name":"bot"}`)
+	f.expect(member, "PATCH "+path+" {"+spends+"}", 403, "admin")
+	f.expect(admin, "PATCH "+strings.Replace(path, second, first, 1)+" {"+spends+"}", 404, "not_found")
+	f.expect(admin, "PATCH "+path+" {"+spends+"}", 200, spends)
+	f.expect(admin, "POST "+path+`/rotate {"grace_hours":1}`, 201, spends)
+	f.expect(admin, "PATCH "+path+" {"+doesNot+"}", 200, doesNot)
+	if entries, _ := f.store.AuditLog(t.Context(), 1, 0, 1); entries[0].Action != "key.change" || !strings.Contains(entries[0].Detail, "may not spend") {
+		t.Errorf("the audit log has %+v", entries)
+	}
+}
+
 func TestDSNsArePublicAndRevocable(t *testing.T) {
 	f := newFixture(t)
 	f.server.Site.PublicURL = &url.URL{Scheme: "https", Host: "plimsoll.example"}

@@ -1,6 +1,6 @@
 -- name: AddCredential :exec
-INSERT INTO credentials (id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'active', $10);
+INSERT INTO credentials (id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, spends_llm)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'active', $10, $11);
 
 -- name: ActiveCredentials :many
 SELECT * FROM credentials WHERE state = 'active';
@@ -29,3 +29,6 @@ SELECT id, name FROM credentials WHERE kind IN ('key', 'dsn') AND project_id = $
 
 -- name: ExpireCredential :exec
 UPDATE credentials SET expires_at = $2 WHERE id = $1;
+
+-- name: SetKeySpendsLLM :exec
+UPDATE credentials SET spends_llm = $2 WHERE id = $1;

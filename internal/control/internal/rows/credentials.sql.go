@@ -10,7 +10,7 @@ import (
 )
 
 const activeCredentials = `-- name: ActiveCredentials :many
-SELECT id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, expires_at FROM credentials WHERE state = 'active'
+SELECT id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, expires_at, spends_llm FROM credentials WHERE state = 'active'
 `
 
 func (q *Queries) ActiveCredentials(ctx context.Context) ([]Credential, error) {
@@ -35,6 +35,7 @@ func (q *Queries) ActiveCredentials(ctx context.Context) ([]Credential, error) {
 			&i.State,
 			&i.CreatedAt,
 			&i.ExpiresAt,
+			&i.SpendsLlm,
 		); err != nil {
 			return nil, err
 		}
@@ -50,7 +51,7 @@ func (q *Queries) ActiveCredentials(ctx context.Context) ([]Credential, error) {
 }
 
 const activeCredentialsOf = `-- name: ActiveCredentialsOf :many
-SELECT id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, expires_at FROM credentials
+SELECT id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, expires_at, spends_llm FROM credentials
 WHERE state = 'active' AND organisation_id = $1 AND project_id = $2 AND kind = $3
 ORDER BY id
 `
@@ -83,6 +84,7 @@ func (q *Queries) ActiveCredentialsOf(ctx context.Context, arg ActiveCredentials
 			&i.State,
 			&i.CreatedAt,
 			&i.ExpiresAt,
+			&i.SpendsLlm,
 		); err != nil {
 			return nil, err
 		}
@@ -98,8 +100,8 @@ func (q *Queries) ActiveCredentialsOf(ctx context.Context, arg ActiveCredentials
 }
 
 const addCredential = `-- name: AddCredential :exec
-INSERT INTO credentials (id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'active', $10)
+INSERT INTO credentials (id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, spends_llm)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'active', $10, $11)
 `
 
 type AddCredentialParams struct {
@@ -113,6 +115,7 @@ type AddCredentialParams struct {
 	Services       string
 	Preset         bool
 	CreatedAt      int64
+	SpendsLlm      bool
 }
 
 func (q *Queries) AddCredential(ctx context.Context, arg AddCredentialParams) error {
@@ -127,12 +130,13 @@ func (q *Queries) AddCredential(ctx context.Context, arg AddCredentialParams) er
 		arg.Services,
 		arg.Preset,
 		arg.CreatedAt,
+		arg.SpendsLlm,
 	)
 	return err
 }
 
 const credentialByHash = `-- name: CredentialByHash :one
-SELECT id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, expires_at FROM credentials WHERE sha256 = $1
+SELECT id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, expires_at, spends_llm FROM credentials WHERE sha256 = $1
 `
 
 func (q *Queries) CredentialByHash(ctx context.Context, sha256 []byte) (Credential, error) {
@@ -151,6 +155,7 @@ func (q *Queries) CredentialByHash(ctx context.Context, sha256 []byte) (Credenti
 		&i.State,
 		&i.CreatedAt,
 		&i.ExpiresAt,
+		&i.SpendsLlm,
 	)
 	return i, err
 }
@@ -242,4 +247,18 @@ func (q *Queries) RevokeCredential(ctx context.Context, arg RevokeCredentialPara
 	var name string
 	err := row.Scan(&name)
 	return name, err
+}
+
+const setKeySpendsLLM = `-- name: SetKeySpendsLLM :exec
+UPDATE credentials SET spends_llm = $2 WHERE id = $1
+`
+
+type SetKeySpendsLLMParams struct {
+	ID        int64
+	SpendsLlm bool
+}
+
+func (q *Queries) SetKeySpendsLLM(ctx context.Context, arg SetKeySpendsLLMParams) error {
+	_, err := q.db.ExecContext(ctx, setKeySpendsLLM, arg.ID, arg.SpendsLlm)
+	return err
 }

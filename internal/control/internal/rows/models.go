@@ -30,6 +30,7 @@ type Credential struct {
 	State          string
 	CreatedAt      int64
 	ExpiresAt      int64
+	SpendsLlm      bool
 }
 
 type Demo struct {
@@ -104,6 +105,15 @@ type Link struct {
 	MadeBy         int64
 	CreatedAt      int64
 	ExpiresAt      int64
+}
+
+type LlmProvider struct {
+	ProjectID int64
+	Name      string
+	Kind      string
+	BaseUrl   string
+	SealedKey string
+	UpdatedAt int64
 }
 
 type Membership struct {
