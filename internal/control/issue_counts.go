@@ -189,8 +189,20 @@ func (sum *issueSum) addTo(ctx context.Context, q *rows.Queries, issue *Issue) e
 			return err
 		}
 	}
-	issue.add(&sum.Occurrences)
-	return saveIssue(ctx, q, issue)
+	firstSeen, unhandled := issue.FirstSeen, issue.Unhandled
+	if issue.add(&sum.Occurrences); reopens || issue.FirstSeen != firstSeen || issue.Unhandled != unhandled {
+		return saveIssue(ctx, q, issue)
+	}
+	return advanceIssue(ctx, q, issue)
+}
+
+// advanceIssue saves only what later events change. SQLite rewrites the indexes of every column that is set, changed or not.
+func advanceIssue(ctx context.Context, q *rows.Queries, i *Issue) error {
+	environments, users := i.encode()
+	return q.AdvanceIssue(ctx, rows.AdvanceIssueParams{
+		ID: int64(i.ID), Events: i.Count, Users: i.Users(), LastSeen: i.LastSeen, FirstRelease: i.FirstRelease, LastRelease: i.LastRelease,
+		Level: i.Level, Environments: environments, UserHashes: users,
+	})
 }
 
 // reopens reports whether the events show that an issue is back, and in which release.

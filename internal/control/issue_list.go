@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -66,14 +67,23 @@ func (s *Store) Issues(ctx context.Context, by Triager, search IssueSearch) (iss
 	if len(l.places) > search.Limit {
 		l.places, next = l.places[:search.Limit], l.places[search.Limit-1]
 	}
-	for _, place := range l.places {
-		row, err := s.read.Issue(ctx, int64(place.ID))
-		if err != nil {
-			return nil, next, err
-		}
-		issues = append(issues, issueFromRow(row))
+	issues, err = s.issuesAt(ctx, l.places)
+	return issues, next, err
+}
+
+// issuesAt reads in one transaction, which parses the statement and takes the lock once.
+func (s *Store) issuesAt(ctx context.Context, places []IssuePlace) ([]Issue, error) {
+	ctx = context.WithoutCancel(ctx) // or the driver starts a goroutine for each statement
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, err
 	}
-	return issues, next, nil
+	defer func() { _ = tx.Rollback() }()
+	q := rows.New(preparing{tx, map[string]*sql.Stmt{}})
+	return convertAll(places, func(place IssuePlace) (Issue, error) {
+		row, err := q.Issue(ctx, int64(place.ID))
+		return issueFromRow(row), err
+	})
 }
 
 // listing finds the places of one page and of the issue after it. SQL tests what it can, and keeps the rest.
@@ -176,20 +186,20 @@ func (l *listing) read(ctx context.Context, matches, where IssueFilter, rest str
 		columns, into = columns+", environments", append(into, &environments)
 	}
 	statement := numbered(fmt.Sprintf("SELECT %s FROM issues WHERE %s %s", columns, where.sql, rest))
-	rows, err := l.db.QueryContext(ctx, statement, slices.Concat(matches.values, where.values)...)
+	result, err := l.db.QueryContext(ctx, statement, slices.Concat(matches.values, where.values)...)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }()
-	for more := true; more && rows.Next(); more = visit(place) {
-		if err := rows.Scan(into...); err != nil {
+	defer func() { _ = result.Close() }()
+	for more := true; more && result.Next(); more = visit(place) {
+		if err := result.Scan(into...); err != nil {
 			return err
 		}
 		if matched && l.keeps(fingerprint, environments) {
 			l.places = append(l.places, place)
 		}
 	}
-	return rows.Err()
+	return result.Err()
 }
 
 func (l *listing) keeps(fingerprint, environments []byte) bool {

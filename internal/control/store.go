@@ -22,6 +22,9 @@ import (
 // Reads take microseconds, so a few connections serve any number of requests.
 const maxConnections = 4
 
+// cacheSize, in KiB for each connection, holds the pages that a batch of some thousand issues changes.
+const cacheSize = "cache_size(-8192)"
+
 // Store is the row store. It is safe for concurrent use.
 //
 // It keeps projects, keys and service tokens in memory, so no other process may change those. Users and all that
@@ -69,7 +72,7 @@ func openSQLite(path string) (*sql.DB, error) {
 		return nil, err
 	}
 	options := url.Values{
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)"},
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", cacheSize},
 		"_txlock": {"immediate"},
 	}
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())

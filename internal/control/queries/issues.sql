@@ -24,6 +24,10 @@ UPDATE issues SET
     environments = $10, user_hashes = $11, status = $12, regressed = $13, assignee = $14, resolved_at = $15, resolved_in = $16
 WHERE id = $1;
 
+-- name: AdvanceIssue :exec
+UPDATE issues SET events = $2, users = $3, last_seen = $4, first_release = $5, last_release = $6, level = $7, environments = $8, user_hashes = $9
+WHERE id = $1;
+
 -- name: MergeIssue :exec
 UPDATE issues SET merged_into = sqlc.arg(head) WHERE id = sqlc.arg(id);
 

@@ -89,6 +89,38 @@ func (q *Queries) AddIssueActivity(ctx context.Context, arg AddIssueActivityPara
 	return err
 }
 
+const advanceIssue = `-- name: AdvanceIssue :exec
+UPDATE issues SET events = $2, users = $3, last_seen = $4, first_release = $5, last_release = $6, level = $7, environments = $8, user_hashes = $9
+WHERE id = $1
+`
+
+type AdvanceIssueParams struct {
+	ID           int64
+	Events       int64
+	Users        int64
+	LastSeen     int64
+	FirstRelease string
+	LastRelease  string
+	Level        string
+	Environments string
+	UserHashes   []byte
+}
+
+func (q *Queries) AdvanceIssue(ctx context.Context, arg AdvanceIssueParams) error {
+	_, err := q.db.ExecContext(ctx, advanceIssue,
+		arg.ID,
+		arg.Events,
+		arg.Users,
+		arg.LastSeen,
+		arg.FirstRelease,
+		arg.LastRelease,
+		arg.Level,
+		arg.Environments,
+		arg.UserHashes,
+	)
+	return err
+}
+
 const issue = `-- name: Issue :one
 SELECT id, project_id, merged_into, status, regressed, unhandled, assignee, events, users, first_seen, last_seen, service, words, fingerprint, environments, resolved_at, resolved_in, level, first_release, last_release, title, culprit, type, value, user_hashes FROM issues WHERE id = $1
 `
