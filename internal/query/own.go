@@ -70,37 +70,20 @@ func (s ownID) value(key string) string   { return stringValue("nullIf(" + key +
 func (s ownID) numbers() (string, string) { return s.b.textNumbers(s.key()) }
 
 func (s ownID) equals(text string) string {
-	id, err := hex.DecodeString(text)
-	if err != nil || s.column.Type != fmt.Sprintf("FixedString(%d)", len(id)) || strings.Trim(text, "0") == "" {
-		return never
-	}
-	condition := fmt.Sprintf("%s = CAST(unhex(%s) AS %s)", s.column.Name, s.b.Text(text), s.column.Type)
-	if s.column.Name == schema.TraceID.Name && s.b.table.Traces != nil {
+	id, condition := s.is(text)
+	if id != nil && s.column.Name == schema.TraceID.Name && s.b.table.Traces != nil {
 		return allOf(s.b.inMinutesOf([16]byte(id)), condition)
 	}
 	return condition
 }
 
-// InTraces returns the condition that a span is of one of some traces, whose ids are as the API shows them.
-func (b *Builder) InTraces(ids []string) string {
-	traces, texts := make([][16]byte, len(ids)), make([]string, len(ids))
-	for i, text := range ids {
-		id, _ := hex.DecodeString(text) // anything else finds nothing
-		copy(traces[i][:], id)
-		texts[i] = hex.EncodeToString(traces[i][:])
+// is returns no id for text that no row can have.
+func (s ownID) is(text string) (id []byte, condition string) {
+	id, err := hex.DecodeString(text)
+	if err != nil || s.column.Type != fmt.Sprintf("FixedString(%d)", len(id)) || strings.Trim(text, "0") == "" {
+		return nil, never
 	}
-	listed := fmt.Sprintf("trace_id IN (SELECT toFixedString(unhex(arrayJoin(%s)), 16))", b.Texts(texts))
-	return allOf(b.inMinutesOf(traces...), listed)
-}
-
-// inMinutesOf is true of every row of some traces, and lets the sort key find them.
-func (b *Builder) inMinutesOf(traces ...[16]byte) string {
-	keys := make([]int64, len(traces))
-	for i, trace := range traces {
-		keys[i] = int64(schema.KeyOfTrace(trace))
-	}
-	return fmt.Sprintf("minute IN (SELECT minute FROM %s WHERE %s)", b.table.Traces.Name,
-		allOf(b.inProject(), "trace_key IN "+b.Ints(keys), b.minutesOf(b.scope.from, b.scope.to)))
+	return id, fmt.Sprintf("%s = CAST(unhex(%s) AS %s)", s.column.Name, s.b.Text(text), s.column.Type)
 }
 
 func (s ownID) matches(pattern string) string {

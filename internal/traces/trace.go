@@ -37,11 +37,15 @@ type Trace struct {
 
 // Trace returns a trace's spans, or only those with a span id if that is not empty.
 func (s Store) Trace(ctx context.Context, scope query.Scope, traceID, spanID string) (Trace, error) {
-	search := query.And{query.Equal(schema.TraceID.Name, traceID)}
+	var search query.And
 	if spanID != "" {
 		search = append(search, query.Equal(schema.SpanID.Name, spanID))
 	}
-	return s.readWhole(ctx, scope, matching(search))
+	from, err := s.locate(ctx, scope, traceID, search)
+	if from == nil {
+		return Trace{}, err
+	}
+	return s.readWhole(ctx, scope, from)
 }
 
 // Traces returns those of some traces that are stored, in the order of their ids. They share MaxSpans equally.
@@ -68,9 +72,20 @@ func (s Store) Traces(ctx context.Context, scope query.Scope, traceIDs []string)
 // clauses makes all of a statement that follows its columns.
 type clauses func(*query.Builder) string
 
-// matching has a limit, or a trace that never ends would be sorted whole.
-func matching(search query.Node) clauses {
-	return func(b *query.Builder) string { return fmt.Sprintf("%s LIMIT %d", inOrder(b.From(search)), MaxSpans+1) }
+// locate returns the clauses for those of a trace's spans that match search, or nil if it has none at all.
+// ClickHouse plans and runs the two statements sooner than one that holds the other.
+func (s Store) locate(ctx context.Context, scope query.Scope, traceID string, search query.Node) (clauses, error) {
+	minutes, err := explore.Read(ctx, s.Explorer, scope, func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
+		return b.Statement("minutes", b.MinutesOfTrace(traceID))
+	}, func(row clickhouse.Row) (int64, error) { return row.Int(0), nil })
+	if len(minutes) == 0 {
+		return nil, err
+	}
+	slices.Sort(minutes)
+	minutes = slices.Compact(minutes)
+	return func(b *query.Builder) string { // without a limit, a trace that never ends would be sorted whole
+		return fmt.Sprintf("%s LIMIT %d", inOrder(b.FromTrace(traceID, minutes, search)), MaxSpans+1)
+	}, nil
 }
 
 func inOrder(from string) string { return from + " ORDER BY time, batch, position" }
@@ -85,7 +100,11 @@ func (s Store) readWhole(ctx context.Context, scope query.Scope, from clauses) (
 
 // Outline is Trace without attributes, resources, scopes, events and links.
 func (s Store) Outline(ctx context.Context, scope query.Scope, traceID string) (Trace, error) {
-	return s.read(ctx, scope, matching(query.Equal(schema.TraceID.Name, traceID)), func(*attributes.Places) []schema.Column { return outlineColumns }, readOutline)
+	from, err := s.locate(ctx, scope, traceID, query.And{})
+	if from == nil {
+		return Trace{}, err
+	}
+	return s.read(ctx, scope, from, func(*attributes.Places) []schema.Column { return outlineColumns }, readOutline)
 }
 
 func (s Store) read(
