@@ -63,9 +63,16 @@ func TestAnExceptionInASpanAndALogCountsOnce(t *testing.T) {
 			ids, now, exception))
 	}
 	p.WaitLoaded()
-	var issues struct{ Rows []struct{ Count int } }
+	var issues struct{ Rows []struct{ ID, Count int } }
 	p.Get("/issues").OK().Into(&issues)
-	equal(t, "the counts of the issues", fmt.Sprint(issues.Rows), "[{2}]")
+	equal(t, "the count of the issue", only(t, issues.Rows).Count, 2)
+
+	var event sdkEvent
+	reply := p.Get(fmt.Sprintf("/issues/%d/events/latest", issues.Rows[0].ID)).OK()
+	reply.Into(&event)
+	equal(t, "the frames", only(t, event.Exceptions).Frames, []sdkFrame{{Function: "save", Filename: "Cart.java", Line: 12, InApp: true}})
+	contains(t, "the event", reply.Body, `"stack_text":"java.io.IOException: disk full\n\tat com.shop.Cart.save(Cart.java:12)"`)
+	contains(t, "its grouping", reply.Body, fmt.Sprintf(`"fingerprint":%q,"basis":"stack"`, event.Fingerprint))
 }
 
 func TestExceptionsCanBeIgnored(t *testing.T) {

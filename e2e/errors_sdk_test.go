@@ -32,6 +32,7 @@ type sdkFrame struct {
 
 type sdkEvent struct {
 	Title, Environment string
+	Fingerprint        string
 	TraceID            string `json:"trace_id"`
 	IssueID            int    `json:"issue_id"`
 	Attributes         fields

@@ -138,6 +138,51 @@ func (c *Texts) pad(rows int)          { c.bytes, c.rows = withZeros(c.bytes, ro
 func (c *Texts) reset()                { c.bytes, c.rows = c.bytes[:0], 0 }
 func (c *Texts) input() proto.ColInput { return c.encoded }
 
+// BorrowedTexts is a String column of large values, which are sent from where they lie.
+type BorrowedTexts struct{ texts [][]byte }
+
+// NewBorrowedTexts adds a column to block.
+func NewBorrowedTexts(block *Block, column schema.Column) *BorrowedTexts {
+	c := new(BorrowedTexts)
+	block.columns = append(block.columns, namedColumn{column.Name, c})
+	return c
+}
+
+// Set gives row a text, which must stay as it is until the block has been inserted.
+func (c *BorrowedTexts) Set(row int, text []byte) {
+	c.pad(row)
+	c.texts = append(c.texts, text)
+}
+
+func (c *BorrowedTexts) unused() bool          { return len(c.texts) == 0 }
+func (c *BorrowedTexts) pad(rows int)          { c.texts = withZeros(c.texts, rows-len(c.texts)) }
+func (c *BorrowedTexts) reset()                { c.texts = slices.Delete(c.texts, 0, len(c.texts)) }
+func (c *BorrowedTexts) input() proto.ColInput { return borrowed(c.texts) }
+
+type borrowed [][]byte
+
+func (borrowed) Type() proto.ColumnType { return proto.ColumnTypeString }
+func (b borrowed) Rows() int            { return len(b) }
+
+func (b borrowed) EncodeColumn(to *proto.Buffer) {
+	for _, text := range b {
+		to.PutLen(len(text))
+		to.PutRaw(text)
+	}
+}
+
+func (b borrowed) WriteColumn(w *proto.Writer) {
+	const leastWorthAVector = 256
+	for i, text := range b {
+		if len(text) < leastWorthAVector {
+			w.ChainBuffer(b[i : i+1].EncodeColumn)
+			continue
+		}
+		w.ChainBuffer(func(to *proto.Buffer) { to.PutLen(len(text)) })
+		w.ChainWrite(text)
+	}
+}
+
 // Entry is a text's number in a Dictionary, until the next Reset. The empty text is 0.
 type Entry uint32
 

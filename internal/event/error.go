@@ -19,6 +19,9 @@ type Error struct {
 	Fault
 	// Details is a JSON object in the shape of a Sentry event, with all else that was sent.
 	Details []byte
+	// StackText, if set, is the text from which the frames of its Exceptions were read. Details then leaves
+	// out that text and the Fault.
+	StackText []byte
 }
 
 // Fault is the part of an Error that decides its issue.

@@ -2,6 +2,9 @@ package event
 
 import "encoding/binary"
 
+// hasStackText is a flag of an error.
+const hasStackText = 1
+
 // The flags of an exception.
 const (
 	isSynthetic = 1 << iota
@@ -25,7 +28,11 @@ func (w *FrameWriter) AppendError(e *Error, keys []KeyID) {
 	b = AppendFault(b, &e.Fault)
 	binary.LittleEndian.PutUint32(b[start-4:], uint32(len(b)-start))
 
-	w.endRecord(appendText(b, e.Details), flagsAt, e.Attributes, keys)
+	if b = appendText(b, e.Details); len(e.StackText) > 0 {
+		b[flagsAt] |= hasStackText
+		b = appendText(b, e.StackText)
+	}
+	w.endRecord(b, flagsAt, e.Attributes, keys)
 }
 
 // AppendFault appends the encoding that ParseFault reads. Tables store it too.
@@ -77,14 +84,17 @@ func (f *Frame) ErrorID(record Record) (id [16]byte, atArrival bool) {
 func (f *Frame) DecodeError(record Record, e *Error, keys []KeyID) (_ []KeyID, err error) {
 	r := f.body(record)
 	*e = Error{Time: record.Time, Attributes: e.Attributes[:0]}
-	e.AtArrival = r.take(1)[0]&isAtArrival != 0
+	flags := r.take(1)[0]
+	e.AtArrival = flags&isAtArrival != 0
 	e.ID, e.TraceID, e.SpanID = [16]byte(r.take(16)), [16]byte(r.take(16)), [8]byte(r.take(8))
 	e.Level, e.Release, e.User = r.text(), r.text(), r.text()
 
 	if e.Fault, err = ParseFault(r.sized(uint64(binary.LittleEndian.Uint32(r.take(4))))); err != nil {
 		return keys, err
 	}
-	e.Details = r.text()
+	if e.Details = r.text(); flags&hasStackText != 0 {
+		e.StackText = r.text()
+	}
 	e.Attributes, keys, err = f.readAttributes(&r, e.Attributes, keys)
 	return keys, err
 }

@@ -120,7 +120,10 @@ func (b *Batch) addException(r *report) {
 	if string(r.level) == "fatal" {
 		e.Level = r.level
 	}
-	e.Details, e.Fields = detailsOf(&e.Fault, r.body, stack), fieldsOf(r, &e.Fault)
+	e.Details, e.StackText, e.Fields = detailsOf(r.body), stack, fieldsOf(r, &e.Fault)
+	if len(stack) == 0 {
+		e.Details = e.SpelledOut()
+	}
 	errors.origin, errors.originWritten = b.origin, false
 	errors.settle(0, errors.addError(&e))
 	if errors.failure != nil && !errors.failure.Passing() || len(errors.frame.Bytes())+errors.overhead > maxExceptionBytes {

@@ -111,7 +111,7 @@ func TestAnExceptionBecomesAnError(t *testing.T) {
 	if raised := e.Exceptions[0]; e.Platform != "python" || raised.Type != "KeyError" || raised.Value != "'visa'" || raised.Frames[1].Function != "pay" {
 		t.Errorf("the fault is %+v", e.Fault)
 	}
-	if details := string(e.Details); strings.Contains(fmt.Sprint(details, e.Fault), "hunter2") ||
+	if details := string(e.SpelledOut()); strings.Contains(fmt.Sprint(details, e.Fault), "hunter2") ||
 		!strings.Contains(details, `"function":"checkout"`) || !strings.Contains(details, `"stack_text":"Traceback`) {
 		t.Errorf("the details are %s", details)
 	}

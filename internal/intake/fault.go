@@ -2,7 +2,6 @@ package intake
 
 import (
 	"cmp"
-	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -73,48 +72,10 @@ func placeOf(fault *event.Fault) uint64 {
 	return xxhash.Sum64(text)
 }
 
-// The parts of a Sentry event that an exception fills.
-type (
-	sentryEvent struct {
-		Platform  string `json:"platform,omitempty"`
-		Message   string `json:"message,omitempty"`
-		Exception struct {
-			Values []sentryException `json:"values"`
-		} `json:"exception"`
-		StackText string `json:"stack_text,omitempty"`
+// detailsOf returns what is shown of an exception besides its fault and the text of its stack.
+func detailsOf(message []byte) []byte {
+	if len(message) == 0 {
+		return []byte("{}")
 	}
-	sentryException struct {
-		Type       string          `json:"type,omitempty"`
-		Value      string          `json:"value,omitempty"`
-		Module     string          `json:"module,omitempty"`
-		Mechanism  map[string]bool `json:"mechanism,omitempty"`
-		Stacktrace struct {
-			Frames []sentryFrame `json:"frames"`
-		} `json:"stacktrace,omitzero"`
-	}
-	sentryFrame struct {
-		Function string `json:"function,omitempty"`
-		Module   string `json:"module,omitempty"`
-		Filename string `json:"filename,omitempty"`
-		Path     string `json:"abs_path,omitempty"`
-		Line     int    `json:"lineno,omitempty"`
-		Column   int    `json:"colno,omitempty"`
-		Source   string `json:"context_line,omitempty"`
-	}
-)
-
-func detailsOf(fault *event.Fault, message, stack []byte) []byte {
-	details := sentryEvent{Platform: fault.Platform, Message: string(message), StackText: string(stack)}
-	for _, e := range fault.Exceptions {
-		shown := sentryException{Type: e.Type, Value: e.Value, Module: e.Module}
-		if e.Unhandled {
-			shown.Mechanism = map[string]bool{"handled": false}
-		}
-		for _, f := range e.Frames {
-			shown.Stacktrace.Frames = append(shown.Stacktrace.Frames, sentryFrame{f.Function, f.Module, f.Filename, f.Path, f.Line, f.Column, f.Source})
-		}
-		details.Exception.Values = append(details.Exception.Values, shown)
-	}
-	encoded, _ := json.Marshal(&details) // strings and integers always can be
-	return encoded
+	return append(event.AppendJSONString([]byte(`{"message":`), message), '}')
 }

@@ -22,8 +22,9 @@ type columns struct {
 	spanID                   *clickhouse.Numbers[[8]byte]
 	unhandled                *clickhouse.Numbers[uint8]
 
-	level, release                                    *clickhouse.Dictionary
-	user, title, culprit, kind, value, fault, details *clickhouse.Texts
+	level, release                           *clickhouse.Dictionary
+	user, title, culprit, kind, value, fault *clickhouse.Texts
+	details, stackText                       *clickhouse.BorrowedTexts
 
 	encoded []byte
 }
@@ -46,7 +47,8 @@ func newColumns(catalog *attributes.Catalog) *columns {
 		kind:        clickhouse.NewTexts(block, schema.ErrorType),
 		value:       clickhouse.NewTexts(block, schema.ErrorValue),
 		fault:       clickhouse.NewTexts(block, schema.Fault),
-		details:     clickhouse.NewTexts(block, schema.Details),
+		details:     clickhouse.NewBorrowedTexts(block, schema.Details),
+		stackText:   clickhouse.NewBorrowedTexts(block, schema.StackText),
 	}
 }
 
@@ -88,6 +90,9 @@ func (c *columns) set(row int, e *groupedError) {
 	c.encoded = event.AppendFault(c.encoded[:0], &e.Fault)
 	c.fault.Set(row, c.encoded)
 	c.details.Set(row, e.Details)
+	if len(e.StackText) > 0 {
+		c.stackText.Set(row, e.StackText)
+	}
 }
 
 func (c *columns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {

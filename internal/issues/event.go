@@ -122,10 +122,12 @@ func (s Store) first(ctx context.Context, selection explore.Selection, sort stri
 func (s Store) whole(ctx context.Context, scope query.Scope, row *ErrorRow) (*ErrorEvent, error) {
 	search := query.And{withID(row.EventID), query.Equal(schema.Fingerprint.Name, row.Fingerprint)}
 	found, err := explore.Read(ctx, s.Explorer, scope.Since(row.Time).Before(row.Time.Add(1)), func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
-		return b.Statement("event", "SELECT "+schema.Names(schema.Fault, schema.Details)+" "+b.From(search)+" LIMIT 1")
+		return b.Statement("event", "SELECT "+schema.Names(schema.Fault, schema.Details, schema.StackText)+" "+b.From(search)+" LIMIT 1")
 	}, func(stored clickhouse.Row) (*ErrorEvent, error) {
 		fault, err := event.ParseFault(stored.Text(0))
-		return newEvent(row, &fault, bytes.Clone(stored.Text(1))), err
+		e := event.Error{Fault: fault, Details: bytes.Clone(stored.Text(1)), StackText: stored.Text(2)}
+		restoreFrames(&e)
+		return newEvent(row, &e.Fault, wholeDetails(&e)), err
 	})
 	if err != nil {
 		return nil, err

@@ -34,9 +34,9 @@ type Ledger interface {
 
 // SourceMaps makes minified frames readable.
 type SourceMaps interface {
-	// Apply rewrites the frames of fault that have a map, and returns details with the same changes.
-	// An error means that it should be tried again later.
-	Apply(ctx context.Context, project event.ProjectID, release string, fault *event.Fault, details []byte) ([]byte, error)
+	// Apply rewrites the frames of fault that have a map, and returns the details with the same changes, or nil
+	// if it has none. An error means that it should be tried again later.
+	Apply(ctx context.Context, project event.ProjectID, release string, fault *event.Fault, details func() []byte) ([]byte, error)
 }
 
 // Sink loads the spool's error frames. It is a spool.Sink, for use by one goroutine.
@@ -133,6 +133,7 @@ func (s *Sink) prepare(ctx context.Context, batch *load.Batch, position int32) (
 		}
 	}
 	e.group = s.group(string(f.Origins[record.Origin].Service), &e.Fault)
+	dropFrames(&e.Error)
 	// The oldest rules that have made an issue of it are the ones that it has always been grouped by.
 	for _, earlier := range slices.Backward(e.group.Earlier) {
 		if issue, err := s.ledger.IssueOf(ctx, f.Project, earlier); issue != 0 || err != nil {
@@ -151,8 +152,10 @@ func (s *Sink) applyMaps(ctx context.Context, project event.ProjectID, e *event.
 			slog.Error("source maps failed on an event, which is stored without them", "project", project, "cause", cause, "stack", string(debug.Stack()))
 		}
 	}()
-	details, err := s.maps.Apply(ctx, project, string(e.Release), &e.Fault, e.Details)
-	e.Details = details
+	details, err := s.maps.Apply(ctx, project, string(e.Release), &e.Fault, func() []byte { return wholeDetails(e) })
+	if details != nil {
+		e.Details, e.StackText = details, nil // its frames may no longer be those of the text
+	}
 	return err
 }
 

@@ -94,7 +94,7 @@ func TestWhatCountsAsTheSameEvent(t *testing.T) {
 // renaming is source maps that change an error's issue, once they work.
 type renaming struct{ err error }
 
-func (r renaming) Apply(_ context.Context, _ event.ProjectID, _ string, fault *event.Fault, _ []byte) ([]byte, error) {
+func (r renaming) Apply(_ context.Context, _ event.ProjectID, _ string, fault *event.Fault, _ func() []byte) ([]byte, error) {
 	fault.Exceptions[0].Type = "Mapped"
 	return []byte(`{"mapped":true}`), r.err
 }
@@ -116,9 +116,39 @@ func TestASourceMapMayArriveBetweenTwoAttempts(t *testing.T) {
 	}
 }
 
+// mappingRelease is source maps that apply to one release, and change nothing.
+type mappingRelease string
+
+func (m mappingRelease) Apply(_ context.Context, _ event.ProjectID, release string, _ *event.Fault, details func() []byte) ([]byte, error) {
+	if release != string(m) {
+		return nil, nil
+	}
+	return details(), nil
+}
+
+func TestAStackIsStoredOnceUnlessItIsMapped(t *testing.T) {
+	s := newStore(t)
+	plain := thrown(time.Now(), 1, "A")
+	plain.StackText, plain.Details = []byte("A\n    at pay (/app/a.js:1:2)"), []byte(`{"message":"failed"}`)
+	plain.Exceptions[0].Frames = []event.StackFrame{{Function: "pay"}}
+	mapped := plain
+	mapped.ID[0], mapped.Release = 1, []byte("2")
+	must(issues.NewSink(s.Writer, s.catalog, s.rows, mappingRelease("2")).Load(t.Context(), s.next(frameOf(1, plain, mapped))))
+	s.wantIssues(1, "A=2")
+	for release, want := range map[string]string{
+		"":  `0 1 {"message":"failed"}`,
+		"2": `1 0 {"message":"failed","exception":{"values":[{"type":"A","stacktrace":{"frames":[{"function":"pay"}]}}]},"stack_text":"A\n    at pay (/app/a.js:1:2)"}`,
+	} {
+		got := s.Text(t, "SELECT concat(fault LIKE '%pay%', ' ', stack_text LIKE '%pay%', ' ', details) FROM error_events WHERE release = '"+release+"'")
+		if got != want {
+			t.Errorf("release %q is stored as %s", release, got)
+		}
+	}
+}
+
 type panicking struct{}
 
-func (panicking) Apply(context.Context, event.ProjectID, string, *event.Fault, []byte) ([]byte, error) {
+func (panicking) Apply(context.Context, event.ProjectID, string, *event.Fault, func() []byte) ([]byte, error) {
 	panic("an odd map")
 }
 

@@ -19,5 +19,6 @@ func Migrations() []Migration {
 		}},
 		{Additive: true, Statements: []string{createErrors()}},
 		{Additive: true, Statements: []string{createCalls(), createCallsView(), createBodies()}},
+		{Additive: true, Statements: []string{Errors.addStatement(StackText), smallerSpanBlocks()}},
 	}
 }

@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"hash/crc32"
+	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -94,6 +95,18 @@ func packed(columns []Column) []Column {
 
 // sparserSpans suits slots that only some kinds of span use.
 const sparserSpans = "ALTER TABLE span_events MODIFY SETTING ratio_of_defaults_for_sparse_serialization = 0.5"
+
+// smallerSpanBlocks makes a trace cheaper to read, since that decompresses a block of each column.
+func smallerSpanBlocks() string {
+	const change = "(MODIFY COLUMN %s MODIFY SETTING min_compress_block_size = %d)"
+	changes := []string{fmt.Sprintf(change, Links.Name, 64<<10)}
+	for _, slot := range Slots {
+		if slot.Class == StringSlot {
+			changes = append(changes, fmt.Sprintf(change, slot.Name, 128<<10))
+		}
+	}
+	return "ALTER TABLE span_events " + strings.Join(changes, ", ")
+}
 
 // TraceKey is a hash of a trace id. A collision only costs a look-up one more granule of spans.
 var TraceKey = Column{Name: "trace_key", Type: "UInt32", Codec: "Delta, T64('bit'), " + small}

@@ -53,11 +53,12 @@ type rewrite struct {
 	contextBytes int
 }
 
-// Apply rewrites the frames of fault that have a map, and their copies in details, which gain the source around them.
-// It returns details itself if nothing applies. An error means try again later, and leaves fault as it was.
-func (m *Maps) Apply(ctx context.Context, project event.ProjectID, release string, fault *event.Fault, details []byte) ([]byte, error) {
+// Apply rewrites the frames of fault that have a map, and returns the event's details with the same changes and the source
+// around them, or nil if nothing applies. It asks for the details only if it needs them, and before it changes fault.
+// An error means try again later, and leaves fault as it was.
+func (m *Maps) Apply(ctx context.Context, project event.ProjectID, release string, fault *event.Fault, details func() []byte) ([]byte, error) {
 	if fault.Platform != "javascript" && fault.Platform != "node" {
-		return details, nil
+		return nil, nil
 	}
 	stacks := [][]event.StackFrame{fault.Frames}
 	for _, exception := range slices.Backward(fault.Exceptions) {
@@ -72,8 +73,12 @@ func (m *Maps) Apply(ctx context.Context, project event.ProjectID, release strin
 			return nil, fmt.Errorf("read a source map: %w", err)
 		}
 	}
+	if len(r.frames)+len(r.problems) == 0 {
+		return nil, nil
+	}
+	sent := details()
 	if len(r.frames) == 0 {
-		return r.withProblems(details), nil
+		return r.withProblems(sent), nil
 	}
 	for i := range fault.Exceptions {
 		r.reword(&fault.Exceptions[i])
@@ -85,16 +90,16 @@ func (m *Maps) Apply(ctx context.Context, project event.ProjectID, release strin
 			}
 		}
 	}
-	return r.withProblems(r.rewriteDetails(details)), nil
+	return r.withProblems(r.rewriteDetails(sent)), nil
 }
 
 // chooseRelease reads the event's dist only if some upload of its release has one.
-func (r *rewrite) chooseRelease(ctx context.Context, details []byte) error {
+func (r *rewrite) chooseRelease(ctx context.Context, details func() []byte) error {
 	dists, err := r.maps.distsOf(ctx, r.search)
 	if len(dists) == 0 {
 		r.search.release = ""
 	} else if len(dists) > 1 || dists[0] != "" {
-		if dist := distOf(details); slices.Contains(dists, dist) {
+		if dist := distOf(details()); slices.Contains(dists, dist) {
 			r.search.dist = dist
 		}
 	}

@@ -62,11 +62,15 @@ func (f fixture) apply(e sentEvent) (event.Exception, shownEvent) {
 	}
 	raised.Frames = append([]event.StackFrame{}, raised.Frames...)
 	e.fault.Exceptions = []event.Exception{raised}
-	details, err := f.Apply(f.Context(), e.project, e.release, &e.fault, []byte(encode(object{
+	sent := []byte(encode(object{
 		"dist": e.dist, "extra": object{"order": 9007199254740993},
 		"exception": object{"values": []object{{"type": raised.Type, "value": raised.Value, "stacktrace": object{"frames": frames}}}},
-	})))
+	}))
+	details, err := f.Apply(f.Context(), e.project, e.release, &e.fault, func() []byte { return sent })
 	check(f.T, err)
+	if details == nil {
+		details = sent
+	}
 	var shown shownEvent
 	check(f.T, json.Unmarshal(details, &shown))
 	equal(f.T, "the rest of the event", string(shown.Extra), `{"order":9007199254740993}`)
@@ -198,17 +202,17 @@ func TestAFailedReadLeavesTheFaultForAnotherTry(t *testing.T) {
 	check(t, f.store.Close())
 	e.fault.Exceptions[0].Frames[0].Filename += "?uncached"
 	before := outline(e.fault.Exceptions[0])
-	if _, err := f.Apply(t.Context(), 1, "", &e.fault, []byte("{}")); err == nil {
+	if _, err := f.Apply(t.Context(), 1, "", &e.fault, func() []byte { return []byte("{}") }); err == nil {
 		t.Error("no error from a closed row store")
 	}
 	equal(t, "frames", outline(e.fault.Exceptions[0]), before)
 }
 
 func TestOtherPlatformsCostNothing(t *testing.T) {
-	maps, details := New(nil), []byte("{}")
+	maps := New(nil)
 	fault := &event.Fault{Platform: "python", Frames: []event.StackFrame{{Path: "/srv/app.py", Line: 1, Column: 1}}}
 	equal(t, "allocations", testing.AllocsPerRun(10, func() {
-		if same, err := maps.Apply(t.Context(), 1, "v1", fault, details); err != nil || &same[0] != &details[0] {
+		if details, err := maps.Apply(t.Context(), 1, "v1", fault, nil); err != nil || details != nil {
 			t.Error("the details were copied", err)
 		}
 	}), 0)
