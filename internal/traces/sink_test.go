@@ -164,6 +164,18 @@ func TestATraceIsFoundWithoutAScan(t *testing.T) {
 	if err := s.Reader.Read(t.Context(), wholeScope(1).Lock(), statement, func(clickhouse.Row) error { found++; return nil }); err != nil || found != 10 {
 		t.Error(found, err)
 	}
+
+	// A trace may skip minutes, and a scope may end within one.
+	late := now.Add(-10*time.Minute + time.Second)
+	s.load(frameOf(1, spanAt(late, 1, 1), spanAt(late.Add(time.Second), 1, 2), spanAt(late.Add(-2*time.Hour), 1, 3), spanAt(late.Add(-2*time.Hour+time.Second), 1, 4)))
+	for want, scope := range []query.Scope{
+		wholeScope(1).Since(now), wholeScope(1).Since(late.Add(1)), wholeScope(1).Since(late),
+		wholeScope(1).Before(late.Add(1)), wholeScope(1),
+	} {
+		if trace, err := s.Trace(t.Context(), scope, fmt.Sprintf("%032x", 1), ""); err != nil || len(trace.Spans) != want {
+			t.Errorf("%d spans, want %d (%v)", len(trace.Spans), want, err)
+		}
+	}
 }
 
 func TestATraceThatNeverEndsIsCutInLittleMemory(t *testing.T) {
