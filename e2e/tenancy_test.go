@@ -139,6 +139,7 @@ func newTenant(p *harness.Project, name string) tenant {
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
 	ids["/llm/price-overrides"] = p.Create("/llm/price-overrides", fields{"model": name, "rates": fields{"input_mtok": 1, "output_mtok": 2}}).ID
+	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
 	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, made: time.Now()}
 }

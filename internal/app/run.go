@@ -14,6 +14,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/accounts"
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/budgets"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/demo"
@@ -75,6 +76,11 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	}
 	defer closeLogged(spooled)
 	s := wire(config, storage, store, spooled, piped, priced, version)
+	if s.budgets, err = budgets.Open(ctx, store, priced, data.path("budget-balances")); err != nil {
+		return err
+	}
+	defer closeLogged(s.budgets)
+	s.budgets.Register(s.api)
 	s.api.Site = api.Site{PublicURL: config.PublicURL.url, TrustedProxies: config.TrustedProxies}
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
 	accounts.Register(s.api, store, config.accounts(ports))
@@ -118,6 +124,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 	})
 	group.Go(func() error { return s.tally.Run(working) })
 	group.Go(func() error { s.maps.Run(working); return nil })
+	group.Go(func() error { s.budgets.Run(working); return nil })
 	group.Go(func() error {
 		defer stopEngine()
 		defer s.storage.close()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/attributes"
+	"github.com/plimsoll/plimsoll/internal/budgets"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/demo"
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -56,11 +57,12 @@ type server struct {
 	syslog syslog.Config
 	kafka  *kafka.Consumers
 
-	tally  *control.Tally
-	expiry *lifecycle.Expiry
-	maps   *sourcemaps.Maps
-	prices *prices.Prices
-	demo   *demo.Demo // nil without --demo
+	tally   *control.Tally
+	expiry  *lifecycle.Expiry
+	maps    *sourcemaps.Maps
+	prices  *prices.Prices
+	budgets *budgets.Budgets
+	demo    *demo.Demo // nil without --demo
 
 	logs      *explore.Explorer[*logs.Log]
 	logSink   *logs.Sink

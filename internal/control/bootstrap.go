@@ -54,6 +54,9 @@ func (s *Store) Bootstrap(ctx context.Context, ingestKey, adminToken string) (Cr
 		}); err != nil {
 			return err
 		}
+		if err := q.JoinPresetKeys(ctx); err != nil { // a new preset is a rotation
+			return err
+		}
 		return install(ctx, q, credential{
 			owner: Owner{Organisation: FirstOrganisation}, kind: kindToken, name: firstName, role: Admin,
 			secret: cmp.Or(made.AdminToken, adminToken), preset: adminToken != "",

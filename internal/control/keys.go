@@ -90,8 +90,11 @@ func (s *Store) RotateKey(ctx context.Context, project Project, id KeyID, grace 
 			return err
 		}
 		row, err := addAndReadCredential(ctx, q, credential{owner: project.Owner(), kind: kindKey, name: old.Name, secret: secret, spendsLLM: old.SpendsLLM})
+		if err != nil {
+			return err
+		}
 		key = keyFromRow(row)
-		return err
+		return q.AddKeySuccessor(ctx, rows.AddKeySuccessorParams{KeyID: row.ID, FirstID: int64(s.FirstKey(id))})
 	})
 	return key, secret, err
 }

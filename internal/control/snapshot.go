@@ -16,6 +16,7 @@ type snapshot struct {
 	keys     map[string]Key
 	tokens   map[string]Token
 	dsns     map[string]DSN // by their public keys
+	lines    keyLines
 }
 
 func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
@@ -27,7 +28,11 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}, map[string]DSN{}}
+	lines, err := readKeyLines(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}, map[string]DSN{}, lines}
 	for _, project := range projects {
 		loaded.projects[project.ID] = project
 	}

@@ -32,3 +32,16 @@ UPDATE credentials SET expires_at = $2 WHERE id = $1;
 
 -- name: SetKeySpendsLLM :exec
 UPDATE credentials SET spends_llm = $2 WHERE id = $1;
+
+-- name: KeySuccessors :many
+SELECT * FROM key_successors ORDER BY key_id;
+
+-- name: AddKeySuccessor :exec
+INSERT INTO key_successors (key_id, first_id) VALUES ($1, $2);
+
+-- name: JoinPresetKeys :exec
+INSERT INTO key_successors (key_id, first_id)
+SELECT later.id, min(earlier.id) FROM credentials later JOIN credentials earlier ON earlier.id < later.id
+WHERE later.kind = 'key' AND later.preset AND earlier.kind = 'key' AND earlier.preset
+    AND later.id NOT IN (SELECT key_id FROM key_successors)
+GROUP BY later.id;

@@ -135,6 +135,20 @@ func (q *Queries) AddCredential(ctx context.Context, arg AddCredentialParams) er
 	return err
 }
 
+const addKeySuccessor = `-- name: AddKeySuccessor :exec
+INSERT INTO key_successors (key_id, first_id) VALUES ($1, $2)
+`
+
+type AddKeySuccessorParams struct {
+	KeyID   int64
+	FirstID int64
+}
+
+func (q *Queries) AddKeySuccessor(ctx context.Context, arg AddKeySuccessorParams) error {
+	_, err := q.db.ExecContext(ctx, addKeySuccessor, arg.KeyID, arg.FirstID)
+	return err
+}
+
 const credentialByHash = `-- name: CredentialByHash :one
 SELECT id, organisation_id, project_id, kind, name, sha256, role, services, preset, state, created_at, expires_at, spends_llm FROM credentials WHERE sha256 = $1
 `
@@ -174,6 +188,19 @@ func (q *Queries) ExpireCredential(ctx context.Context, arg ExpireCredentialPara
 	return err
 }
 
+const joinPresetKeys = `-- name: JoinPresetKeys :exec
+INSERT INTO key_successors (key_id, first_id)
+SELECT later.id, min(earlier.id) FROM credentials later JOIN credentials earlier ON earlier.id < later.id
+WHERE later.kind = 'key' AND later.preset AND earlier.kind = 'key' AND earlier.preset
+    AND later.id NOT IN (SELECT key_id FROM key_successors)
+GROUP BY later.id
+`
+
+func (q *Queries) JoinPresetKeys(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, joinPresetKeys)
+	return err
+}
+
 const keyNames = `-- name: KeyNames :many
 SELECT id, name FROM credentials WHERE kind IN ('key', 'dsn') AND project_id = $1
 `
@@ -193,6 +220,33 @@ func (q *Queries) KeyNames(ctx context.Context, projectID int64) ([]KeyNamesRow,
 	for rows.Next() {
 		var i KeyNamesRow
 		if err := rows.Scan(&i.ID, &i.Name); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const keySuccessors = `-- name: KeySuccessors :many
+SELECT key_id, first_id FROM key_successors ORDER BY key_id
+`
+
+func (q *Queries) KeySuccessors(ctx context.Context) ([]KeySuccessor, error) {
+	rows, err := q.db.QueryContext(ctx, keySuccessors)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []KeySuccessor
+	for rows.Next() {
+		var i KeySuccessor
+		if err := rows.Scan(&i.KeyID, &i.FirstID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -95,6 +95,11 @@ type IssueWatermark struct {
 	Fingerprint string
 }
 
+type KeySuccessor struct {
+	KeyID   int64
+	FirstID int64
+}
+
 type Link struct {
 	ID             int64
 	Kind           string
@@ -105,6 +110,30 @@ type Link struct {
 	MadeBy         int64
 	CreatedAt      int64
 	ExpiresAt      int64
+}
+
+type LlmAccount struct {
+	Ledger   int64
+	EndsAt   int64
+	Customer string
+	Earlier  int64
+	Spent    int64
+	Lease    int64
+	Slot     int64
+	Dearest  int64
+}
+
+type LlmBudget struct {
+	ID        int64
+	ProjectID int64
+	Scope     string
+	KeyID     int64
+	Customer  string
+	Period    string
+	Amount    int64
+	Ledger    int64
+	SinceNs   int64
+	Counted   bool
 }
 
 type LlmProvider struct {
