@@ -78,7 +78,7 @@ type tenant struct {
 func (n tenant) request(t *testing.T, o operation, project int, secret string) harness.Request {
 	list, _, hasID := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(o.path, "/api/v1"), "/projects/{project}"), "/{id}")
 	id, known := n.ids[list]
-	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1), "{event_id}", traceID(1)).Replace(o.path)
+	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1), "{event_id}", traceID(1), "{name}", "local").Replace(o.path)
 	if hasID && !known || strings.Contains(path, "{") {
 		t.Fatalf("%s has a parameter that this test has no id for", o.path)
 	}
@@ -140,6 +140,7 @@ func newTenant(p *harness.Project, name string) tenant {
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
 	ids["/llm/price-overrides"] = p.Create("/llm/price-overrides", fields{"model": name, "rates": fields{"input_mtok": 1, "output_mtok": 2}}).ID
 	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
+	p.Call(http.MethodPut, "/llm/providers/local", harness.JSON(fields{"kind": "openai", "base_url": "https://llm.invalid/" + url.PathEscape(name)})).OK()
 	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, made: time.Now()}
 }
@@ -154,7 +155,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	theirs.findRow()
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
-		"/source-maps", "/source-maps/{id}",
+		"/source-maps", "/source-maps/{id}", "/llm/providers",
 		"/errors", "/errors/stats", "/errors/values", "/errors/export", "/errors/{event_id}", "/issues", "/issues/{id}", "/issues/{id}/tags", "/issues/{id}/events/{event_id}",
 		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {
 		contains(t, "what the admin sees at P"+route, before["/api/v1/projects/{project}"+route], hidden)

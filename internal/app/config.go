@@ -37,7 +37,7 @@ type Config struct {
 
 	IngestKey  string `help:"Presets the first ingest key." placeholder:"KEY"`
 	AdminToken string `help:"Presets the admin token." placeholder:"TOKEN"`
-	SecretKey  string `help:"The key that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
+	SecretKey  string `help:"The key that encrypts LLM providers' API keys, and that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
 
 	Engine           string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
 	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server instead of the embedded one." placeholder:"DSN"`
@@ -47,6 +47,9 @@ type Config struct {
 	Pipelines Objects[pipelines.Config] `help:"Pipelines of projects, as a list in YAML or JSON; see the documentation of pipelines." sep:"none" placeholder:"LIST"`
 
 	IgnoreExceptions bool `help:"Make no errors of the exceptions in spans and logs."`
+
+	OutboundAllow Networks      `help:"The loopback and private addresses and ranges at which an LLM provider may be, separated by commas." sep:"none" placeholder:"LIST"`
+	LLMTimeout    time.Duration `name:"llm-timeout" help:"How long a proxied LLM call may go without a byte moving." default:"15m" placeholder:"DURATION"`
 
 	SpoolSize    Size          `help:"The most that may wait on disk for ClickHouse." default:"8GiB" placeholder:"SIZE"`
 	QueryMemory  Size          `help:"The memory of all running queries together." default:"1GiB" placeholder:"SIZE"`
@@ -72,6 +75,8 @@ func (c *Config) complete() error {
 	switch {
 	case c.QueryTimeout <= 0 || c.QueryThreads < 0:
 		return errors.New("--query-timeout and --query-threads must be positive")
+	case c.LLMTimeout <= 0:
+		return errors.New("--llm-timeout must be positive")
 	case c.ClickHouse == "" && c.ClickHouseReader+c.ClickHouseWriter != "":
 		return errors.New("--clickhouse-reader and --clickhouse-writer need --clickhouse")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
@@ -83,6 +88,14 @@ func (c *Config) complete() error {
 	data, err := findFolder(c.Data)
 	c.Data = string(data)
 	return cmp.Or(err, c.OIDC.check())
+}
+
+// secretKey returns the one that was given, or else the data folder's.
+func (c Config) secretKey() (string, error) {
+	if c.SecretKey != "" {
+		return c.SecretKey, nil
+	}
+	return folder(c.Data).secretKey()
 }
 
 // findFolder returns the data folder that --data names, or the default.

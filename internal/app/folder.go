@@ -65,5 +65,17 @@ func (f folder) randomText(name string) (string, error) {
 		return key, err
 	}
 	key := rand.Text() + rand.Text()
-	return key, os.WriteFile(path, []byte(key+"\n"), 0o600)
+	if err := os.WriteFile(path, []byte(key+"\n"), 0o600); err != nil {
+		return "", err
+	}
+	// What is encrypted under a key must not reach the disk before the key does.
+	return key, errors.Join(syncPath(path), syncPath(string(f)))
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }

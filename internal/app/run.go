@@ -87,6 +87,9 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err := s.wireKafka(config, spooled); err != nil {
 		return err
 	}
+	if err := s.wireProxy(ctx, config); err != nil {
+		return err
+	}
 	if config.Demo {
 		if s.demo, err = demo.New(ctx, store, s.api.Mux); err != nil {
 			return err
@@ -113,14 +116,20 @@ func closeLogged(resource io.Closer) {
 }
 
 // run stops in layers, so that requests in flight still have all that they need: first the listeners, then
-// the background work, and last the engine. A failure in any layer stops them all.
+// the recording of proxied calls, then the background work, and last the engine. A failure in any layer stops them all.
 func (s *server) run(ctx context.Context, ports listeners) error {
 	group, ctx := errgroup.WithContext(ctx)
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	hosting, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
+	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error {
+		defer stopRecording()
+		return s.serve(ctx, ports)
+	})
 	group.Go(func() error {
 		defer stopWork()
-		return s.serve(ctx, ports)
+		s.proxy.Run(recording)
+		return nil
 	})
 	group.Go(func() error { return s.tally.Run(working) })
 	group.Go(func() error { s.maps.Run(working); return nil })
@@ -181,6 +190,7 @@ func (s *server) serve(ctx context.Context, ports listeners) error {
 	<-ctx.Done()
 	s.feed.Close()
 	giveUp := time.AfterFunc(shutdownGrace, func() {
+		s.proxy.ExpectCut()
 		_ = web.Close()
 		s.grpc.Stop()
 	})

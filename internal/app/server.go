@@ -27,6 +27,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
 	"github.com/plimsoll/plimsoll/internal/issues"
 	"github.com/plimsoll/plimsoll/internal/lifecycle"
+	"github.com/plimsoll/plimsoll/internal/llmproxy"
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 	"github.com/plimsoll/plimsoll/internal/prices"
@@ -56,6 +57,7 @@ type server struct {
 	gate   *intake.Gate
 	syslog syslog.Config
 	kafka  *kafka.Consumers
+	proxy  *llmproxy.Proxy
 
 	tally   *control.Tally
 	expiry  *lifecycle.Expiry

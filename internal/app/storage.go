@@ -101,10 +101,7 @@ func (s *storage) useServer(config Config) (admin clickhouse.Endpoint, err error
 }
 
 func derivePassword(config Config, user string) (password string, err error) {
-	key := config.SecretKey
-	if key == "" {
-		key, err = folder(config.Data).secretKey()
-	}
+	key, err := config.secretKey()
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte("clickhouse account " + user))
 	return fmt.Sprintf("%x", mac.Sum(nil)), err

@@ -132,6 +132,9 @@ func (r *Reader) take(isError bool) {
 // SawContent reports whether a stream has brought any text, reasoning, media or call of a tool yet.
 func (r *Reader) SawContent() bool { return r.facts.sawContent }
 
+// Ended reports, after Finish, whether the reply had said all that it had to say, which may be an error.
+func (r *Reader) Ended() bool { return r.facts.ended || r.facts.errorType != "" }
+
 // Background reports, after Finish, whether the reply is a background response. Its usage may be
 // fetched any number of times, so a call that has it must take its ID from the ResponseID.
 func (r *Reader) Background() bool { return r.facts.background }

@@ -1,0 +1,27 @@
+package app
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/plimsoll/plimsoll/internal/llmproxy"
+	"github.com/plimsoll/plimsoll/internal/outbound"
+	"github.com/plimsoll/plimsoll/internal/pricing"
+)
+
+func (s *server) wireProxy(ctx context.Context, config Config) error {
+	guard := outbound.Guard{Allow: config.OutboundAllow}
+	providers, err := llmproxy.OpenProviders(ctx, llmproxy.ProvidersConfig{
+		Store: s.store, Guard: guard, SecretKey: config.secretKey, VendorOf: pricing.Bundled().VendorOf,
+	})
+	if err != nil {
+		return err
+	}
+	providers.Register(s.api)
+	s.proxy = llmproxy.New(llmproxy.Config{
+		Keys: s.store, Providers: providers, Transport: outbound.NewTransport(guard, http.ProxyFromEnvironment),
+		Gate: s.gate, Tally: s.tally, Metrics: s.metrics, Timeout: config.LLMTimeout,
+	})
+	s.proxy.Register(s.api.Mux)
+	return nil
+}

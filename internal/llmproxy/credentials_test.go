@@ -1,0 +1,166 @@
+package llmproxy
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/plimsoll/plimsoll/internal/outbound"
+)
+
+func TestTheStoredKeyTakesThePlaceOfOurs(t *testing.T) {
+	upstream, requests := listening()
+	f := newFixture(t, upstream)
+	for path, want := range map[string]string{
+		"/openai/v1/chat/completions":                                 "Authorization:[Bearer ",
+		"/openai/openai/deployments/d/chat/completions?api-version=1": "Api-Key:[",
+		"/anthropic/v1/messages":                                      "X-Api-Key:[",
+		"/gemini/v1beta/models/m:generateContent":                     "X-Goog-Api-Key:[",
+		"/gemini/v1beta/openai/chat/completions":                      "Authorization:[Bearer ",
+	} {
+		for _, place := range []string{"Authorization: Bearer ", "x-api-key: ", "api-key: ", "x-goog-api-key: ", "X-Plimsoll-Key: "} {
+			f.do("POST /llm"+path, chatRequest, place+ingestKey, "Cookie: plimsoll_session=s", "X-Plimsoll-User: u", "X-Forwarded-For: 10.0.0.1").is(200, chatReply)
+			got := (<-requests).header
+			got.Del("User-Agent")
+			got.Del("Content-Length")
+			equal(t, "the headers for "+path, fmt.Sprint(got), "map["+want+storedKey+"]]")
+		}
+	}
+	f.do("POST /llm/gemini/v1beta/models/m:streamGenerateContent?b=%2f&key="+ingestKey+"&alt=sse", "{}").is(200, chatReply)
+	equal(t, "the address", (<-requests).uri, "/v1beta/models/m:streamGenerateContent?b=%2f&alt=sse")
+}
+
+func TestOnlyAKeyWithTheRightSpends(t *testing.T) {
+	upstream, requests := listening()
+	f := newFixture(t, upstream)
+	project, _ := f.store.Project(1)
+	_, plain, _ := f.store.CreateKey(t.Context(), project, "plain", false)
+	f.do("POST "+chatPath, chatRequest, "Authorization: Bearer "+plain).is(403, "spends_llm_credentials")
+	f.do("GET /llm/openai/v1/files", "", "X-Plimsoll-Key: "+plain).is(403, "spends_llm_credentials")
+	for _, secret := range []string{"", ownKey, adminToken, must(f.store.CreateDSN(t.Context(), project, "web")).PublicKey} {
+		f.do("POST "+chatPath, chatRequest, "Authorization: Bearer "+secret).is(401, `"code":"unknown_key"`)
+		f.do("POST /llm/anthropic/v1/messages", chatRequest, "X-Plimsoll-Key: "+secret, "x-api-key: "+ownKey).is(401, `"type":"authentication_error"`)
+	}
+	// Another project has only the official address, and no key for it.
+	_, foreign, _ := f.store.CreateKey(t.Context(), must(f.store.CreateProject(t.Context(), 1, "other")), "k", true)
+	f.do("POST "+chatPath, chatRequest, "Authorization: Bearer "+foreign).is(401, "no_provider_key")
+	equal(t, "requests upstream", len(requests), 0)
+
+	f.do("POST "+chatPath+"?key="+adminToken, chatRequest, "X-Plimsoll-Key: "+plain, "Authorization: Bearer "+ownKey, "x-api-key: "+ingestKey).is(200, chatReply)
+	got := <-requests
+	equal(t, "the key upstream", got.header.Get("Authorization"), "Bearer "+ownKey)
+	lacks(t, "the request", fmt.Sprint(got), plain, adminToken, ingestKey, storedKey)
+
+	f.save("local", fmt.Sprintf(`{"kind":"openai","base_url":%q}`, f.upstream.URL)).is(200, `"has_api_key":false`)
+	f.do("POST /llm/local/v1/chat/completions", chatRequest, "Authorization: Bearer "+plain).is(200, chatReply)
+	equal(t, "the key for a server that needs none", (<-requests).header.Get("Authorization"), "")
+}
+
+func TestAnEchoedKeyGoesNoFurther(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		key := r.Header.Get("X-Goog-Api-Key") + r.URL.Query().Get("key")
+		w.Header().Set("X-Bad-Key", key)
+		say(w, 401, `{"error":{"message":"no such thing as `+key+`","status":"UNAUTHENTICATED"}}`)
+	})
+	const request = "POST /llm/gemini/v1beta/models/m:generateContent"
+	reply := f.do(request, "{}", bearer).is(401, "no such thing as [REDACTED]")
+	lacks(t, "the reply", fmt.Sprint(reply.Header), storedKey)
+	f.do(request+"?key="+ownKey, `{"text":"mine is `+ownKey+`"}`, "X-Plimsoll-Key: "+ingestKey).is(401, ownKey)
+	f.upstream.Close()
+	lacks(t, "the refusal", f.do(request+"?key="+ownKey, "{}", "X-Plimsoll-Key: "+ingestKey).is(502, "Plimsoll").text, ownKey)
+	for range 3 {
+		call := f.next(t)
+		lacks(t, "the record", fmt.Sprintf("%v %s %s", call.Call, call.Body.Request, call.Body.Response), storedKey, ownKey)
+	}
+}
+
+func TestAReplyCannotActOnOurOrigin(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, _ *http.Request) {
+		for _, name := range []string{"Set-Cookie", "Clear-Site-Data", "Content-Security-Policy", "Access-Control-Allow-Origin", "X-Accel-Redirect", "Location", callIDHeader} {
+			w.Header().Set(name, "/theirs")
+		}
+		say(w, http.StatusTemporaryRedirect, "<script></script>")
+	})
+	reply := f.do("GET /llm/openai/page", "", bearer).is(307, "<script>")
+	equal(t, "where it pointed", reply.Header.Get(locationHeader), "/theirs")
+	reply.Header.Del(locationHeader)
+	lacks(t, "the headers", fmt.Sprint(reply.Header), "theirs")
+	equal(t, "the policy", reply.Header.Get("Content-Security-Policy"), "sandbox; default-src 'none'")
+	f.do("GET /llm/openai/page", "", bearer, "Sec-Fetch-Dest: script").is(403, "not_a_page")
+	f.do("TRACE /llm/openai/page", "", bearer).is(405, "TRACE")
+	f.do("GET /llm/openai/v1/responses", "", bearer, "Connection: Upgrade", "Upgrade: websocket").is(400, "websocket_unsupported")
+	f.do("GET /llm/nobody/v1/models", "", bearer).is(404, "unknown_provider")
+	f.do("GET /llm/openai/%2e%2e/admin", "", bearer).is(400, "invalid_path")
+}
+
+func TestUpstreamURL(t *testing.T) {
+	for _, c := range [][3]string{
+		{"", "/v1/models", "/v1/models"},
+		{"/v1", "/v1/models", "/v1/models"},
+		{"/v1", "/models", "/v1/models"},
+		{"/api/v1", "/v1beta/models", "/api/v1/v1beta/models"},
+		{"/v1beta", "/v1beta/models/m:generateContent", "/v1beta/models/m:generateContent"},
+		{"/openai", "/openai/x", "/openai/openai/x"},
+		{"/a%2Fb", "/models/org%2Fname%3a1.5..2", "/a%2Fb/models/org%2Fname%3a1.5..2"},
+		{"/v1", "/../x", ""}, {"/v1", "/%2E%2e/x", ""}, {"/v1", "/..%2fx", ""}, {"/v1", "/%252e%252e/x", ""}, {"/v1", "/..%5cx", ""}, {"/v1", "/..;/x", ""},
+	} {
+		got := ""
+		if target := upstreamURL(must(url.Parse("https://llm.invalid"+c[0])), c[1]); target != nil {
+			got = target.RequestURI()
+		}
+		equal(t, c[0]+" and "+c[1], got, c[2])
+	}
+}
+
+func TestSavingProviders(t *testing.T) {
+	upstream, requests := listening()
+	f := newFixture(t, upstream)
+	for body, want := range map[string]string{
+		`"base_url":"http://169.254.169.254"`:                 "PLIMSOLL_OUTBOUND_ALLOW", // refused by its spelling, and never dialled
+		`"base_url":"llm.invalid/v1"`:                         "must begin with https://",
+		`"base_url":"https://llm.invalid?key=` + ownKey + `"`: "a key goes in api_key",
+		`"base_url":"https://llm.invalid"`:                    "give api_key with the new base_url",
+		`"api_key":"Bearer ` + ownKey + `"`:                   "the key alone",
+		`"api_key":"` + ingestKey + `"`:                       "one of Plimsoll's",
+	} {
+		lacks(t, "the refusal", f.save("openai", `{"kind":"openai",`+body+"}").is(422, want).text, ownKey)
+	}
+	f.save("-x", `{"kind":"openai"}`).is(422, "name")
+	f.save("Claude", `{"kind":"anthropic"}`).is(200, `"name":"claude","kind":"anthropic","base_url":"https://api.anthropic.com"`)
+	f.manage("DELETE /llm/providers/claude", "").is(204, "")
+	f.manage("DELETE /llm/providers/claude", "").is(404, "")
+
+	f.save("openai", fmt.Sprintf(`{"kind":"openai","base_url":" %s/ "}`, f.upstream.URL)).is(200, `"has_api_key":true`)
+	f.chat(chatRequest).is(200, chatReply)
+	equal(t, "the key that was kept", (<-requests).header.Get("Authorization"), "Bearer "+storedKey)
+	f.save("gemini", `{"kind":"gemini","api_key":""}`).is(200, `"has_api_key":false`)
+
+	list := f.manage("GET /llm/providers", "").is(200, `"name":"anthropic"`).text
+	lacks(t, "what is stored and shown", fmt.Sprint(list, must(f.store.Providers(t.Context())), must(f.store.AuditLog(t.Context(), 1, 0, 100))), storedKey)
+}
+
+func TestAStoredKeyNeedsItsSecretKeyAndItsRow(t *testing.T) {
+	f := newFixture(t, nil)
+	moved := f.proxy.config.Providers.find(1, "openai").Provider
+	moved.Name = "moved"
+	if err := f.store.SaveProvider(t.Context(), moved); err != nil {
+		t.Fatal(err)
+	}
+	again := openProviders(t, f.store, "secret")
+	equal(t, "the keys after a restart", []string{again.find(1, "openai").apiKey, again.find(1, "moved").apiKey}, []string{storedKey, ""})
+
+	f.proxy.config.Providers.keep(openProviders(t, f.store, "another").find(1, "openai"))
+	f.chat(chatRequest).is(500, "secret key has changed")
+	f.manage("GET /llm/providers", "").is(200, "secret key has changed")
+}
+
+func TestTheGuardIsAskedAgainWhenDialling(t *testing.T) {
+	upstream, requests := listening()
+	f := newFixture(t, upstream, func(_ *fixture, c *Config) { c.Transport = outbound.NewTransport(outbound.Guard{}, http.ProxyURL(nil)) })
+	f.chat(chatRequest).is(403, "PLIMSOLL_OUTBOUND_ALLOW")
+	if call := f.expect("error 403 upstream_blocked none"); len(requests) > 0 || !strings.Contains(call.ErrorMessage, "loopback") {
+		t.Errorf("%d requests upstream, and %q", len(requests), call.ErrorMessage)
+	}
+}

@@ -1,0 +1,105 @@
+package llmproxy
+
+import (
+	"bytes"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"strconv"
+	"time"
+)
+
+// An error's body is read this far before it is passed on. Real ones are under a few kilobytes.
+const maxErrorBytes = 256 << 10
+
+// send returns the upstream's reply, and whether that has a chunk of usage which only we asked for.
+func (x *exchange) send() (reply *http.Response, hideUsage bool, err error) {
+	var asking []byte
+	if x.lacksUsage && x.lease.charge(len(x.request)) == nil {
+		guarded(func() { asking = x.endpoint.AskForUsage(x.request) })
+		defer x.lease.refund(len(x.request))
+	}
+	if asking != nil {
+		header := maps.Clone(x.header)
+		header.Del("Content-Encoding")
+		header.Set("Accept-Encoding", "identity") // since a chunk is to be taken out
+		if reply, err = x.roundTrip(header, asking); err != nil || !x.mayRefuseUsage(reply) {
+			return reply, err == nil && reply.StatusCode < http.StatusMultipleChoices, err
+		}
+		_ = reply.Body.Close()
+	}
+	reply, err = x.roundTrip(x.header, x.sent)
+	return reply, false, err
+}
+
+// mayRefuseUsage reports whether stream_options may be why a request failed. Some servers do not say what they dislike,
+// so any complaint counts until the provider is seen to take the option. A refused request costs nothing.
+func (x *exchange) mayRefuseUsage(reply *http.Response) bool {
+	if reply.StatusCode < http.StatusBadRequest {
+		x.provider.takesStreamOptions.Store(true)
+		return false
+	}
+	text := peek(reply)
+	return bytes.Contains(text, []byte("stream_options")) || bytes.Contains(text, []byte("include_usage")) ||
+		(reply.StatusCode == http.StatusBadRequest || reply.StatusCode == http.StatusUnprocessableEntity) && !x.provider.takesStreamOptions.Load()
+}
+
+func (x *exchange) roundTrip(header http.Header, body []byte) (*http.Response, error) {
+	request := (&http.Request{Method: x.r.Method, URL: x.target, Header: header}).WithContext(httptrace.WithClientTrace(x.ctx, &httptrace.ClientTrace{
+		GotConn:      func(httptrace.GotConnInfo) { x.begun.Add(1) },
+		WroteRequest: func(httptrace.WroteRequestInfo) { x.written.Add(1) },
+	}))
+	switch {
+	case len(body) > 0:
+		// With GetBody the transport sends again on another connection, if it is sure that the first took nothing.
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		request.ContentLength, request.Body = int64(len(body)), io.NopCloser(bytes.NewReader(body))
+		defer func() { body = nil }() // a stream would keep it for minutes
+	case !x.endpoint.Billed && x.r.ContentLength != 0:
+		request.ContentLength, request.Body = x.r.ContentLength, io.NopCloser(progress{x.r.Body, x.silence, x.proxy.config.Timeout})
+	}
+	return x.proxy.config.Transport.RoundTrip(request)
+}
+
+// progress is an upload, which may take as long as it likes while it moves.
+type progress struct {
+	body    io.Reader
+	silence *time.Timer
+	timeout time.Duration
+}
+
+func (p progress) Read(buffer []byte) (int, error) {
+	p.silence.Reset(p.timeout)
+	return p.body.Read(buffer)
+}
+
+// peek returns the start of an error's text, and leaves the reply to be read from its beginning.
+func peek(reply *http.Response) []byte {
+	start, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes)) // the next read fails again
+	replaceBody(reply, io.MultiReader(bytes.NewReader(start), reply.Body))
+	return decodeStart(encodingOf(reply.Header), start, maxErrorBytes)
+}
+
+func replaceBody(reply *http.Response, body io.Reader) {
+	reply.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, reply.Body}
+}
+
+// hideStoredKey takes the project's credential out of an error that quotes it.
+func (x *exchange) hideStoredKey(reply *http.Response) {
+	for _, values := range reply.Header {
+		for i := range values {
+			values[i] = x.secrets.maskString(values[i])
+		}
+	}
+	text := peek(reply)
+	if masked := x.secrets.mask(text); !bytes.Equal(masked, text) {
+		replaceBody(reply, bytes.NewReader(masked))
+		reply.ContentLength = int64(len(masked))
+		reply.Header.Set("Content-Length", strconv.Itoa(len(masked)))
+		reply.Header.Del("Content-Encoding")
+	}
+}
