@@ -35,7 +35,7 @@ func readChat(f *facts, reply value) {
 
 // readChoice returns the usage that Moonshot puts in a choice.
 func readChoice(f *facts, choice value) (usage value) {
-	var index, finishReason value
+	var index, finishReason, text, delta, message value
 	for key, v := range choice.members() {
 		switch string(key) {
 		case "index":
@@ -43,14 +43,21 @@ func readChoice(f *facts, choice value) (usage value) {
 		case "finish_reason":
 			finishReason = v
 		case "text":
-			f.said(v)
-		case "delta", "message":
-			readDelta(f, v)
+			text = v
+		case "delta":
+			delta = v
+		case "message":
+			message = v
 		case "usage":
 			usage = v
 		case "error":
 			f.fail(v)
 		}
+	}
+	if delta = delta.or(message); delta.exists() { // Perplexity sends the message so far beside each delta
+		readDelta(f, delta)
+	} else {
+		f.said(text)
 	}
 	f.choice(index, finishReason)
 	return usage
@@ -149,6 +156,10 @@ func assembleChoice(d *draft, n *node, choice value) {
 			mergeDelta(d, d.member(n, "message"), v, 0)
 		case "text":
 			d.extend(d.member(n, "text"), v)
+		case "message":
+			if !choice.get("delta").exists() {
+				d.update(n, "message", v)
+			}
 		case "token_ids": // vLLM's, of one chunk
 		default:
 			d.update(n, string(key), v)
@@ -237,13 +248,11 @@ func continued(list *node, item value) *node {
 	return nil
 }
 
-// assembleOther keeps the last of each member, and joins deltas, since the last event of such streams has the result.
+// assembleOther keeps the last of each member, since the last event of such a stream has its result.
+// A delta is left out: it could be a piece of a secret.
 func assembleOther(d *draft, chunk value) {
 	for key, v := range chunk.members() {
-		switch {
-		case string(key) == "delta" && v.isString():
-			d.extend(d.member(&d.root, "delta"), v)
-		default:
+		if string(key) != "delta" {
 			d.update(&d.root, string(key), v)
 		}
 	}

@@ -1,6 +1,9 @@
 package dialect
 
-import "slices"
+import (
+	"encoding/json"
+	"slices"
+)
 
 const (
 	// maxMembers and maxItems are past any real reply, and keep look-ups short.
@@ -77,8 +80,8 @@ func (n *node) appendTo(dst []byte) value {
 	case asWritten:
 		return append(dst, n.data...)
 	case asArguments:
-		if spelled := parse(appendUnescaped(nil, n.data)); spelled.isWhole() {
-			return append(dst, spelled...)
+		if arguments := appendUnescaped(nil, n.data); json.Valid(arguments) {
+			return append(dst, arguments...)
 		}
 		fallthrough
 	case asText:

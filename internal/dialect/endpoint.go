@@ -2,6 +2,7 @@
 package dialect
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -44,6 +45,9 @@ type Endpoint struct {
 // counts, since servers mount these APIs anywhere and most serve those of other kinds too.
 func Of(kind Kind, method, path string) Endpoint {
 	path, _, _ = strings.Cut(path, "?")
+	if unescaped, err := url.PathUnescape(path); err == nil {
+		path = unescaped
+	}
 	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
 	back := func(n int) string {
 		if n >= len(segments) {

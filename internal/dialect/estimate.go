@@ -52,8 +52,8 @@ func classOf(first byte) class {
 // weigh estimates the tokens of a text: so much for each character, and so much more for one that begins
 // a run of its class. The weights are fitted to o200k_base on prose in many languages, code and JSON.
 func weigh(text []byte) (w weight) {
-	each := [...]weight{lower: 5, upper: 20, digit: 30, blank: 1, newline: 0, symbol: 20, alphabetic: 25, syllabic: 35, ideograph: 75, emoji: 150}
-	begins := [...]weight{lower: 80, upper: 20, digit: 110, blank: 0, newline: 50, symbol: 55, alphabetic: 30, emoji: 0}
+	each := [...]weight{lower: 9, upper: 15, digit: 30, blank: 10, newline: 5, symbol: 21, alphabetic: 12, syllabic: 38, ideograph: 76, emoji: 224}
+	begins := [...]weight{lower: 52, upper: 54, digit: 131, newline: 54, symbol: 46, alphabetic: 116, emoji: 0}
 	before := blank
 	for _, c := range text {
 		if c&0xc0 == 0x80 {
@@ -68,18 +68,21 @@ func weigh(text []byte) (w weight) {
 	return w
 }
 
-// ceiling is the most tokens that a text can be. No token is less than a byte, and a tokenizer leaves no
-// two small letters, or a space and one, as two tokens, so at least one in three such pairs is joined.
+// ceiling is the most tokens that a text can be. No token is less than a byte. And every pair of the
+// commonest small letters, or of a space and one, is a token, so byte-pair encoding joins at least one
+// such pair in three. It takes eight bytes at a time, since a budget has the caller wait for it.
 func ceiling(text []byte) weight {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	within := func(word uint64, low, high byte) uint64 { // the top bit of each byte that is
-		ascii := word &^ highs
-		return (ascii + ones*uint64(0x80-low)) &^ (ascii + ones*uint64(0x7f-high)) &^ word & highs
-	}
-	var pairs uint64
-	for rest := text; len(rest) > 8; rest = rest[8:] {
-		first, second := binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[1:])
-		pairs += ((within(first, 'a', 'z') | within(first, ' ', ' ')) & within(second, 'a', 'z')) >> 7 * ones >> 56
+	var pairs, before uint64
+	for rest := text; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		within := func(low, high uint64) uint64 { // the top bit of each byte that is
+			return (word&^highs + ones*(0x80-low)) &^ (word&^highs + ones*(0x7f-high)) &^ word & highs
+		}
+		letters := within('a', 'i') | within('l', 'p') | within('r', 'u')
+		firsts := letters | within(' ', ' ')
+		pairs += (letters & (firsts<<8 | before>>56)) >> 7 * ones >> 56
+		before = firsts
 	}
 	return weight(uint64(len(text))-pairs/3) * token
 }

@@ -140,10 +140,10 @@ func roleOf(key []byte, depth int, start value) role {
 
 func (c *counter) count(role role, key []byte, v value) {
 	switch {
-	case v.isEmpty() && role != reference || !v.exists() || role == setting || role == label && !c.everything:
+	case v.isEmpty() && role != reference, !v.exists(), role == setting, role == label && !c.everything:
 	case role == medium:
 		c.countMedium(key, v)
-	case role == reference:
+	case role == reference, role == label && v.is("item_reference"):
 		c.add(c.unseen)
 		c.addText(v)
 	case role == toolList:
@@ -191,11 +191,20 @@ func (c *counter) countMedium(key []byte, v value) {
 		c.add(c.image)
 	case data == nil:
 		c.add(max(c.unseen, c.image))
-	case bytes.HasPrefix(mediaType, []byte("text")) && c.everything:
+	case isTextType(mediaType) && c.everything:
 		c.add(size)
-	case bytes.HasPrefix(mediaType, []byte("text")):
+	case isTextType(mediaType):
 		c.add(size / 4)
 	default:
 		c.add(max(size/c.mediaBytes, c.image))
 	}
+}
+
+func isTextType(mediaType []byte) bool {
+	for _, word := range [...]string{"text", "json", "script", "python", "/xml", "yaml"} {
+		if bytes.Contains(mediaType, []byte(word)) {
+			return true
+		}
+	}
+	return false
 }
