@@ -143,7 +143,7 @@ func TestRecordingsGiveTheirTokens(t *testing.T) {
 }
 
 func TestRecordingsCutShortKeepAUsage(t *testing.T) {
-	eachRecording(t, func(t *testing.T, r recording, s sample) {
+	eachRecording(t, func(t *testing.T, _ recording, s sample) {
 		if s.whole().Basis != event.NoUsage {
 			s.checkTruncations(t, 1+len(s.reply)/1000)
 		}
