@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/pricing/**", "**/internal/outbound/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -36,6 +36,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
             - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
         stores:
@@ -58,6 +59,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
             - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/query
@@ -84,6 +86,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
             - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/query
@@ -113,6 +116,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/grouping
             - github.com/plimsoll/plimsoll/internal/stacktrace
             - github.com/plimsoll/plimsoll/internal/dialect
+            - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/query

@@ -20,6 +20,8 @@ type Record struct {
 	Source         event.Source // set by the Batch, and kept by a pipeline that holds the record back
 	// Poison says that Message is the raw text of something unreadable, which no pipeline may leave out.
 	Poison bool
+	// Excess is by how many bytes the record is past MaxRecordBytes. Only the content of an LLM call may make it so large.
+	Excess int
 }
 
 // UnixNano returns the time of an unsigned count of nanoseconds since the epoch. Zero is unknown.
@@ -207,7 +209,12 @@ func (b *Batch) add(record *Record) *Refusal {
 	if refusal != nil {
 		return refusal
 	}
-	if refusal := b.cleaner.clean(record.Fields); refusal != nil {
+	if refusal = b.cleaner.cleanUnless(onLogs, record.Fields); refusal == errTellsOfModel {
+		refusal = b.moveLogContent(record, at)
+	} else if record.Excess > 0 {
+		refusal = ErrRecordTooLarge
+	}
+	if refusal != nil {
 		return refusal
 	}
 	log := event.Log{

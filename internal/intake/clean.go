@@ -34,6 +34,7 @@ type name struct {
 	sent   string
 	text   []byte
 	rule   redact.Rule
+	sign   sign
 	stored *name // the name itself, unless cleaning changes its text
 
 	turn   uint64 // the last clean that used it,
@@ -58,7 +59,10 @@ type keptField struct {
 	stored *name
 }
 
-func (c *cleaner) clean(fields []Field) *Refusal {
+func (c *cleaner) clean(fields []Field) *Refusal { return c.cleanUnless(0, fields) }
+
+// cleanUnless gives up with errTellsOfModel at a field that is one of signs.
+func (c *cleaner) cleanUnless(signs sign, fields []Field) *Refusal {
 	if c.nameBytes > maxCachedNameBytes {
 		clear(c.names)
 		clear(c.recent[:])
@@ -73,6 +77,9 @@ func (c *cleaner) clean(fields []Field) *Refusal {
 			return ErrKeyTooLong
 		}
 		sent := c.name(field.Key)
+		if sent.sign&signs != 0 && tellsOfModel(sent.sign, field) {
+			return errTellsOfModel
+		}
 		value := &c.place(input{sent, field.Source}).Value
 		*value = field.Value
 		c.cleanValue(sent, value)
@@ -175,7 +182,7 @@ func (c *cleaner) storedName(text string) *name {
 		return known.stored
 	}
 	n := &name{text: []byte(text)}
-	n.rule, n.stored = redact.RuleFor(n.text), n
+	n.rule, n.sign, n.stored = redact.RuleFor(n.text), signOf(n.text), n
 	return c.remember(text, n)
 }
 

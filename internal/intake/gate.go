@@ -46,6 +46,7 @@ type Gate struct {
 	batches sync.Pool
 
 	occurrences occurrences
+	salvaged    Cache[struct{}] // by a hash of the frame
 }
 
 // NewGate returns a Gate. It starts nothing.
@@ -133,12 +134,15 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 	batch := g.batches.Get().(*Batch)
 	defer g.recycle(batch)
 	batch.start(memory, signal, project.Retention, delivery.Bytes)
-	batch.gate, batch.bytes = g, delivery.Bytes
+	batch.gate, batch.first, batch.key, batch.bytes = g, batch, key, delivery.Bytes
 	batch.findsExceptions = !delivery.Replayed && !g.config.IgnoreExceptions
 	if refusal := batch.fill(g.pipelineOf(project.ID, signal), delivery.Fill); refusal != nil {
 		return batch.receipt, refusal
 	}
 	if err := g.store(project, batch, delivery); err != nil {
+		if calls := batch.others[event.Calls]; calls != nil && lacksRoom(err) {
+			g.salvage(project, calls)
+		}
 		return batch.receipt, spoolRefusal(err)
 	}
 	for part := range batch.all() {

@@ -12,6 +12,8 @@ const (
 	MaxRecordBytes = 1 << 20
 	// MaxAttributes applies to a record, resource or scope. SDKs stop at 128, so only runaway senders hit it.
 	MaxAttributes = 1024
+	// MaxContentAttributes applies to a span with the content of an LLM call, which may take several for each message.
+	MaxContentAttributes = 32 << 10
 	// MaxKeyBytes leaves room for a flattened path of Kubernetes labels, which reach 317 bytes each.
 	MaxKeyBytes = 1024
 	// MaxDepth is how far arrays and objects may nest. Loggers that serialize objects stop near 10.

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"iter"
 
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 // signalsState is what a request's first Batch knows of those of its other signals.
 type signalsState struct {
-	gate   *Gate // nil in a rehearsal
+	gate   *Gate  // nil in a rehearsal
+	first  *Batch // of the request
+	key    control.KeyID
 	others [event.Bodies + 1]*Batch
 	bytes  int // of the body, that are tallied under this batch's signal
 }
@@ -24,7 +27,7 @@ func (b *Batch) For(signal event.Signal, bytes int) *Batch {
 	if other == nil {
 		other = b.gate.batches.Get().(*Batch)
 		other.start(b.memory, signal, b.retention, 0)
-		other.gate, other.maxGrowth = b.gate, b.maxGrowth
+		other.gate, other.first, other.key, other.maxGrowth = b.gate, b, b.key, b.maxGrowth
 		other.startPipeline(b.gate.pipelineOf(b.memory.project, signal))
 		b.others[signal] = other
 	}

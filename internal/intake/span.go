@@ -1,11 +1,13 @@
 package intake
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/genai"
 )
 
 // Span is a span as its sender gave it. Its bytes are only borrowed.
@@ -22,6 +24,8 @@ type Span struct {
 	Name, StatusMessage, TraceState []byte
 	Fields                          []Field
 	Events, Links                   SpanList
+	// Excess is by how many bytes the span is past MaxRecordBytes. Only the content of an LLM call may make it so large.
+	Excess int
 }
 
 // SpanList is a span's events or its links as they are stored. The zero SpanList is empty.
@@ -29,6 +33,7 @@ type SpanList struct {
 	json       []byte
 	items      int
 	exceptions []exception
+	said       []genai.Event // what was taken out of the events
 }
 
 // Emptied returns an empty list that reuses l's memory, unless that is a lot.
@@ -52,6 +57,9 @@ var (
 func (b *Batch) AddEvent(events *SpanList, at time.Time, name []byte, fields []Field) *Refusal {
 	if at.IsZero() {
 		at = b.arrival
+	}
+	if genai.IsEvent(name) {
+		fields = events.takeContent(string(name), fields)
 	}
 	refusal := b.addItem(events, fields, func(json []byte) []byte {
 		json = at.UTC().AppendFormat(append(json, `"time":"`...), time.RFC3339Nano)
@@ -117,8 +125,13 @@ func (b *Batch) addSpan(sent *Span) *Refusal {
 		return errBadTraceID
 	case sent.SpanID == [8]byte{}:
 		return errBadSpanID
-	case len(sent.Fields) > MaxAttributes:
-		return ErrTooManyAttributes
+	}
+	var content *genai.Span // nil unless the span tells of a language model
+	if len(sent.Fields) > MaxAttributes || sent.Excess > 0 || len(sent.Events.said) > 0 {
+		var refusal *Refusal
+		if content, refusal = b.takeSpanContent(sent); refusal != nil {
+			return refusal
+		}
 	}
 	if sent.Start.IsZero() {
 		sent.Start = sent.End
@@ -134,7 +147,13 @@ func (b *Batch) addSpan(sent *Span) *Refusal {
 		return refusal
 	}
 	c := &b.cleaner
-	if refusal := c.clean(sent.Fields); refusal != nil {
+	if refusal = c.cleanUnless(onSpans, sent.Fields); refusal == errTellsOfModel {
+		if refusal = nil; content == nil {
+			content, refusal = b.takeSpanContent(sent)
+		}
+		refusal = cmp.Or(refusal, c.clean(sent.Fields))
+	}
+	if refusal != nil {
 		return refusal
 	}
 	span := event.Span{
@@ -149,6 +168,9 @@ func (b *Batch) addSpan(sent *Span) *Refusal {
 	b.frame.AppendSpan(&span, b.numberNames())
 	if len(sent.Events.exceptions) > 0 {
 		b.addSpanExceptions(&span, sent.Events.exceptions)
+	}
+	if content != nil {
+		b.addModelSpan(span, content)
 	}
 	return nil
 }

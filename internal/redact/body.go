@@ -77,7 +77,6 @@ type bodyWalker struct {
 type place struct {
 	rule   Rule
 	name   []byte // of the member, or of the array
-	pieces bool   // it is among log probabilities, where a token is a piece of a word
 }
 
 var jsonSpaces = setOf(" \t\r\n")
@@ -189,7 +188,11 @@ func (w *bodyWalker) object(p place) bool {
 		if !ok {
 			return false
 		}
+		start := len(w.out)
 		written, ok := w.value(w.member(p, label, name))
+		if w.inner == 0 && (string(name) == "logprobs" || string(name) == "logprobsResult") && ok && looksLikeJSON(w.out[start:]) {
+			w.out = append(w.out[:start], "null"...) // they spell out a secret token by token
+		}
 		if string(name) == "name" || string(name) == "key" {
 			label = plain.Labelled(name, written)
 		}
@@ -215,11 +218,9 @@ func (w *bodyWalker) name() (written []byte, ok bool) {
 // member places the value that is next. label is the rule for what the object's own name is given as.
 func (w *bodyWalker) member(parent place, label Rule, name []byte) place {
 	own := w.ruleFor(name)
-	p := place{parent.rule.Member(name, own), name, parent.pieces}
+	p := place{parent.rule.Member(name, own), name}
 	switch {
-	case string(name) == "logprobs", string(name) == "logprobsResult":
-		p.pieces = true
-	case p.pieces, string(parent.name) == "properties" && w.peek() == '{': // a schema describes a secret, and holds none
+	case string(parent.name) == "properties" && w.peek() == '{': // a schema describes a secret, and holds none
 		p.rule = plain
 	case own == qualifier && label != plain:
 		p.rule = label

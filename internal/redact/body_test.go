@@ -46,7 +46,7 @@ func TestBodies(t *testing.T) {
 	stays(``)
 	stays(`{"arguments":"{ \"city\": \"Köln\" }"}`)
 	stays(`{"max_tokens":1024,"thinking":{"budget_tokens":4096},"prompt_cache_key":"a1b2c3d4e5","usage":{"input_tokens":12345,"promptTokenCount":8}}`)
-	stays(`{"logprobs":{"content":[{"token":"Hello","top_logprobs":[{"token":"World"}]}]}}`)
+	becomes(`[{"logprobs":true},{"logprobs":{"content":[{"token":"sk-"}]}}]`, `[{"logprobs":true},{"logprobs":null}]`)
 	stays(`{"name":"get_cookie","description":"Reads it","parameters":{"properties":{"cookie":{"type":"string"},"password":{"type":"string"}}}}`)
 
 	sealed := encodedBytes("", 3000) + "/AKIA" + "IOSFODNN7EXAMPLQ/"

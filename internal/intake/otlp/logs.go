@@ -48,7 +48,7 @@ func (d *decoder) log(message []byte) *intake.Refusal {
 		record.Message = event.Value{} // SDKs send an empty value for a record without a body
 	}
 	d.values.addDerived("event.name", eventName)
-	record.Fields = d.values.fields
+	record.Fields, record.Excess = d.values.fields, len(message)-intake.MaxRecordBytes
 	d.batch.Add(d.position, &record)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/genai"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
@@ -78,7 +79,7 @@ func (r *receiver) decodeProtobuf(batch *intake.Batch, body []byte) *intake.Refu
 			skip(&c, r.requestKind)
 		}
 	}
-	if cap(d.values.text)+cap(d.item.text) <= intake.MaxRecordBytes {
+	if cap(d.values.text)+cap(d.item.text) <= intake.MaxRecordBytes && cap(d.values.fields)+cap(d.item.fields) <= intake.MaxAttributes {
 		d.batch, d.events, d.links = nil, d.events.Emptied(), d.links.Emptied()
 		d.values.release()
 		d.item.release()
@@ -117,7 +118,7 @@ func (d *decoder) scoped(message []byte, badOrigin *intake.Refusal) *intake.Refu
 		case refusal != nil:
 		case c.Tag != scopedRecords:
 			refusal = mistyped(d.receiver.scopeKind, c.Tag)
-		case len(c.Bytes) > intake.MaxRecordBytes:
+		case len(c.Bytes) > intake.MaxRecordBytes && !genai.MayHoldContent(c.Bytes):
 			refusal = intake.ErrRecordTooLarge
 		default:
 			refusal = d.receiver.record(d, c.Bytes)

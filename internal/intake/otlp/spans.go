@@ -51,6 +51,7 @@ func (d *decoder) span(message []byte) *intake.Refusal {
 		}
 	}
 	span.Start, span.End, span.Fields = intake.UnixNano(start), intake.UnixNano(end), d.values.fields
+	span.Excess = len(message) - intake.MaxRecordBytes
 	if c.Refusal == nil && hasLists {
 		c.Stop(d.lists(message, cmp.Or(start, end)))
 		span.Events, span.Links = d.events, d.links

@@ -118,3 +118,46 @@ func BenchmarkJSON(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 }
+
+// spanRequest has spans with these attributes, of one resource.
+func spanRequest(random *rand.Rand, spans int, attributes func(id string) [][]byte) []byte {
+	var parts [][]byte
+	for range spans {
+		id, now := fmt.Sprintf("%016x", random.Uint64()), uint64(time.Now().UnixNano())
+		parts = append(parts, record(append(attributes(id), text(1, id), text(2, id[:8]), text(5, "GET /orders"), fixed(7, now), fixed(8, now+1e6))...))
+	}
+	return export(podResource(1), parts...)
+}
+
+func plainSpan(id string) [][]byte {
+	return [][]byte{
+		keyValue(9, "http.request.method", str("GET")), keyValue(9, "http.response.status_code", whole(3, 200)), keyValue(9, "user.id", str(id)),
+		keyValue(9, "url.path", str("/api/v2/orders/"+id)), keyValue(9, "client.address", str("10.42.17.203")), keyValue(9, "server.port", whole(3, 443)),
+	}
+}
+
+func callSpan(id string) [][]byte {
+	messages := `[{"role":"user","parts":[{"type":"text","content":"` + strings.Repeat("Where is order "+id+"? ", 30) + `"}]}]`
+	return append(plainSpan(id), keyValue(9, "gen_ai.operation.name", str("chat")), keyValue(9, "gen_ai.provider.name", str("openai")),
+		keyValue(9, "gen_ai.request.model", str("gpt-5")), keyValue(9, "gen_ai.usage.input_tokens", whole(3, 300)),
+		keyValue(9, "gen_ai.input.messages", str(messages)), keyValue(9, "gen_ai.output.messages", str(messages)))
+}
+
+func BenchmarkSpans(b *testing.B) {
+	const spans = 500
+	for name, attributes := range map[string]func(string) [][]byte{"plain": plainSpan, "calls": callSpan} {
+		b.Run(name, func(b *testing.B) {
+			h, request := newHarness(b), spanRequest(rand.New(rand.NewPCG(1, 2)), spans, attributes)
+			h.Discard = true
+			decode := newReceiver(traceService, h.Gate).decodeProtobuf
+			b.ReportAllocs()
+			for b.Loop() {
+				sent := intake.Request{Signal: event.Spans, Key: intaketest.Key, Length: int64(len(request)), Body: bytes.NewReader(request)}
+				if receipt, refusal := h.Gate.Admit(b.Context(), &sent, decode); receipt.Accepted != spans {
+					b.Fatal(receipt, refusal)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*spans), "ns/span")
+		})
+	}
+}

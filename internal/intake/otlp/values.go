@@ -22,7 +22,7 @@ func (r *valueReader) release() { clear(r.fields[:cap(r.fields)]) }
 
 // addAttribute adds a KeyValue to fields.
 func (r *valueReader) addAttribute(keyValue []byte) *intake.Refusal {
-	if len(r.fields) >= intake.MaxAttributes {
+	if len(r.fields) >= intake.MaxContentAttributes { // the batch has a lower limit for most
 		return intake.ErrTooManyAttributes
 	}
 	r.fields = append(r.fields, intake.Field{})
