@@ -38,7 +38,8 @@ type exchange struct {
 	spends   bool // the secret is the stored one, which the caller must not learn
 
 	lease         lease
-	sent, request []byte // the body as it came, and decoded
+	sent, request []byte  // the body as it came, and decoded
+	upload        *upload // in their place, if nothing is recorded
 	lacksUsage    bool
 	// How often the transport has begun and finished writing the request.
 	begun, written atomic.Int32
@@ -62,6 +63,10 @@ func (x *exchange) forward() {
 	defer cancel(nil)
 	x.ctx, x.silence = ctx, time.AfterFunc(x.proxy.config.Timeout, func() { cancel(errSilent) })
 	defer x.silence.Stop()
+	if !x.endpoint.Billed && x.r.ContentLength != 0 {
+		x.upload = newUpload(x)
+		defer x.upload.end()
+	}
 
 	reply, hideUsage, err := x.send()
 	if err != nil {

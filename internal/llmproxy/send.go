@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"strconv"
-	"time"
 )
 
 // An error's body is read this far before it is passed on. Real ones are under a few kilobytes.
@@ -56,22 +55,10 @@ func (x *exchange) roundTrip(header http.Header, body []byte) (*http.Response, e
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		request.ContentLength, request.Body = int64(len(body)), io.NopCloser(bytes.NewReader(body))
 		defer func() { body = nil }() // a stream would keep it for minutes
-	case !x.endpoint.Billed && x.r.ContentLength != 0:
-		request.ContentLength, request.Body = x.r.ContentLength, io.NopCloser(progress{x.r.Body, x.silence, x.proxy.config.Timeout})
+	case x.upload != nil:
+		request.ContentLength, request.Body = x.r.ContentLength, io.NopCloser(x.upload)
 	}
 	return x.proxy.config.Transport.RoundTrip(request)
-}
-
-// progress is an upload, which may take as long as it likes while it moves.
-type progress struct {
-	body    io.Reader
-	silence *time.Timer
-	timeout time.Duration
-}
-
-func (p progress) Read(buffer []byte) (int, error) {
-	p.silence.Reset(p.timeout)
-	return p.body.Read(buffer)
 }
 
 // peek returns the start of an error's text, and leaves the reply to be read from its beginning.
