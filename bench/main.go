@@ -23,24 +23,26 @@ const introduction = `Usage, on Linux, in bench/: go run . [flags]
 Sends the same generated Kubernetes logs to each system in turn, times 13 queries, and prints a Markdown table
 for each format. With -signal spans it sends traces to Plimsoll and the Collector instead, and with
 -signal errors it sends Plimsoll Sentry events, and as many bytes of JSON lines.
+With -signal llm it makes calls through Plimsoll's LLM proxy, through a bare reverse proxy and directly.
 Exits with 1 if any answer differs from the one computed from the generator. A missed target is only reported.
 Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
 
 `
 
 type options struct {
-	rows, jsonRows, openSearchRows   int
-	spans, weekSpans                 int
-	events, issues, listedIssues     int
-	eventSenders                     int
-	signal                           string
-	week                             bool
-	senders, runs, probes            int
-	formats                          []system.Format
-	seed                             uint64
-	systems                          []string
-	work, plimsoll, openSearch       string
-	queriesOnly, printQueries, serve bool
+	rows, jsonRows, openSearchRows     int
+	spans, weekSpans                   int
+	events, issues, listedIssues       int
+	eventSenders                       int
+	proxyCalls, proxyRate, openStreams int
+	signal                             string
+	week                               bool
+	senders, runs, probes              int
+	formats                            []system.Format
+	seed                               uint64
+	systems                            []string
+	work, plimsoll, openSearch         string
+	queriesOnly, printQueries, serve   bool
 }
 
 func allProtocols() []string { return []string{system.OTLP, system.Bulk, system.JSONLines} }
@@ -50,7 +52,10 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.rows, "rows", 6_000_000, "rows to send as OTLP, spread over the last 6 hours")
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
-	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans or errors")
+	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors or llm")
+	flag.IntVar(&o.proxyCalls, "proxy-calls", 4000, "LLM calls to time, of each size by each route")
+	flag.IntVar(&o.proxyRate, "proxy-rate", 50, "LLM calls a second by each route")
+	flag.IntVar(&o.openStreams, "open-streams", 2000, "streams to hold open through each proxy")
 	flag.IntVar(&o.events, "events", 20_000, "errors of 50 KB to send, once as one issue and once as -issues")
 	flag.IntVar(&o.issues, "issues", 10_000, "distinct issues among the -events")
 	flag.IntVar(&o.listedIssues, "listed-issues", 100_000, "issues to time the list of")
@@ -94,9 +99,14 @@ func parseOptions() (options, error) {
 	if o.signal == system.Errors {
 		o.formats = []system.Format{{Protocol: system.JSONLines, Shipper: corpus.Shipper(*shipper), Gzip: *compress}}
 	}
+	if o.signal == system.LLM {
+		o.formats = []system.Format{{Protocol: system.LLM}}
+	}
 	switch {
-	case o.signal != "logs" && o.signal != system.Spans && o.signal != system.Errors:
-		return o, fmt.Errorf("unknown signal %q: choose logs, spans or errors", o.signal)
+	case !slices.Contains([]string{"logs", system.Spans, system.Errors, system.LLM}, o.signal):
+		return o, fmt.Errorf("unknown signal %q: choose logs, spans, errors or llm", o.signal)
+	case min(o.proxyCalls-1, o.proxyRate, o.openStreams) < 1:
+		return o, errors.New("-proxy-calls must be at least 2, and -proxy-rate and -open-streams at least 1")
 	case min(o.events, o.issues, o.listedIssues, o.eventSenders) < 1 || max(o.issues, o.listedIssues) > corpus.MaxIssues:
 		return o, fmt.Errorf("-events and -event-senders must be at least 1, and the issues from 1 to %d", corpus.MaxIssues)
 	case o.queriesOnly && o.signal == system.Errors:

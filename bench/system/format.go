@@ -23,6 +23,7 @@ const (
 	JSONLines = "jsonlines"
 	Spans     = "spans"  // as OTLP
 	Errors    = "errors" // as Sentry's envelopes
+	LLM       = "llm"    // calls, through the proxy
 )
 
 // Format is how rows are sent.

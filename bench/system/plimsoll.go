@@ -47,6 +47,9 @@ func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server
 	if p.format.SpansAlone {
 		command.Args = append(command.Args, "--ignore-exceptions")
 	}
+	if p.format.Protocol == LLM { // where the stand-in for a provider listens
+		command.Args = append(command.Args, "--outbound-allow", "127.0.0.1")
+	}
 	command.Env = append(os.Environ(), "PLIMSOLL_INGEST_KEY="+ingestKey, "PLIMSOLL_ADMIN_TOKEN="+token)
 	running, err := launch(ctx, command, place, api.answers("/readyz"))
 	return plimsollServer{httpServer{api, running}, ingestKey, token}, err
