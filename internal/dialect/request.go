@@ -135,17 +135,17 @@ func findTerm(terms []event.Term, name string) (int, bool) {
 	return slices.BinarySearchFunc(terms, name, func(t event.Term, name string) int { return strings.Compare(t.Name, name) })
 }
 
-// AskForUsage returns a copy of a request that sets stream_options.include_usage and is otherwise the
-// same bytes. What is not a JSON object is returned as it is, for the provider to refuse.
-func (e Endpoint) AskForUsage(request []byte) []byte {
+// AskForUsage returns, in pieces that borrow from it, a request that sets stream_options.include_usage and is
+// otherwise the same bytes. What is not a JSON object is returned as it is, for the provider to refuse.
+func (e Endpoint) AskForUsage(request []byte) [][]byte {
 	const asked = `"include_usage":true`
 	whole, root := value(request), parse(request)
 	options := root.get("stream_options")
-	replace := func(old value, with string) []byte {
+	replace := func(old value, with string) [][]byte {
 		at := whole.offset(old)
-		return slices.Concat(request[:at], []byte(with), request[at+len(old):])
+		return [][]byte{request[:at], []byte(with), request[at+len(old):]}
 	}
-	extend := func(object value, member string) []byte {
+	extend := func(object value, member string) [][]byte {
 		if !object.isEmpty() {
 			member = "," + member
 		}
@@ -161,7 +161,7 @@ func (e Endpoint) AskForUsage(request []byte) []byte {
 	case options == nil && root.isObject() && root[len(root)-1] == '}':
 		return extend(root, `"stream_options":{`+asked+"}")
 	}
-	return request
+	return [][]byte{request}
 }
 
 // IsUsageChunk reports whether an event of an OpenAI stream holds usage and no choice, as the one does

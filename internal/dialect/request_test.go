@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,7 +90,7 @@ func TestAskForUsage(t *testing.T) {
 		`{"stream_options":{},"stream_option\u0073":{"a":"}"}}`: `{"stream_options":{},"stream_option\u0073":{"a":"}","include_usage":true}}`,
 		`{"stream":true,"messages":[`:                           `{"stream":true,"messages":[`,
 	} {
-		if got := string(post(chatPath).AskForUsage([]byte(request))); got != want {
+		if got := string(slices.Concat(post(chatPath).AskForUsage([]byte(request))...)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

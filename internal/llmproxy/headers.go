@@ -20,6 +20,7 @@ func requestHeader(given http.Header) http.Header {
 	copyHeader(header, given, func(name string) bool {
 		switch name {
 		case "Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Cookie", "Referer", "Expect", "Content-Length",
+			"X-Http-Method-Override", // which would let a call pass for a request that costs nothing
 			// What a proxy or a sign-in in front of Plimsoll has added.
 			"Forwarded", "X-Real-Ip", "X-Original-Uri", "Cdn-Loop", "Cf-Connecting-Ip", "Cf-Access-Jwt-Assertion":
 			return true

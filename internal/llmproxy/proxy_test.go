@@ -31,12 +31,12 @@ func TestACallPassesUnchangedAndIsRecorded(t *testing.T) {
 		say(w, 200, chatReply)
 	})
 	headers := []string{"traceparent: 00-" + trace + "-" + span + "-01", "OpenAI-Project: p", "X-Plimsoll-Tag-Feature: search", "X-Plimsoll-Environment: prod",
-		"X-Plimsoll-User: u", "X-Plimsoll-Customer: c", "X-Plimsoll-Conversation: v", "X-Plimsoll-Prompt: greet", "X-Plimsoll-Prompt-Version: 2"}
+		"X-Plimsoll-User: Zoë", "X-Plimsoll-Customer: M\xfcller", "X-Plimsoll-Conversation: v", "X-Plimsoll-Prompt: greet", "X-Plimsoll-Prompt-Version: 2"}
 	reply := f.chat(chatRequest, headers...)
 	call := f.expect("ok 200 12+5")
 	equal(t, "the reply", []string{reply.text, reply.Header.Get("X-Ratelimit-Remaining-Tokens"), reply.Header.Get(callIDHeader)}, []string{chatReply, "9", hex.EncodeToString(call.ID[:])})
 	equal(t, "the record", fmt.Sprintf("%v %s %s %s/%s %s/%s %x %x", call.Tags, call.Service, call.Environment, call.Provider, call.Vendor, call.RequestModel, call.Model, call.TraceID, call.SpanID),
-		"{u c v greet 2} PLIMSOLL_INGEST_KEY prod openai/vendor of openai m/m-1 "+trace+" "+span)
+		"{Zoë Müller v greet 2} PLIMSOLL_INGEST_KEY prod openai/vendor of openai m/m-1 "+trace+" "+span)
 	equal(t, "its attributes", fmt.Sprintf("%s=%s %s", call.Fields[0].Key, call.Fields[0].Value.Text, call.Fields[1].Value.Text), "feature=search req_1")
 	equal(t, "its body", string(call.Body.Request)+string(call.Body.Response), chatRequest+chatReply)
 
@@ -57,7 +57,8 @@ func TestAStreamIsNotBufferedAndHidesUsageNobodyAskedFor(t *testing.T) {
 		stream(w, lastChunk, usageChunk, doneChunk)
 	})
 	asking := strings.Replace(streamRequest, "{", `{"stream_options":{"include_usage":true},`, 1)
-	for request, rest := range map[string]string{streamRequest: lastChunk + doneChunk, asking: lastChunk + usageChunk + doneChunk} {
+	long := strings.Replace(streamRequest, "hello", strings.Repeat("hello ", 20_000), 1)
+	for request, rest := range map[string]string{streamRequest: lastChunk + doneChunk, long: lastChunk + doneChunk, asking: lastChunk + usageChunk + doneChunk} {
 		reply := f.open("POST "+chatPath, request, bearer)
 		arrived <- struct{}{}
 		take(t, reply.Body, firstChunk)

@@ -4,26 +4,31 @@ import (
 	"bytes"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strconv"
 )
 
-// An error's body is read this far before it is passed on. Real ones are under a few kilobytes.
-const maxErrorBytes = 256 << 10
+const (
+	// An error's body is read this far before it is passed on. Real ones are under a few kilobytes.
+	maxErrorBytes = 256 << 10
+	// The transport writes a bytes.Reader together with the headers, if both fit in its buffer.
+	maxJoinedBytes = 4 << 10
+)
 
 // send returns the upstream's reply, and whether that has a chunk of usage which only we asked for.
 func (x *exchange) send() (reply *http.Response, hideUsage bool, err error) {
-	var asking []byte
-	if x.lacksUsage && x.lease.charge(len(x.request)) == nil {
+	var asking [][]byte
+	if x.lacksUsage {
 		guarded(func() { asking = x.endpoint.AskForUsage(x.request) })
-		defer x.lease.refund(len(x.request))
 	}
 	if asking != nil {
 		header := maps.Clone(x.header)
 		header.Del("Content-Encoding")
 		header.Set("Accept-Encoding", "identity") // since a chunk is to be taken out
-		if reply, err = x.roundTrip(header, asking); err != nil || !x.mayRefuseUsage(reply) {
+		if reply, err = x.roundTrip(header, asking...); err != nil || !x.mayRefuseUsage(reply) {
 			return reply, err == nil && reply.StatusCode < http.StatusMultipleChoices, err
 		}
 		_ = reply.Body.Close()
@@ -44,21 +49,30 @@ func (x *exchange) mayRefuseUsage(reply *http.Response) bool {
 		(reply.StatusCode == http.StatusBadRequest || reply.StatusCode == http.StatusUnprocessableEntity) && !x.provider.takesStreamOptions.Load()
 }
 
-func (x *exchange) roundTrip(header http.Header, body []byte) (*http.Response, error) {
+func (x *exchange) roundTrip(header http.Header, body ...[]byte) (*http.Response, error) {
 	request := (&http.Request{Method: x.r.Method, URL: x.target, Header: header}).WithContext(httptrace.WithClientTrace(x.ctx, &httptrace.ClientTrace{
 		GotConn:      func(httptrace.GotConnInfo) { x.begun.Add(1) },
 		WroteRequest: func(httptrace.WroteRequestInfo) { x.written.Add(1) },
 	}))
+	for _, piece := range body {
+		request.ContentLength += int64(len(piece))
+	}
 	switch {
-	case len(body) > 0:
-		// With GetBody the transport sends again on another connection, if it is sure that the first took nothing.
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-		request.ContentLength, request.Body = int64(len(body)), io.NopCloser(bytes.NewReader(body))
-		defer func() { body = nil }() // a stream would keep it for minutes
 	case x.upload != nil:
 		request.ContentLength, request.Body = x.r.ContentLength, io.NopCloser(x.upload)
+	case request.ContentLength > 0:
+		// With GetBody the transport sends again on another connection, if it is sure that the first took nothing.
+		request.GetBody = func() (io.ReadCloser, error) { return readerOf(body, request.ContentLength), nil }
+		request.Body = readerOf(body, request.ContentLength)
 	}
 	return x.proxy.config.Transport.RoundTrip(request)
+}
+
+func readerOf(pieces [][]byte, length int64) io.ReadCloser {
+	if length <= maxJoinedBytes {
+		return io.NopCloser(bytes.NewReader(slices.Concat(pieces...)))
+	}
+	return io.NopCloser(new(net.Buffers(slices.Clone(pieces))))
 }
 
 // peek returns the start of an error's text, and leaves the reply to be read from its beginning.

@@ -4,6 +4,9 @@ import (
 	"encoding/hex"
 	"net/http"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
@@ -16,9 +19,17 @@ func readTags(call *intake.Call, header http.Header) {
 	}
 	for name, values := range header {
 		if tag, isOurs := strings.CutPrefix(name, ownPrefix); isOurs && values[0] != "" {
-			readTag(call, tag, values[0])
+			readTag(call, tag, headerText(values[0]))
 		}
 	}
+}
+
+// headerText also reads the Latin-1 in which JavaScript sends headers, or Müller and Möller would be one customer.
+func headerText(value string) string {
+	if !utf8.ValidString(value) {
+		value, _ = charmap.ISO8859_1.NewDecoder().String(value) // every byte is a character
+	}
+	return value
 }
 
 func readTag(call *intake.Call, tag, value string) {
