@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -15,6 +16,14 @@ const (
 	Echoes
 	// Retracts turns a row that was stored as Counts into an echo. It is stored with the row that proved it one.
 	Retracts
+)
+
+const (
+	// MaxCallReach is the most by which the starts of two reports may differ if one is to rule the other out.
+	// Only a span that encloses others is that long.
+	MaxCallReach = 24 * time.Hour
+	// MaxEchoDistance is how far from a call its echoes are looked for.
+	MaxEchoDistance = 15 * time.Minute
 )
 
 // The values of Pricing.

@@ -81,6 +81,9 @@ func (t *Table) Has(column Column) bool {
 	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == column.Name })
 }
 
+// HasMessage reports whether the table's rows have a message of their own.
+func (t *Table) HasMessage() bool { return t.Words == nil && t.Bodies == nil }
+
 // BucketSeconds is the stretch of time within which rows are sorted by service.
 const BucketSeconds = 600
 
