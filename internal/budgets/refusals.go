@@ -26,7 +26,7 @@ func (b *Budgets) exceededLocked(c *claim, s *share) error {
 	left, needs := s.account.left(), c.needs(s.account)
 	why := "is spent."
 	if left > 0 {
-		why = fmt.Sprintf("has $%s left, and this call may cost $%s. One that states a lower maximum of tokens may still fit.", left, needs)
+		why = fmt.Sprintf("has $%s left, and this call may cost $%s. A shorter one, or one with a lower maximum of tokens, may still fit.", left, needs)
 	}
 	resets := "It does not reset."
 	if s.id.Ends != 0 {
@@ -48,7 +48,7 @@ func (b *Budgets) unpriced(c *claim, call *event.Call) error {
 
 func (b *Budgets) unpriceable(c *claim) error {
 	return b.cannotCount(c, "operation_unpriced",
-		"this operation, whose usage Plimsoll does not read, so no price override can price it. Send it with a key or a project that has no budget.")
+		"this operation, whose usage is not read, so no price override can price it. Send it with a key or a project that has no budget.")
 }
 
 func (b *Budgets) cannotCount(c *claim, code, what string) error {
@@ -58,12 +58,12 @@ func (b *Budgets) cannotCount(c *claim, code, what string) error {
 }
 
 func unavailable() error {
-	const message = "Plimsoll cannot save what this call would spend of its budget. The server's log has the cause."
+	const message = "what this call would spend of its budget cannot be saved. The server's log has the cause."
 	return refusal{status: http.StatusServiceUnavailable, code: "budget_unavailable", message: message, retry: true}
 }
 
 func (b *Budgets) nameLocked(c *claim, one *budget) string {
-	return fmt.Sprintf("Plimsoll's budget %d (%s)", one.ID, b.describeLocked(one, c.customer))
+	return fmt.Sprintf("budget %d (%s)", one.ID, b.describeLocked(one, c.customer))
 }
 
 // describeLocked words a budget. A customer, if there is one, stands in for each.
