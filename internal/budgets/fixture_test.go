@@ -109,7 +109,7 @@ func (f *fixture) waitForQueue(length int) {
 	f.t.Fatalf("%d calls never waited", length)
 }
 
-// request is a call with 10 tokens of input.
+// request is a call with at most 10 tokens of input.
 type request struct {
 	event.Call
 	maxOutput int64

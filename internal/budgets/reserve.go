@@ -17,6 +17,10 @@ const (
 	maxWaiting = 2000
 	// The output that a call is taken to have had if its end is unknown. Few replies are longer.
 	presumedOutput = 4096
+	// Up to this input and presumedOutput, a worst case is some cents. Past them it can be dollars, and far from the cost.
+	shortInput = 50_000
+	// The most that a text can be is about this many times its tokens.
+	inputMargin = 4
 )
 
 // share is a call's part in one account.
@@ -36,9 +40,9 @@ type claim struct {
 	shares   []share
 	edits    int64 // of budgets, when its shares were found
 
-	// The most that the call can cost with no output to speak of, with presumedOutput, and at worst.
-	least, presumed, worst event.Money
-	openEnded              bool // it states no limit of output
+	least           event.Money // the likely cost of its input alone
+	presumed, worst event.Money // the most that it can cost with presumedOutput, and at all
+	openEnded       bool        // its worst case says little of its cost, and is no reason to refuse it
 
 	// A claim is admitted or refused before decided is closed.
 	decided  chan struct{}
@@ -75,9 +79,12 @@ func (b *Budgets) appraise(c *claim, call *event.Call, size func() (input, maxOu
 	if !priced {
 		return b.unpriced(c, call)
 	}
-	c.worst, c.presumed, c.openEnded = worst, worst, maxOutput <= 0 && call.Operation != "embeddings"
-	c.least, _ = b.prices.Most(c.project, call, input, 1)
-	if c.openEnded || maxOutput > presumedOutput {
+	mayRunOn := call.Operation != "embeddings" && (maxOutput <= 0 || maxOutput > presumedOutput)
+	c.worst, c.presumed, c.openEnded = worst, worst, mayRunOn || input > shortInput
+	likely := *call
+	likely.Basis, likely.Input = event.Estimated, input/inputMargin
+	c.least = b.prices.Price(c.project, &likely).Cost
+	if mayRunOn {
 		c.presumed, _ = b.prices.Most(c.project, call, input, presumedOutput)
 	}
 	return nil

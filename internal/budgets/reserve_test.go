@@ -23,7 +23,8 @@ func TestParallelCalls(t *testing.T) {
 		{1000, 290, 8}, // the last may cost three calls' worth
 		{1000, 0, 10},
 		{1099, 0, 10},
-		{1000, 5000, 0},
+		{1000, presumedOutput, 0},
+		{1000, 64_000, 10}, // as frameworks state by default
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			t.Parallel()
@@ -98,6 +99,18 @@ func TestAnOpenEndedCallGoesAloneAndKeepsItsTurn(t *testing.T) {
 	f.wantSpent(id, 1600)
 }
 
+func TestALongPromptIsJudgedByItsLikelySize(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.limitProject(30_000)
+	for most, want := range map[int64]string{130_000: exceeded, 100_000: ""} {
+		settle, err := f.Reserve(t.Context(), 1, &event.Call{Key: 1}, func() (int64, int64) { return most, 90 })
+		if equal(t, fmt.Sprint("at most ", most, " tokens"), codeOf(err), want); err == nil {
+			settle(&event.Call{Status: event.CallFailed})
+		}
+	}
+}
+
 func TestWaitsEnd(t *testing.T) {
 	t.Parallel()
 	f := start(t)
@@ -140,7 +153,7 @@ func TestWhatACallIsCharged(t *testing.T) {
 		"failed":                       {event.Call{Status: event.CallFailed}, 0},
 		"failed in mid-stream":         {event.Call{Status: event.CallFailed, Usage: estimate}, 13},
 		"interrupted":                  {event.Call{Status: event.CallInterrupted, Usage: estimate}, 13},
-		"interrupted before any reply": {event.Call{Status: event.CallInterrupted}, 11},
+		"interrupted before any reply": {event.Call{Status: event.CallInterrupted}, 10 / inputMargin},
 		"unreadable":                   {event.Call{}, 10 + presumedOutput},
 		"answered by an unknown model": {event.Call{Model: "unknown", Usage: estimate}, 10 + presumedOutput},
 		"in the background":            {event.Call{Operation: "responses"}, 10_000},
