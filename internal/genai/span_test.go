@@ -184,6 +184,8 @@ func TestOnlyContentMayPassTheLimitsOfASpan(t *testing.T) {
 	if body := send(t, chat(with{"gen_ai.prompt": long}), "").Bodies()[0]; len(body.Request) < len(long) || body.Cut {
 		t.Errorf("%d bytes are left of a long prompt", len(body.Request))
 	}
+	h := send(t, chat(with{"gen_ai.input.messages": "[" + strings.Repeat("1,", 2<<20) + "1]"}), "")
+	h.WantCounts(map[string]int{"accepted": 2, "too_large": 1})
 	for reason, attributes := range map[string]with{"too_many_attributes": others, "record_too_large": chat(with{"note": long, "gen_ai.prompt": "x"})} {
 		h := newHarness(t)
 		h.Post("/v1/traces", export("", time.Now(), attributes, ""), "Content-Type", "application/json")

@@ -112,6 +112,15 @@ func (b *Batch) takeSpanContent(sent *Span) (*genai.Span, *Refusal) {
 // addModelSpan stores the call that a span reports, and what was said in it, in the same spool entry as the span.
 func (b *Batch) addModelSpan(stored event.Span, span *genai.Span) {
 	span.Span = &stored
+	room := roomToReshape(span.Content)
+	for _, said := range span.Said {
+		room += roomToReshape(said.Content)
+	}
+	if b.holdForContent(room) {
+		defer b.releaseForContent(room)
+	} else {
+		span.Content, span.Said = nil, nil
+	}
 	if call, isCall := span.Call(); isCall {
 		if calls := b.batchFor(event.Calls, call.Time); calls != nil {
 			fields := make([]Field, 0, len(call.Attributes))
@@ -131,6 +140,39 @@ func (b *Batch) addModelSpan(stored event.Span, span *genai.Span) {
 	}
 	if len(span.Content)+len(span.Said) > 0 && !b.retention.DiscardsLLMBodies {
 		b.addContent(span.Body())
+	}
+}
+
+// roomToReshape is about the memory that it takes to make a body of content, each of whose values may become a message.
+func roomToReshape(content []event.Attribute) (size int) {
+	const copies, perValue = 4, 128
+	for i := range content {
+		text := content[i].Value.Text
+		size += copies*len(text) + perValue*(1+bytes.Count(text, []byte{','}))
+	}
+	return size
+}
+
+// smallContentBytes of memory are not worth asking the budget for.
+const smallContentBytes = 1 << 20
+
+// holdForContent takes memory until releaseForContent. Content that can never have it is left out, and tallied.
+func (b *Batch) holdForContent(size int) bool {
+	if size < smallContentBytes {
+		return true
+	}
+	refusal := b.memory.grow(size)
+	if refusal != nil && refusal.Passing() {
+		b.failure = refusal
+	} else if refusal != nil && b.first != nil {
+		b.first.For(event.Bodies, 0).Skip("too_large")
+	}
+	return refusal == nil
+}
+
+func (b *Batch) releaseForContent(size int) {
+	if size >= smallContentBytes {
+		b.memory.shrink(size)
 	}
 }
 
@@ -172,7 +214,11 @@ func (b *Batch) moveLogContent(record *Record, at time.Time) *Refusal {
 	if record.Excess > sentBytes(said.Content)+sentBytes([]event.Attribute{{Value: said.Message}}) {
 		return ErrRecordTooLarge
 	}
-	body := said.Body()
+	var body event.Body
+	if room := roomToReshape(append(said.Content, event.Attribute{Value: said.Message})); b.holdForContent(room) {
+		defer b.releaseForContent(room)
+		body = said.Body()
+	}
 	if len(body.Request)+len(body.Response) == 0 {
 		return b.cleaner.clean(record.Fields)
 	}

@@ -29,7 +29,7 @@ func (b *Bodies) Size() int { return cap(b.scratch) + len(b.rules)*2*maxNameLeng
 // cut says that something was left out to make it fit, or was missing.
 func (b *Bodies) Append(dst, body []byte, limit int) (_ []byte, cut bool) {
 	b.scratch = b.scratch[:0]
-	w := bodyWalker{Bodies: b, text: body, out: slices.Grow(dst, len(body))}
+	w := bodyWalker{Bodies: b, text: body, out: slices.Grow(dst, min(len(body), limit))}
 	if !w.document() {
 		return appendShortened(w.out[:len(dst)], b.text(body, plain), limit)
 	}
@@ -45,22 +45,18 @@ func (b *Bodies) text(text []byte, r Rule) []byte {
 	if r != plain && r != qualifier {
 		return r.applyToText(text, &b.scratch)
 	}
-	return maskAll(withoutDataURLs(text, &b.scratch), &b.scratch, asPrompt)
+	return maskPrompt(withoutDataURLs(text, &b.scratch), &b.scratch)
 }
 
-func (b *Bodies) ruleFor(name []byte) Rule {
+// remember notes the rule of a name that needs no change.
+func (b *Bodies) remember(name []byte, r Rule) {
 	const most = 4096
-	r, known := b.rules[string(name)]
-	if known {
-		return r
-	}
 	if b.rules == nil || len(b.rules) == most {
 		b.rules = map[string]Rule{}
 	}
-	if r = RuleFor(name); len(name) <= maxNameLength {
+	if len(name) <= maxNameLength {
 		b.rules[string(name)] = r
 	}
-	return r
 }
 
 // bodyWalker copies JSON from text to out. Its methods report false at what is not JSON.
@@ -75,8 +71,8 @@ type bodyWalker struct {
 
 // place is what is known of a value from what surrounds it.
 type place struct {
-	rule   Rule
-	name   []byte // of the member, or of the array
+	rule Rule
+	name []byte // of the member, or of the array
 }
 
 var jsonSpaces = setOf(" \t\r\n")
@@ -184,12 +180,12 @@ func (w *bodyWalker) array(p place) bool {
 func (w *bodyWalker) object(p place) bool {
 	label := plain
 	return w.list('}', func() bool {
-		name, ok := w.name()
+		name, own, ok := w.name()
 		if !ok {
 			return false
 		}
 		start := len(w.out)
-		written, ok := w.value(w.member(p, label, name))
+		written, ok := w.value(w.member(p, label, own, name))
 		if w.inner == 0 && (string(name) == "logprobs" || string(name) == "logprobsResult") && ok && looksLikeJSON(w.out[start:]) {
 			w.out = append(w.out[:start], "null"...) // they spell out a secret token by token
 		}
@@ -201,23 +197,39 @@ func (w *bodyWalker) object(p place) bool {
 }
 
 // name copies the name of a member, and its colon.
-func (w *bodyWalker) name() (written []byte, ok bool) {
+func (w *bodyWalker) name() (written []byte, r Rule, ok bool) {
 	if w.peek() == '"' {
-		written, ok = w.string(place{})
+		written, r, ok = w.quotedName()
 	} else {
 		w.out, ok = append(w.out, `""`...), w.ended
 	}
 	w.out = append(w.out, ':')
 	if ok && w.peek() == ':' {
 		w.at++
-		return written, true
+		return written, r, true
 	}
-	return written, ok && w.ended
+	return written, r, ok && w.ended
 }
 
-// member places the value that is next. label is the rule for what the object's own name is given as.
-func (w *bodyWalker) member(parent place, label Rule, name []byte) place {
-	own := w.ruleFor(name)
+func (w *bodyWalker) quotedName() (written []byte, r Rule, ok bool) {
+	start, end := w.at, skipUnescaped(w.text, w.at+1)
+	if r, known := w.rules[string(w.text[start+1:end])]; known && byteAt(w.text, end) == '"' {
+		w.out, w.at = append(w.out, w.text[start:end+1]...), end+1
+		return w.text[start+1 : end], r, true
+	}
+	base := len(w.out)
+	if written, ok = w.string(place{}); !ok {
+		return nil, plain, false
+	}
+	stored := w.out[base+1 : len(w.out)-1]
+	if r = RuleFor(stored); bytes.Equal(stored, written) {
+		w.remember(written, r)
+	}
+	return written, r, true
+}
+
+// member places the value that is next. own is the rule for its name, and label that for what the object calls itself.
+func (w *bodyWalker) member(parent place, label, own Rule, name []byte) place {
 	p := place{parent.rule.Member(name, own), name}
 	switch {
 	case string(parent.name) == "properties" && w.peek() == '{': // a schema describes a secret, and holds none
@@ -230,7 +242,6 @@ func (w *bodyWalker) member(parent place, label Rule, name []byte) place {
 
 func (w *bodyWalker) string(p place) (written []byte, ok bool) {
 	base := len(w.scratch)
-	defer func() { w.scratch = w.scratch[:base] }()
 	s, ok := readString(w.text[w.at+1:], &w.scratch)
 	if !ok {
 		return nil, false
@@ -247,6 +258,7 @@ func (w *bodyWalker) string(p place) (written []byte, ok bool) {
 	} else {
 		w.out, w.changed = appendQuoted(w.out, stored), true
 	}
+	w.scratch = w.scratch[:base]
 	return s.written, true
 }
 

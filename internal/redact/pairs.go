@@ -162,7 +162,7 @@ func (m *masker) maskQuoted(r Rule, start int, q quote) int {
 		return 0
 	}
 	end := q.end(m.text, start)
-	if m.how != asText && m.isFilledIn(m.skipScheme(r, start, len(m.text)), end) {
+	if m.isTemplate(m.skipScheme(r, start, len(m.text)), end) {
 		m.nameEnd = end
 		return 0
 	}
@@ -188,7 +188,7 @@ func (m *masker) closesString(i int) bool {
 }
 
 func (m *masker) maskBare(p pair, start int) {
-	if m.how == asCode && m.isCode(p, start) {
+	if m.isComputed(p, start) {
 		return
 	}
 	if p.link == adjacent || hasPrefix(m.text[start:], pemBegin) || p.rule == cookie && m.maskCookies(m.text, start) {

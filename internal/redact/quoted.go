@@ -34,7 +34,10 @@ func skipUnescaped(text []byte, i int) int {
 	return i
 }
 
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', 'n': '\n', 'r': '\r', 't': '\t'}
+var (
+	shortEscapes  = [256]byte{'"': '"', '\\': '\\', 'n': '\n', 'r': '\r', 't': '\t'}
+	escapeLetters = [256]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
+)
 
 // readString reads the string whose opening quote precedes text. Content that has escapes is appended to scratch.
 func readString(text []byte, scratch *[]byte) (s jsonString, ok bool) {
@@ -106,6 +109,10 @@ func appendQuoted(dst, text []byte) []byte {
 		end := skipUnescaped(text, 0)
 		if dst = append(dst, text[:end]...); end == len(text) {
 			return append(dst, '"')
+		}
+		if letter := escapeLetters[text[end]]; letter != 0 {
+			dst, text = append(dst, '\\', letter), text[end+1:]
+			continue
 		}
 		var room [len(`"\u0000"`)]byte
 		quoted := event.AppendJSONString(room[:0], text[end:end+1])
