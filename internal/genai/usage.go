@@ -48,7 +48,7 @@ func (s *Span) leavesCacheOut(a attributes, provider string) bool {
 // parts returns the counts that are parts of the input and the output.
 func (s *Span) parts(a attributes) (t event.Tokens) {
 	// The AI SDK before version 6 has some of them only among what each provider adds.
-	all := attributes(slices.Clip(a))
+	all := slices.Clip(a)
 	for _, provider := range s.contentJSON("ai.response.providerMetadata").object() {
 		added := provider.value.object()
 		for _, m := range append(added, added.get("usage").object()...) {

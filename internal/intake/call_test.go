@@ -93,3 +93,21 @@ func TestAFullSpoolShedsBodiesAndKeepsUsage(t *testing.T) {
 	}
 	h.WantCounts(map[string]int{})
 }
+
+// docs/storage.md reckons the reserve's calls by this size.
+func TestATaggedCallTakesLittleOfTheReserve(t *testing.T) {
+	h := intaketest.New(t, 0)
+	h.Project.Limits.SpoolSharePercent = 50
+	disk, err := spool.Open(spool.Config{Dir: t.TempDir(), MaxBytes: 1 << 20, Signals: []event.Signal{event.Calls}, Logger: slog.Default()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	call := proxiedCall("")
+	call.Body, call.Environment, call.Duration, call.FirstToken = event.Body{}, "production", 3e9, 4e8
+	call.Vendor, call.Operation, call.Model, call.RequestModel, call.FinishReason = "openai", "chat", "gpt-5-2025-08-07", "gpt-5", "stop"
+	call.ResponseID, call.Terms = "chatcmpl-"+strings.Repeat("x", 29), []event.Term{{Name: "service_tier", Value: "default"}}
+	call.Tags = event.Tags{User: "user-48213", Customer: "acme-ltd", Conversation: strings.Repeat("c", 36), Prompt: "triage-ticket", PromptVersion: "12"}
+	if err := errors.Join(h.GateTo(disk).Record(t.Context(), 1, []intake.Call{call}), disk.Close()); err != nil || disk.PendingBytes() > 350 {
+		t.Errorf("it takes %d bytes: %v", disk.PendingBytes(), err)
+	}
+}
