@@ -19,7 +19,7 @@ func (s *server) wireProxy(ctx context.Context, config Config) error {
 	}
 	providers.Register(s.api)
 	s.proxy = llmproxy.New(llmproxy.Config{
-		Keys: s.store, Providers: providers, Transport: outbound.NewTransport(guard, http.ProxyFromEnvironment),
+		Keys: s.store, Site: s.api.Site, Providers: providers, Transport: outbound.NewTransport(guard, http.ProxyFromEnvironment),
 		Gate: s.gate, Tally: s.tally, Budgets: s.budgets, Metrics: s.metrics, Timeout: config.LLMTimeout,
 	})
 	s.proxy.Register(s.api.Mux)

@@ -47,10 +47,12 @@ func climbs(path string) bool {
 	if strings.Contains(path, "%") {
 		path = strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/").Replace(strings.ToLower(path))
 	}
-	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' }) {
+	for segment := range strings.FieldsFuncSeq(path, isSeparator) {
 		if segment == "." || segment == ".." {
 			return true
 		}
 	}
 	return false
 }
+
+func isSeparator(r rune) bool { return r == '/' || r == '\\' || r == ';' }

@@ -38,6 +38,7 @@ func (x *exchange) admit() *refusal {
 		return refuse(http.StatusBadRequest, "invalid_path", "the path must not have . or .. in it")
 	}
 	x.target.RawQuery, x.header = query, requestHeader(x.r.Header)
+	x.withholdIngestKey()
 	x.endpoint = dialect.Of(x.provider.kind(), strings.ToUpper(x.r.Method), x.target.Path)
 	if refusal := cmp.Or(checkUse(x.r), x.authorise(own)); refusal != nil || !x.endpoint.Billed {
 		return refusal

@@ -2,6 +2,7 @@ package llmproxy
 
 import (
 	"bytes"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -52,15 +53,39 @@ func offersIn(r *http.Request) (offers []offer, query string) {
 func (x *exchange) identify(offers []offer) (own []offer, known bool) {
 	keys := x.proxy.config.Keys
 	if secret := x.r.Header.Get(keyHeader); secret != "" {
-		x.key, x.project, known = keys.KeyBySecret(strings.TrimPrefix(secret, "Bearer "))
-		return slices.DeleteFunc(offers, func(o offer) bool { return keys.IsSecret(o.secret) }), known
+		own = slices.DeleteFunc(offers, func(o offer) bool { return keys.IsSecret(o.secret) })
+		offers = []offer{{keyHeader, strings.TrimPrefix(secret, "Bearer ")}}
 	}
 	for _, o := range offers {
 		if x.key, x.project, known = keys.KeyBySecret(o.secret); known {
+			x.ingestKey = o.secret
 			break
 		}
 	}
-	return nil, known
+	return own, known
+}
+
+// withholdIngestKey finds it where a gateway's client repeats its key, in a header or parameter of that gateway's own.
+func (x *exchange) withholdIngestKey() {
+	holdsKey := func(text string) bool {
+		return len(x.ingestKey) >= minFilteredLength && strings.Contains(text, x.ingestKey)
+	}
+	maps.DeleteFunc(x.header, func(_ string, values []string) bool { return slices.ContainsFunc(values, holdsKey) })
+	if holdsKey(x.target.RawQuery) {
+		x.target.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(x.target.RawQuery, "&"), holdsKey), "&")
+	}
+}
+
+// administers reports whether a path is one by which providers and gateways manage accounts, or give out keys,
+// whose calls would be neither recorded nor budgeted.
+func administers(path string) bool {
+	for segment := range strings.FieldsFuncSeq(strings.ToLower(path), isSeparator) {
+		switch segment {
+		case "organization", "organizations", "admin", "key", "keys", "api_keys", "api-keys", "auth_tokens", "realtime":
+			return true
+		}
+	}
+	return false
 }
 
 // authorise gives the upstream's request the caller's own keys, or else the stored one.
@@ -82,6 +107,9 @@ func (x *exchange) authorise(own []offer) *refusal {
 	case !x.key.SpendsLLM:
 		return refuse(http.StatusForbidden, "key_cannot_spend",
 			"this key may not spend the project's LLM credentials; an admin can give it spends_llm_credentials, or send your own provider key in its usual place and the Plimsoll key in %s", keyHeader)
+	case x.endpoint.Dialect == "" && administers(strings.TrimPrefix(x.target.Path, p.base.Path)):
+		return refuse(http.StatusForbidden, "path_not_allowed",
+			"the project's LLM credentials are not for managing the provider's account, making keys or realtime sessions; send your own provider key in its usual place and the Plimsoll key in %s", keyHeader)
 	case p.keyIsLost():
 		return refuse(http.StatusInternalServerError, "provider_key_unreadable", "%s", lostKeyAdvice(p))
 	default:

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/plimsoll/plimsoll/internal/outbound"
 )
 
@@ -163,4 +165,75 @@ func TestTheGuardIsAskedAgainWhenDialling(t *testing.T) {
 	if call := f.expect("error 403 upstream_blocked none"); len(requests) > 0 || !strings.Contains(call.ErrorMessage, "loopback") {
 		t.Errorf("%d requests upstream, and %q", len(requests), call.ErrorMessage)
 	}
+}
+
+func TestAStoredKeyIsHiddenAfterA200Too(t *testing.T) {
+	failure := `data: {"error":{"code":"revoked","message":"` + storedKey + ` was revoked"}}` + "\n\n"
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Debug", r.Header.Get("Authorization"))
+		stream(w, firstChunk, failure)
+	})
+	for _, request := range []string{streamRequest, chatRequest} {
+		reply := f.chat(request)
+		equal(t, "the stream", reply.text, firstChunk+strings.Replace(failure, storedKey, strings.Repeat("*", len(storedKey)), 1))
+		call := f.expect("error 200 revoked estimated")
+		lacks(t, "the headers and the record", fmt.Sprintf("%v %v %s", reply.Header, call.Call, call.Body.Response), storedKey)
+	}
+}
+
+func TestKeyFilterTakesPiecesOfAnySize(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{storedKey, storedKey[:9], "s", doneChunk}), 0, 5).Draw(t, "text"), "")
+		var got []byte
+		filter := keyFilter{key: []byte(storedKey), next: func(piece []byte) error { got = append(got, piece...); return nil }}
+		for rest := []byte(text); len(rest) > 0; {
+			size := rapid.IntRange(1, len(rest)).Draw(t, "size")
+			if _ = filter.write(rest[:size]); rest[size-1] == '\n' && len(filter.held) > 0 {
+				t.Fatalf("%q is held back", filter.held)
+			}
+			rest = rest[size:]
+		}
+		if _ = filter.flush(); string(got) != strings.ReplaceAll(text, storedKey, strings.Repeat("*", len(storedKey))) {
+			t.Fatalf("got %q", got)
+		}
+	})
+}
+
+func TestOurKeyIsWithheldWhereverItIsRepeated(t *testing.T) {
+	upstream, requests := listening()
+	f := newFixture(t, upstream)
+	f.do("POST "+chatPath+"?a=1&api-key="+ingestKey+"&b=2", chatRequest, bearer, "Ocp-Apim-Subscription-Key: "+ingestKey, "Gateway-Auth: Bearer "+ingestKey).is(200, chatReply)
+	got := <-requests
+	equal(t, "the address", got.uri, "/v1/chat/completions?a=1&b=2")
+	lacks(t, "the headers", fmt.Sprint(got.header), ingestKey)
+}
+
+func TestAStoredKeyDoesNotManageItsAccount(t *testing.T) {
+	upstream, requests := listening()
+	f := newFixture(t, upstream)
+	for _, request := range []string{
+		"POST /llm/openai/v1/organization/admin_api_keys", "GET /llm/anthropic/v1/%4frganizations/users", "POST /llm/openai/key/generate",
+		"POST /llm/openai/v1/realtime/client_secrets", "POST /llm/gemini/v1alpha/auth_tokens",
+	} {
+		f.do(request, "", bearer).is(403, "not for managing")
+		equal(t, "requests upstream", len(requests), 0)
+		f.do(request, "", "X-Plimsoll-Key: "+ingestKey, "Authorization: Bearer "+ownKey).is(200, "")
+		<-requests
+	}
+	f.do("POST /llm/openai/openai/deployments/admin/chat/completions", chatRequest, bearer).is(200, "")
+	f.save("mounted", fmt.Sprintf(`{"kind":"openai","base_url":"%s/organizations/7","api_key":"k"}`, f.upstream.URL)).is(200, "")
+	f.do("GET /llm/mounted/v1/files", "", bearer).is(200, "")
+}
+
+func TestAnUploadToGeminiGoesOnThroughTheProxy(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(uploadURLHeader, "http://"+r.Host+"/upload/v1beta/files?upload_id=7")
+		say(w, 200, r.RequestURI+" "+r.Header.Get("X-Goog-Api-Key")[:6]+" "+bodyOf(r))
+	})
+	next := f.do("POST /llm/gemini/upload/v1beta/files", "{}", "X-Goog-Api-Key: "+ingestKey).Header.Get(uploadURLHeader)
+	path, isOurs := strings.CutPrefix(next, f.front.URL)
+	if !isOurs {
+		t.Fatalf("the upload goes on at %s", next)
+	}
+	f.do("POST "+path, "bytes", "X-Goog-Api-Key: "+ingestKey).is(200, "/upload/v1beta/files?upload_id=7 stored bytes")
 }

@@ -28,14 +28,15 @@ type exchange struct {
 	r          *http.Request
 	controller *http.ResponseController
 
-	key      control.Key
-	project  control.Project
-	provider *provider
-	endpoint dialect.Endpoint
-	target   *url.URL
-	header   http.Header // for the upstream
-	secrets  secrets
-	spends   bool // the secret is the stored one, which the caller must not learn
+	key       control.Key
+	ingestKey string // the secret of key
+	project   control.Project
+	provider  *provider
+	endpoint  dialect.Endpoint
+	target    *url.URL
+	header    http.Header // for the upstream
+	secrets   secrets
+	spends    bool // the secret is the stored one, which the caller must not learn
 
 	lease         lease
 	sent, request []byte  // the body as it came, and decoded

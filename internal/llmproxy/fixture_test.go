@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	ingestKey, adminToken = "first_ingest_key", "admin_token"
-	storedKey, ownKey     = "stored-provider-key", "callers-own-key"
+	ingestKey, adminToken = "the_first_ingest_key", "admin_token"
+	storedKey, ownKey     = "stored-key-of-the-provider", "callers-own-key"
 	bearer                = "Authorization: Bearer " + ingestKey
 	patience              = 30 * time.Second
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
@@ -42,6 +43,7 @@ type Config struct {
 		KeyBySecret(secret string) (control.Key, control.Project, bool)
 		IsSecret(text string) bool
 	}
+	Site      api.Site
 	Providers *Providers
 	Transport http.RoundTripper
 	Gate      Gate

@@ -105,14 +105,64 @@ func TestAServerThatRefusesStreamOptionsStillAnswers(t *testing.T) {
 	}
 }
 
+type compressor interface {
+	io.WriteCloser
+	Flush() error
+}
+
+func newCompressor(encoding string, out io.Writer) compressor {
+	switch encoding {
+	case "gzip":
+		return gzip.NewWriter(out)
+	case "deflate":
+		return zlib.NewWriter(out)
+	case "br":
+		return brotli.NewWriter(out)
+	}
+	return must(zstd.NewWriter(out))
+}
+
 func compress(encoding, text string) string {
 	var out bytes.Buffer
-	writer := map[string]io.WriteCloser{
-		"gzip": gzip.NewWriter(&out), "deflate": zlib.NewWriter(&out), "br": brotli.NewWriter(&out), "zstd": must(zstd.NewWriter(&out)),
-	}[encoding]
+	writer := newCompressor(encoding, &out)
 	must(io.WriteString(writer, text))
 	_ = writer.Close()
 	return out.String()
+}
+
+func TestACompressedStreamIsNotBuffered(t *testing.T) {
+	arrived, sent := make(chan struct{}), make(chan string, 1)
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		bodyOf(r)
+		var all bytes.Buffer
+		writer := newCompressor(r.URL.RawQuery, io.MultiWriter(w, &all))
+		w.Header().Set("Content-Encoding", r.URL.RawQuery)
+		stream(w)
+		must(io.WriteString(writer, firstChunk))
+		_ = writer.Flush()
+		stream(w, "")
+		<-arrived
+		must(io.WriteString(writer, lastChunk+usageChunk+doneChunk))
+		_ = writer.Close()
+		sent <- all.String()
+	})
+	asking := strings.Replace(streamRequest, "{", `{"stream_options":{"include_usage":true},`, 1)
+	for _, encoding := range []string{"gzip", "deflate", "br", "zstd"} {
+		for request, rest := range map[string]string{streamRequest: lastChunk + doneChunk, asking: lastChunk + usageChunk + doneChunk} {
+			reply := f.open("POST "+chatPath+"?"+encoding, request, bearer, "Accept-Encoding: "+encoding)
+			var got bytes.Buffer
+			plain := must(decode(encodingOf(reply.Header), io.TeeReader(reply.Body, &got)))
+			take(t, plain, firstChunk)
+			arrived <- struct{}{}
+			equal(t, "the rest in "+encoding, string(must(io.ReadAll(plain))), rest)
+			if all := <-sent; request == asking {
+				equal(t, "the bytes in "+encoding, got.String(), all)
+			}
+			if call := f.expect("ok 200 12+5"); call.FirstToken <= 0 {
+				t.Errorf("no first token in %s", encoding)
+			}
+		}
+	}
 }
 
 func TestEncodings(t *testing.T) {

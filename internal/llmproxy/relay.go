@@ -18,13 +18,15 @@ var errCallerGone = errors.New("the caller takes no more")
 
 // relay passes on the reply, each piece as it comes, and only then reads that piece for the record.
 func (x *exchange) relay(reply *http.Response, hideUsage bool) error {
-	if x.spends && reply.StatusCode >= http.StatusMultipleChoices {
+	if x.spends {
 		x.hideStoredKey(reply)
 	}
 	encoding, isStream := encodingOf(reply.Header), strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Type")), "text/event-stream")
-	pipe := &pipe{x: x, from: reply.Body, to: x.write, left: reply.ContentLength}
+	keys := keyFilter{next: x.write}
+	filter := usageFilter{next: keys.write}
+	pipe := &pipe{x: x, from: reply.Body, to: keys.write, left: reply.ContentLength}
 	copyReplyHeader(x.w.Header(), reply)
-	filter := usageFilter{next: x.write}
+	x.redirectUpload()
 	if hideUsage && isReadable(encoding) {
 		plain, err := decode(encoding, reply.Body) // some compress although they were asked not to
 		if err != nil {
@@ -33,6 +35,9 @@ func (x *exchange) relay(reply *http.Response, hideUsage bool) error {
 		pipe.from, pipe.to, pipe.left, encoding = plain, filter.write, -1, ""
 		x.w.Header().Del("Content-Length")
 		x.w.Header().Del("Content-Encoding")
+	}
+	if x.spends && encoding == "" {
+		keys.key = []byte(x.provider.apiKey)
 	}
 	x.w.WriteHeader(reply.StatusCode)
 	if isStream || reply.ContentLength < 0 { // the body may be long in coming
@@ -51,7 +56,7 @@ func (x *exchange) relay(reply *http.Response, hideUsage bool) error {
 	for pipe.err == nil { // whatever could not be understood
 		_, _ = pipe.Read(*buffer)
 	}
-	if err := filter.flush(); err != nil || errors.Is(pipe.err, io.EOF) {
+	if err := cmp.Or(filter.flush(), keys.flush()); err != nil || errors.Is(pipe.err, io.EOF) {
 		return err
 	}
 	return pipe.err

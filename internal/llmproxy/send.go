@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"slices"
-	"strconv"
 )
 
 const (
@@ -87,20 +86,4 @@ func replaceBody(reply *http.Response, body io.Reader) {
 		io.Reader
 		io.Closer
 	}{body, reply.Body}
-}
-
-// hideStoredKey takes the project's credential out of an error that quotes it.
-func (x *exchange) hideStoredKey(reply *http.Response) {
-	for _, values := range reply.Header {
-		for i := range values {
-			values[i] = x.secrets.maskString(values[i])
-		}
-	}
-	text := peek(reply)
-	if masked := x.secrets.mask(text); !bytes.Equal(masked, text) {
-		replaceBody(reply, bytes.NewReader(masked))
-		reply.ContentLength = int64(len(masked))
-		reply.Header.Set("Content-Length", strconv.Itoa(len(masked)))
-		reply.Header.Del("Content-Encoding")
-	}
 }
