@@ -32,7 +32,7 @@ type probe struct {
 func (s *server) probe(ctx context.Context) error {
 	now := time.Now()
 	p := probe{s, rand.Uint64(), now, query.NewScope(0, []string{probeService}, time.Minute, now)}
-	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.locks} {
+	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.call, p.locks} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -84,6 +84,24 @@ func (p probe) error(ctx context.Context) error {
 	return readBack(err, len(page.Rows) == 1 && page.Rows[0].Title == e.Message && page.Rows[0].Time.Equal(p.now))
 }
 
+func (p probe) call(ctx context.Context) error {
+	call := event.Call{Time: p.now.UnixNano(), ID: [16]byte{1}, Witness: event.BySpan, TraceID: [16]byte{1}}
+	binary.BigEndian.PutUint64(call.ID[8:], p.id)
+	binary.BigEndian.PutUint64(call.TraceID[8:], p.id)
+	body := event.Body{Time: call.Time, Call: call.ID, Request: []byte("start-up probe")}
+	if err := p.write(ctx, p.callSink, schema.Calls, func(frame *event.FrameWriter) { frame.AppendCall(&call, nil) }); err != nil {
+		return err
+	}
+	if err := p.write(ctx, p.bodySink, schema.Bodies, func(frame *event.FrameWriter) { frame.AppendBody(&body) }); err != nil {
+		return err
+	}
+	lock, found := p.scope.Lock(), 0
+	lock.Bodies = true
+	count := func(clickhouse.Row) error { found++; return nil }
+	err := errors.Join(p.storage.reader.Read(ctx, lock, anyProbeRow(schema.Calls), count), p.storage.reader.Read(ctx, lock, anyProbeRow(schema.Bodies), count))
+	return readBack(err, found == 2)
+}
+
 func readBack(err error, asWritten bool) error {
 	switch {
 	case err != nil:
@@ -123,10 +141,13 @@ func (p probe) locks(ctx context.Context) error {
 	leak := func(clickhouse.Row) error {
 		return fmt.Errorf("%w: the reader sees rows outside its scope", errUnconfined)
 	}
-	for _, table := range []*schema.Table{schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes} {
-		foreign := []schema.Lock{{Project: 1}, {Customer: "someone"}}
+	for _, table := range []*schema.Table{schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes, schema.Calls, schema.Bodies} {
+		foreign := []schema.Lock{{Project: 1, Bodies: true}, {Customer: "someone", Bodies: true}}
 		if table != schema.TraceMinutes { // which says nothing of services
-			foreign = append(foreign, schema.Lock{Services: []string{"other"}})
+			foreign = append(foreign, schema.Lock{Services: []string{"other"}, Bodies: true})
+		}
+		if table == schema.Bodies { // a viewer, and a member for another service
+			foreign = append(foreign, schema.Lock{}, schema.Lock{Bodies: true, BodyServices: []string{"other"}})
 		}
 		for _, lock := range foreign {
 			if err := p.storage.reader.Read(ctx, lock, anyProbeRow(table), leak); err != nil {

@@ -70,7 +70,8 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
-	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: []event.Signal{event.Logs, event.Spans, event.Errors}, Logger: slog.Default()})
+	signals := []event.Signal{event.Logs, event.Spans, event.Errors, event.Calls, event.Bodies}
+	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: signals, Logger: slog.Default()})
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
 	"github.com/plimsoll/plimsoll/internal/issues"
 	"github.com/plimsoll/plimsoll/internal/lifecycle"
+	"github.com/plimsoll/plimsoll/internal/llm"
 	"github.com/plimsoll/plimsoll/internal/llmproxy"
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
@@ -72,6 +73,8 @@ type server struct {
 	spanSink  *traces.Sink
 	issues    issues.Store
 	errorSink *issues.Sink
+	callSink  *llm.Sink
+	bodySink  *llm.BodySink
 	loaders   []*spool.Loader
 }
 
@@ -112,6 +115,7 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	explore.RegisterCheck(s.api)
 	s.wireTraces(spooled, reads)
 	s.wireIssues(spooled, reads)
+	s.wireLLM(spooled)
 	explore.RegisterFind(reads, s.logs, s.spans, s.issues)
 
 	projects.Register(s.api, store, s.tally)
@@ -147,6 +151,13 @@ func (s *server) wireIssues(spooled *spool.Spool, reads explore.Routes) {
 	s.addLoader(spooled, event.Errors, s.errorSink)
 	s.issues = issues.Store{Explorer: &explore.Explorer[*issues.ErrorRow]{Signal: issues.Signal(catalog), Reader: s.storage.reader}, Issues: s.store}
 	s.issues.Register(reads)
+}
+
+func (s *server) wireLLM(spooled *spool.Spool) {
+	catalog := attributes.NewCatalog(s.storage.writer, event.Calls, s.storage.engine == nil)
+	s.callSink, s.bodySink = llm.NewSink(s.storage.writer, catalog, s.prices), llm.NewBodySink(s.storage.writer)
+	s.addLoader(spooled, event.Calls, s.callSink)
+	s.addLoader(spooled, event.Bodies, s.bodySink)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {

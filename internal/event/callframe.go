@@ -66,6 +66,9 @@ func appendTokens(b []byte, t *Tokens) []byte {
 	return b
 }
 
+// CallID reads no more of a call than what it returns, the second of which is its AtArrival.
+func (f *Frame) CallID(record Record) (id [16]byte, atArrival bool) { return f.ErrorID(record) }
+
 // DecodeCall fills c, reusing its Attributes, and appends the numbers of their names to keys.
 // Only the attributes are borrowed from the frame.
 func (f *Frame) DecodeCall(record Record, c *Call, keys []KeyID) (_ []KeyID, err error) {

@@ -19,12 +19,6 @@ import (
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
-// Writer is the part of clickhouse.Writer that loading errors uses.
-type Writer interface {
-	load.Inserter
-	Run(ctx context.Context, table *schema.Table, batch uint64, statement clickhouse.Statement, visit func(clickhouse.Row) error) error
-}
-
 // Ledger is the part of control.Store that loading errors uses.
 type Ledger interface {
 	IssueOf(ctx context.Context, project event.ProjectID, fingerprint [16]byte) (control.IssueID, error)
@@ -41,7 +35,7 @@ type SourceMaps interface {
 
 // Sink loads the spool's error frames. It is a spool.Sink, for use by one goroutine.
 type Sink struct {
-	writer  Writer
+	writer  load.Writer
 	catalog *attributes.Catalog
 	ledger  Ledger
 	maps    SourceMaps
@@ -52,12 +46,11 @@ type Sink struct {
 // work is what loading one batch needs.
 type work struct {
 	batch   load.Batch
-	repeats *repeats
 	columns *columns
 }
 
 // NewSink returns a sink that lists what it stores in catalog, and counts it in ledger. maps may be nil.
-func NewSink(writer Writer, catalog *attributes.Catalog, ledger Ledger, maps SourceMaps) *Sink {
+func NewSink(writer load.Writer, catalog *attributes.Catalog, ledger Ledger, maps SourceMaps) *Sink {
 	return &Sink{writer: writer, catalog: catalog, ledger: ledger, maps: maps, group: grouping.Of}
 }
 
@@ -69,20 +62,26 @@ const (
 	bucketSQL = "toStartOfTenMinutes(minute)"
 )
 
+func identify(batch *load.Batch, position int32) (id [16]byte, atArrival bool) {
+	f, record := batch.At(position)
+	return f.ErrorID(record)
+}
+
 // byTime leaves the fingerprint out of a row's position, since a source map may change it between two attempts.
 func byTime(_ *load.Batch, rows []load.Row) { slices.SortFunc(rows, load.CompareTimes) }
 
 // Load stores the errors of spooled that are not stored yet, and counts them. Each step can be repeated.
 func (s *Sink) Load(ctx context.Context, spooled spool.Batch) ([]spool.Rejection, error) {
 	if s.work == nil {
-		s.work = &work{repeats: newRepeats(), columns: newColumns(s.catalog)}
+		s.work = &work{columns: newColumns(s.catalog)}
 	}
 	batch := &s.work.batch
 	unreadable := batch.Parse(spooled, load.Order{Bucket: bucket, Sort: byTime})
 	if len(batch.Rows) == 0 {
 		return unreadable, nil
 	}
-	fresh, err := s.work.repeats.leaveOut(ctx, s.writer, batch)
+	repeats := load.Repeats{Table: schema.Errors, ID: schema.EventID, Bucket: bucketSQL, Window: load.ResendWindow, Identify: identify}
+	fresh, err := repeats.LeaveOut(ctx, s.writer, batch)
 	if err != nil || len(fresh) == 0 && !batch.Resumed {
 		return unreadable, err
 	}

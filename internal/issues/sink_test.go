@@ -15,6 +15,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/grouping"
 	"github.com/plimsoll/plimsoll/internal/issues"
+	"github.com/plimsoll/plimsoll/internal/load"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
@@ -23,7 +24,7 @@ var errCrash = errors.New("crash")
 
 // crashing loses the answer to one statement, of either database.
 type crashing struct {
-	issues.Writer
+	load.Writer
 	issues.Ledger
 	left int
 }

@@ -10,6 +10,43 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
+// Placed fills the columns that say whose a row is, when it was and where in the spool.
+type Placed struct {
+	block                     *clickhouse.Block
+	project, minute, position *clickhouse.Numbers[uint32]
+	class                     *clickhouse.Numbers[uint16]
+	time                      *clickhouse.Numbers[int64]
+	batch                     *clickhouse.Numbers[uint64]
+}
+
+// NewPlaced adds those columns to block.
+func NewPlaced(block *clickhouse.Block) *Placed {
+	return &Placed{
+		block:    block,
+		project:  clickhouse.NewNumbers[uint32](block, schema.Project),
+		class:    clickhouse.NewNumbers[uint16](block, schema.RetentionClass),
+		minute:   clickhouse.NewNumbers[uint32](block, schema.Minute),
+		time:     clickhouse.NewNumbers[int64](block, schema.Time),
+		batch:    clickhouse.NewNumbers[uint64](block, schema.Batch),
+		position: clickhouse.NewNumbers[uint32](block, schema.Position),
+	}
+}
+
+// Add starts the row of the record at position.
+func (p *Placed) Add(b *Batch, position int32) (row int) {
+	r := &b.Rows[position]
+	f := &b.Frames[r.Frame]
+	row = p.block.Rows
+	p.block.Rows++
+	p.project.Set(row, uint32(f.Project))
+	p.class.Set(row, f.Class)
+	p.minute.Set(row, Minute(r.Time))
+	p.time.Set(row, r.Time)
+	p.batch.Set(row, b.ID)
+	p.position.Set(row, uint32(position))
+	return row
+}
+
 // Columns fills the columns that every event table has. A signal adds its own to Block.
 type Columns struct {
 	Block      *clickhouse.Block
@@ -17,12 +54,9 @@ type Columns struct {
 	owner      int64 // the project of its last row, or -1
 	attributes *attributes.Columns
 
-	project, minute, position *clickhouse.Numbers[uint32]
-	class                     *clickhouse.Numbers[uint16]
-	time                      *clickhouse.Numbers[int64]
-	batch                     *clickhouse.Numbers[uint64]
-	failure                   *clickhouse.Numbers[uint8]
-	service, environment      *clickhouse.Dictionary
+	placed               *Placed
+	failure              *clickhouse.Numbers[uint8]
+	service, environment *clickhouse.Dictionary
 
 	keys []*attributes.Key
 }
@@ -40,13 +74,8 @@ func NewColumns(table *schema.Table, catalog *attributes.Catalog) *Columns {
 	return &Columns{
 		Block:       block,
 		attributes:  attributes.NewColumns(block, catalog),
-		project:     clickhouse.NewNumbers[uint32](block, schema.Project),
-		class:       clickhouse.NewNumbers[uint16](block, schema.RetentionClass),
-		minute:      clickhouse.NewNumbers[uint32](block, schema.Minute),
-		time:        clickhouse.NewNumbers[int64](block, schema.Time),
+		placed:      NewPlaced(block),
 		failure:     clickhouse.NewNumbers[uint8](block, schema.Failure),
-		batch:       clickhouse.NewNumbers[uint64](block, schema.Batch),
-		position:    clickhouse.NewNumbers[uint32](block, schema.Position),
 		service:     clickhouse.NewDictionary(block, schema.Service),
 		environment: clickhouse.NewDictionary(block, schema.Environment),
 	}
@@ -74,15 +103,7 @@ func (c *Columns) Add(ctx context.Context, b *Batch, position int32, attributes 
 		}
 	}
 	origin := c.lookUp(f, record, keys)
-	row = c.Block.Rows
-	c.Block.Rows++
-
-	c.project.Set(row, uint32(f.Project))
-	c.class.Set(row, f.Class)
-	c.minute.Set(row, Minute(record.Time))
-	c.time.Set(row, record.Time)
-	c.batch.Set(row, b.ID)
-	c.position.Set(row, uint32(position))
+	row = c.placed.Add(b, position)
 	c.service.Set(row, origin.service)
 	c.environment.Set(row, origin.environment)
 	if record.Failure {

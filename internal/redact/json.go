@@ -124,7 +124,7 @@ func (j *jsonMasker) string(r Rule) []byte {
 	written, base := j.text[start+1:end], len(*j.scratch)
 	content := written
 	if escaped {
-		*j.scratch = appendUnescaped(*j.scratch, written)
+		*j.scratch = AppendUnescaped(*j.scratch, written)
 		content = (*j.scratch)[base:]
 	}
 	if masked := r.applyToText(content, j.scratch); !bytes.Equal(masked, content) {
@@ -144,8 +144,8 @@ func (j *jsonMasker) replace(start, base int, content []byte) {
 	j.copied = j.at
 }
 
-// appendUnescaped undoes event.AppendJSONString.
-func appendUnescaped(dst, written []byte) []byte {
+// AppendUnescaped undoes event.AppendJSONString.
+func AppendUnescaped(dst, written []byte) []byte {
 	for {
 		literal, rest, _ := bytes.Cut(written, []byte{'\\'})
 		if dst = append(dst, literal...); len(rest) == 0 {

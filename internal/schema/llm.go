@@ -156,7 +156,7 @@ FROM %s AS c WHERE standing = %d AND (project, id) NOT IN (SELECT project, id %s
 // The columns of the table of bodies alone.
 var (
 	// Digest tells a part that was sent again from another part of the same call.
-	Digest   = Column{Name: "digest", Type: "UInt64", Codec: uncompressed}
+	Digest   = Column{Name: "digest", Type: CallID.Type, Codec: uncompressed}
 	Dialect  = Column{Name: "dialect", Type: dictionary}
 	Request  = Column{Name: "request", Type: "String", BlockBytes: bodyBlockBytes}
 	Response = Column{Name: "response", Type: "String", BlockBytes: bodyBlockBytes}
