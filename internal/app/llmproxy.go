@@ -4,9 +4,12 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/plimsoll/plimsoll/internal/budgets"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/llmproxy"
 	"github.com/plimsoll/plimsoll/internal/outbound"
 	"github.com/plimsoll/plimsoll/internal/pricing"
+	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 func (s *server) wireProxy(ctx context.Context, config Config) error {
@@ -23,5 +26,19 @@ func (s *server) wireProxy(ctx context.Context, config Config) error {
 		Gate: s.gate, Tally: s.tally, Budgets: s.budgets, Metrics: s.metrics, Timeout: config.LLMTimeout,
 	})
 	s.proxy.Register(s.api.Mux)
+	return nil
+}
+
+func (s *server) wireBudgets(ctx context.Context, spooled *spool.Spool) (err error) {
+	if s.budgets, err = budgets.Open(ctx, s.store, s.prices, s.folder.path("budget-balances")); err != nil {
+		return err
+	}
+	s.budgets.Register(s.api)
+	s.spending = budgets.Recorded{Store: s.store, Reader: s.storage.reader, Loaded: func(ctx context.Context) error {
+		if err := s.proxy.AwaitRecorded(ctx); err != nil {
+			return err
+		}
+		return spooled.AwaitLoaded(ctx, event.Calls)
+	}}
 	return nil
 }

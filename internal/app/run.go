@@ -14,7 +14,6 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/accounts"
 	"github.com/plimsoll/plimsoll/internal/api"
-	"github.com/plimsoll/plimsoll/internal/budgets"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/demo"
@@ -77,11 +76,10 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	}
 	defer closeLogged(spooled)
 	s := wire(config, storage, store, spooled, piped, priced, version)
-	if s.budgets, err = budgets.Open(ctx, store, priced, data.path("budget-balances")); err != nil {
+	if err := s.wireBudgets(ctx, spooled); err != nil {
 		return err
 	}
 	defer closeLogged(s.budgets)
-	s.budgets.Register(s.api)
 	s.api.Site = api.Site{PublicURL: config.PublicURL.url, TrustedProxies: config.TrustedProxies}
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
 	accounts.Register(s.api, store, config.accounts(ports))
@@ -166,6 +164,7 @@ func (s *server) work(ctx context.Context) error {
 		group.Go(func() error { return loader.Run(ctx) })
 	}
 	group.Go(func() error { return s.expiry.Run(ctx) })
+	group.Go(func() error { s.budgets.CountEarlier(ctx, s.spending); return nil })
 	return group.Wait()
 }
 

@@ -60,12 +60,13 @@ type server struct {
 	kafka  *kafka.Consumers
 	proxy  *llmproxy.Proxy
 
-	tally   *control.Tally
-	expiry  *lifecycle.Expiry
-	maps    *sourcemaps.Maps
-	prices  *prices.Prices
-	budgets *budgets.Budgets
-	demo    *demo.Demo // nil without --demo
+	tally    *control.Tally
+	expiry   *lifecycle.Expiry
+	maps     *sourcemaps.Maps
+	prices   *prices.Prices
+	budgets  *budgets.Budgets
+	spending budgets.History
+	demo     *demo.Demo // nil without --demo
 
 	logs      *explore.Explorer[*logs.Log]
 	logSink   *logs.Sink

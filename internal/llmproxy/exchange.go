@@ -19,6 +19,9 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake"
 )
 
+// Few models give more tokens in one answer.
+const longestAnswer = 128_000
+
 // exchange is one request and its reply.
 type exchange struct {
 	proxy   *Proxy
@@ -109,6 +112,9 @@ func (x *exchange) begin() bool {
 	}
 	_, _ = rand.Read(x.call.ID[:]) // never fails
 	x.w.Header().Set(callIDHeader, hex.EncodeToString(x.call.ID[:]))
+	if asked.MaxOutput == 0 && asked.Choices > 1 { // a model's own maximum is for one answer
+		asked.MaxOutput = asked.Choices * longestAnswer
+	}
 	return x.reserve(asked.MaxOutput)
 }
 
@@ -149,9 +155,11 @@ func (x *exchange) end() {
 		x.proxy.calls.RUnlock()
 		return
 	}
+	recorded := x.proxy.ended.begin()
 	x.call.Duration = int64(time.Since(x.started))
 	go func() {
 		defer x.proxy.calls.RUnlock()
+		defer recorded()
 		x.record()
 	}()
 }

@@ -63,6 +63,8 @@ type Proxy struct {
 
 	// Each call holds this for reading until it is in the recorder's queue.
 	calls sync.RWMutex
+	// The calls that have ended, and are not in that queue yet.
+	ended backlog
 	// Buffers for replies. A stream's is small, because thousands may be open.
 	streamBuffers, replyBuffers sync.Pool
 }
@@ -88,6 +90,12 @@ func (p *Proxy) Run(ctx context.Context) {
 	p.calls.Lock()
 	defer p.calls.Unlock()
 	p.recorder.drain(context.WithoutCancel(ctx))
+}
+
+// AwaitRecorded returns once the calls that have ended are in the spool.
+func (p *Proxy) AwaitRecorded(ctx context.Context) error {
+	p.ended.wait()
+	return p.recorder.await(ctx)
 }
 
 // ExpectCut says that the server is about to close its connections, so that no caller is blamed for leaving.

@@ -32,7 +32,10 @@ const (
 	retryDelay = time.Second
 )
 
-var errUnreadable = errors.New("a call could not be made into a frame")
+var (
+	errUnreadable = errors.New("a call could not be made into a frame")
+	errStalled    = errors.New("LLM calls are waiting for room in the spool")
+)
 
 // queued is a call that waits for the spool.
 type queued struct {
@@ -48,6 +51,7 @@ type recorder struct {
 	usage, bodies *quota
 	waiting       prometheus.Gauge
 	wake          chan struct{}
+	asks          chan chan<- bool // for a flush, and whether it stored everything
 
 	mutex  sync.Mutex
 	queues map[event.ProjectID][]*queued
@@ -68,6 +72,7 @@ func newRecorder(gate Gate, tally Tally, metrics prometheus.Registerer) *recorde
 		gate: gate, tally: tally, usage: newQuota(maxQueuedUsageBytes), bodies: newQuota(maxQueuedBodyBytes),
 		waiting: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{Name: "plimsoll_llm_queued_calls", Help: "Proxied calls that have ended and are not yet in the spool."}),
 		wake:    make(chan struct{}, 1),
+		asks:    make(chan chan<- bool),
 		queues:  map[event.ProjectID][]*queued{},
 		stalled: map[event.ProjectID]stall{},
 	}
@@ -131,9 +136,11 @@ func (r *recorder) freeBody(project event.ProjectID, q *queued) {
 func (r *recorder) run(ctx context.Context) {
 	var retry <-chan time.Time
 	for {
+		var asker chan<- bool
 		select {
 		case <-ctx.Done():
 			return
+		case asker = <-r.asks:
 		case <-retry:
 		case <-r.wake:
 			time.Sleep(linger)
@@ -141,6 +148,23 @@ func (r *recorder) run(ctx context.Context) {
 		if r.flush(context.WithoutCancel(ctx), retryDelay); len(r.stalled) > 0 {
 			retry = time.After(retryDelay)
 		}
+		if asker != nil {
+			asker <- len(r.stalled) == 0
+		}
+	}
+}
+
+// await returns once all that has been added is stored.
+func (r *recorder) await(ctx context.Context) error {
+	stored := make(chan bool)
+	select {
+	case r.asks <- stored:
+		if !<-stored {
+			return errStalled
+		}
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

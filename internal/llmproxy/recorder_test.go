@@ -54,3 +54,15 @@ func TestCallsSucceedWhileNothingCanBeStored(t *testing.T) {
 	f.broken.Store(false)
 	f.expect("ok 200 12+5")
 }
+
+func TestAwaitRecorded(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, _ *http.Request) { say(w, 200, chatReply) })
+	f.do("POST "+chatPath, chatRequest, bearer).is(200, chatReply)
+	f.front.Close() // which waits for the call to end
+	equal(t, "the error, and the calls that are stored", []any{f.proxy.AwaitRecorded(t.Context()), len(f.recorded)}, []any{nil, 1})
+
+	f.broken.Store(true)
+	defer f.broken.Store(false)
+	addCalls(f.proxy.recorder, 1, 1)
+	equal(t, "the error while the spool takes nothing", f.proxy.AwaitRecorded(t.Context()), errStalled)
+}
