@@ -34,6 +34,7 @@ func valid(o operation) operation {
 		"POST /api/v1/projects/{project}/kafka/replay": {"topic": "logs", "from": "now-1h", "to": "now"},
 
 		"POST /api/v1/projects/{project}/llm/price-overrides": {"model": "changed", "rates": fields{"requests_kcount": 1}},
+		"POST /api/v1/projects/{project}/llm/repricings":      {"from": "now-1h"},
 	}[o.method+" "+o.path]
 	if special {
 		o.body = harness.JSON(body)

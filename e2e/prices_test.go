@@ -43,7 +43,7 @@ func TestPriceOverrides(t *testing.T) {
 		`{"model":" ","rates":{"requests_kcount":1}}`:                           "model is empty",
 		`{"model":"*-mini","rates":{"requests_kcount":1}}`:                      "only at its end",
 		`{"model":"m","from":"1/2/2027","rates":{"requests_kcount":1}}`:         "try 2027-01-02",
-		`{"model":"m","from":"9999-01-01","rates":{"requests_kcount":1}}`:       "from 1970 to 2200",
+		`{"model":"m","from":"9999-01-01","rates":{"requests_kcount":1}}`:       "from 1970 to 2100",
 		`{"model":"m","provider":"*","rates":{"input_mtok":0,"output_mtok":0}}`: "leave it out",
 	} {
 		reply := p.Call(http.MethodPost, overridesRoute, body)

@@ -64,6 +64,7 @@ type server struct {
 	expiry   *lifecycle.Expiry
 	maps     *sourcemaps.Maps
 	prices   *prices.Prices
+	repricer *prices.Repricer
 	budgets  *budgets.Budgets
 	spending budgets.History
 	demo     *demo.Demo // nil without --demo
@@ -124,6 +125,8 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	searches.Register(s.api, store)
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)
+	s.repricer = prices.NewRepricer(priced, storage.admin, spooled)
+	s.repricer.Register(s.api)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
 	return s

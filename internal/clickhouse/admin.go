@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ClickHouse/ch-go"
+
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
@@ -34,6 +36,12 @@ func (a *Admin) Exec(ctx context.Context, statement Statement) error {
 // Query calls visit for each row of the statement's result.
 func (a *Admin) Query(ctx context.Context, statement Statement, visit func(Row) error) error {
 	return a.do(ctx, statement.query(statement.uniqueID(), visit))
+}
+
+// Insert adds the rows of block to its table.
+func (a *Admin) Insert(ctx context.Context, block *Block) error {
+	input := block.input()
+	return a.do(ctx, ch.Query{Body: input.Into(block.table.Name), Input: input})
 }
 
 // EnsureAccount creates user, or sets its password, and gives it role.

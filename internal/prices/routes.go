@@ -52,8 +52,8 @@ func parseTime(parameter, typed string) (time.Time, error) {
 	if err != nil {
 		t, err = explore.ParseTime(parameter, typed, time.Now())
 	}
-	if err != nil || t.Unix() < 0 || t.Year() > 2200 { // a call's time is in nanoseconds, which end in 2262
-		return t, control.InvalidError(fmt.Sprintf("%s: %.60q is not a time from 1970 to 2200; try 2027-01-02, 2027-01-02T15:04:05Z or now-7d", parameter, typed))
+	if err != nil || t.Unix() < 0 || t.Year() > 2100 { // the minutes of ClickHouse end in 2106
+		return t, control.InvalidError(fmt.Sprintf("%s: %.60q is not a time from 1970 to 2100; try 2027-01-02, 2027-01-02T15:04:05Z or now-7d", parameter, typed))
 	}
 	return t.UTC(), nil
 }

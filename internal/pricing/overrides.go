@@ -25,8 +25,6 @@ func (o *Override) Check() error {
 	switch {
 	case o.Model == "":
 		return errors.New("model is empty; give a model's name, or the start of one and a *")
-	case strings.Contains(strings.TrimSuffix(o.Model, "*"), "*"):
-		return errors.New("model may have a * only at its end")
 	case strings.Contains(o.Provider, "*"):
 		return errors.New("provider may not have a *; leave it out to mean any")
 	case len(o.Rates) == 0:
@@ -43,7 +41,22 @@ func (o *Override) Check() error {
 			}
 		}
 	}
+	return CheckPattern(o.Model)
+}
+
+// CheckPattern tells why pattern can stand for no model.
+func CheckPattern(pattern string) error {
+	if strings.Contains(strings.TrimSuffix(pattern, "*"), "*") {
+		return errors.New("model may have a * only at its end")
+	}
 	return nil
+}
+
+// Involves reports whether an override whose Model is pattern could bear on the cost of call.
+func (t *Table) Involves(call *event.Call, pattern string) bool {
+	fits := func(n naming) bool { return fitOfModel(pattern, t.identify(n).names) > 0 }
+	return fits(naming{call.Vendor, call.Model, call.RequestModel}) ||
+		slices.ContainsFunc(call.Extra, func(extra event.Portion) bool { return fits(naming{vendor: call.Vendor, answered: extra.Model}) })
 }
 
 // needs returns the units that must have a rate if u has one, or some of a call's usage would silently be free.
@@ -69,7 +82,7 @@ func closest(overrides []Override, names []string, call *event.Call) (best *Over
 	at := time.Unix(0, call.Time)
 	for i := range overrides {
 		o := &overrides[i]
-		rank := [2]int{o.fitOfProvider(call), o.fitOfModel(names)}
+		rank := [2]int{o.fitOfProvider(call), fitOfModel(o.Model, names)}
 		if rank[0] == 0 || rank[1] == 0 || o.From.After(at) {
 			continue
 		}
@@ -93,9 +106,9 @@ func (o *Override) fitOfProvider(call *event.Call) int {
 	return 0
 }
 
-// fitOfModel is 0 where o does not apply, and higher the closer it fits.
-func (o *Override) fitOfModel(names []string) int {
-	start, open := strings.CutSuffix(o.Model, "*")
+// fitOfModel is 0 where pattern stands for none of names, and higher the closer it fits.
+func fitOfModel(pattern string, names []string) int {
+	start, open := strings.CutSuffix(pattern, "*")
 	for i, name := range names {
 		switch {
 		case !open && strings.EqualFold(name, start):

@@ -195,6 +195,18 @@ type Project struct {
 	DiscardsLlmBodies    bool
 }
 
+type Repricing struct {
+	ID         int64
+	ProjectID  int64
+	FromNanos  int64
+	ToNanos    int64
+	Model      string
+	Progress   string
+	Author     string
+	CreatedAt  int64
+	FinishedAt int64
+}
+
 type SavedSearch struct {
 	ID        int64
 	ProjectID int64

@@ -1,0 +1,166 @@
+package prices
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// unpriced stands for the cost of a call that has none, here and in schema.NewPrices.
+const unpriced event.Money = -1
+
+// span is a stretch of time in nanoseconds, without its end.
+type span struct{ from, to int64 }
+
+// step is as many calls as one mutation takes.
+type step struct {
+	span
+	calls int64
+}
+
+// rowsSQL is the condition on the rows of a project and a span that may have a cost.
+func rowsSQL(p *clickhouse.Parameters, project event.ProjectID, s span) string {
+	return fmt.Sprintf("project = %s AND standing = %d AND minute BETWEEN %s AND %s AND time >= %s AND time < %s",
+		p.Uint(uint64(project)), schema.Counts, p.Second(s.from/int64(time.Minute)*60), p.Second(s.to/int64(time.Second)), p.Time(s.from), p.Time(s.to))
+}
+
+// plan divides what is left of a job between minutes. A step that was interrupted stays as it was.
+func (r *Repricer) plan(ctx context.Context, job *control.Repricing) (steps []step, err error) {
+	if job.Counted > job.Applied {
+		steps = []step{{span: span{job.Applied, job.Counted}}}
+	}
+	interrupted := len(steps)
+	s := clickhouse.Statement{Name: "reprice-plan"}
+	s.SQL = fmt.Sprintf("SELECT minute, count() FROM %s WHERE %s GROUP BY minute ORDER BY minute",
+		schema.Calls.Name, rowsSQL(&s.Parameters, job.Project, span{job.Applied, job.To}))
+	err = r.database.Query(ctx, s, func(row clickhouse.Row) error {
+		start, calls := row.Int(0)*int64(time.Second), row.Int(1)
+		minute := span{max(start, job.Applied), min(start+int64(time.Minute), job.To)}
+		if minute.to > job.Counted && (len(steps) == interrupted || steps[len(steps)-1].calls+calls > r.stepCalls) {
+			steps = append(steps, step{span: minute})
+		}
+		last := &steps[len(steps)-1]
+		last.to, last.calls = max(last.to, minute.to), last.calls+calls
+		return nil
+	})
+	return steps, err
+}
+
+// changes are the calls of a step whose cost is to be another.
+type changes struct {
+	calls      int64 // that were compared
+	difference big.Int
+	span       span // from the first to the last
+
+	block     *clickhouse.Block
+	batches   *clickhouse.Numbers[uint64]
+	positions *clickhouse.Numbers[uint32]
+	costs     *clickhouse.Numbers[int64]
+}
+
+func newChanges(within span) *changes {
+	block := clickhouse.NewBlock(schema.NewPrices)
+	return &changes{
+		span: span{within.to, within.from}, block: block, batches: clickhouse.NewNumbers[uint64](block, schema.Batch),
+		positions: clickhouse.NewNumbers[uint32](block, schema.Position), costs: clickhouse.NewNumbers[int64](block, schema.Cost),
+	}
+}
+
+func (c *changes) add(batch uint64, position uint32, at int64, old, cost event.Money) {
+	c.batches.Set(c.block.Rows, batch)
+	c.positions.Set(c.block.Rows, position)
+	c.costs.Set(c.block.Rows, int64(cost))
+	c.block.Rows++
+	c.span = span{min(c.span.from, at), max(c.span.to, at+1)}
+	c.difference.Add(&c.difference, big.NewInt(int64(max(cost, 0)-max(old, 0))))
+}
+
+// compare prices each call of a span afresh, as the loader would now.
+func (r *Repricer) compare(ctx context.Context, job *control.Repricing, within span) (*changes, error) {
+	s := clickhouse.Statement{Name: "reprice-read"}
+	s.SQL = fmt.Sprintf(`SELECT time, provider, vendor, model, request_model, usage, if(pricing = '%s', reinterpretAsInt64(cost_usd), %d), batch, position
+		FROM %s WHERE %s AND pricing != '%s' AND id NOT IN (SELECT id %s) SETTINGS max_threads = 1`,
+		schema.Priced, unpriced, schema.Calls.Name, rowsSQL(&s.Parameters, job.Project, within), schema.Unused,
+		schema.RetractionsSQL("project = "+s.Parameters.Uint(uint64(job.Project))))
+	found := newChanges(within)
+	return found, r.database.Query(ctx, s, func(row clickhouse.Row) (err error) {
+		call := event.Call{Time: row.Int(0), Provider: string(row.Text(1)), Vendor: string(row.Text(2)), Model: string(row.Text(3)), RequestModel: string(row.Text(4))}
+		if call.Usage, err = event.ParseUsage(row.Text(5)); err != nil {
+			return fmt.Errorf("the usage of a stored call: %w", err)
+		}
+		if job.Model != "" && !r.prices.table.Involves(&call, job.Model) {
+			return nil
+		}
+		found.calls++
+		old, cost := event.Money(row.Int(6)), unpriced
+		if quote := r.prices.Price(job.Project, &call); quote.Priced {
+			cost = quote.Cost
+		}
+		if cost != old {
+			found.add(uint64(row.Int(7)), uint32(row.Int(8)), call.Time, old, cost)
+		}
+		return nil
+	})
+}
+
+func (r *Repricer) apply(ctx context.Context, project event.ProjectID, found *changes) error {
+	if found.block.Rows == 0 {
+		return nil
+	}
+	if err := r.emptyNewPrices(ctx); err != nil { // it keeps the first of two costs for a call
+		return err
+	}
+	if err := r.database.Insert(ctx, found.block); err != nil {
+		return err
+	}
+	return r.settle(ctx, project, found.span)
+}
+
+// tidy ends what an interrupted step left behind. ClickHouse retries a mutation that fails, so ours would pile up unless
+// they are killed. One may still be reading the new prices even then, but another that follows it ends after it.
+func (r *Repricer) tidy(ctx context.Context, project event.ProjectID, within span) error {
+	s := clickhouse.Statement{Name: "reprice-kill"}
+	s.SQL = fmt.Sprintf("KILL MUTATION WHERE database = currentDatabase() AND table = '%s' AND NOT is_done AND position(command, '%s') > 0",
+		schema.Calls.Name, schema.NewPrices.Name)
+	if err := r.database.Exec(ctx, s); err != nil && !errors.Is(err, clickhouse.ErrDenied) { // not every server shows its mutations
+		return err
+	}
+	return r.settle(ctx, project, within)
+}
+
+// settle applies the new prices, and only then lets go of them.
+func (r *Repricer) settle(ctx context.Context, project event.ProjectID, within span) error {
+	if err := r.mutate(ctx, project, within); err != nil {
+		return err
+	}
+	return r.emptyNewPrices(ctx)
+}
+
+// emptyNewPrices never drops the table: a mutation that has lost it would fail for ever, and hold up all that follow.
+func (r *Repricer) emptyNewPrices(ctx context.Context) error {
+	return r.database.Exec(ctx, clickhouse.Statement{Name: "reprice-empty", SQL: "TRUNCATE TABLE " + schema.NewPrices.Name})
+}
+
+// mutate gives the calls in schema.NewPrices their costs. It rewrites only the parts that hold one, each with its projections.
+func (r *Repricer) mutate(ctx context.Context, project event.ProjectID, within span) error {
+	var table string // a mutation runs outside any database
+	err := r.database.Query(ctx, clickhouse.Statement{Name: "reprice-database", SQL: "SELECT currentDatabase()"}, func(row clickhouse.Row) error {
+		table = string(row.Text(0)) + "." + schema.NewPrices.Name
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s := clickhouse.Statement{Name: "reprice"}
+	cost := fmt.Sprintf("joinGetOrNull(%s, 'cost_usd', batch, position)", s.Parameters.Text(table))
+	s.SQL = fmt.Sprintf("ALTER TABLE %[1]s UPDATE cost_usd = greatest(assumeNotNull(%[2]s), 0), pricing = if(assumeNotNull(%[2]s) < 0, '%[3]s', '%[4]s') WHERE %[5]s AND %[2]s IS NOT NULL",
+		schema.Calls.Name, cost, schema.Unpriced, schema.Priced, rowsSQL(&s.Parameters, project, within))
+	return r.database.Exec(ctx, s)
+}
