@@ -41,8 +41,20 @@ func (p *Prices) get(ctx context.Context, in *priceQuestion) (*api.Reply[pricing
 	if err != nil {
 		return nil, api.Explain(err)
 	}
-	call := event.Call{Time: at.UnixNano(), Model: in.Model, Provider: in.Provider, Vendor: p.table.VendorOf(in.Provider, "", "")}
-	return api.Answer(p.table.List(p.of(project).rules, &call), nil)
+	call := event.Call{Time: at.UnixNano(), Model: in.Model, Provider: in.Provider}
+	call.Vendor, err = p.vendorOf(ctx, project, in.Provider)
+	return api.Answer(p.table.List(p.of(project).rules, &call), err)
+}
+
+// vendorOf goes by the address of the project's provider of that name, as the proxy does, or else by the name, as spans do.
+func (p *Prices) vendorOf(ctx context.Context, project event.ProjectID, name string) (string, error) {
+	providers, err := p.store.Providers(ctx)
+	for _, provider := range providers {
+		if provider.Project == project && provider.Name == name {
+			return p.table.VendorOf(name, provider.Kind, provider.BaseURL), nil
+		}
+	}
+	return p.table.VendorOf(name, "", ""), err
 }
 
 // parseTime reads what a search's range may be, or a date, which stands for its start in UTC.
