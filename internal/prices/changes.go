@@ -85,13 +85,16 @@ func (c *changes) add(batch uint64, position uint32, at int64, old, cost event.M
 // compare prices each call of a span afresh, as the loader would now.
 func (r *Repricer) compare(ctx context.Context, job *control.Repricing, within span) (*changes, error) {
 	s := clickhouse.Statement{Name: "reprice-read"}
-	s.SQL = fmt.Sprintf(`SELECT time, provider, vendor, model, request_model, usage, if(pricing = '%s', reinterpretAsInt64(cost_usd), %d), batch, position
+	s.SQL = fmt.Sprintf(`SELECT time, provider, vendor, model, request_model, usage, if(pricing = '%s', reinterpretAsInt64(cost_usd), %d), batch, position, witness
 		FROM %s WHERE %s AND pricing != '%s' AND id NOT IN (SELECT id %s) SETTINGS max_threads = 1`,
 		schema.Priced, unpriced, schema.Calls.Name, rowsSQL(&s.Parameters, job.Project, within), schema.Unused,
 		schema.RetractionsSQL("project = "+s.Parameters.Uint(uint64(job.Project))))
 	found := newChanges(within)
 	return found, r.database.Query(ctx, s, func(row clickhouse.Row) (err error) {
-		call := event.Call{Time: row.Int(0), Provider: string(row.Text(1)), Vendor: string(row.Text(2)), Model: string(row.Text(3)), RequestModel: string(row.Text(4))}
+		call := event.Call{
+			Time: row.Int(0), Witness: event.Witness(row.Int(9)),
+			Provider: string(row.Text(1)), Vendor: string(row.Text(2)), Model: string(row.Text(3)), RequestModel: string(row.Text(4)),
+		}
 		if call.Usage, err = event.ParseUsage(row.Text(5)); err != nil {
 			return fmt.Errorf("the usage of a stored call: %w", err)
 		}

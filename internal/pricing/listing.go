@@ -20,7 +20,7 @@ type LongContext struct {
 // List returns the price that a call with this Time, Provider, Vendor and Model would have.
 func (t *Table) List(overrides []Override, call *event.Call) Listing {
 	var rates tariff
-	rates.read(overrides, t.identify(naming{call.Vendor, call.Model, call.RequestModel}), call, nil)
+	rates.read(overrides, t.identify(namingOf(call)), call, nil)
 	listing := Listing{Priced: rates.exists(), Source: rates.source, Note: rates.doubt, Rates: map[string]event.Money{}}
 	for u := range unitCount {
 		r := rates.rates[u]

@@ -5,10 +5,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 // naming is what a call says of its model.
 type naming struct{ vendor, answered, requested string }
+
+func namingOf(call *event.Call) naming { return naming{billerOf(call), call.Model, call.RequestModel} }
+
+// billerOf distrusts a span that says openai, as OpenAI's client does of any server. OpenAI's closed models have its price even so.
+func billerOf(call *event.Call) string {
+	if call.Witness != event.ByProxy && call.Vendor == "openai" {
+		return ""
+	}
+	return call.Vendor
+}
 
 // identity is what a naming comes to.
 type identity struct {
@@ -34,7 +46,7 @@ var (
 // Whatever address such a model answers from, its maker is paid. The first that fits holds.
 var closedModels = [][2]string{
 	{"gpt-oss", ""}, {"gpt-", "openai"}, {"chatgpt-", "openai"}, {"ft:gpt-", "openai"}, {"o1", "openai"}, {"o3", "openai"}, {"o4", "openai"},
-	{"codex-", "openai"}, {"computer-use", "openai"}, {"text-embedding-", "openai"},
+	{"codex-", "openai"}, {"computer-use", "openai"}, {"text-embedding-", "openai"}, {"whisper-1", "openai"},
 	{"claude-", "anthropic"}, {"gemini-", "google"}, {"grok-", "x-ai"},
 }
 

@@ -9,7 +9,7 @@ const longestOutput, unknownOutput = 128_000, 32_768
 // Most returns the dearest that a call with so many tokens can be, on the terms that it asks for or on standard ones:
 // every token at the highest rate of its direction. A maxOutput of 0 is unstated. What tools cost is not foreseen.
 func (t *Table) Most(overrides []Override, call *event.Call, inputTokens, maxOutput int64) (most event.Money, priced bool) {
-	who := t.identify(naming{call.Vendor, call.Model, call.RequestModel})
+	who := t.identify(namingOf(call))
 	if maxOutput <= 0 && call.Operation != "embeddings" {
 		maxOutput = unknownOutput
 		if who.model != nil && who.model.Window > 0 {

@@ -55,8 +55,8 @@ func CheckPattern(pattern string) error {
 // Involves reports whether an override whose Model is pattern could bear on the cost of call.
 func (t *Table) Involves(call *event.Call, pattern string) bool {
 	fits := func(n naming) bool { return fitOfModel(pattern, t.identify(n).names) > 0 }
-	return fits(naming{call.Vendor, call.Model, call.RequestModel}) ||
-		slices.ContainsFunc(call.Extra, func(extra event.Portion) bool { return fits(naming{vendor: call.Vendor, answered: extra.Model}) })
+	return fits(namingOf(call)) ||
+		slices.ContainsFunc(call.Extra, func(extra event.Portion) bool { return fits(naming{vendor: billerOf(call), answered: extra.Model}) })
 }
 
 // needs returns the units that must have a rate if u has one, or some of a call's usage would silently be free.

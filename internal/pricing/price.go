@@ -30,13 +30,13 @@ type Line struct {
 	Amount event.Money `json:"amount_usd"`
 }
 
-// Price prices a call by its Time, Provider, Vendor, Model, RequestModel and Usage.
+// Price prices a call by its Time, Witness, Provider, Vendor, Model, RequestModel and Usage.
 func (t *Table) Price(overrides []Override, call *event.Call) Quote {
 	if call.Basis == event.NoUsage {
 		return Quote{Note: "its usage is unknown"}
 	}
 	quote := Quote{Priced: true, Lines: make([]Line, 0, 4)}
-	main := t.identify(naming{call.Vendor, call.Model, call.RequestModel})
+	main := t.identify(namingOf(call))
 	add := func(who *identity, model string, tokens *event.Tokens, requestCount int64) {
 		var rates tariff
 		rates.read(overrides, who, call, call.Terms)
@@ -50,7 +50,7 @@ func (t *Table) Price(overrides []Override, call *event.Call) Quote {
 		if extra := &call.Extra[i]; extra.Model == "" || extra.Model == name {
 			add(main, name, &extra.Tokens, 0)
 		} else {
-			add(t.identify(naming{vendor: call.Vendor, answered: extra.Model}), extra.Model, &extra.Tokens, 0)
+			add(t.identify(naming{vendor: billerOf(call), answered: extra.Model}), extra.Model, &extra.Tokens, 0)
 		}
 	}
 	return quote

@@ -149,6 +149,14 @@ func TestWhichModelIsBilled(t *testing.T) {
 	}
 }
 
+func TestASpanOfOpenAIsClientMayBeOfAnyServer(t *testing.T) {
+	for model, want := range map[string]string{"gpt-4o": "0.25", "claude-sonnet-4-5": "0.3", "openai/gpt-oss-20b": unpriced} {
+		call := callOf("openai", model, event.Tokens{Input: 100_000})
+		call.Witness = event.BySpan
+		costs(t, call, want)
+	}
+}
+
 func TestVendorOf(t *testing.T) {
 	is := func(name, kind, address, want string) {
 		t.Helper()
