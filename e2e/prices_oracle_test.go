@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,13 +11,14 @@ import (
 	"github.com/plimsoll/plimsoll/internal/pricing"
 )
 
+const priceTable = "../internal/pricing/table/"
+
 func TestBundledPricesAreThoseOfThePackage(t *testing.T) {
 	t.Parallel()
-	const table = "../internal/pricing/table/"
-	if runNode(t, nil, "testdata/node/price-table.js") != readFile(t, table+"prices.json") {
+	if runNode(t, nil, "testdata/node/price-table.js") != readFile(t, priceTable+"prices.json") {
 		t.Error("prices.json is not what its script generates; run make prices")
 	}
-	equal(t, "the licence", readFile(t, table+"LICENSE"), readFile(t, "testdata/node/node_modules/@pydantic/genai-prices/LICENSE"))
+	equal(t, "the licence", readFile(t, priceTable+"LICENSE"), readFile(t, "testdata/node/node_modules/@pydantic/genai-prices/LICENSE"))
 }
 
 // priceCase is a call in the package's terms, and what its calcPrice made of it.
@@ -76,7 +78,6 @@ func TestCostsAgreeWithCalcPrice(t *testing.T) {
 		}
 	}
 	t.Logf("%d calls, %d of them with rates, of %d models; the largest difference is $%.1g", len(cases), compared, len(entries), largest)
-	if len(entries) < 1600 {
-		t.Errorf("only %d models were compared", len(entries))
-	}
+	withRates := regexp.MustCompile(`"rates":\[\{.*`).FindAllString(readFile(t, priceTable+"prices.json"), -1) // a model is one line
+	equal(t, "the models that were compared", len(entries), len(withRates))
 }

@@ -80,6 +80,8 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	defer closeLogged(s.budgets)
+	s.repricer = prices.NewRepricer(priced, storage.admin, spooled, s.budgets)
+	s.repricer.Register(s.api)
 	s.api.Site = api.Site{PublicURL: config.PublicURL.url, TrustedProxies: config.TrustedProxies}
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
 	accounts.Register(s.api, store, config.accounts(ports))

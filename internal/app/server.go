@@ -125,8 +125,6 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	searches.Register(s.api, store)
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)
-	s.repricer = prices.NewRepricer(priced, storage.admin, spooled)
-	s.repricer.Register(s.api)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
 	return s

@@ -47,7 +47,7 @@ type account struct {
 
 func add(a, b event.Money) event.Money { return a + min(b, ceiling-a) }
 
-func (a *account) used() event.Money { return add(a.Earlier, a.Spent) }
+func (a *account) used() event.Money { return max(a.Spent.Plus(a.Earlier), 0) }
 
 func (a *account) left() event.Money { return max(a.budget.Limit-a.used(), 0) }
 

@@ -71,6 +71,9 @@ func (b *Budgets) countAll(ctx context.Context, history History) (failure error)
 
 // count can be repeated.
 func (b *Budgets) count(ctx context.Context, history History, one *budget) error {
+	if err := b.checkNotRepricing(ctx, one.Project); err != nil {
+		return err
+	}
 	of := Spending{Project: one.Project, Until: one.Since, Customer: one.Customer, ByCustomer: one.isForEach()}
 	of.From, _ = one.period(one.Since)
 	if one.Scope == ofKey {
@@ -108,15 +111,20 @@ func (b *Budgets) saveEarlier(ctx context.Context, one *budget, found []control.
 	if err := b.store.SaveEarlier(ctx, found); err != nil {
 		return err
 	}
+	b.setEarlier(one.Project, found)
+	return nil
+}
+
+// setEarlier gives the accounts in memory what has been saved.
+func (b *Budgets) setEarlier(project event.ProjectID, saved []control.Account) {
 	b.loading.Lock()
 	defer b.loading.Unlock()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, stored := range found {
+	for _, stored := range saved {
 		if a := b.accounts[stored.AccountID]; a != nil {
 			a.Earlier = stored.Earlier
 		}
 	}
-	b.advanceLocked(one.Project)
-	return nil
+	b.advanceLocked(project)
 }

@@ -42,7 +42,7 @@ type AccountID struct {
 // Account is what has been spent under a budget.
 type Account struct {
 	AccountID
-	// Earlier was spent before the budget's Since, and Spent from then on.
+	// Earlier was spent before the budget's Since, and Spent from then on. Repricings move Earlier for both, so it can be negative.
 	Earlier, Spent event.Money
 	// Lease is how much more may have been spent since the account was saved. Slot is where to look that up.
 	Lease event.Money
@@ -124,9 +124,11 @@ func (s *Store) SaveAccounts(ctx context.Context, accounts []Account) error {
 
 // SaveEarlier writes only their Earlier, in one transaction.
 func (s *Store) SaveEarlier(ctx context.Context, accounts []Account) error {
-	return s.writeAccounts(ctx, accounts, func(q *rows.Queries, a Account) error {
-		return q.SaveEarlierSpend(ctx, rows.SaveEarlierSpendParams{Ledger: a.Ledger, EndsAt: a.Ends, Customer: a.Customer, Earlier: int64(a.Earlier)})
-	})
+	return s.writeAccounts(ctx, accounts, func(q *rows.Queries, a Account) error { return saveEarlier(ctx, q, a) })
+}
+
+func saveEarlier(ctx context.Context, q *rows.Queries, a Account) error {
+	return q.SaveEarlierSpend(ctx, rows.SaveEarlierSpendParams{Ledger: a.Ledger, EndsAt: a.Ends, Customer: a.Customer, Earlier: int64(a.Earlier)})
 }
 
 func (s *Store) writeAccounts(ctx context.Context, accounts []Account, save func(*rows.Queries, Account) error) error {

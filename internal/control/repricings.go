@@ -39,6 +39,24 @@ type RepricingProgress struct {
 	Difference     *big.Int // in the unit of event.Money, or nil for none
 }
 
+// IsWithinStep reports whether some calls are in the tally that may not have their new prices yet.
+func (p RepricingProgress) IsWithinStep() bool { return p.Counted > p.Applied }
+
+// Spender is all that budgets tell calls apart by.
+type Spender struct {
+	Day      int64 // its start in UTC, in nanoseconds
+	Key      int64
+	Customer string
+}
+
+// SpenderOf returns that of a proxied call.
+func SpenderOf(call *event.Call) Spender {
+	return Spender{call.Time - call.Time%int64(24*time.Hour), call.Key, call.Customer}
+}
+
+// CostChanges is by how much the cost of each one's calls rises.
+type CostChanges map[Spender]event.Money
+
 // CreateRepricing queues r.
 func (s *Store) CreateRepricing(ctx context.Context, r Repricing) (Repricing, error) {
 	r.Created = now()
@@ -77,13 +95,18 @@ func (s *Store) NextRepricing(ctx context.Context) (Repricing, error) {
 	return repricingFromRow(row)
 }
 
-// AdvanceRepricing saves the progress of r, and when it finished.
-func (s *Store) AdvanceRepricing(ctx context.Context, r *Repricing) error {
+// AdvanceRepricing saves the progress of r, and when it finished, together with the Earlier of the accounts that it has corrected.
+func (s *Store) AdvanceRepricing(ctx context.Context, r *Repricing, corrected []Account) error {
 	progress, err := json.Marshal(r.RepricingProgress)
 	if err != nil {
 		return err
 	}
 	return s.write(ctx, func(q *rows.Queries) error {
+		for _, account := range corrected {
+			if err := saveEarlier(ctx, q, account); err != nil {
+				return err
+			}
+		}
 		return q.AdvanceRepricing(ctx, rows.AdvanceRepricingParams{ID: r.ID, Progress: string(progress), FinishedAt: toUnix(r.Finished)})
 	})
 }

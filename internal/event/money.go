@@ -17,6 +17,8 @@ const MoneyDigits = 12
 // Dollar is one US dollar.
 const Dollar Money = 1e12
 
+const mostMoney = 9e6 * Dollar
+
 var (
 	moneyPattern = regexp.MustCompile(`^[0-9]{1,30}(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,2})?$`)
 	errNotMoney  = errors.New("an amount of dollars must be a number from 0 to 9,000,000, with at most 12 digits after the point")
@@ -28,10 +30,18 @@ func ParseMoney(text string) (Money, error) {
 		return 0, errNotMoney
 	}
 	amount, _ := new(big.Rat).SetString(text)
-	if amount.Mul(amount, big.NewRat(int64(Dollar), 1)); !amount.IsInt() || amount.Cmp(big.NewRat(int64(9e6*Dollar), 1)) > 0 {
+	if amount.Mul(amount, big.NewRat(int64(Dollar), 1)); !amount.IsInt() || amount.Cmp(big.NewRat(int64(mostMoney), 1)) > 0 {
 		return 0, errNotMoney
 	}
 	return Money(amount.Num().Int64()), nil
+}
+
+// Plus adds amounts of either sign, and stops at the most that can be parsed.
+func (m Money) Plus(n Money) Money {
+	if n < 0 {
+		return max(m, -mostMoney-n) + n
+	}
+	return min(m, mostMoney-n) + n
 }
 
 // String gives dollars, with no more digits than are needed.

@@ -33,7 +33,7 @@ func rowsSQL(p *clickhouse.Parameters, project event.ProjectID, s span) string {
 
 // plan divides what is left of a job between minutes. A step that was interrupted stays as it was.
 func (r *Repricer) plan(ctx context.Context, job *control.Repricing) (steps []step, err error) {
-	if job.Counted > job.Applied {
+	if job.IsWithinStep() {
 		steps = []step{{span: span{job.Applied, job.Counted}}}
 	}
 	interrupted := len(steps)
@@ -57,7 +57,8 @@ func (r *Repricer) plan(ctx context.Context, job *control.Repricing) (steps []st
 type changes struct {
 	calls      int64 // that were compared
 	difference big.Int
-	span       span // from the first to the last
+	spending   control.CostChanges // of the proxied calls
+	span       span                // from the first to the last
 
 	block     *clickhouse.Block
 	batches   *clickhouse.Numbers[uint64]
@@ -68,31 +69,37 @@ type changes struct {
 func newChanges(within span) *changes {
 	block := clickhouse.NewBlock(schema.NewPrices)
 	return &changes{
-		span: span{within.to, within.from}, block: block, batches: clickhouse.NewNumbers[uint64](block, schema.Batch),
+		span: span{within.to, within.from}, spending: control.CostChanges{},
+		block: block, batches: clickhouse.NewNumbers[uint64](block, schema.Batch),
 		positions: clickhouse.NewNumbers[uint32](block, schema.Position), costs: clickhouse.NewNumbers[int64](block, schema.Cost),
 	}
 }
 
-func (c *changes) add(batch uint64, position uint32, at int64, old, cost event.Money) {
+func (c *changes) add(batch uint64, position uint32, call *event.Call, old, cost event.Money) {
 	c.batches.Set(c.block.Rows, batch)
 	c.positions.Set(c.block.Rows, position)
 	c.costs.Set(c.block.Rows, int64(cost))
 	c.block.Rows++
-	c.span = span{min(c.span.from, at), max(c.span.to, at+1)}
-	c.difference.Add(&c.difference, big.NewInt(int64(max(cost, 0)-max(old, 0))))
+	c.span = span{min(c.span.from, call.Time), max(c.span.to, call.Time+1)}
+	rise := max(cost, 0) - max(old, 0)
+	c.difference.Add(&c.difference, big.NewInt(int64(rise)))
+	if call.Witness == event.ByProxy {
+		who := control.SpenderOf(call)
+		c.spending[who] = c.spending[who].Plus(rise)
+	}
 }
 
 // compare prices each call of a span afresh, as the loader would now.
 func (r *Repricer) compare(ctx context.Context, job *control.Repricing, within span) (*changes, error) {
 	s := clickhouse.Statement{Name: "reprice-read"}
-	s.SQL = fmt.Sprintf(`SELECT time, provider, vendor, model, request_model, usage, if(pricing = '%s', reinterpretAsInt64(cost_usd), %d), batch, position, witness
+	s.SQL = fmt.Sprintf(`SELECT time, provider, vendor, model, request_model, usage, if(pricing = '%s', reinterpretAsInt64(cost_usd), %d), batch, position, witness, key_id, customer
 		FROM %s WHERE %s AND pricing != '%s' AND id NOT IN (SELECT id %s) SETTINGS max_threads = 1`,
 		schema.Priced, unpriced, schema.Calls.Name, rowsSQL(&s.Parameters, job.Project, within), schema.Unused,
 		schema.RetractionsSQL("project = "+s.Parameters.Uint(uint64(job.Project))))
 	found := newChanges(within)
 	return found, r.database.Query(ctx, s, func(row clickhouse.Row) (err error) {
 		call := event.Call{
-			Time: row.Int(0), Witness: event.Witness(row.Int(9)),
+			Time: row.Int(0), Witness: event.Witness(row.Int(9)), Key: row.Int(10), Tags: event.Tags{Customer: string(row.Text(11))},
 			Provider: string(row.Text(1)), Vendor: string(row.Text(2)), Model: string(row.Text(3)), RequestModel: string(row.Text(4)),
 		}
 		if call.Usage, err = event.ParseUsage(row.Text(5)); err != nil {
@@ -107,7 +114,7 @@ func (r *Repricer) compare(ctx context.Context, job *control.Repricing, within s
 			cost = quote.Cost
 		}
 		if cost != old {
-			found.add(uint64(row.Int(7)), uint32(row.Int(8)), call.Time, old, cost)
+			found.add(uint64(row.Int(7)), uint32(row.Int(8)), &call, old, cost)
 		}
 		return nil
 	})

@@ -31,19 +31,25 @@ type Spool interface {
 	AwaitLoaded(ctx context.Context, signal event.Signal) error
 }
 
+// Budgets is the part of budgets.Budgets that repricing uses.
+type Budgets interface {
+	Correct(ctx context.Context, project event.ProjectID, changes control.CostChanges, save func([]control.Account) error) error
+}
+
 // Repricer carries out the repricings of all projects, one at a time.
 type Repricer struct {
 	prices    *Prices
 	database  Database
 	spool     Spool
+	budgets   Budgets
 	stepCalls int64
 	ordered   chan struct{}
 	trouble   atomic.Pointer[string] // why the latest attempt failed
 }
 
 // NewRepricer starts nothing.
-func NewRepricer(prices *Prices, database Database, spool Spool) *Repricer {
-	return &Repricer{prices: prices, database: database, spool: spool, stepCalls: callsPerStep, ordered: make(chan struct{}, 1)}
+func NewRepricer(prices *Prices, database Database, spool Spool, budgets Budgets) *Repricer {
+	return &Repricer{prices: prices, database: database, spool: spool, budgets: budgets, stepCalls: callsPerStep, ordered: make(chan struct{}, 1)}
 }
 
 // order queues a repricing durably.
@@ -121,12 +127,12 @@ func (r *Repricer) finish(ctx context.Context, job *control.Repricing) error {
 }
 
 func (r *Repricer) save(ctx context.Context, job *control.Repricing) error {
-	return r.prices.store.AdvanceRepricing(ctx, job)
+	return r.prices.store.AdvanceRepricing(ctx, job, nil)
 }
 
-// take saves a step's tally before it changes any call, since a second look would not find the changes that were made.
+// take saves a step's tally and corrects budgets before it changes any call, since a second look would not find the changes that were made.
 func (r *Repricer) take(ctx context.Context, job *control.Repricing, s step) error {
-	resumed := job.Counted > job.Applied
+	resumed := job.IsWithinStep()
 	if resumed {
 		if err := r.tidy(ctx, job.Project, s.span); err != nil {
 			return err
@@ -142,7 +148,8 @@ func (r *Repricer) take(ctx context.Context, job *control.Repricing, s step) err
 		}
 		job.Counted, job.Calls, job.Changed = s.to, job.Calls+found.calls, job.Changed+int64(found.block.Rows)
 		job.Difference.Add(job.Difference, &found.difference)
-		if err := r.save(ctx, job); err != nil {
+		save := func(corrected []control.Account) error { return r.prices.store.AdvanceRepricing(ctx, job, corrected) }
+		if err := r.budgets.Correct(ctx, job.Project, found.spending, save); err != nil {
 			return err
 		}
 	}

@@ -38,6 +38,14 @@ type ledger struct {
 	*Repricer
 	server  *clickhousetest.Server
 	batches int
+	charged event.Money // to budgets
+}
+
+func (l *ledger) Correct(_ context.Context, _ event.ProjectID, changes control.CostChanges, save func([]control.Account) error) error {
+	for _, change := range changes {
+		l.charged += change
+	}
+	return save(nil)
 }
 
 func newLedger(t testing.TB, server *clickhousetest.Server) *ledger {
@@ -55,7 +63,7 @@ func newLedger(t testing.TB, server *clickhousetest.Server) *ledger {
 func (l *ledger) restart(store *control.Store) {
 	prices, err := Open(l.Context(), store)
 	l.check(err)
-	l.Repricer = NewRepricer(prices, l.server.Admin, spoolFunc(func() {}))
+	l.Repricer = NewRepricer(prices, l.server.Admin, spoolFunc(func() {}), l)
 }
 
 func (l *ledger) check(err error) {
@@ -218,6 +226,9 @@ func survivesCrashes(l *ledger) {
 		l.check(l.attempt())
 		l.reports("done 1.0: 100 of 100 by 1")
 		l.sums(1, fmt.Sprintf("$%d for 100", round+1))
+		if l.charged != event.Money(round+1)*event.Dollar {
+			l.Errorf("after a failure at %d, budgets have been charged $%s", failAt, l.charged)
+		}
 		if left := l.server.Text(l, "SELECT count() FROM "+schema.NewPrices.Name); left != "0" {
 			l.Errorf("after a failure at %d, %s new prices are left in memory", failAt, left)
 		}
@@ -262,12 +273,12 @@ func waitsForTheLoader(l *ledger) {
 	l.reprice("", 0, day, "done 1.0: 1 of 1 by 0.001")
 }
 
-// BenchmarkRepricing changes every one of a week's two million calls.
+// BenchmarkRepricing changes every one of a week's million calls.
 func BenchmarkRepricing(b *testing.B) {
 	l := newLedger(b, clickhousetest.Start(b))
-	l.insert(stored{project: 1, calls: 2e6, model: "own", pricing: schema.Priced, usd: "0", over: 7 * day})
+	l.insert(stored{project: 1, calls: 1e6, model: "own", pricing: schema.Priced, usd: "0", over: 7 * day})
 	for rate := event.Dollar; b.Loop(); rate += event.Dollar {
 		l.override("own", rate)
-		l.reprice("", 0, 7*day, "done 1.0: 2000000 of 2000000 by 2000")
+		l.reprice("", 0, 7*day, "done 1.0: 1000000 of 1000000 by 1000")
 	}
 }
