@@ -69,17 +69,20 @@ func operations(p *harness.Project) (all []operation) {
 // tenant is a project and the ids of things in it.
 type tenant struct {
 	*harness.Project
-	ids  map[string]int // by the route that lists them
-	row  string
-	made time.Time
+	ids       map[string]int // by the route that lists them
+	row, call string
+	made      time.Time
 }
 
 // request calls an operation under a project's path, with the tenant's other ids.
 func (n tenant) request(t *testing.T, o operation, project int, secret string) harness.Request {
 	list, _, hasID := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(o.path, "/api/v1"), "/projects/{project}"), "/{id}")
 	id, known := n.ids[list]
-	path := strings.NewReplacer("{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id), "{trace_id}", traceID(1), "{event_id}", traceID(1), "{name}", "local").Replace(o.path)
-	if hasID && !known || strings.Contains(path, "{") {
+	path := strings.NewReplacer(
+		"/calls/{id}", "/calls/"+n.call, "{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id),
+		"{trace_id}", traceID(1), "{span_id}", spanID(2), "{event_id}", traceID(1), "{name}", "local", "{conversation}", "talk",
+	).Replace(o.path)
+	if hasID && !known && list != "/llm/calls" || strings.Contains(path, "{") {
 		t.Fatalf("%s has a parameter that this test has no id for", o.path)
 	}
 	parameters := url.Values{"field": {"note"}, "by": {"service,note"}, "focus": {"note:" + hidden}, "row": {n.row}}
@@ -95,20 +98,22 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 	return harness.Request{Method: o.method, Path: path + "?" + parameters.Encode(), Secret: secret, Body: o.body}
 }
 
-// hide sends a hidden line, span and error.
+// hide sends a hidden line, span, LLM call and error.
 func (n tenant) hide() {
 	n.Send(hiddenLine)
 	n.SendSpans(spansOf(hidden, serverSpan(1, 1, n.made.Add(-5*time.Minute), time.Second, fields{"name": hidden, "attributes": keyValues(fields{"note": hidden})})))
+	n.SendSpans(spansOf(hidden, chatSpan(2, n.made.Add(-5*time.Minute), hidden, fields{"note": hidden, "customer.id": hidden})))
 	raise(n.Project, hidden, fields{"event_id": traceID(1), "timestamp": stamp(n.made.Add(-5 * time.Minute)), "tags": fields{"service": hidden, "note": hidden}})
 }
 
-// findRow notes the ids of a hidden row and issue, once they have been loaded.
+// findRow notes the ids of a hidden row, issue and call, once they have been loaded.
 func (n *tenant) findRow() {
 	var page struct {
 		IDs []string `json:"row_ids"`
 	}
 	n.Get("/logs", "q=service:"+hidden).Into(&page)
 	n.row, n.ids["/issues"] = page.IDs[0], issueRows(n.Project)[0].ID
+	n.call = callIDs(n.Project)[0]
 }
 
 // reads returns what each of the project's own routes shows to a token.
@@ -142,7 +147,7 @@ func newTenant(p *harness.Project, name string) tenant {
 	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
 	p.Call(http.MethodPut, "/llm/providers/local", harness.JSON(fields{"kind": "openai", "base_url": "https://llm.invalid/" + url.PathEscape(name)})).OK()
 	ids["/source-maps"] = uploadMap(p, name)
-	return tenant{Project: p, ids: ids, made: time.Now()}
+	return tenant{Project: p, ids: ids, call: traceID(1), made: time.Now()}
 }
 
 func TestEveryRouteKeepsProjectsApart(t *testing.T) {
@@ -156,6 +161,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
 		"/source-maps", "/source-maps/{id}", "/llm/providers",
+		"/llm", "/llm/stats", "/llm/values", "/llm/export", "/llm/calls/{id}", "/llm/bodies/{trace_id}/{span_id}", "/llm/conversations/{conversation}", "/llm/monthly-costs",
 		"/errors", "/errors/stats", "/errors/values", "/errors/export", "/errors/{event_id}", "/issues", "/issues/{id}", "/issues/{id}/tags", "/issues/{id}/events/{event_id}",
 		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {
 		contains(t, "what the admin sees at P"+route, before["/api/v1/projects/{project}"+route], hidden)

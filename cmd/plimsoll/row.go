@@ -14,7 +14,31 @@ import (
 
 const timeLayout = "2006-01-02T15:04:05.000Z"
 
-// printRow writes a log, a span or an error as the server sent it, or for people.
+// call is what a line shows of an LLM call.
+type call struct {
+	Model, Prompt, Pricing string
+	ErrorType              string      `json:"error_type"`
+	Milliseconds           float64     `json:"duration_ms"`
+	Cost                   json.Number `json:"cost_usd"`
+	Input                  int64       `json:"input_tokens"`
+	CacheRead              int64       `json:"cache_read_tokens"`
+	CacheWrite             int64       `json:"cache_write_tokens"`
+	Output                 int64       `json:"output_tokens"`
+}
+
+func (c call) String() string {
+	words := []string{c.Model, c.Prompt, time.Duration(c.Milliseconds * 1e6).Round(time.Millisecond).String(), c.ErrorType}
+	tokens := fmt.Sprintf("in=%d out=%d", c.Input+c.CacheRead+c.CacheWrite, c.Output)
+	switch c.Pricing {
+	case "priced":
+		words = append(words, tokens, "$"+c.Cost.String())
+	case "unpriced":
+		words = append(words, tokens, c.Pricing)
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+// printRow writes a log, a span, an error or an LLM call as the server sent it, or for people.
 func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 	if asJSON {
 		return c.printJSON(encoded)
@@ -27,6 +51,7 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 
 		Name, Status, Title string
 		Duration            *time.Duration `json:"duration_ns"`
+		call
 	}
 	if err := json.Unmarshal(encoded, &row); err != nil {
 		return fmt.Errorf("the server sent an unreadable row: %w", err)
@@ -34,6 +59,9 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 	if row.Duration != nil {
 		row.Message = row.Name + " " + row.Duration.Round(time.Microsecond).String()
 		row.Level = strings.TrimPrefix(row.Status, "unset")
+	}
+	if row.Pricing != "" {
+		row.Message, row.Level = row.call.String(), row.Status
 	}
 	parts := []string{
 		c.paint(dim, row.Time.UTC().Format(timeLayout)),
@@ -66,7 +94,7 @@ func (c *console) message(text string) string {
 
 func levelColour(level string) string {
 	switch level {
-	case "error", "fatal":
+	case "error", "fatal", "timeout", "refused":
 		return red
 	case "warn":
 		return yellow

@@ -45,6 +45,7 @@ type InOrganisation struct {
 type Access struct {
 	Project      control.Project        // of ProjectPath or ProjectHeader; zero elsewhere
 	Services     []string               // of that project, the only ones that may be shown; nil is all
+	BodyServices []string               // those of them whose LLM calls may be read in full; a viewer has none
 	Organisation control.OrganisationID // the project's, or the one that InOrganisation chose
 	Actor        string                 // the name of the user or token, for display
 	Caller       control.Caller         // zero if an operation for Anyone has none
@@ -76,7 +77,7 @@ func (s *Server) guard(ctx huma.Context, next func(huma.Context)) {
 }
 
 func (s *Server) authorise(r *http.Request, operation *huma.Operation) (access Access, err error) {
-	access = Access{Services: []string{}, Visit: s.Site.Visit(r), request: r, operation: operation}
+	access = Access{Services: []string{}, BodyServices: []string{}, Visit: s.Site.Visit(r), request: r, operation: operation}
 	need := needOf(operation)
 	if err := s.checkOrigin(r, access.Visit, need); err != nil {
 		return Access{}, err
@@ -116,6 +117,7 @@ func (s *Server) enterProject(access *Access, named string) (control.Grants, err
 		return nil, NewProblem(http.StatusNotFound, "no_such_project", "the project does not exist, or you have no access to it")
 	}
 	access.Project, access.Organisation, access.Services = project, project.Organisation, grants.Widest().Services
+	access.BodyServices = grants.AtLeast(control.Member).Widest().Services
 	return grants, nil
 }
 

@@ -9,9 +9,11 @@ import (
 func (s *Server) StillAllowed(ctx context.Context) bool {
 	began := AccessFrom(ctx)
 	now, err := s.authorise(began.request, began.operation)
-	if err != nil || now.Services == nil {
-		return err == nil
-	}
-	lost := func(service string) bool { return !slices.Contains(now.Services, service) }
-	return began.Services != nil && !slices.ContainsFunc(began.Services, lost)
+	return err == nil && covers(now.Services, began.Services) && covers(now.BodyServices, began.BodyServices)
+}
+
+// covers compares lists of services, of which nil is all.
+func covers(now, began []string) bool {
+	lost := func(service string) bool { return !slices.Contains(now, service) }
+	return now == nil || began != nil && !slices.ContainsFunc(began, lost)
 }

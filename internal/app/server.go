@@ -75,6 +75,7 @@ type server struct {
 	spanSink  *traces.Sink
 	issues    issues.Store
 	errorSink *issues.Sink
+	calls     llm.Store
 	callSink  *llm.Sink
 	bodySink  *llm.BodySink
 	loaders   []*spool.Loader
@@ -117,8 +118,8 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	explore.RegisterCheck(s.api)
 	s.wireTraces(spooled, reads)
 	s.wireIssues(spooled, reads)
-	s.wireLLM(spooled)
-	explore.RegisterFind(reads, s.logs, s.spans, s.issues)
+	s.wireLLM(spooled, reads)
+	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls)
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
@@ -155,11 +156,13 @@ func (s *server) wireIssues(spooled *spool.Spool, reads explore.Routes) {
 	s.issues.Register(reads)
 }
 
-func (s *server) wireLLM(spooled *spool.Spool) {
+func (s *server) wireLLM(spooled *spool.Spool, reads explore.Routes) {
 	catalog := attributes.NewCatalog(s.storage.writer, event.Calls, s.storage.engine == nil)
 	s.callSink, s.bodySink = llm.NewSink(s.storage.writer, catalog, s.prices), llm.NewBodySink(s.storage.writer)
 	s.addLoader(spooled, event.Calls, s.callSink)
 	s.addLoader(spooled, event.Bodies, s.bodySink)
+	s.calls = llm.NewStore(s.storage.reader, catalog, s.prices)
+	s.calls.Register(reads)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {

@@ -81,6 +81,11 @@ func (gs Grants) On(project Project) Grants {
 	return gs.where(func(g Grant) bool { return g.Sees(project) })
 }
 
+// AtLeast returns those that allow all that role may do.
+func (gs Grants) AtLeast(role Role) Grants {
+	return gs.where(func(g Grant) bool { return g.Role.AtLeast(role) })
+}
+
 // In returns those of one organisation.
 func (gs Grants) In(organisation OrganisationID) Grants {
 	return gs.where(func(g Grant) bool { return g.Organisation == organisation })

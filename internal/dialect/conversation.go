@@ -27,12 +27,12 @@ type Tool struct {
 
 // Message is one turn.
 type Message struct {
-	Role  string `json:"role" enum:"system,user,assistant,tool"`
-	Parts []Part `json:"parts"`
+	Role  string        `json:"role" enum:"system,user,assistant,tool"`
+	Parts []MessagePart `json:"parts"`
 }
 
-// Part is a piece of a Message. A tool's result has the ID and Name of its call.
-type Part struct {
+// MessagePart is a piece of a Message. A tool's result has the ID and Name of its call.
+type MessagePart struct {
 	Type string `json:"type" enum:"text,reasoning,tool_call,tool_result,media,refusal,other"`
 	// Text is, for media, its address or what stands in for its bytes.
 	Text      string          `json:"text,omitempty"`
@@ -146,7 +146,7 @@ func (c *Conversation) readResponse(response value) (known bool) {
 		known = known || v.exists()
 	}
 	if failure.errorType != "" {
-		c.Output = appendMessage(c.Output, roleAssistant, []Part{{Type: partOther, Name: failure.errorType, Text: failure.errorMessage, IsError: true}})
+		c.Output = appendMessage(c.Output, roleAssistant, []MessagePart{{Type: partOther, Name: failure.errorType, Text: failure.errorMessage, IsError: true}})
 	}
 	return known
 }
@@ -155,7 +155,7 @@ func (c *Conversation) readResponse(response value) (known bool) {
 // the Responses API do, are gathered into messages.
 func appendMessages(messages []Message, role string, list value) []Message {
 	if first := list.first(); list.isArray() && len(first) > 0 && first[0]-'0' <= 9 { // the numbers of tokens
-		return appendMessage(messages, role, []Part{{Type: partOther, Text: string(list)}})
+		return appendMessage(messages, role, []MessagePart{{Type: partOther, Text: string(list)}})
 	}
 	gathers := false
 	for item := range list.each() {
@@ -175,7 +175,7 @@ func appendMessages(messages []Message, role string, list value) []Message {
 }
 
 // appendMessage gives the results of tools, which some dialects have the user say, a message of their own.
-func appendMessage(messages []Message, role string, parts []Part) []Message {
+func appendMessage(messages []Message, role string, parts []MessagePart) []Message {
 	for start, end := 0, 0; start < len(parts); start = end {
 		isResult := func(i int) bool { return role == roleUser && parts[i].Type == partToolResult }
 		for end < len(parts) && isResult(end) == isResult(start) {
@@ -191,7 +191,7 @@ func appendMessage(messages []Message, role string, parts []Part) []Message {
 }
 
 // readItem reads a message, or a part that stands alone. role is that of one which does not say.
-func readItem(item value, role string) (speaker string, parts []Part, isMessage bool) {
+func readItem(item value, role string) (speaker string, parts []MessagePart, isMessage bool) {
 	stated := item.get("role")
 	if !stated.exists() && (item.get("type").exists() || !item.get("parts", "content", "tool_calls").exists()) {
 		parts = appendPart(nil, item)

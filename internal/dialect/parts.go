@@ -8,17 +8,17 @@ import (
 // maxAddress is the longest address of a medium that is shown. More than that is its bytes.
 const maxAddress = 2 << 10
 
-func appendText(parts []Part, kind, text string) []Part {
+func appendText(parts []MessagePart, kind, text string) []MessagePart {
 	if text == "" {
 		return parts
 	}
-	return append(parts, Part{Type: kind, Text: strings.ToValidUTF8(text, "\ufffd")})
+	return append(parts, MessagePart{Type: kind, Text: strings.ToValidUTF8(text, "\ufffd")})
 }
 
-func messageParts(message value, role string) (parts []Part) {
+func messageParts(message value, role string) (parts []MessagePart) {
 	if content := message.get("content"); role == roleTool && !message.get("parts").exists() &&
 		(message.get("tool_call_id", "name").exists() || !content.isArray()) {
-		return appendResult(nil, Part{ID: message.get("tool_call_id").string(), Name: message.get("name").string()}, content)
+		return appendResult(nil, MessagePart{ID: message.get("tool_call_id").string(), Name: message.get("name").string()}, content)
 	}
 	parts = appendText(parts, partReasoning, message.get("reasoning", "reasoning_content").string())
 	for part := range message.get("content", "parts").each() {
@@ -39,7 +39,7 @@ func messageParts(message value, role string) (parts []Part) {
 }
 
 // appendPart adds a part, block or item of any dialect.
-func appendPart(parts []Part, part value) []Part {
+func appendPart(parts []MessagePart, part value) []MessagePart {
 	if part.isString() {
 		return appendText(parts, partText, part.string())
 	}
@@ -62,7 +62,7 @@ func appendPart(parts []Part, part value) []Part {
 }
 
 // appendToolPart goes by how the types end, since providers add tools of their own all the time.
-func appendToolPart(parts []Part, kind string, part value) []Part {
+func appendToolPart(parts []MessagePart, kind string, part value) []MessagePart {
 	id := part.get("call_id", "tool_use_id", "toolCallId").or(part.get("id"))
 	name := part.get("name", "toolName").string()
 	switch {
@@ -70,18 +70,18 @@ func appendToolPart(parts []Part, kind string, part value) []Part {
 		name = cmp.Or(name, strings.TrimSuffix(kind, "_call"))
 		parts = append(parts, toolCall(id, name, part.get("arguments", "input", "args", "action", "queries", "code", "operation", "server_tool_call")))
 		if result := part.get("output", "outputs", "results", "error"); !result.isEmpty() { // the provider ran it
-			parts = appendResult(parts, Part{ID: id.string(), Name: name, IsError: part.get("error").exists()}, result)
+			parts = appendResult(parts, MessagePart{ID: id.string(), Name: name, IsError: part.get("error").exists()}, result)
 		}
 		return parts
 	case strings.HasSuffix(kind, "tool_result"), strings.HasSuffix(kind, "_call_output"), strings.HasSuffix(kind, "_call_response"):
 		result := part.get("content", "output", "response", "result", "server_tool_call_response")
 		failed := part.get("is_error", "isError").isTrue() || strings.HasSuffix(result.get("type").string(), "_error")
-		return appendResult(parts, Part{ID: id.string(), Name: name, IsError: failed}, result)
+		return appendResult(parts, MessagePart{ID: id.string(), Name: name, IsError: failed}, result)
 	}
-	return append(parts, Part{Type: partOther, Name: kind, Text: string(asJSON(part))})
+	return append(parts, MessagePart{Type: partOther, Name: kind, Text: string(asJSON(part))})
 }
 
-func appendGeminiPart(parts []Part, part value) []Part {
+func appendGeminiPart(parts []MessagePart, part value) []MessagePart {
 	for key, v := range part.members() {
 		if !v.exists() {
 			continue
@@ -98,28 +98,28 @@ func appendGeminiPart(parts []Part, part value) []Part {
 			return append(parts, toolCall(v.get("id"), v.get("name").string(), v.get("args")))
 		case "functionResponse", "function_response":
 			response := v.get("response")
-			return appendResult(parts, Part{ID: v.get("id").string(), Name: v.get("name").string(), IsError: response.get("error").exists()}, response)
+			return appendResult(parts, MessagePart{ID: v.get("id").string(), Name: v.get("name").string(), IsError: response.get("error").exists()}, response)
 		case "executableCode", "executable_code":
 			return append(parts, toolCall(v.get("id"), "code_execution", v))
 		case "codeExecutionResult", "code_execution_result":
-			return appendResult(parts, Part{ID: v.get("id").string(), Name: "code_execution", IsError: !v.get("outcome").is("OUTCOME_OK")}, v.get("output"))
+			return appendResult(parts, MessagePart{ID: v.get("id").string(), Name: "code_execution", IsError: !v.get("outcome").is("OUTCOME_OK")}, v.get("output"))
 		}
 	}
 	if part.isEmpty() || part.get("thoughtSignature", "thought_signature").exists() {
 		return parts
 	}
-	return append(parts, Part{Type: partOther, Text: string(asJSON(part))})
+	return append(parts, MessagePart{Type: partOther, Text: string(asJSON(part))})
 }
 
-func toolCall(id value, name string, arguments value) Part {
-	return Part{Type: partToolCall, ID: id.string(), Name: name, Arguments: asJSON(spelled(arguments))}
+func toolCall(id value, name string, arguments value) MessagePart {
+	return MessagePart{Type: partToolCall, ID: id.string(), Name: name, Arguments: asJSON(spelled(arguments))}
 }
 
 // appendResult adds a tool's result, and after it any media in it.
-func appendResult(parts []Part, result Part, content value) []Part {
+func appendResult(parts []MessagePart, result MessagePart, content value) []MessagePart {
 	result.Type, result.Text = partToolResult, textOf(content)
 	var texts []string
-	var attached []Part
+	var attached []MessagePart
 	for block := range content.items() {
 		switch kind := block.get("type"); {
 		case isText(block):
@@ -156,13 +156,13 @@ func textOf(v value) string {
 }
 
 // media describes a picture, sound or file. Its MediaType is only the broad kind where no more is stated.
-func media(kind string, part value) Part {
+func media(kind string, part value) MessagePart {
 	source := part
 	if inner := part.get("source", "image_url", "video_url", "input_audio", "file"); inner.isObject() {
 		source = inner
 	}
 	address := source.get("url", "image_url", "uri", "fileUri", "file_uri", "file_url", "file_id", "file_data", "data", "content", "result", "image")
-	p := Part{Type: partMedia, Text: textOf(address), Name: part.get("title").or(source.get("filename")).string()}
+	p := MessagePart{Type: partMedia, Text: textOf(address), Name: part.get("title").or(source.get("filename")).string()}
 	p.MediaType = source.get("media_type", "mediaType", "mime_type", "mimeType").string()
 	if url, ok := strings.CutPrefix(p.Text, "data:"); ok {
 		header, data, _ := strings.Cut(url, ",")

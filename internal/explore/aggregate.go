@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
 )
 
@@ -53,6 +54,14 @@ func ParseAggregate(text string) (a Aggregate, err error) {
 	}
 	return a, nil
 }
+
+// Count returns an aggregate of the rows that match a search, or of all if that is nil.
+func Count(name string, search query.Node) Aggregate {
+	return Aggregate{Name: name, function: "count", search: search}
+}
+
+// Sum returns the sum of a field, under the field's name.
+func Sum(field string) Aggregate { return Aggregate{Name: field, function: "sum", field: field} }
 
 // unquoteField allows the quotes that a name needs if it has a comma or a bracket.
 func unquoteField(text string) string {
@@ -129,6 +138,10 @@ func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) stri
 		function := map[bool]string{false: "uniqExact", true: "uniqCombined64"}[approximate]
 		return "toString(" + parts.state(function, "", "nullIf(nullIf("+field.Value(field.Keys())+", ''), 'null')") + ")"
 	}
+	if column, isExact := field.Exact(); isExact && a.function == "sum" {
+		known := parts.key(b.HasOwn(a.field))
+		return fmt.Sprintf("if(sumIf(n, %s) = 0 AND sum(n) > 0, NULL, toString(%s))", known, parts.sum(column.Name))
+	}
 	integer, float := field.Numbers()
 	switch a.function {
 	case "avg":
@@ -150,7 +163,7 @@ func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) stri
 }
 
 // partials is the inner level of a statistic, which groups each part of the range by what is cheapest.
-type partials struct{ keys, states []string }
+type partials struct{ keys, sums, states []string }
 
 // key groups by expression, and returns its name for the outer level.
 func (p *partials) key(expression string) string {
@@ -166,18 +179,39 @@ func (p *partials) state(function, parameters, argument string) string {
 	return fmt.Sprintf("%sMerge%s(s%d)", function, parameters, len(p.states)-1)
 }
 
-func (p *partials) sql(froms []string) string {
-	columns := append([]string{"count() AS n"}, p.states...)
+// sum adds up a column exactly, and returns the expression of the total.
+func (p *partials) sum(column string) string {
+	p.sums = append(p.sums, column)
+	return fmt.Sprintf("sum(t%d)", len(p.sums)-1)
+}
+
+func (p *partials) sql(b *query.Builder, search query.Node) string {
+	var added, subtracted, selects []string
+	if len(p.states) > 0 {
+		added = b.FromParts(search)
+	} else {
+		added, subtracted = b.FromSummed(search)
+	}
+	for _, from := range added {
+		selects = append(selects, p.part("", from))
+	}
+	for _, from := range subtracted {
+		selects = append(selects, p.part("-", from))
+	}
+	return strings.Join(selects, " UNION ALL ")
+}
+
+func (p *partials) part(sign, from string) string {
+	columns := append([]string{sign + "toInt64(count()) AS n"}, p.states...)
+	for i, column := range p.sums {
+		columns = append(columns, fmt.Sprintf("%stoDecimal128(sum(%s), %d) AS t%d", sign, column, event.MoneyDigits, i))
+	}
 	var names []string
 	for _, expression := range p.keys {
 		name := p.key(expression)
 		columns, names = append(columns, expression+" AS "+name), append(names, name)
 	}
-	selects := make([]string, len(froms))
-	for i, from := range froms {
-		selects[i] = "SELECT " + strings.Join(columns, ", ") + " " + from + groupBy(names)
-	}
-	return strings.Join(selects, " UNION ALL ")
+	return "SELECT " + strings.Join(columns, ", ") + " " + from + groupBy(names)
 }
 
 func groupBy(names []string) string {

@@ -27,6 +27,12 @@ func asProblem(err error) error {
 	if invalid, ok := errors.AsType[InvalidError](err); ok {
 		return api.NewProblem(http.StatusBadRequest, "invalid_request", invalid.Error())
 	}
+	if errors.Is(err, query.ErrBodiesNotField) {
+		return api.NewProblem(http.StatusBadRequest, "invalid_request", err.Error())
+	}
+	if errors.Is(err, query.ErrBodiesHidden) {
+		return api.Forbidden(err.Error())
+	}
 	if errors.Is(err, ErrNoSuchRow) {
 		return api.NewProblem(http.StatusNotFound, "no_such_row", ErrNoSuchRow.Error())
 	}

@@ -26,6 +26,10 @@ type Signal[Row query.Record] struct {
 	Exported []string
 	// FrameRows yields the events of a spool frame's payload, as they will be once stored.
 	FrameRows func(payload []byte, yield func(Row) bool) error
+	// Foresee, if set, makes such an event what the reader will see once it is loaded.
+	Foresee func(query.Scope, Row)
+	// Complete, if set, makes stored rows what the reader is to see.
+	Complete func(context.Context, query.Scope, []Row) error
 }
 
 // Explorer answers questions about one signal.
@@ -82,7 +86,11 @@ func (e *Explorer[Row]) stream(
 	}
 	for range maxCompilations {
 		version := places.Version()
-		statement := build(query.NewBuilder(e.Table, scope, places), places)
+		builder := query.NewBuilder(e.Table, scope, places)
+		statement := build(builder, places)
+		if err := builder.Err(); err != nil {
+			return err
+		}
 		err := e.Reader.Read(ctx, scope.Lock(), statement, begin())
 		if err != nil && !errors.Is(err, ErrEnough) {
 			return err

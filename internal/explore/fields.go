@@ -36,7 +36,7 @@ func (e *Explorer[Row]) Fields(ctx context.Context, selection Selection, contain
 	objects := append([]schema.Column{schema.Resource, schema.Scope, schema.Layout}, e.Table.MemberColumns()...)
 	// The own fields that a row has are grouped as one bit each.
 	var own []string
-	if e.Table.Words == nil {
+	if e.Table.HasMessage() {
 		own = append(own, query.MessageField)
 	}
 	for _, column := range e.Table.Fields {
@@ -71,7 +71,7 @@ WHERE positionCaseInsensitiveUTF8(name, %[7]s) > 0 GROUP BY name ORDER BY runawa
 
 // Values lists the most frequent values of a field that contain some text, in any letter case.
 func (e *Explorer[Row]) Values(ctx context.Context, selection Selection, field, contains string, limit int) (List[ValueCount], error) {
-	count := Aggregate{Name: "count", function: "count"}
+	count := Count("count", nil)
 	selection.Search = query.And{selection.Search, &query.Term{Field: field, Operator: query.Exists}}
 	stats, err := e.Stats(ctx, selection, StatsRequest{By: []string{field}, Aggregates: []Aggregate{count}, Limit: limit, Contains: contains})
 	values := List[ValueCount]{[]ValueCount{}, stats.Truncated}

@@ -48,13 +48,12 @@ func csvFile[Row query.Record](list string, usual []string) (fileFormat[Row], er
 	if len(columns) == 0 {
 		columns = usual
 	}
-	head, fields := []byte(byteOrderMark), make([]string, len(columns))
+	fields := make([]string, len(columns))
 	for i, column := range columns {
 		fields[i] = unquoteField(column)
-		head = append(appendTextCell(head, fields[i]), ',')
 	}
 	var line []byte
-	return fileFormat[Row]{mediaType: csvType, head: endLine(head), writeRow: func(w *bufio.Writer, f found[Row]) error {
+	return fileFormat[Row]{mediaType: csvType, head: CSVHead(fields), writeRow: func(w *bufio.Writer, f found[Row]) error {
 		line = line[:0]
 		for i, column := range columns {
 			line = append(appendCell(line, f, column, fields[i]), ',')
@@ -63,6 +62,23 @@ func csvFile[Row query.Record](list string, usual []string) (fileFormat[Row], er
 		_, err := w.Write(line)
 		return err
 	}}, nil
+}
+
+// CSVHead returns the start of a file with some columns.
+func CSVHead(columns []string) []byte {
+	head := []byte(byteOrderMark)
+	for _, column := range columns {
+		head = append(appendTextCell(head, column), ',')
+	}
+	return endLine(head)
+}
+
+// AppendCSVLine adds a line of several values, of which a spreadsheet will run none.
+func AppendCSVLine(file []byte, values []Value) []byte {
+	for _, value := range values {
+		file = append(appendValueCell(file, value), ',')
+	}
+	return endLine(file)
 }
 
 // endLine replaces the last comma. A line of one empty cell gets quotes, since readers skip blank lines.
@@ -82,7 +98,11 @@ func appendCell[Row query.Record](line []byte, f found[Row], column, field strin
 		object, _ := Object(f.row.Objects()[i]).MarshalJSON() // which cannot fail
 		return appendTextCell(line, string(bytes.ReplaceAll(object, []byte{'\n'}, nil)))
 	}
-	switch value := query.ValueOf(f.row, field); {
+	return appendValueCell(line, query.ValueOf(f.row, field))
+}
+
+func appendValueCell(line []byte, value Value) []byte {
+	switch {
 	case len(value) == 0:
 		return line
 	case value[0] == '"':

@@ -11,6 +11,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
 )
 
@@ -69,6 +70,9 @@ func (Everything) ranged() Ranged { return Ranged{} }
 func Select(ctx context.Context, in Ranged, retention func(control.Retention) time.Duration) (Selection, error) {
 	access, now := api.AccessFrom(ctx), time.Now()
 	scope := query.NewScope(access.Project.ID, access.Services, retention(access.Project.Retention), now)
+	if access.BodyServices == nil || len(access.BodyServices) > 0 {
+		scope = scope.WithBodies(access.BodyServices, now.Add(-access.Project.Retention.Of(event.Bodies)))
+	}
 	search, err := query.Parse(in.Q)
 	if err == nil {
 		scope, err = narrow(scope, "", in.From, in.To, now)

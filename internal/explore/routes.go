@@ -132,6 +132,12 @@ func (e *Explorer[Row]) startTail(ctx context.Context, routes Routes, in Searche
 	if err != nil {
 		return nil, err
 	}
+	if e.Table.Bodies != nil && query.Tests(selection.Search, query.MessageField) {
+		if !selection.Scope.Lock().Bodies {
+			return nil, query.ErrBodiesHidden
+		}
+		return nil, InvalidError("a live tail cannot search the requests and responses of calls; name a field, as in model:gpt-5")
+	}
 	topic := topic{selection.Scope.Lock().Project, e.Table.Signal}
 	subscription, err := routes.Feed.subscribe(topic)
 	if err != nil {

@@ -66,6 +66,9 @@ func withIDs[Row any](all []found[Row]) (rows []Row, ids []string) {
 func (e *Explorer[Row]) firstRows(ctx context.Context, selection Selection, order order, limit int) (rows []found[Row], more bool, err error) {
 	wanted := limit + 1 // the extra one shows that there are more
 	windows := newWindows(order.narrow(selection.Scope), order, selection.Search)
+	if query.IsLookUp(e.Table, selection.Search) {
+		windows.takeAll()
+	}
 	for err == nil && len(rows) < wanted && !windows.done() {
 		scope, maxRowsRead := windows.current()
 		rows, err = e.appendRows(ctx, rows, Selection{scope, selection.Search}, order, wanted-len(rows), maxRowsRead)
@@ -113,5 +116,11 @@ func (e *Explorer[Row]) appendRows(
 		pageBytes += row.Bytes()
 		return found[Row]{e.ReadRow(row, slots.Read(row.From(len(e.Columns)))), order.placeOf(row.From(len(columns))), pageBytes}, nil
 	})
+	if e.Complete != nil && len(more) > 0 {
+		incomplete, _ := withIDs(more)
+		if err := e.Complete(ctx, selection.Scope, incomplete); err != nil {
+			return rows, err
+		}
+	}
 	return append(rows, more...), err
 }

@@ -71,7 +71,7 @@ func (e *Explorer[Row]) drawRows(ctx context.Context, selection Selection, excep
 		slots, bytes = places.Reader(), 0
 		columns := []string{schema.Names(schema.Time, schema.Resource, schema.Scope)}
 		for _, field := range e.Table.Fields {
-			columns = append(columns, "toString("+b.Field(field.Field()).Keys()[0]+")")
+			columns = append(columns, "ifNull(toString("+b.Field(field.Field()).Keys()[0]+"), '')")
 		}
 		// Steps of the golden ratio spread evenly over any pattern that repeats, as services do in the sort order.
 		conditions := []string{

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // MaxPoints bounds buckets times groups. A chart draws a few thousand.
@@ -24,6 +26,7 @@ type StatsRequest struct {
 	By         []string
 	Aggregates []Aggregate // at least one
 	Limit      int         // on groups
+	SortBy     string      // the name of the aggregate that orders groups, if not the first
 	// Contains keeps only the groups whose first value has this text, in any letter case.
 	Contains string
 
@@ -82,7 +85,7 @@ func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request 
 // count returns the number of rows in a selection.
 func (e *Explorer[Row]) count(ctx context.Context, selection Selection) (int64, error) {
 	build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
-		return b.Statement("count", fmt.Sprintf("SELECT sum(n) FROM (%s)", new(partials).sql(b.FromParts(selection.Search))))
+		return b.Statement("count", fmt.Sprintf("SELECT sum(n) FROM (%s)", new(partials).sql(b, selection.Search)))
 	}
 	counts, err := Read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (int64, error) { return row.Int(0), nil })
 	if err != nil {
@@ -113,7 +116,7 @@ func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool)
 	if r.Step > 0 {
 		return r.seriesSQL(b, search, &parts, columns, groups)
 	}
-	sql := fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(columns, ", "), parts.sql(b.FromParts(search)))
+	sql := fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(columns, ", "), parts.sql(b, search))
 	if len(groups) == 0 {
 		return sql
 	}
@@ -127,18 +130,22 @@ func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool)
 			sql += " WHERE " + contains
 		}
 	}
-	return sql + fmt.Sprintf("%s HAVING %s ORDER BY toFloat64OrNull(v0) DESC NULLS LAST, %s LIMIT %s", groupBy(groups), kept, strings.Join(groups, ", "), b.Uint(uint64(r.Limit+1)))
+	leading := max(0, slices.IndexFunc(r.Aggregates, func(a Aggregate) bool { return a.Name == r.SortBy }))
+	return sql + fmt.Sprintf("%s HAVING %s ORDER BY toFloat64OrNull(v%d) DESC NULLS LAST, %s LIMIT %s",
+		groupBy(groups), kept, leading, strings.Join(groups, ", "), b.Uint(uint64(r.Limit+1)))
 }
 
 // seriesSQL keeps the groups with the most rows, and one more to show that there are more.
 func (r StatsRequest) seriesSQL(b *query.Builder, search query.Node, parts *partials, columns, groups []string) string {
 	nanos := "toUnixTimestamp64Nano(time)"
-	if r.Step%time.Minute == 0 {
+	if r.Step%time.Hour == 0 {
+		nanos = "toInt64(" + schema.HourSQL + ") * 1000000000"
+	} else if r.Step%time.Minute == 0 {
 		nanos = "toInt64(minute) * 1000000000"
 	}
 	bucket := parts.key(fmt.Sprintf("intDiv(%s, %s)", nanos, b.Int(int64(r.Step))))
 	columns = append(columns, bucket+" AS bucket")
-	from := fmt.Sprintf("FROM (%s)%s", parts.sql(b.FromParts(search)), groupBy(append(groups, "bucket")))
+	from := fmt.Sprintf("FROM (%s)%s HAVING sum(n) > 0", parts.sql(b, search), groupBy(append(groups, "bucket")))
 	if len(groups) == 0 {
 		return fmt.Sprintf("SELECT %s, 1 %s LIMIT %d", strings.Join(columns, ", "), from, MaxPoints+1)
 	}

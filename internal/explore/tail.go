@@ -54,6 +54,9 @@ func (t tail[Row]) stream(ctx context.Context, w http.ResponseWriter, closed <-c
 func (t tail[Row]) sendArrived(send func(format string, arguments ...any) error) (err error) {
 	frames, skipped := t.subscription.take()
 	sendRow := func(row Row) bool {
+		if t.signal.Foresee != nil {
+			t.signal.Foresee(t.selection.Scope, row)
+		}
 		if service, _ := row.Own("service"); !t.selection.Scope.Allows(service) || !query.Match(t.selection.Search, row) {
 			return true
 		}

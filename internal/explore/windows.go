@@ -36,8 +36,8 @@ func newWindows(scope query.Scope, order order, search query.Node) *windows {
 	if all, isAnd := search.(query.And); isAnd && len(all) == 0 {
 		w.width = firstListWindow
 	}
-	if !order.byTime() || query.IsLookUp(search) {
-		w.width, w.maxRowsRead = endless, 0
+	if !order.byTime() {
+		w.takeAll()
 	}
 	if w.descending {
 		// The first window takes in the future too, which has next to no rows.
@@ -45,6 +45,9 @@ func newWindows(scope query.Scope, order order, search query.Node) *windows {
 	}
 	return w
 }
+
+// takeAll makes the whole scope one window.
+func (w *windows) takeAll() { w.width, w.maxRowsRead = endless, 0 }
 
 func (w *windows) done() bool { return !w.rest.From().Before(w.rest.To()) }
 

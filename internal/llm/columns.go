@@ -127,14 +127,20 @@ func (c *callColumns) set(row int, call *event.Call) {
 }
 
 func (c *callColumns) price(row int, project event.ProjectID) {
-	if c.call.Basis == event.NoUsage {
-		setName(c.pricing, row, schema.Unused)
-	} else if quote := c.pricer.Price(project, &c.call); quote.Priced {
-		setName(c.pricing, row, schema.Priced)
-		c.cost.Set(row, int64(quote.Cost))
-	} else {
-		setName(c.pricing, row, schema.Unpriced)
+	pricing, cost := priceOf(c.pricer, project, &c.call)
+	setName(c.pricing, row, pricing)
+	c.cost.Set(row, int64(cost))
+}
+
+// priceOf returns a call's values of schema.Pricing and schema.Cost.
+func priceOf(pricer Pricer, project event.ProjectID, call *event.Call) (pricing string, cost event.Money) {
+	if call.Basis == event.NoUsage {
+		return schema.Unused, 0
 	}
+	if quote := pricer.Price(project, call); quote.Priced {
+		return schema.Priced, quote.Cost
+	}
+	return schema.Unpriced, 0
 }
 
 func (c *callColumns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {

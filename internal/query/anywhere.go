@@ -63,7 +63,7 @@ func (b *Builder) ScanProbe(id ID) Probe {
 	}
 	for _, text := range id.folded() {
 		words := &Term{Field: MessageField, Value: text}
-		if words.compilePattern() == nil {
+		if words.compilePattern() == nil && (b.table.Bodies == nil || b.scope.lock.Bodies) {
 			probes = append(probes, b.fieldProbe(MessageField, text, b.mayHaveWords(words)))
 		}
 	}
@@ -85,7 +85,7 @@ func together(probes []Probe) Probe {
 // mayHaveWords leaves out the exact check of a message, which among alternatives is made for every row.
 func (b *Builder) mayHaveWords(t *Term) string {
 	clues := longest(t.clues())
-	if len(clues) == 0 {
+	if len(clues) == 0 || b.table.Bodies != nil {
 		return b.Condition(t)
 	}
 	var conditions []string

@@ -24,12 +24,16 @@ type Builder struct {
 	table  *schema.Table
 	scope  Scope
 	places Places
+	err    error
 }
 
 // NewBuilder starts a statement.
 func NewBuilder(table *schema.Table, scope Scope, places Places) *Builder {
 	return &Builder{table: table, scope: scope, places: places}
 }
+
+// Err returns why the statement must not be run, if the reader asked for what it cannot have.
+func (b *Builder) Err() error { return b.err }
 
 // Statement finishes the statement.
 func (b *Builder) Statement(purpose, sql string) clickhouse.Statement {
@@ -64,6 +68,9 @@ func (b *Builder) FromParted(table *schema.Table, search Node, parts []string) s
 }
 
 func (b *Builder) from(search Node, conditions ...string) string {
+	if b.hasEchoes() {
+		conditions = append(conditions, b.counted())
+	}
 	return b.fromTable(b.table, search, conditions...)
 }
 
@@ -107,7 +114,7 @@ func (b *Builder) Condition(node Node) string {
 		return not(b.Condition(node.Node))
 	}
 	term := node.(*Term)
-	if term.Operator == Fits && b.table.Words != nil {
+	if term.Operator == Fits && !b.table.HasMessage() {
 		return never // patterns are of log messages
 	}
 	if term.Operator == Fits {
@@ -161,14 +168,15 @@ func not(condition string) string {
 }
 
 // IsLookUp reports whether search requires one id, which few rows have and an index finds.
-func IsLookUp(search Node) bool {
+func IsLookUp(table *schema.Table, search Node) bool {
 	switch node := search.(type) {
 	case And:
-		return slices.ContainsFunc(node, IsLookUp)
+		return slices.ContainsFunc(node, func(n Node) bool { return IsLookUp(table, n) })
 	case *Term:
 		value := event.StringValue([]byte(node.Value))
 		isID := node.Field == schema.TraceID.Name || node.Field == schema.EventID.Name ||
-			node.Field != MessageField && schema.ClassOf(&value) == schema.UUIDSlot
+			node.Field != MessageField && schema.ClassOf(&value) == schema.UUIDSlot ||
+			table == schema.Calls && node.Value != "" && slices.Contains([]string{schema.CallID.Name, schema.ResponseID.Name, schema.Conversation.Name}, node.Field)
 		return node.Operator == Is && isID
 	}
 	return false

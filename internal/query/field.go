@@ -18,6 +18,9 @@ type Field struct {
 // as a path into an attribute, and last by its alternatives.
 func (b *Builder) Field(name string) Field {
 	if name == MessageField {
+		if b.table.Bodies != nil {
+			b.err = ErrBodiesNotField
+		}
 		return Field{[][]source{{ownText{b, name, b.table.MessageSQL()}}}}
 	}
 	var f Field
@@ -73,7 +76,11 @@ func (b *Builder) own(column schema.Column) source {
 	case IsID(name):
 		return ownID{b, column}
 	case column.IsNumber():
-		return ownNumber{b, column.Name}
+		return ownNumber{b, column}
+	case column.IsTruth():
+		return ownTruth{b, column.Name}
+	case column == schema.ErrorMessage && b.table.Bodies != nil: // a provider's error may quote the request
+		return ownText{b, name, b.ifBodiesOpen(column.Name)}
 	}
 	return ownText{b, column.Field(), column.Name}
 }
@@ -135,6 +142,15 @@ func (f Field) OnlyNumbers() bool {
 		only = only && (isOwn || isSlot && slot.numeric())
 	})
 	return only
+}
+
+// Exact returns the field's column, if it is an integer or a decimal of the row's own.
+func (f Field) Exact() (column schema.Column, isExact bool) {
+	if len(f.tiers) != 1 {
+		return column, false
+	}
+	own, _ := f.tiers[0][0].(ownNumber)
+	return own.column, own.column.IsExact()
 }
 
 // InDictionaries reports whether the field has only been in columns of values that repeat.

@@ -50,7 +50,8 @@ func ValueOf(record Record, field string) []byte {
 
 // Extended is a Record with more to it than a log has.
 type Extended interface {
-	OwnNumber(field string) (number float64, isOwn bool)
+	// OwnValue returns the JSON of an own field that is not a text. It is nil where the record has none.
+	OwnValue(field string) (json []byte, isOwn bool)
 	// Renamed returns that of its table.
 	Renamed() [][2]string
 }
@@ -59,8 +60,8 @@ type Extended interface {
 func otherValue(record Record, field string) []byte {
 	var renamed [][2]string
 	if extended, ok := record.(Extended); ok {
-		if number, isOwn := extended.OwnNumber(field); isOwn {
-			return event.FloatValue(number).AppendJSON(nil)
+		if value, isOwn := extended.OwnValue(field); isOwn {
+			return value
 		}
 		renamed = extended.Renamed()
 	}

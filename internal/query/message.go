@@ -19,6 +19,8 @@ const storedNonWord = `[\x00\x03-/:-@\[-\x60{-\x7f]`
 // again only for the rows that those leave in doubt.
 func (b *Builder) messageCondition(t *Term) string {
 	switch {
+	case b.table.Bodies != nil:
+		return b.bodyCondition(t)
 	case t.Operator == Exists:
 		return b.table.HasMessageSQL()
 	case t.pattern == nil:

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"strings"
@@ -9,9 +10,13 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-// IsID reports whether an own field is an id.
+// IsID reports whether an own field is a binary id.
 func IsID(field string) bool {
-	return strings.HasSuffix(field, "_id") || field == schema.Fingerprint.Name
+	switch field {
+	case schema.TraceID.Name, schema.SpanID.Name, schema.ParentID.Name, schema.EventID.Name, schema.Fingerprint.Name, schema.CallID.Name:
+		return true
+	}
+	return false
 }
 
 // Yields reports whether an own field that is empty gives way to an attribute of its name. An id that is not
@@ -74,6 +79,9 @@ func (s ownID) equals(text string) string {
 	if id != nil && s.column.Name == schema.TraceID.Name && s.b.table.Traces != nil {
 		return allOf(s.b.inMinutesOf([16]byte(id)), condition)
 	}
+	if s.column.Name == schema.TraceID.Name && s.b.hasEchoes() {
+		return s.b.orItsEcho(condition)
+	}
 	return condition
 }
 
@@ -94,27 +102,82 @@ func (s ownID) compares(operator Operator, bound number) string {
 	return s.b.textCompares(s.key(), operator, bound)
 }
 
-// ownNumber is a Float64 that every row has.
+// ownNumber is a number of the row's own.
 type ownNumber struct {
 	b      *Builder
-	column string
+	column schema.Column
 }
 
-func (s ownNumber) present() string           { return always }
-func (s ownNumber) matches(string) string     { return never } // a float has no one spelling
-func (s ownNumber) key() string               { return s.column }
-func (s ownNumber) value(key string) string   { return "toString(" + key + ")" }
-func (s ownNumber) numbers() (string, string) { return "", "toNullable(" + s.column + ")" }
+func (s ownNumber) present() string         { return cmp.Or(s.column.Known, always) }
+func (s ownNumber) value(key string) string { return "toString(" + key + ")" }
+
+func (s ownNumber) key() string {
+	if s.column.Known == "" {
+		return s.column.Name
+	}
+	return s.ifPresent(s.column.Name)
+}
+
+func (s ownNumber) ifPresent(value string) string {
+	if s.column.Known == "" {
+		return "toNullable(" + value + ")"
+	}
+	return fmt.Sprintf("if(%s, %s, NULL)", s.column.Known, value)
+}
+
+func (s ownNumber) isInteger() bool { return s.column.IsExact() && !s.column.IsDecimal() }
+
+// compared is a decimal's nearest float, which is also what its digits in a search are read as.
+func (s ownNumber) compared() string {
+	if s.column.IsDecimal() {
+		return "toFloat64(" + s.column.Name + ")"
+	}
+	return s.column.Name
+}
+
+func (s ownNumber) numbers() (string, string) {
+	if s.isInteger() {
+		return s.ifPresent(s.compared()), ""
+	}
+	return "", s.ifPresent(s.compared())
+}
+
+func (s ownNumber) matches(pattern string) string {
+	if !s.isInteger() {
+		return never // it has no one spelling
+	}
+	return allOf(s.present(), s.b.textMatches("toString("+s.column.Name+")", pattern))
+}
 
 func (s ownNumber) equals(text string) string {
 	for _, value := range equalValues(text) {
 		if value.Kind == event.Float {
-			return s.column + " = " + s.b.Float(value.Float())
+			return allOf(s.present(), s.compared()+" = "+s.b.Float(value.Float()))
 		}
 	}
 	return never
 }
 
 func (s ownNumber) compares(operator Operator, bound number) string {
-	return fmt.Sprintf("%s %s %s", s.column, operator, s.b.number(bound))
+	return allOf(s.present(), fmt.Sprintf("%s %s %s", s.compared(), operator, s.b.number(bound)))
+}
+
+// ownTruth is true or false in every row.
+type ownTruth struct {
+	b      *Builder
+	column string
+}
+
+func (s ownTruth) present() string                  { return always }
+func (s ownTruth) key() string                      { return s.column }
+func (s ownTruth) value(key string) string          { return "toString(" + key + ")" }
+func (s ownTruth) numbers() (string, string)        { return "", "" }
+func (s ownTruth) compares(Operator, number) string { return never }
+func (s ownTruth) matches(pattern string) string    { return s.b.textMatches(s.value(s.column), pattern) }
+
+func (s ownTruth) equals(text string) string {
+	if text != "true" && text != "false" {
+		return never
+	}
+	return s.column + " = " + text
 }

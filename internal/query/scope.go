@@ -17,6 +17,8 @@ type Scope struct {
 	lock     schema.Lock
 	from, to int64 // nanoseconds; from is inclusive and to exclusive
 	kept     int64 // where retention starts
+	// bodiesKept is where that of the bodies of calls starts.
+	bodiesKept int64
 }
 
 // NewScope returns all that a project has kept. services is nil unless the reader is restricted to some.
@@ -28,6 +30,17 @@ func NewScope(project event.ProjectID, services []string, retention time.Duratio
 		from: kept,
 		to:   now.Add(horizon).Truncate(time.Minute).UnixNano(),
 	}
+}
+
+// WithBodies opens the bodies of calls from a time on. services is nil unless only theirs are open.
+func (s Scope) WithBodies(services []string, kept time.Time) Scope {
+	s.lock.Bodies, s.lock.BodyServices, s.bodiesKept = true, services, max(0, kept.UnixNano())
+	return s
+}
+
+// AllowsBodies reports whether the reader may see what a service's calls said.
+func (s Scope) AllowsBodies(service string) bool {
+	return s.lock.Bodies && s.Allows(service) && (s.lock.BodyServices == nil || slices.Contains(s.lock.BodyServices, service))
 }
 
 // Since narrows the scope to the rows at or after from.

@@ -15,8 +15,7 @@ func (b *Builder) InTraces(ids []string) string {
 		traces[i] = traceOf(text)
 		texts[i] = hex.EncodeToString(traces[i][:])
 	}
-	listed := fmt.Sprintf("trace_id IN (SELECT toFixedString(unhex(arrayJoin(%s)), 16))", b.Texts(texts))
-	return allOf(b.inMinutesOf(traces...), listed)
+	return allOf(b.inMinutesOf(traces...), b.IDIn(schema.SpanTraceID, texts))
 }
 
 func traceOf(text string) (trace [16]byte) {

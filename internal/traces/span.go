@@ -136,9 +136,12 @@ func (s *Span) text(field string) *string {
 	return nil
 }
 
-// OwnNumber implements query.Extended.
-func (s *Span) OwnNumber(field string) (number float64, isOwn bool) {
-	return s.DurationMS, field == schema.DurationMS.Name
+// OwnValue implements query.Extended.
+func (s *Span) OwnValue(field string) (json []byte, isOwn bool) {
+	if field != schema.DurationMS.Name {
+		return nil, false
+	}
+	return event.FloatValue(s.DurationMS).AppendJSON(nil), true
 }
 
 // Renamed implements query.Extended.
