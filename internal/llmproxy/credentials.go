@@ -17,6 +17,9 @@ const keyHeader = "X-Plimsoll-Key"
 // A shorter key is a placeholder such as "none", and masking it would garble ordinary text.
 const minMaskedLength = 8
 
+// From this version of Anthropic's API on, its SDKs send a key as a bearer token.
+const anthropicBearerVersion = "2026-10-21"
+
 // offer is a key in one of the places where providers take theirs.
 type offer struct {
 	header string // empty for the query's key
@@ -123,7 +126,7 @@ func (x *exchange) spendStoredKey() {
 	x.secrets, x.spends = append(x.secrets, key), true
 	// Anthropic and Gemini also serve OpenAI's paths, with OpenAI's header.
 	switch asOpenAI := strings.HasPrefix(x.endpoint.Dialect, "openai-"); {
-	case kind == dialect.Anthropic && !asOpenAI:
+	case kind == dialect.Anthropic && !asOpenAI && x.header.Get("Anthropic-Version") < anthropicBearerVersion:
 		x.header.Set("X-Api-Key", key)
 	case kind == dialect.Gemini && !asOpenAI && !strings.Contains(target.Path, "/openai/"):
 		x.header.Set("X-Goog-Api-Key", key)

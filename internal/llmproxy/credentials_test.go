@@ -30,6 +30,11 @@ func TestTheStoredKeyTakesThePlaceOfOurs(t *testing.T) {
 			equal(t, "the headers for "+path, fmt.Sprint(got), "map["+want+storedKey+"]]")
 		}
 	}
+	for version, want := range map[string][]string{"2023-06-01": {storedKey, ""}, "2026-10-21": {"", "Bearer " + storedKey}} {
+		f.do("POST /llm/anthropic/v1/messages", chatRequest, bearer, "Anthropic-Version: "+version).is(200, chatReply)
+		got := (<-requests).header
+		equal(t, "the keys for "+version, []string{got.Get("X-Api-Key"), got.Get("Authorization")}, want)
+	}
 	f.do("POST /llm/gemini/v1beta/models/m:streamGenerateContent?b=%2f&key="+ingestKey+"&alt=sse", "{}").is(200, chatReply)
 	equal(t, "the address", (<-requests).uri, "/v1beta/models/m:streamGenerateContent?b=%2f&alt=sse")
 }
