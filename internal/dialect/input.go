@@ -115,6 +115,10 @@ func roleOf(key []byte, depth int, start value) role {
 			return toolList
 		case "previous_response_id", "conversation", "cachedContent", "cached_content", "web_search_options":
 			return reference
+		case "thread":
+			if start.get("previous_message_id").exists() {
+				return reference
+			}
 		case "prompt":
 			if start.isObject() {
 				return reference

@@ -158,6 +158,7 @@ func TestInputCountsWhatTheModelReads(t *testing.T) {
 	counts(geminiPath, `{"contents":[{"parts":[{"fileData":{"fileUri":"files/a"}}]}],"cachedContent":"c"}`, 1000, 64_000)
 	counts(responsesPath, `{"input":"Hi","previous_response_id":"r"}`, 1, 32_000)
 	counts(responsesPath, `{"input":[{"type":"item_reference","id":"msg_1"}]}`, 1, 32_000)
+	counts(messagesPath, `{"thread":{"type":"continue","previous_message_id":"m"},"system":"Hi"}`, 1, 32_000)
 	counts(responsesPath, `{"input":"Hi","previous_response_id":null,"tools":[]}`, 1, 1)
 	counts(responsesPath, `{"input":"Hi","tools":[{"type":"web_search"}]}`, 1, 33_000)
 	counts(embeddingsPath, `{"input":[[`+strings.Repeat("50256,", 999)+`1]]}`, 1000, 1000)
