@@ -35,6 +35,10 @@ func valid(o operation) operation {
 
 		"POST /api/v1/projects/{project}/llm/price-overrides": {"model": "changed", "rates": fields{"requests_kcount": 1}},
 		"POST /api/v1/projects/{project}/llm/repricings":      {"from": "now-1h"},
+		"POST /api/v1/projects/{project}/llm/budgets":         {"scope": "project", "period": "day", "limit_usd": 7},
+		"PUT /api/v1/projects/{project}/llm/budgets/{id}":     {"scope": "project", "period": "month", "limit_usd": 7},
+		"PUT /api/v1/projects/{project}/llm/providers/{name}": {"kind": "openai", "base_url": "http://127.0.0.1/changed"},
+		"PATCH /api/v1/projects/{project}/keys/{id}":          {"spends_llm_credentials": true},
 	}[o.method+" "+o.path]
 	if special {
 		o.body = harness.JSON(body)
@@ -154,7 +158,7 @@ func TestAdminOfOneProjectGetsNothingOfAnother(t *testing.T) {
 func TestEveryWriteIsAudited(t *testing.T) {
 	t.Parallel()
 	brokers := harness.FakeKafka(t, nil, kfake.SeedTopics(1, "logs"))
-	app := suite.Start(t, harness.Options{Args: brokers.Args("logs")})
+	app := suite.Start(t, harness.Options{Args: brokers.Args("logs", "--outbound-allow", "127.0.0.1")})
 	owner := app.SetUp("owner@example.com")
 	for i, o := range operations(app.Project) {
 		if o.method == http.MethodGet || o.open || strings.HasSuffix(o.path, "/pipeline/preview") { // a read with a body
