@@ -20,6 +20,7 @@ type Request struct {
 	ContentType  string // by default JSON
 	Body         string
 	Project      string // for a path that names none
+	Header       map[string]string
 }
 
 // Reply is a whole response.
@@ -59,6 +60,9 @@ func (p *Project) Open(ctx context.Context, r Request) (*http.Response, error) {
 		r.ContentType = "application/json"
 	}
 	request.Header.Set("Content-Type", r.ContentType)
+	for name, value := range r.Header {
+		request.Header.Set(name, value)
+	}
 	return http.DefaultClient.Do(request)
 }
 

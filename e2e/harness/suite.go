@@ -51,7 +51,8 @@ func (s *Suite) Close() {
 func (s *Suite) NewProject(t *testing.T) *Project {
 	t.Helper()
 	s.startShared.Do(func() {
-		s.shared = &server{suite: s, options: Options{Data: filepath.Join(s.dir, "data"), Env: []string{"TZ=Asia/Tokyo"}}}
+		options := Options{Data: filepath.Join(s.dir, "data"), Args: []string{"--outbound-allow", "127.0.0.1"}, Env: []string{"TZ=Asia/Tokyo"}}
+		s.shared = &server{suite: s, options: options}
 		s.shared.start(t)
 	})
 	s.shared.logOnFailure(t)
