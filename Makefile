@@ -34,3 +34,4 @@ bench:
 	go run -C bench .
 	go run -C bench . -signal spans
 	go run -C bench . -signal errors
+	go run -C bench . -signal llm

@@ -20,7 +20,8 @@ import (
 
 const (
 	direct, bare = "direct", "bare"
-	warmUpRounds = 50
+	// A turn is long enough for several inserts into ClickHouse to fall within it.
+	turnCalls, warmUpCalls = 250, 4
 	// An open stream has a chunk every second, and so outlasts the opening of all the others.
 	openStreamPause = time.Second
 	smallPrompt     = 2_000
@@ -145,24 +146,25 @@ type timing struct {
 	stream bool
 }
 
-// measureLatency makes one call at a time, evenly spaced, by the routes in a random order.
+// measureLatency gives the routes turns, in a random order. Were their calls mixed, the work of recording would slow
+// all three alike, and so not count as added.
 func (r *proxyRace) measureLatency(ctx context.Context, size int) error {
 	log.Printf("timing calls of %d KB", size/1000)
 	names, order := []string{direct, bare, system.Plimsoll}, rand.New(rand.NewPCG(r.seed, 0))
-	timings := map[string][]timing{}
-	tick := time.Tick(time.Second / time.Duration(r.proxyRate*len(names)))
-	for round := range warmUpRounds + r.proxyCalls {
-		call := r.newCall(size, round%2 == 0)
+	timings, cpu := map[string][]timing{}, map[string]float64{}
+	for left := r.proxyCalls; left > 0; left -= turnCalls {
+		calls := make([]chatCall, warmUpCalls+min(left, turnCalls))
+		for i := range calls {
+			calls[i] = r.newCall(size, i%2 == 0)
+		}
 		order.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 		for _, name := range names {
-			<-tick
-			took, err := r.caller.call(ctx, r.routes[name], call)
+			turn, seconds, err := r.takeTurn(ctx, r.routes[name], calls)
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			if round >= warmUpRounds {
-				timings[name] = append(timings[name], timing{took, call.stream})
-			}
+			timings[name] = append(timings[name], turn[warmUpCalls:]...)
+			cpu[name] += seconds * 1000 * float64(len(calls)-warmUpCalls) / float64(len(calls)*r.proxyCalls)
 		}
 	}
 	for _, p := range []struct {
@@ -172,7 +174,36 @@ func (r *proxyRace) measureLatency(ctx context.Context, size int) error {
 		own, added := addedLatency(timings, p.rank)
 		r.addRow(fmt.Sprintf("%d KB, p%d, ms", size/1000, p.rank), 2, fmt.Sprintf("%.2f", own), added, target{limit: 2, peer: bare}, target{limit: p.aim})
 	}
+	r.addRow(fmt.Sprintf("%d KB, CPU a call, ms", size/1000), 2, "", cpu)
 	return r.caller.checkRecords(ctx, r.routes[system.Plimsoll])
+}
+
+// takeTurn makes one call at a time, evenly spaced. It ends once they are stored, and returns the route's CPU until then.
+func (r *proxyRace) takeTurn(ctx context.Context, route system.Route, calls []chatCall) (timings []timing, cpuSeconds float64, _ error) {
+	tree, err := usage.NewTree(route.PIDs())
+	if err != nil {
+		return nil, 0, err
+	}
+	before, err := tree.CPUSeconds()
+	if err != nil {
+		return nil, 0, err
+	}
+	tick := time.Tick(time.Second / time.Duration(r.proxyRate))
+	for _, call := range calls {
+		<-tick
+		took, err := r.caller.call(ctx, route, call)
+		if err != nil {
+			return nil, 0, err
+		}
+		timings = append(timings, timing{took, call.stream})
+	}
+	if route.Records() {
+		if err := r.caller.awaitStored(ctx, route); err != nil {
+			return nil, 0, err
+		}
+	}
+	after, err := tree.CPUSeconds()
+	return timings, after - before, err
 }
 
 // addedLatency returns a percentile of the direct calls, and how far above it each route's is, in milliseconds.

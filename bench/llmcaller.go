@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,8 +20,9 @@ import (
 )
 
 const (
-	chatModel    = "gpt-4o-mini"
-	outputTokens = 20
+	chatModel                 = "gpt-4o-mini"
+	outputPiece, outputTokens = " and so on", 20
+	storedPoll                = 250 * time.Millisecond
 	// The model's list prices, in cents a million tokens.
 	inputCents, outputCents = 15, 60
 )
@@ -38,6 +42,7 @@ type caller struct {
 
 	mutex          sync.Mutex
 	made           map[string]int // the input tokens, by the call's id
+	lastID         string
 	open, mostOpen int
 }
 
@@ -68,13 +73,14 @@ func (c *caller) call(ctx context.Context, route system.Route, call chatCall) (t
 	text, err := io.ReadAll(reply.Body)
 	took := time.Since(began)
 	c.countOpen(-1)
-	if _ = reply.Body.Close(); err != nil || bytes.Count(text, []byte(" and so on")) != outputTokens || !bytes.HasSuffix(text, []byte(ending)) {
+	if _ = reply.Body.Close(); err != nil || bytes.Count(text, []byte(outputPiece)) != outputTokens || !bytes.HasSuffix(text, []byte(ending)) {
 		return 0, errors.Join(err, fmt.Errorf("the reply is %s: %q", reply.Status, text))
 	}
-	if route.Key != "" {
+	if route.Records() {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		c.made[reply.Header.Get("X-Plimsoll-Call-Id")] = call.inputTokens()
+		c.lastID = reply.Header.Get("X-Plimsoll-Call-Id")
+		c.made[c.lastID] = call.inputTokens()
 	}
 	return took, nil
 }
@@ -94,15 +100,27 @@ type recordedCall struct {
 	Cost       json.Number `json:"cost_usd"`
 }
 
-// checkRecords waits until every call so far can be read, and checks each.
-func (c *caller) checkRecords(ctx context.Context, server system.Server) error {
-	var rows []recordedCall
-	for deadline := time.Now().Add(time.Minute); len(rows) < len(c.made) && time.Now().Before(deadline); {
-		time.Sleep(time.Second)
-		var err error
-		if rows, err = fetchCalls(ctx, server); err != nil {
+// awaitStored returns once the body of every call so far has gone through the spool, which takes it with the usage.
+func (c *caller) awaitStored(ctx context.Context, server system.Server) error {
+	accepted := fmt.Sprintf(`plimsoll_intake_accepted_records_total{project="1",signal="llm_bodies"} %d`, len(c.made))
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		time.Sleep(storedPoll)
+		metrics, err := server.Fetch(ctx, "/metrics")
+		if lines := strings.Split(string(metrics), "\n"); err != nil || slices.Contains(lines, accepted) && slices.Contains(lines, "plimsoll_spool_pending_bytes 0") {
 			return err
 		}
+	}
+	return fmt.Errorf("a minute after %d calls, not all of their bodies are stored", len(c.made))
+}
+
+// checkRecords checks the row of every call so far, and the body of the last.
+func (c *caller) checkRecords(ctx context.Context, server system.Server) error {
+	if err := c.awaitStored(ctx, server); err != nil {
+		return err
+	}
+	rows, err := fetchCalls(ctx, server)
+	if err != nil {
+		return err
 	}
 	seen := map[string]bool{}
 	for _, row := range rows {
@@ -114,10 +132,23 @@ func (c *caller) checkRecords(ctx context.Context, server system.Server) error {
 		}
 		seen[row.ID] = true
 	}
-	metrics, err := server.Fetch(ctx, "/metrics")
-	bodies := fmt.Appendf(nil, "plimsoll_intake_accepted_records_total{project=\"1\",signal=\"llm_bodies\"} %d\n", len(c.made))
-	if err == nil && (len(rows) != len(c.made) || !bytes.Contains(metrics, bodies)) {
-		err = fmt.Errorf("of %d calls, %d are recorded; with all their bodies: %t", len(c.made), len(rows), bytes.Contains(metrics, bodies))
+	if len(rows) != len(c.made) {
+		return fmt.Errorf("of %d calls, %d are recorded", len(c.made), len(rows))
+	}
+	return c.checkLastBody(ctx, server)
+}
+
+func (c *caller) checkLastBody(ctx context.Context, server system.Server) error {
+	var stored struct {
+		Body struct{ Request, Response string }
+	}
+	reply, err := server.Fetch(ctx, "/api/v1/projects/1/llm/calls/"+c.lastID)
+	if err == nil {
+		err = json.Unmarshal(reply, &stored)
+	}
+	// Redaction may take the odd number for a secret, so the request is not compared byte for byte.
+	if body := stored.Body; err == nil && (math.Abs(float64(len(body.Request))/4/float64(c.made[c.lastID])-1) > 0.05 || strings.Count(body.Response, outputPiece) != outputTokens) {
+		err = fmt.Errorf("the call %s is stored with a request of %d bytes and the response %q", c.lastID, len(body.Request), body.Response)
 	}
 	return err
 }

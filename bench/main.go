@@ -53,7 +53,7 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
 	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors or llm")
-	flag.IntVar(&o.proxyCalls, "proxy-calls", 4000, "LLM calls to time, of each size by each route")
+	flag.IntVar(&o.proxyCalls, "proxy-calls", 2000, "LLM calls to time, of each size by each route")
 	flag.IntVar(&o.proxyRate, "proxy-rate", 50, "LLM calls a second by each route")
 	flag.IntVar(&o.openStreams, "open-streams", 2000, "streams to hold open through each proxy")
 	flag.IntVar(&o.events, "events", 20_000, "errors of 50 KB to send, once as one issue and once as -issues")

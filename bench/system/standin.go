@@ -15,6 +15,9 @@ type Route struct {
 	BaseURL, Key string
 }
 
+// Records reports whether the route is through Plimsoll.
+func (r Route) Records() bool { return r.Key != "" }
+
 // StartStandIn starts a provider or, given the route to one, a bare reverse proxy in front of it.
 func StartStandIn(ctx context.Context, place Place, upstream *Route) (Route, error) {
 	binary, err := program{"standin", ".", "./standin"}.Build(ctx)
