@@ -38,7 +38,7 @@ func FuzzRequest(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, request []byte) {
 		e := post(chatPath)
-		peeked, asked := e.Peek(request), slices.Concat(e.AskForUsage(request)...)
+		peeked, asked := e.Peek(request), slices.Concat(e.Peek(request).AskForUsage()...)
 		if _, err := json.Marshal(Read(e.Dialect, request, request)); err != nil || e.MostInput(request) <= 0 || e.likelyInput(request) <= 0 {
 			t.Fatalf("it counts as nothing, or reads as no JSON: %v", err)
 		}

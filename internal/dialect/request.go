@@ -21,6 +21,8 @@ type Request struct {
 	Choices int64
 	// Terms are those that it asks for. The reply says which were given.
 	Terms []event.Term
+
+	whole, streamOptions value
 }
 
 // settings are the members of a request that Peek reads.
@@ -73,7 +75,7 @@ func readSettings(request value) (s settings) {
 // Peek reads a request in one quick pass, as the provider will: keys may be escaped, and the last of a name wins.
 func (e Endpoint) Peek(request []byte) Request {
 	s := readSettings(parse(request))
-	r := Request{Model: e.Model, Stream: s.stream.isTrue()}
+	r := Request{Model: e.Model, Stream: s.stream.isTrue(), whole: request, streamOptions: s.streamOptions}
 	if r.Model == "" {
 		r.Model = strings.TrimPrefix(s.model.string(), "models/")
 	}
@@ -135,14 +137,13 @@ func findTerm(terms []event.Term, name string) (int, bool) {
 	return slices.BinarySearchFunc(terms, name, func(t event.Term, name string) int { return strings.Compare(t.Name, name) })
 }
 
-// AskForUsage returns, in pieces that borrow from it, a request that sets stream_options.include_usage and is
+// AskForUsage returns, in pieces that borrow from the one that Peek read, a request that sets stream_options.include_usage and is
 // otherwise the same bytes. What is not a JSON object is returned as it is, for the provider to refuse.
-func (e Endpoint) AskForUsage(request []byte) [][]byte {
+func (r Request) AskForUsage() [][]byte {
 	const asked = `"include_usage":true`
-	whole, root := value(request), parse(request)
-	options := root.get("stream_options")
+	request, root, options := r.whole, parse(r.whole), r.streamOptions
 	replace := func(old value, with string) [][]byte {
-		at := whole.offset(old)
+		at := request.offset(old)
 		return [][]byte{request[:at], []byte(with), request[at+len(old):]}
 	}
 	extend := func(object value, member string) [][]byte {

@@ -60,7 +60,9 @@ func TestPeek(t *testing.T) {
 	peeks := func(path, request string, want Request) {
 		t.Helper()
 		want.Choices = max(want.Choices, 1)
-		if got := post(path).Peek([]byte(request)); !reflect.DeepEqual(got, want) {
+		got := post(path).Peek([]byte(request))
+		got.whole, got.streamOptions = nil, nil // TestAskForUsage has these
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\n got %+v\nwant %+v", request, got, want)
 		}
 	}
@@ -90,7 +92,7 @@ func TestAskForUsage(t *testing.T) {
 		`{"stream_options":{},"stream_option\u0073":{"a":"}"}}`: `{"stream_options":{},"stream_option\u0073":{"a":"}","include_usage":true}}`,
 		`{"stream":true,"messages":[`:                           `{"stream":true,"messages":[`,
 	} {
-		if got := string(slices.Concat(post(chatPath).AskForUsage([]byte(request))...)); got != want {
+		if got := string(slices.Concat(post(chatPath).Peek([]byte(request)).AskForUsage()...)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -191,7 +193,6 @@ func BenchmarkRequest(b *testing.B) {
 			})
 		}
 		run("Peek", func() { e.Peek(request) })
-		run("AskForUsage", func() { e.AskForUsage(request) })
 		run("MostInput", func() { e.MostInput(request) })
 	}
 }

@@ -44,7 +44,7 @@ type exchange struct {
 	lease         lease
 	sent, request []byte  // the body as it came, and decoded
 	upload        *upload // in their place, if nothing is recorded
-	lacksUsage    bool
+	asked         dialect.Request
 	// How often the transport has begun and finished writing the request.
 	begun, written atomic.Int32
 
@@ -55,6 +55,7 @@ type exchange struct {
 	keepBody bool
 	settle   func(*event.Call)
 	reader   *dialect.Reader // nil without a reply
+	unread   []byte          // what has passed and reader has yet to see
 	mishap   *mishap         // nil if the reply was passed on to its end
 }
 
@@ -105,7 +106,7 @@ func (x *exchange) begin() bool {
 	if x.endpoint.Dialect == "" {
 		addField(x.call, "url.path", x.target.Path)
 	}
-	x.lacksUsage = asked.LacksUsage
+	x.asked = asked
 	x.keepBody = !x.project.Retention.DiscardsLLMBodies && wantsBodies(x.r.Header) && !strings.HasPrefix(intake.MediaType(x.r), "multipart/")
 	if x.endpoint.Collects { // the money is spent already
 		return true

@@ -87,6 +87,7 @@ func (x *exchange) finishReading() {
 		x.reader = x.endpoint.NewReader("", 0, false)
 	}
 	if x.reader != nil {
+		x.catchUp()
 		x.call.Body.Response, x.call.Body.Cut = x.reader.Finish(x.request, &x.call.Call)
 	}
 }

@@ -11,8 +11,12 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
-// A compressed reply is read this far for its usage, so that a small one cannot cost minutes.
-const maxDecodedBytes = 1 << 30
+const (
+	// A compressed reply is read this far for its usage, so that a small one cannot cost minutes.
+	maxDecodedBytes = 1 << 30
+	// A few dozen events, and little beside what an open stream's connections hold.
+	maxUnreadBytes = 8 << 10
+)
 
 var errCallerGone = errors.New("the caller takes no more")
 
@@ -75,14 +79,30 @@ func (x *exchange) observe(reply *http.Response, encoding string, source io.Read
 	for err == nil {
 		var n int
 		n, err = plain.Read(buffer)
-		_, _ = x.reader.Write(buffer[:n]) // never fails
-		if x.call.FirstToken == 0 && x.reader.SawContent() {
-			x.call.FirstToken = int64(time.Since(x.started))
-		}
+		x.understand(buffer[:n])
 	}
 	if !errors.Is(err, io.EOF) { // if the pipe is why, its own mishap takes the place of this one
 		x.mishap = &mishap{outcome: event.CallFailed, refusal: refusal{code: "undecodable_reply", message: "the reply was passed on, but could not be decoded: " + err.Error()}}
 	}
+}
+
+// understand reads each piece until the first token has been timed. After that it reads many at once, which is
+// quicker, and leaves the last of them until the caller has gone.
+func (x *exchange) understand(piece []byte) {
+	if x.call.FirstToken != 0 && len(x.unread)+len(piece) <= maxUnreadBytes {
+		x.unread = append(x.unread, piece...)
+		return
+	}
+	x.catchUp()
+	_, _ = x.reader.Write(piece) // never fails
+	if x.call.FirstToken == 0 && x.reader.SawContent() {
+		x.call.FirstToken = int64(time.Since(x.started))
+	}
+}
+
+func (x *exchange) catchUp() {
+	_, _ = x.reader.Write(x.unread) // never fails
+	x.unread = x.unread[:0]
 }
 
 // write gives the caller a piece at once.

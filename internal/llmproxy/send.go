@@ -20,8 +20,8 @@ const (
 // send returns the upstream's reply, and whether that has a chunk of usage which only we asked for.
 func (x *exchange) send() (reply *http.Response, hideUsage bool, err error) {
 	var asking [][]byte
-	if x.lacksUsage {
-		guarded(func() { asking = x.endpoint.AskForUsage(x.request) })
+	if x.asked.LacksUsage {
+		guarded(func() { asking = x.asked.AskForUsage() })
 	}
 	if asking != nil {
 		header := maps.Clone(x.header)

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -42,8 +43,15 @@ func NewTransport(guard Guard, proxy func(*http.Request) (*url.URL, error)) *Tra
 }
 
 func newTransport(control func(network, address string, _ syscall.RawConn) error) *http.Transport {
+	dialer := &net.Dialer{Timeout: connectTimeout, Control: control}
 	return &http.Transport{
-		DialContext:            (&net.Dialer{Timeout: connectTimeout, Control: control}).DialContext,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return gatheringConn{conn}, nil
+		},
 		TLSHandshakeTimeout:    connectTimeout,
 		ForceAttemptHTTP2:      true,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second}, // or a dead connection would take every call
@@ -53,6 +61,18 @@ func newTransport(control func(network, address string, _ syscall.RawConn) error
 		IdleConnTimeout:        90 * time.Second,
 		MaxResponseHeaderBytes: 256 << 10,
 	}
+}
+
+// gatheringConn writes a body of net.Buffers from where it lies, which net/http would copy 32 KB at a time.
+type gatheringConn struct{ net.Conn }
+
+func (c gatheringConn) ReadFrom(body io.Reader) (int64, error) {
+	if limited, isLimited := body.(*io.LimitedReader); isLimited {
+		if pieces, inMemory := limited.R.(*net.Buffers); inMemory {
+			return pieces.WriteTo(c.Conn) // net/http fails the request if that is not the length it stated
+		}
+	}
+	return io.Copy(c.Conn, body)
 }
 
 // RoundTrip implements http.RoundTripper. The error for a refused address wraps a *BlockedError.
