@@ -137,7 +137,7 @@ func (x *exchange) spendStoredKey() {
 	}
 }
 
-// secrets are the provider's keys in one call.
+// secrets are the keys of one call.
 type secrets []string
 
 // mask returns text itself if it holds none of them.

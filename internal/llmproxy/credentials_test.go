@@ -74,12 +74,12 @@ func TestAnEchoedKeyGoesNoFurther(t *testing.T) {
 	const request = "POST /llm/gemini/v1beta/models/m:generateContent"
 	reply := f.do(request, "{}", bearer).is(401, "no such thing as [REDACTED]")
 	lacks(t, "the reply", fmt.Sprint(reply.Header), storedKey)
-	f.do(request+"?key="+ownKey, `{"text":"mine is `+ownKey+`"}`, "X-Plimsoll-Key: "+ingestKey).is(401, ownKey)
+	f.do(request+"?key="+ownKey, `{"text":"mine are `+ownKey+" and "+ingestKey+`"}`, "X-Plimsoll-Key: "+ingestKey).is(401, ownKey)
 	f.upstream.Close()
 	lacks(t, "the refusal", f.do(request+"?key="+ownKey, "{}", "X-Plimsoll-Key: "+ingestKey).is(502, "Plimsoll").text, ownKey)
 	for range 3 {
 		call := f.next(t)
-		lacks(t, "the record", fmt.Sprintf("%v %s %s", call.Call, call.Body.Request, call.Body.Response), storedKey, ownKey)
+		lacks(t, "the record", fmt.Sprintf("%v %s %s", call.Call, call.Body.Request, call.Body.Response), storedKey, ownKey, ingestKey)
 	}
 }
 

@@ -72,6 +72,7 @@ func (x *exchange) record() {
 		x.lease.end()
 		return
 	}
+	x.secrets = append(x.secrets, x.ingestKey) // a preset one has no form that redaction knows
 	call.ErrorMessage = x.secrets.maskString(call.ErrorMessage)
 	if x.keepBody {
 		call.Body.Dialect, call.Body.Request, call.Body.Response = x.endpoint.Dialect, x.secrets.mask(x.request), x.secrets.mask(call.Body.Response)

@@ -70,6 +70,30 @@ func TestAStreamIsNotBufferedAndHidesUsageNobodyAskedFor(t *testing.T) {
 	}
 }
 
+func TestALongStreamIsReadWhole(t *testing.T) {
+	const chunks = 500
+	arrived := make(chan struct{})
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		bodyOf(r)
+		for i := range chunks {
+			stream(w, strings.Replace(firstChunk, "Hello", fmt.Sprint(i, " "), 1))
+			<-arrived
+		}
+		stream(w, lastChunk, usageChunk, doneChunk)
+	})
+	var said strings.Builder
+	reply := f.open("POST "+chatPath, streamRequest, bearer)
+	for i := range chunks {
+		take(t, reply.Body, strings.Replace(firstChunk, "Hello", fmt.Sprint(i, " "), 1))
+		fmt.Fprint(&said, i, " ")
+		arrived <- struct{}{}
+	}
+	equal(t, "the rest", string(must(io.ReadAll(reply.Body))), lastChunk+doneChunk)
+	if stored := string(f.expect("ok 200 12+5").Body.Response); !strings.Contains(stored, `"`+said.String()+`"`) {
+		t.Errorf("the stored reply is %s", stored)
+	}
+}
+
 func TestUsageFilterTakesPiecesOfAnySize(t *testing.T) {
 	long := strings.Replace(firstChunk, "Hello", strings.Repeat("x", 2*maxHeldLineBytes), 1)
 	rapid.Check(t, func(t *rapid.T) {
