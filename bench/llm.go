@@ -229,5 +229,9 @@ func addedLatency(timings map[string][]timing, rank int) (own float64, added map
 
 func (r *proxyRace) addRow(name string, decimals int, own string, added map[string]float64, targets ...target) {
 	ours := added[system.Plimsoll]
-	fmt.Fprintf(&r.table, "| %s | %s | %.*f | %.*f | %.2f× | %s |\n", name, own, decimals, added[bare], decimals, ours, ours/added[bare], verdicts(targets, added))
+	ratio, verdict := fmt.Sprintf("%.2f×", ours/added[bare]), verdicts(targets, added)
+	if min(ours, added[bare]) <= 0 { // a ratio below zero would meet any target
+		ratio, verdict = "", "lost in noise"
+	}
+	fmt.Fprintf(&r.table, "| %s | %s | %.*f | %.*f | %s | %s |\n", name, own, decimals, added[bare], decimals, ours, ratio, verdict)
 }
