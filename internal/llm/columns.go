@@ -12,10 +12,13 @@ import (
 
 // callColumns turns calls into a block of their table. It is a load.Table.
 type callColumns struct {
-	shared *load.Columns
-	pricer Pricer
+	shared   *load.Columns
+	pricer   Pricer
+	verdicts []verdict // by position
 
-	id, traceID                            *clickhouse.Numbers[[16]byte]
+	standing                               *clickhouse.Numbers[uint8]
+	retractedMinute                        *clickhouse.Numbers[uint32]
+	id, twin, traceID                      *clickhouse.Numbers[[16]byte]
 	spanID, parentID                       *clickhouse.Numbers[[8]byte]
 	witness, streamed, basis, hasReasoning *clickhouse.Numbers[uint8]
 	httpStatus                             *clickhouse.Numbers[uint16]
@@ -34,21 +37,24 @@ func newCallColumns(catalog *attributes.Catalog, pricer Pricer) *callColumns {
 	shared := load.NewColumns(schema.Calls, catalog)
 	block := shared.Block
 	c := &callColumns{
-		shared:       shared,
-		pricer:       pricer,
-		id:           clickhouse.NewNumbers[[16]byte](block, schema.CallID),
-		traceID:      clickhouse.NewNumbers[[16]byte](block, schema.TraceID),
-		spanID:       clickhouse.NewNumbers[[8]byte](block, schema.SpanID),
-		parentID:     clickhouse.NewNumbers[[8]byte](block, schema.CallParentID),
-		witness:      clickhouse.NewNumbers[uint8](block, schema.Witness),
-		streamed:     clickhouse.NewNumbers[uint8](block, schema.Streamed),
-		basis:        clickhouse.NewNumbers[uint8](block, schema.Basis),
-		hasReasoning: clickhouse.NewNumbers[uint8](block, schema.HasReasoning),
-		httpStatus:   clickhouse.NewNumbers[uint16](block, schema.HTTPStatus),
-		cost:         clickhouse.NewNumbers[int64](block, schema.Cost),
-		status:       clickhouse.NewDictionary(block, schema.Status),
-		pricing:      clickhouse.NewDictionary(block, schema.Pricing),
-		usage:        clickhouse.NewTexts(block, schema.Usage),
+		shared:          shared,
+		pricer:          pricer,
+		id:              clickhouse.NewNumbers[[16]byte](block, schema.CallID),
+		standing:        clickhouse.NewNumbers[uint8](block, schema.Standing),
+		twin:            clickhouse.NewNumbers[[16]byte](block, schema.Twin),
+		retractedMinute: clickhouse.NewNumbers[uint32](block, schema.RetractedMinute),
+		traceID:         clickhouse.NewNumbers[[16]byte](block, schema.TraceID),
+		spanID:          clickhouse.NewNumbers[[8]byte](block, schema.SpanID),
+		parentID:        clickhouse.NewNumbers[[8]byte](block, schema.CallParentID),
+		witness:         clickhouse.NewNumbers[uint8](block, schema.Witness),
+		streamed:        clickhouse.NewNumbers[uint8](block, schema.Streamed),
+		basis:           clickhouse.NewNumbers[uint8](block, schema.Basis),
+		hasReasoning:    clickhouse.NewNumbers[uint8](block, schema.HasReasoning),
+		httpStatus:      clickhouse.NewNumbers[uint16](block, schema.HTTPStatus),
+		cost:            clickhouse.NewNumbers[int64](block, schema.Cost),
+		status:          clickhouse.NewDictionary(block, schema.Status),
+		pricing:         clickhouse.NewDictionary(block, schema.Pricing),
+		usage:           clickhouse.NewTexts(block, schema.Usage),
 	}
 	c.addCopiers(block, &c.call)
 	return c
@@ -102,8 +108,14 @@ func (c *callColumns) Fill(ctx context.Context, b *load.Batch, positions []int32
 		if err != nil {
 			return nil, err
 		}
+		v := &c.verdicts[position]
 		c.set(row, &c.call)
-		c.price(row, f.Project)
+		c.standing.Set(row, v.standing)
+		c.twin.Set(row, v.twin)
+		c.price(row, f.Project, v.standing)
+		for _, retracted := range v.retracts {
+			c.retract(c.shared.AddBeside(b, position, retracted.service), retracted)
+		}
 	}
 	return c.shared.Finish(ctx)
 }
@@ -126,8 +138,24 @@ func (c *callColumns) set(row int, call *event.Call) {
 	}
 }
 
-func (c *callColumns) price(row int, project event.ProjectID) {
-	pricing, cost := priceOf(c.pricer, project, &c.call)
+// retract fills a row that is in the service of the one it retracts, so that whoever reads the one reads the other.
+func (c *callColumns) retract(row int, r *report) {
+	c.standing.Set(row, schema.Retracts)
+	c.id.Set(row, r.id)
+	c.twin.Set(row, r.countedBy())
+	c.retractedMinute.Set(row, load.Minute(r.start))
+	c.traceID.Set(row, r.trace)
+	c.spanID.Set(row, r.span)
+	c.parentID.Set(row, r.parent)
+	c.witness.Set(row, uint8(r.witness))
+	setName(c.pricing, row, schema.Unused)
+}
+
+func (c *callColumns) price(row int, project event.ProjectID, standing uint8) {
+	pricing, cost := schema.Unused, event.Money(0)
+	if standing == schema.Counts {
+		pricing, cost = priceOf(c.pricer, project, &c.call)
+	}
 	setName(c.pricing, row, pricing)
 	c.cost.Set(row, int64(cost))
 }

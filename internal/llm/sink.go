@@ -59,8 +59,55 @@ func (s *Sink) Load(ctx context.Context, spooled spool.Batch) ([]spool.Rejection
 	if err != nil {
 		return nil, err
 	}
+	if fresh, s.work.columns.verdicts, err = s.count(ctx, batch, fresh); err != nil {
+		return nil, err
+	}
 	rejections, err := load.Once(ctx, s.writer, s.work.columns, batch, fresh)
 	return append(unreadable, rejections...), err
+}
+
+// count returns those of positions that are to be stored, and the verdict at each position of the batch.
+func (s *Sink) count(ctx context.Context, batch *load.Batch, positions []int32) ([]int32, []verdict, error) {
+	arrived, err := reportsAt(batch, positions)
+	if err != nil || len(arrived) == 0 {
+		return nil, nil, err
+	}
+	l := lookup{writer: s.writer, batch: batch.ID, arrived: arrived}
+	if !slices.ContainsFunc(arrived, func(r *report) bool { return !r.proxied() }) {
+		if found, err := l.anySpans(ctx); err != nil || !found {
+			return positions, make([]verdict, len(batch.Rows)), err
+		}
+	}
+	if err := l.find(ctx); err != nil {
+		return nil, nil, err
+	}
+	positions = positions[:0]
+	for _, r := range arrived {
+		if l.reports[r.reportID] == r { // or else it was sent before, with a slightly different time
+			positions = append(positions, r.position)
+		}
+	}
+	return positions, judge(len(batch.Rows), l.reports), nil
+}
+
+func reportsAt(batch *load.Batch, positions []int32) (reports []*report, err error) {
+	var (
+		call           event.Call
+		keys           []event.KeyID
+		service, scope string
+	)
+	for _, position := range positions {
+		f, record := batch.At(position)
+		if keys, err = f.DecodeCall(record, &call, keys[:0]); err != nil {
+			return nil, err
+		}
+		if origin := &f.Origins[record.Origin]; string(origin.Service) != service || string(origin.Scope) != scope {
+			service, scope = string(origin.Service), string(origin.Scope)
+		}
+		r := newReport(f.Project, &call, service, scope)
+		r.position, reports = position, append(reports, r)
+	}
+	return reports, nil
 }
 
 func identifyCall(batch *load.Batch, position int32) (id [16]byte, atArrival bool) {

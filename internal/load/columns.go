@@ -113,6 +113,13 @@ func (c *Columns) Add(ctx context.Context, b *Batch, position int32, attributes 
 	return row, nil
 }
 
+// AddBeside starts a row that has the place of the record at position, and nothing else of it.
+func (c *Columns) AddBeside(b *Batch, position int32, service string) (row int) {
+	row = c.placed.Add(b, position)
+	c.service.Set(row, c.service.Intern([]byte(service)))
+	return row
+}
+
 // Finish returns the block, once searches know where its attributes are.
 func (c *Columns) Finish(ctx context.Context) (*clickhouse.Block, error) {
 	return c.Block, c.attributes.Finish(ctx)

@@ -30,14 +30,14 @@ const (
 const (
 	Priced   = "priced"
 	Unpriced = "unpriced"
-	Unused   = "none" // the call has no usage
+	Unused   = "none" // the call has no usage, or the row does not count
 )
 
 // The columns of the table of calls alone. Its Time is a call's start.
 var (
 	CallID   = Column{Name: "id", Type: "FixedString(16)", Codec: uncompressed, Index: idIndex}
 	Standing = Column{Name: "standing", Type: "UInt8"}
-	// Twin is the id of the report that an echo or a retraction gave way to. It is zero for the sum of several.
+	// Twin is the id of the report that an echo or a retraction gave way to. It is zero for a span that sums up the calls within it.
 	Twin = Column{Name: "twin", Type: CallID.Type}
 	// RetractedMinute is the Minute of the row that is retracted.
 	RetractedMinute = Column{Name: "retracted_minute", Type: Minute.Type}
@@ -111,7 +111,7 @@ var Calls = &Table{
 // Compared are the columns by which the loader tells whether two rows are reports of one call.
 var Compared = []Column{
 	Project, CallID, Standing, Twin, Witness, Time, Duration, TraceID, SpanID, CallParentID, Service, Scope,
-	Model, RequestModel, ResponseID, Failure, Basis, InputTokens, CacheReadTokens, CacheWriteTokens, OutputTokens,
+	Model, RequestModel, ResponseID, Status, Basis, InputTokens, CacheReadTokens, CacheWriteTokens, OutputTokens,
 }
 
 // CallEndSQL is when a call ended, in nanoseconds.
@@ -130,7 +130,6 @@ func createCalls() string {
 		return fmt.Sprintf("PROJECTION %s (SELECT %[2]s, count(), %s GROUP BY %[2]s)", name, keys, sums)
 	}
 	return Calls.createWith(
-		fmt.Sprintf("INDEX under_way (time, %s) TYPE minmax", CallEndSQL),
 		hourly("by_prompt", Prompt, PromptVersion, Provider, Model, CallOperation, HasReasoning),
 		hourly("by_customer", Customer),
 	) + ", min_bytes_for_wide_part = 33554432"
