@@ -8,7 +8,7 @@ import (
 	"github.com/plimsoll/plimsoll/e2e/harness"
 )
 
-const overridesRoute = "/llm/price-overrides"
+const overridesRoute, repricingsRoute = "/llm/price-overrides", "/llm/repricings"
 
 func TestPriceOverrides(t *testing.T) {
 	t.Parallel()
