@@ -54,8 +54,8 @@ func TestARepricingReachesEveryFigureAcrossAKill(t *testing.T) {
 	// The kill comes once the budget has been corrected, and before any row is.
 	database.SQL("SYSTEM STOP MERGES llm_calls")
 	p.Create(repricingsRoute, fields{"from": "now-7d"})
-	harness.Wait(t, "the new prices to be handed to ClickHouse", func() bool {
-		return strings.Contains(p.Get(repricingsRoute).OK().Body, `"changed":2`) && database.SQL("SELECT toString(count()) FROM llm_new_prices")[0] == "2"
+	harness.Wait(t, "the mutation", func() bool {
+		return len(database.SQL("SELECT mutation_id FROM system.mutations WHERE NOT is_done")) > 0
 	})
 	app.Kill()
 	app.Restart()

@@ -110,7 +110,7 @@ func WriterRole(database string) Role {
 func MigratorRole(database string) Role {
 	return Role{Name: "migrator", Grants: []string{
 		"ALL ON " + database + ".*", "TABLE ENGINE ON MergeTree", "TABLE ENGINE ON ReplacingMergeTree", "TABLE ENGINE ON AggregatingMergeTree",
-		"TABLE ENGINE ON Join",
+		"TABLE ENGINE ON Join", "SELECT ON system.mutations",
 	}}
 }
 
