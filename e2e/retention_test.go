@@ -39,3 +39,23 @@ func TestRetention(t *testing.T) {
 	shortened.Set("/retention", fields{"logs_days": 30})
 	equal(t, "the histogram once retention is long again", shortened.Count("step=1h"), 1)
 }
+
+func TestCallsAndTheirBodiesExpireApart(t *testing.T) {
+	t.Parallel()
+	server := harness.HostClickHouse(t, harness.NewAccounts())
+	shortened := suite.Start(t, harness.Options{Args: server.Args()}).Project
+	for _, p := range []*harness.Project{shortened, shortened.NewProject("kept")} {
+		for id, age := range []time.Duration{day, 5 * day, 9 * day} {
+			p.SendSpans(spansOf("cart", chatSpan(id+1, time.Now().Add(-age), "hello", nil)))
+		}
+		p.WaitLoaded()
+	}
+	shortened.Set("/retention", fields{"llm_days": 7, "llm_bodies_days": 2})
+	harness.Wait(t, "expired calls and bodies to leave their tables", func() bool {
+		return slices.Equal(server.SQL(`SELECT concat(project, ' ', kind, ' ', count()) AS line FROM (
+			SELECT project, 'calls' AS kind FROM llm_calls UNION ALL SELECT project, 'bodies' FROM llm_bodies) WHERE project != 0 GROUP BY project, kind ORDER BY line`),
+			[]string{"1 bodies 1", "1 calls 2", "2 bodies 3", "2 calls 3"})
+	})
+	shortened.Set("/retention", fields{"llm_days": 30})
+	contains(t, "the hourly sums", shortened.Get("/llm/stats", "from="+time.Now().Add(-20*day).Format(time.RFC3339), "agg=sum(cost_usd)").OK().Body, "0.0015")
+}

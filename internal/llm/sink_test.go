@@ -2,6 +2,7 @@ package llm_test
 
 import (
 	"encoding/hex"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -49,4 +50,31 @@ func TestCallsAndBodiesAreStoredOnce(t *testing.T) {
 	s.want("SELECT toString((count(), uniqExact(id), min(cut), any(dialect), any(service))) FROM llm_bodies", "(3,1,1,'messages','shop')")
 	s.want("SELECT any(request) FROM llm_bodies", string(first.Request))
 	s.want("SELECT any(said) FROM llm_bodies WHERE response != ''", "one\ntwo \"3\": \\\n-4.5\n{\"a\":\"café\nfive\"}\nbad gateway\n")
+}
+
+// BenchmarkLoad stores batches of 10,000 calls that a server answers alike, at 1,000 a second.
+func BenchmarkLoad(b *testing.B) {
+	for _, routes := range []string{"proxy", "span", "proxy and span"} {
+		b.Run(routes, func(b *testing.B) {
+			const count = 10_000
+			s, last := newTables(b), uint64(0)
+			sink := llm.NewSink(s.Writer, s.catalog, centAToken{})
+			for b.Loop() {
+				var byProxy, bySpan []event.Call
+				for range count {
+					last++
+					call := proxied(midnight().Add(time.Duration(last)*time.Millisecond), last, 100, 10)
+					call.ResponseID = fmt.Sprint("response-", last)
+					byProxy, bySpan = append(byProxy, call), append(bySpan, spanned(call, last, 1, 0))
+				}
+				if routes != "span" {
+					s.load(sink, s.next(callFrame(1, byProxy...)))
+				}
+				if routes != "proxy" {
+					s.load(sink, s.next(callFrame(1, bySpan...)))
+				}
+			}
+			b.ReportMetric(float64(last)/b.Elapsed().Seconds(), "calls/s")
+		})
+	}
 }
