@@ -178,7 +178,7 @@ func (r *proxyRace) measureLatency(ctx context.Context, size int) error {
 	return r.caller.checkRecords(ctx, r.routes[system.Plimsoll])
 }
 
-// takeTurn makes one call at a time, evenly spaced. It ends once they are stored, and returns the route's CPU until then.
+// takeTurn makes one call at a time. It ends once they are stored, and returns the route's CPU until then.
 func (r *proxyRace) takeTurn(ctx context.Context, route system.Route, calls []chatCall) (timings []timing, cpuSeconds float64, _ error) {
 	tree, err := usage.NewTree(route.PIDs())
 	if err != nil {
@@ -188,9 +188,11 @@ func (r *proxyRace) takeTurn(ctx context.Context, route system.Route, calls []ch
 	if err != nil {
 		return nil, 0, err
 	}
-	tick := time.Tick(time.Second / time.Duration(r.proxyRate))
+	// Even gaps would keep step with the recorder's timer, so that its work always or never met the next call.
+	gaps, due := rand.New(rand.NewPCG(r.seed, 1)), time.Now()
 	for _, call := range calls {
-		<-tick
+		due = due.Add(time.Duration(gaps.ExpFloat64() * float64(time.Second) / float64(r.proxyRate)))
+		time.Sleep(time.Until(due))
 		took, err := r.caller.call(ctx, route, call)
 		if err != nil {
 			return nil, 0, err
