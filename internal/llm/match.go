@@ -108,7 +108,8 @@ func (c *census) lanes(by likeness) map[clue][]*lane {
 	lanes, known := map[clue][]*lane{}, map[laneKey]*lane{}
 	for _, r := range c.reports {
 		key, has := by.clue(r)
-		if key.project = r.project; !has {
+		taken := by.withProxy && !r.proxied() && r.call.head.proxied()
+		if key.project = r.project; !has || taken {
 			continue
 		}
 		l := known[laneKey{key, r.reporter}]
@@ -178,7 +179,7 @@ func (l *lane) nearest(r *report, by likeness, key clue) *report {
 			break
 		}
 		// A sum that has given way would only keep a proxied call from its own span.
-		idle := (r.proxied() || other.proxied()) && !(r.call.head.counts && other.call.head.counts)
+		idle := (r.proxied() || other.proxied()) && (!r.call.head.counts || !other.call.head.counts)
 		if !idle && mayJoin(r, other, key.rivals) && by.same(r, other) {
 			return other
 		}
