@@ -14,7 +14,7 @@ type order struct {
 	amount float64
 }
 
-func (r *request) orderID() string { return fmt.Sprintf("A%07d", r.IntN(10_000_000)) }
+func (d dice) orderID() string { return fmt.Sprintf("A%07d", d.IntN(10_000_000)) }
 
 // customerID is the shopper's id at the payment gateway.
 func (r *request) customerID() string { return "cus_" + diceFor(r.user).hex(14) }

@@ -1,4 +1,4 @@
-// Package demo makes up a small shop, and sends its logs, traces and errors through the real intake into a project of its own.
+// Package demo makes up a small shop, and sends its logs, traces, errors and LLM calls through the real intake into a project of its own.
 package demo
 
 import (

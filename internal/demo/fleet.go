@@ -23,6 +23,7 @@ const (
 	payments   = "payments"
 	inventory  = "inventory"
 	shipping   = "shipping"
+	assistant  = "assistant"
 	database   = "database"
 	worker     = "worker"
 	deployer   = "deployer"
@@ -36,6 +37,7 @@ func services() []service {
 		{payments, "2.14.3", "2.15.0-rc.4", 3, false},
 		{inventory, "0.31.2", "0.32.0-rc.1", 2, false},
 		{shipping, "1.9.4", "1.9.5-rc.1", 1, true},
+		{assistant, "0.7.1", "0.8.0-rc.2", 1, false},
 		{database, "17.4", "17.4", 1, true},
 		{worker, "4.2.0", "4.2.1-rc.3", 1, true},
 		{deployer, "0.12.6", "0.12.6", 1, true},

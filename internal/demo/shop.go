@@ -34,12 +34,13 @@ func (s shop) play(within period) (all telemetry) {
 	for second := within.From; second < within.To; second++ {
 		random := dice{rand.New(rand.NewPCG(seed, uint64(second)*0x9e3779b97f4a7c15))}
 		for i, at := range sites() {
-			run := func(story func(*request)) {
-				r := &request{dice: random, shop: s, site: at, second: second, user: random.handle(), product: random.product()}
+			runWith := func(d dice, story func(*request)) {
+				r := &request{dice: d, shop: s, site: at, second: second, user: d.handle(), product: d.product()}
 				story(r)
 				r.finish()
 				all.lines, all.spans = append(all.lines, r.lines...), append(all.spans, r.spans...)
 			}
+			run := func(story func(*request)) { runWith(random, story) }
 			for range random.arrivals(at.visits * rhythm(at, second)) {
 				run((*request).visit)
 			}
@@ -51,6 +52,7 @@ func (s shop) play(within period) (all telemetry) {
 			for _, incident := range s.incidents {
 				incident.play(at, second, random, run)
 			}
+			playPrompts(i, at, second, runWith)
 		}
 	}
 	return all
