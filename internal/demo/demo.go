@@ -59,7 +59,11 @@ func (d *Demo) send(ctx context.Context, to sender) (err error) {
 		if !found {
 			err = sleep(ctx, now.Truncate(time.Second).Add(time.Second).Sub(now))
 		} else if err = d.store.SaveDemoProgress(context.WithoutCancel(ctx), d.ledger); err == nil {
-			err = to.send(ctx, shop{pods, d.ledger.Incidents}.play(next))
+			play := shop.play
+			if next.isBefore(now, history) {
+				play = shop.playOnlyPrompts
+			}
+			err = to.send(ctx, play(shop{pods, d.ledger.Incidents}, next))
 		}
 	}
 	return err

@@ -125,7 +125,7 @@ func TestAfterTheMachineSleptNoPieceIsLong(t *testing.T) {
 	var l ledger
 	now := time.Unix(1_800_000_000, 0)
 	l.catchUp(now)
-	if next, _ := l.take(now.Add(100 * time.Hour)); next.To-next.From != int64(piece.Seconds()) || len(l.Missing) != 1 {
+	if next, _ := l.take(now.Add(promptHistory + time.Hour)); next.To-next.From != int64(piece.Seconds()) || len(l.Missing) != 1 {
 		t.Errorf("took %v, and left %v", next, l.Missing)
 	}
 }

@@ -9,6 +9,9 @@ const (
 	history = 24 * time.Hour
 	// History is sent in pieces of this length, so live traffic never waits long behind it.
 	piece = 10 * time.Minute
+	// The calls of language models go further back, alone and in longer pieces, since their spend is looked at by the week.
+	promptHistory = 7*24*time.Hour - time.Hour
+	promptPiece   = 6 * time.Hour
 )
 
 // period is whole seconds since the epoch. From is inclusive and To exclusive.
@@ -16,6 +19,9 @@ type period struct {
 	From int64 `json:"from"`
 	To   int64 `json:"to"`
 }
+
+// isBefore reports whether all of p is older than age.
+func (p period) isBefore(now time.Time, age time.Duration) bool { return p.To <= now.Add(-age).Unix() }
 
 // ledger says which seconds are still to be sent. It is stored before they are, so that a crash may
 // lose a piece of the demo but cannot double one.
@@ -32,12 +38,11 @@ func (l *ledger) catchUp(now time.Time) {
 	}
 	l.Missing, l.Live = append(l.Missing, period{l.Live, now.Unix()}), max(l.Live, now.Unix())
 
-	oldest := now.Add(-history).Unix()
 	for i := range l.Missing {
-		l.Missing[i].From = max(l.Missing[i].From, oldest)
+		l.Missing[i].From = max(l.Missing[i].From, now.Add(-promptHistory).Unix())
 	}
 	l.Missing = slices.DeleteFunc(l.Missing, func(p period) bool { return p.From >= p.To })
-	for len(l.Incidents) > 1 && int64(l.Incidents[0])+incidentEnds < oldest {
+	for len(l.Incidents) > 1 && int64(l.Incidents[0])+incidentEnds < now.Add(-history).Unix() {
 		l.Incidents = l.Incidents[1:]
 	}
 }
@@ -56,7 +61,11 @@ func (l *ledger) take(now time.Time) (next period, found bool) {
 		return next, false
 	}
 	newest := &l.Missing[len(l.Missing)-1]
-	next = period{max(newest.From, newest.To-int64(piece.Seconds())), newest.To}
+	length := piece
+	if newest.isBefore(now, history) {
+		length = promptPiece
+	}
+	next = period{max(newest.From, newest.To-int64(length.Seconds())), newest.To}
 	if newest.To = next.From; newest.From == newest.To {
 		l.Missing = l.Missing[:len(l.Missing)-1]
 	}

@@ -8,24 +8,42 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
+// playOnlyPrompts returns the spans of a period's requests that call language models.
+func (s shop) playOnlyPrompts(within period) telemetry {
+	var all telemetry
+	for place, at := range sites() {
+		for second := within.From; second < within.To; second++ {
+			s.playPrompts(&all, place, at, second)
+		}
+	}
+	return telemetry{spans: all.spans}
+}
+
+// weekly is how busy a day is with prompts, at most 1. The epoch was a Thursday.
+func weekly(second int64) float64 {
+	return [...]float64{0.75, 0.85, 1, 0.95, 0.8, 0.6, 0.65}[second/86400%7]
+}
+
 // playPrompts runs the requests of one second that call language models. They have dice of their own, so they change no other story.
-func playPrompts(place int, at site, second int64, run func(dice, func(*request))) {
+func (s shop) playPrompts(all *telemetry, place int, at site, second int64) {
 	// Nearly every second has none, so whether one begins is settled without making dice.
 	begins := func(kind int, second int64, perVisit float64) bool {
 		var source rand.PCG
 		source.Seed(uint64(seed+64*place+kind), uint64(second)*0x9e3779b97f4a7c15)
 		roll, usual := float64(source.Uint64()>>11)/(1<<53), perVisit*at.visits
-		return roll < 2*usual && roll < usual*rhythm(at, second)
+		return roll < 2*usual && roll < usual*rhythm(at, second)*weekly(second)
 	}
-	own := func(kind int) dice { return diceFor(fmt.Sprint("prompts", place, kind, second)) }
+	run := func(kind int, story func(*request)) {
+		s.run(all, at, second, diceFor(fmt.Sprint("prompts", place, kind, second)), story)
+	}
 	for turn := range longestChat {
 		if began := second - int64(turn*chatPause); begins(0, began, 0.008) {
-			run(own(turn), func(r *request) { r.answerShopper(newChat(at, began), turn) })
+			run(turn, func(r *request) { r.answerShopper(newChat(at, began), turn) })
 		}
 	}
 	for i, story := range [...]func(*request){(*request).describeProduct, (*request).summariseReviews, (*request).moderateReview} {
 		if kind := longestChat + i; begins(kind, second, 0.005) {
-			run(own(kind), story)
+			run(kind, story)
 		}
 	}
 }

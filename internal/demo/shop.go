@@ -34,13 +34,7 @@ func (s shop) play(within period) (all telemetry) {
 	for second := within.From; second < within.To; second++ {
 		random := dice{rand.New(rand.NewPCG(seed, uint64(second)*0x9e3779b97f4a7c15))}
 		for i, at := range sites() {
-			runWith := func(d dice, story func(*request)) {
-				r := &request{dice: d, shop: s, site: at, second: second, user: d.handle(), product: d.product()}
-				story(r)
-				r.finish()
-				all.lines, all.spans = append(all.lines, r.lines...), append(all.spans, r.spans...)
-			}
-			run := func(story func(*request)) { runWith(random, story) }
+			run := func(story func(*request)) { s.run(&all, at, second, random, story) }
 			for range random.arrivals(at.visits * rhythm(at, second)) {
 				run((*request).visit)
 			}
@@ -52,10 +46,18 @@ func (s shop) play(within period) (all telemetry) {
 			for _, incident := range s.incidents {
 				incident.play(at, second, random, run)
 			}
-			playPrompts(i, at, second, runWith)
+			s.playPrompts(&all, i, at, second)
 		}
 	}
 	return all
+}
+
+// run adds what one request leaves behind to all.
+func (s shop) run(all *telemetry, at site, second int64, d dice, story func(*request)) {
+	r := &request{dice: d, shop: s, site: at, second: second, user: d.handle(), product: d.product()}
+	story(r)
+	r.finish()
+	all.lines, all.spans = append(all.lines, r.lines...), append(all.spans, r.spans...)
 }
 
 // rhythm is how busy a site is against its average: a daily wave with a ripple on it.

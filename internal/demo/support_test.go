@@ -1,8 +1,10 @@
 package demo
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestEachCallOfAChatGoesOnFromTheOneBefore(t *testing.T) {
@@ -27,5 +29,19 @@ func TestEachCallOfAChatGoesOnFromTheOneBefore(t *testing.T) {
 	}
 	if len(said) < 10 || longest < 4 {
 		t.Errorf("an hour has %d chats, the longest of %d calls", len(said), longest)
+	}
+}
+
+func TestOlderDaysHaveTheSameCallsAndNoLines(t *testing.T) {
+	const start = 1_800_000_000
+	isCall := func(s *span) bool { return strings.HasPrefix(s.name, "chat ") }
+	count := func(spans []*span) int { return len(spans) - len(slices.DeleteFunc(spans, isCall)) }
+	hour := period{start, start + 3600}
+	only, all := shop{fleet: fleet{}}.playOnlyPrompts(hour), shop{fleet: fleet{}}.play(hour)
+	if got, want := count(only.spans), count(all.spans); got == 0 || got != want || len(only.lines) > 0 {
+		t.Errorf("%d calls and %d lines, where the whole hour has %d calls", got, len(only.lines), want)
+	}
+	if now := time.Unix(hour.To, 0).Add(history); !hour.isBefore(now, history) || hour.isBefore(now.Add(-time.Second), history) {
+		t.Error("a period that reaches into the last day must be played whole, and no other")
 	}
 }
