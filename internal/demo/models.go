@@ -44,7 +44,7 @@ func (s *span) ask(p prompt, history []utterance, answer utterance, tags ...any)
 	input, output := jsonText(history), jsonText([]utterance{answer})
 	call := s.child(event.ClientSpan, "chat "+p.model, "gen_ai.operation.name", "chat", "gen_ai.provider.name", p.provider,
 		"gen_ai.request.model", p.model, "gen_ai.request.max_tokens", 1024, "gen_ai.request.stream", p.streams,
-		"gen_ai.prompt.name", p.name, "gen_ai.prompt.version", p.version,
+		"gen_ai.prompt.name", p.name, "gen_ai.prompt.version", p.version, "peer.service", p.provider,
 		"gen_ai.system_instructions", jsonText([]object{textPart(p.instructions)}), "gen_ai.input.messages", input)
 	defer call.end()
 	if call.set(tags...); p.tools != nil {
@@ -67,7 +67,7 @@ func (s *span) ask(p prompt, history []utterance, answer utterance, tags ...any)
 		reason = "tool_call"
 	}
 	call.spend(p.msPerToken * float64(written))
-	call.set("gen_ai.response.model", p.model, "gen_ai.response.id", "resp_"+s.hex(24), "gen_ai.response.finish_reasons", reason,
+	call.set("gen_ai.response.model", p.model, "gen_ai.response.id", "reply_"+s.hex(24), "gen_ai.response.finish_reasons", reason,
 		"gen_ai.output.messages", output, "gen_ai.usage.input_tokens", p.fixedTokens+len(input)/bytesPerToken, "gen_ai.usage.output_tokens", written)
 	if s.chance(p.cached) {
 		call.set("gen_ai.usage.cache_read.input_tokens", p.fixedTokens)
@@ -91,7 +91,7 @@ func (s *span) refuse() {
 func (s *span) embed(name, text string, tags ...any) {
 	const model = "text-embedding-3-small"
 	call := s.child(event.ClientSpan, "embeddings "+model, "gen_ai.operation.name", "embeddings", "gen_ai.provider.name", "openai",
-		"gen_ai.request.model", model, "gen_ai.prompt.name", name, "gen_ai.usage.input_tokens", 1+len(text)/bytesPerToken)
+		"peer.service", "openai", "gen_ai.request.model", model, "gen_ai.prompt.name", name, "gen_ai.usage.input_tokens", 1+len(text)/bytesPerToken)
 	call.set(tags...)
 	call.lasts(110)
 }
