@@ -10,10 +10,10 @@ import (
 
 // Conversation is what was said in a call, in one shape for every dialect. No list or map in it is nil.
 type Conversation struct {
-	Input []Message `json:"input"`
+	Input []Message `json:"input" nullable:"false"`
 	// Output has a message for each choice.
-	Output []Message `json:"output"`
-	Tools  []Tool    `json:"tools"`
+	Output []Message `json:"output" nullable:"false"`
+	Tools  []Tool    `json:"tools" nullable:"false"`
 	// Parameters are the request's other members.
 	Parameters map[string]json.RawMessage `json:"parameters"`
 }
@@ -28,7 +28,7 @@ type Tool struct {
 // Message is one turn.
 type Message struct {
 	Role  string        `json:"role" enum:"system,user,assistant,tool"`
-	Parts []MessagePart `json:"parts"`
+	Parts []MessagePart `json:"parts" nullable:"false"`
 }
 
 // MessagePart is a piece of a Message. A tool's result has the ID and Name of its call.
