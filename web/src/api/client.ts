@@ -47,6 +47,14 @@ export function urlOf<P extends Path<"get">>(path: P, params: Params<"get", P>):
   return fill(path, params);
 }
 
+/** Has the browser save what an address gives. */
+export function download(url: string) {
+  const link = document.createElement("a");
+  link.download = "";
+  link.href = url;
+  link.click();
+}
+
 function fill(path: string, params: unknown): string {
   const query = new URLSearchParams();
   let filled = path;

@@ -671,7 +671,7 @@ export interface paths {
         delete: operations["revoke-key"];
         options?: never;
         head?: never;
-        patch?: never;
+        patch: operations["change-key"];
         trace?: never;
     };
     "/api/v1/projects/{project}/keys/{id}/rotate": {
@@ -699,6 +699,338 @@ export interface paths {
         };
         get: operations["get-limits"];
         put: operations["set-limits"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search llm */
+        get: operations["get-llm"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/around": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the llm around one */
+        get: operations["get-llm-around"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/bodies/{trace_id}/{span_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the content that was moved out of a span */
+        get: operations["get-llm-span-body"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/budgets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-budgets"];
+        put?: never;
+        post: operations["create-budget"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/budgets/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: operations["replace-budget"];
+        post?: never;
+        delete: operations["delete-budget"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/calls/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an LLM call, with its price and bodies */
+        get: operations["get-llm-call"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/conversations/{conversation}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the calls of a conversation */
+        get: operations["get-llm-conversation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/differences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find what sets some llm apart from the rest */
+        get: operations["get-llm-differences"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download llm as a file */
+        get: operations["get-llm-export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the fields of llm */
+        get: operations["get-llm-fields"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/monthly-costs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download each customer's cost in each month */
+        get: operations["get-llm-monthly-costs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/price-overrides": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-price-overrides"];
+        put?: never;
+        post: operations["create-price-override"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/price-overrides/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["delete-price-override"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/prices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-price"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-llm-providers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/providers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: operations["save-llm-provider"];
+        post?: never;
+        delete: operations["delete-llm-provider"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/repricings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-repricings"];
+        put?: never;
+        post: operations["create-repricing"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Aggregate llm */
+        get: operations["get-llm-stats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/tail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream llm as they arrive */
+        get: operations["get-llm-tail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/llm/values": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the top values of a field of llm */
+        get: operations["get-llm-values"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -1449,12 +1781,134 @@ export interface components {
             time?: string;
             type: string;
         };
+        BudgetDraft: {
+            /** @description For the scope customer. Without it each customer has the limit to itself. */
+            customer?: string;
+            /**
+             * Format: int64
+             * @description For the scope key. It follows the key's rotations.
+             */
+            key_id?: number;
+            /** Format: double */
+            limit_usd: number;
+            /**
+             * @description Days and months are UTC's.
+             * @enum {string}
+             */
+            period: "day" | "month" | "total";
+            /** @enum {string} */
+            scope: "project" | "key" | "customer";
+        };
+        CallBody: {
+            conversation: components["schemas"]["Conversation"];
+            /** @description It was too long to keep whole. */
+            cut: boolean;
+            dialect: string;
+            request: string;
+            /** @description A stream is put together as if it had not been streamed. */
+            response: string;
+        };
+        CallRow: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            /** Format: int64 */
+            cache_read_tokens: number | null;
+            /** Format: int64 */
+            cache_write_tokens: number | null;
+            conversation: string;
+            /** Format: double */
+            cost_usd: number | null;
+            customer: string;
+            /** Format: double */
+            duration_ms: number;
+            environment: string;
+            /** @description Empty for viewers, since it may quote the request. */
+            error_message: string;
+            error_type: string;
+            /** @description Some of the tokens were not counted by the provider. */
+            estimated: boolean;
+            finish_reason: string;
+            /** Format: double */
+            first_token_ms: number | null;
+            /** Format: int64 */
+            http_status: number | null;
+            id: string;
+            /**
+             * Format: int64
+             * @description Without those read from the cache or written to it.
+             */
+            input_tokens: number | null;
+            /** Format: int64 */
+            key_id: number | null;
+            /** @description The one that answered, or else the one that was asked for. */
+            model: string;
+            operation: string;
+            /** Format: int64 */
+            output_tokens: number | null;
+            /**
+             * @description It is none for a call without usage.
+             * @enum {string}
+             */
+            pricing: "priced" | "unpriced" | "none";
+            prompt: string;
+            prompt_version: string;
+            provider: string;
+            /**
+             * Format: int64
+             * @description A part of output_tokens.
+             */
+            reasoning_tokens: number | null;
+            request_model: string;
+            resource: {
+                [key: string]: unknown;
+            };
+            response_id: string;
+            /** @description The OpenTelemetry instrumentation scope. */
+            scope?: {
+                [key: string]: unknown;
+            };
+            service: string;
+            /** @enum {string} */
+            source: "proxy" | "span";
+            span_id: string;
+            /** @enum {string} */
+            status: "ok" | "error" | "interrupted" | "timeout" | "refused";
+            streamed: boolean;
+            /**
+             * Format: date-time
+             * @description When it started.
+             */
+            time: string;
+            trace_id: string;
+            user: string;
+        };
+        CallUsage: {
+            /** @description Other counts that may have a price, such as web_searches. */
+            details: {
+                [key: string]: number;
+            };
+            /** @description Work that is billed on top of the call's tokens. */
+            extra: components["schemas"]["ExtraWork"][];
+            /** @description What the provider said of the rate, such as service_tier. */
+            terms: {
+                [key: string]: string;
+            };
+        };
         CommonValue: {
             /** Format: int64 */
             count: number;
             /** @description The term that searches for it. */
             q: string;
             value: string;
+        };
+        Conversation: {
+            input: components["schemas"]["Message"][];
+            output: components["schemas"]["Message"][];
+            parameters: {
+                [key: string]: unknown;
+            };
+            tools: components["schemas"]["Tool"][];
         };
         Definition: {
             /** @description Who saved it last. */
@@ -1648,6 +2102,28 @@ export interface components {
             /** @description An id, or else a name or an address. */
             user: string;
         };
+        ExtraWork: {
+            /** Format: int64 */
+            cache_read_tokens: number | null;
+            /** Format: int64 */
+            cache_write_tokens: number | null;
+            details: {
+                [key: string]: number;
+            };
+            /**
+             * Format: int64
+             * @description Without those read from the cache or written to it.
+             */
+            input_tokens: number | null;
+            model: string;
+            /** Format: int64 */
+            output_tokens: number | null;
+            /**
+             * Format: int64
+             * @description A part of output_tokens.
+             */
+            reasoning_tokens: number | null;
+        };
         FieldCount: {
             /** Format: int64 */
             count: number;
@@ -1744,6 +2220,8 @@ export interface components {
             /** @description Shown only when the key is created. */
             key?: string;
             name: string;
+            /** @description It may call LLM providers with the credentials that the project has stored. */
+            spends_llm_credentials: boolean;
         };
         IntakeCount: {
             /**
@@ -1932,6 +2410,9 @@ export interface components {
             /** @enum {string} */
             status?: "unresolved" | "resolved" | "ignored";
         };
+        KeyRights: {
+            spends_llm_credentials: boolean;
+        };
         Label: {
             category: string;
             kind: string;
@@ -1959,6 +2440,21 @@ export interface components {
             counts: number[];
             /** Format: date-time */
             time: string;
+        };
+        Line: {
+            /** Format: double */
+            amount_usd: number;
+            /** Format: int64 */
+            count: number;
+            model: string;
+            /**
+             * Format: int64
+             * @description How many units the rate is for.
+             */
+            per: number;
+            /** Format: double */
+            rate_usd: number;
+            unit: string;
         };
         LinkDetails: {
             email?: string;
@@ -1997,14 +2493,26 @@ export interface components {
         ListOfIssue: {
             rows: components["schemas"]["Issue"][];
         };
+        ListOfLlmBudget: {
+            rows: components["schemas"]["LlmBudget"][];
+        };
+        ListOfLlmProvider: {
+            rows: components["schemas"]["LlmProvider"][];
+        };
         ListOfMember: {
             rows: components["schemas"]["Member"][];
         };
         ListOfPersonalToken: {
             rows: components["schemas"]["PersonalToken"][];
         };
+        ListOfPriceOverride: {
+            rows: components["schemas"]["PriceOverride"][];
+        };
         ListOfProject: {
             rows: components["schemas"]["Project"][];
+        };
+        ListOfRepricing: {
+            rows: components["schemas"]["Repricing"][];
         };
         ListOfRunawayNames: {
             rows: components["schemas"]["RunawayNames"][];
@@ -2027,6 +2535,69 @@ export interface components {
             rows: components["schemas"]["VersionChange"][];
             /** @description There are more; narrow them with contains. */
             truncated: boolean;
+        };
+        Listing: {
+            long_context?: components["schemas"]["LongContext"];
+            /** @description Why the true price may be another. */
+            note?: string;
+            priced: boolean;
+            /** @description In dollars. It is empty for a model that is free or unpriced. */
+            rates: {
+                [key: string]: number;
+            };
+            /** @description The override, or the entry of the bundled table. */
+            source?: string;
+        };
+        LlmBudget: {
+            /** @description The calls from before the budget was made are not in spent_usd yet. */
+            counting: boolean;
+            /** @description For the scope customer. Without it each customer has the limit to itself. */
+            customer?: string;
+            /** Format: int64 */
+            id: number;
+            /**
+             * Format: int64
+             * @description For the scope key. It follows the key's rotations.
+             */
+            key_id?: number;
+            /** Format: double */
+            limit_usd: number;
+            /**
+             * @description Days and months are UTC's.
+             * @enum {string}
+             */
+            period: "day" | "month" | "total";
+            /**
+             * Format: date-time
+             * @description Absent for a total.
+             */
+            resets_at?: string;
+            /** @enum {string} */
+            scope: "project" | "key" | "customer";
+            /**
+             * Format: double
+             * @description In the present period. For each customer, the most that one has spent.
+             */
+            spent_usd: number;
+        };
+        LlmProvider: {
+            base_url: string;
+            has_api_key: boolean;
+            /** @enum {string} */
+            kind: "openai" | "anthropic" | "gemini";
+            name: string;
+            /** @description Why the stored key cannot be used. */
+            problem?: string;
+            /** Format: date-time */
+            updated: string;
+        };
+        LlmProviderChange: {
+            /** @description Left out, the stored key stays, if base_url does. Empty removes it. */
+            api_key?: string;
+            /** @description By default the official address of the kind. */
+            base_url?: string;
+            /** @enum {string} */
+            kind: "openai" | "anthropic" | "gemini";
         };
         Log: {
             attributes: {
@@ -2054,6 +2625,16 @@ export interface components {
             /** Format: date-time */
             time: string;
             trace_id: string;
+        };
+        LongContext: {
+            /**
+             * Format: int64
+             * @description Cached tokens count too.
+             */
+            above_input_tokens: number;
+            rates: {
+                [key: string]: number;
+            };
         };
         Map: {
             /** @description The edges between services are from a sample of the spans, so a rare one may be missing. */
@@ -2101,6 +2682,21 @@ export interface components {
             /** @description The account is linked to the sign-in provider. */
             sso: boolean;
         };
+        Message: {
+            parts: components["schemas"]["MessagePart"][];
+            /** @enum {string} */
+            role: "system" | "user" | "assistant" | "tool";
+        };
+        MessagePart: {
+            arguments?: unknown;
+            id?: string;
+            is_error?: boolean;
+            media_type?: string;
+            name?: string;
+            text?: string;
+            /** @enum {string} */
+            type: "text" | "reasoning" | "tool_call" | "tool_result" | "media" | "refusal" | "other";
+        };
         Mistake: {
             detail: string;
             /**
@@ -2115,6 +2711,11 @@ export interface components {
         };
         Naming: {
             name: string;
+        };
+        NewKey: {
+            name: string;
+            /** @description Only an admin may give this right. */
+            spends_llm_credentials?: boolean;
         };
         NewName: {
             name: string;
@@ -2141,6 +2742,13 @@ export interface components {
             /** Format: int64 */
             id: number;
             name: string;
+        };
+        PageCallRow: {
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+            /** @description The id of each row, for as long as it is kept. */
+            row_ids: string[];
+            rows: components["schemas"]["CallRow"][];
         };
         PageErrorRow: {
             /** @description Null on the last page. */
@@ -2314,6 +2922,35 @@ export interface components {
             /** @description For each step, how many lines met its condition. */
             reached: number[];
         };
+        PriceOverride: {
+            author: string;
+            /** @description A date or a time. By default it holds for all time. */
+            from?: string;
+            /** Format: int64 */
+            id: number;
+            /** @description A model's name, or the start of one and a *. */
+            model: string;
+            /** @description A provider or a vendor. By default, any. */
+            provider?: string;
+            /** @description In dollars, such as input_mtok and output_mtok for a million tokens. */
+            rates: {
+                [key: string]: number;
+            };
+            /** Format: date-time */
+            updated: string;
+        };
+        PriceOverrideDraft: {
+            /** @description A date or a time. By default it holds for all time. */
+            from?: string;
+            /** @description A model's name, or the start of one and a *. */
+            model: string;
+            /** @description A provider or a vendor. By default, any. */
+            provider?: string;
+            /** @description In dollars, such as input_mtok and output_mtok for a million tokens. */
+            rates: {
+                [key: string]: number;
+            };
+        };
         Problem: {
             /** @description What to try instead. */
             advice?: string;
@@ -2366,11 +3003,23 @@ export interface components {
             spool_share_percent?: number;
         };
         ProjectRetention: {
+            /** @description Store no new requests or responses. */
+            discard_llm_bodies?: boolean;
             /**
              * Format: int64
              * @description For the events of issues. From 1 to 36500.
              */
             errors_days?: number;
+            /**
+             * Format: int64
+             * @description For their requests and responses, which stay no longer than the calls. From 1 to 36500.
+             */
+            llm_bodies_days?: number;
+            /**
+             * Format: int64
+             * @description For LLM calls, with their tokens and costs. From 1 to 36500.
+             */
+            llm_days?: number;
             /**
              * Format: int64
              * @description From 1 to 36500.
@@ -2386,6 +3035,21 @@ export interface components {
              * @description From 1 to 36500.
              */
             spans_days?: number;
+        };
+        Quote: {
+            /** @description The provider may have charged another price. */
+            approximate: boolean;
+            /**
+             * Format: double
+             * @description It means nothing unless priced.
+             */
+            cost_usd: number;
+            lines?: components["schemas"]["Line"][] | null;
+            /** @description Why it is approximate or unpriced. */
+            note?: string;
+            priced: boolean;
+            /** @description The override, or the entry of the bundled table. */
+            source?: string;
         };
         Redemption: {
             /** @description For the first account. */
@@ -2432,6 +3096,50 @@ export interface components {
              */
             records: number;
         };
+        Repricing: {
+            author: string;
+            /**
+             * Format: int64
+             * @description How many were priced afresh.
+             */
+            calls: number;
+            /**
+             * Format: int64
+             * @description How many of those had another cost, or none.
+             */
+            changed: number;
+            /** Format: date-time */
+            created: string;
+            /**
+             * Format: double
+             * @description By how much their sum rose.
+             */
+            difference_usd: number;
+            /** @description What is holding it up. */
+            error?: string;
+            /** Format: date-time */
+            from: string;
+            /** Format: int64 */
+            id: number;
+            model?: string;
+            /**
+             * Format: double
+             * @description From 0 to 1.
+             */
+            progress: number;
+            /** @enum {string} */
+            state: "waiting" | "running" | "done";
+            /** Format: date-time */
+            to: string;
+        };
+        RepricingDraft: {
+            /** @description Inclusive. A date, a time, or now-30d. */
+            from: string;
+            /** @description As in an override. By default, all. */
+            model?: string;
+            /** @description Exclusive. By default, now. */
+            to?: string;
+        };
         ResetLink: {
             /** Format: date-time */
             expires: string;
@@ -2457,6 +3165,14 @@ export interface components {
             /** @description With <id> for an id, or * for any text. */
             pattern: string;
         };
+        Said: {
+            /**
+             * @description They are hidden from viewers, and absent if they have expired or were not recorded.
+             * @enum {string}
+             */
+            bodies: "shown" | "hidden" | "absent";
+            body?: components["schemas"]["CallBody"];
+        };
         SavedSearch: {
             /** @description Who saved it last. */
             author: string;
@@ -2464,7 +3180,7 @@ export interface components {
             id: number;
             name: string;
             /** @enum {string} */
-            signal: "logs" | "spans" | "errors" | "issues";
+            signal: "logs" | "spans" | "errors" | "issues" | "llm";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
             /** Format: date-time */
@@ -2476,7 +3192,7 @@ export interface components {
         SearchDraft: {
             name: string;
             /** @enum {string} */
-            signal: "logs" | "spans" | "errors" | "issues";
+            signal: "logs" | "spans" | "errors" | "issues" | "llm";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
         };
@@ -2738,6 +3454,12 @@ export interface components {
         } & {
             [key: string]: unknown;
         };
+        SurroundingsCallRow: {
+            more_after: boolean;
+            more_before: boolean;
+            row_ids: string[];
+            rows: components["schemas"]["CallRow"][];
+        };
         SurroundingsErrorRow: {
             more_after: boolean;
             more_before: boolean;
@@ -2756,6 +3478,14 @@ export interface components {
             row_ids: string[];
             rows: components["schemas"]["Span"][];
         };
+        Thread: {
+            /** @description Oldest first. */
+            calls: components["schemas"]["Turn"][];
+            /** @description Of all its calls in the range, those that are left out too. */
+            totals: components["schemas"]["Totals"];
+            /** @description Later calls are left out. Pass the time of the last as from, to go on. */
+            truncated: boolean;
+        };
         TokenRequest: {
             name: string;
             /**
@@ -2765,6 +3495,11 @@ export interface components {
             role?: "admin" | "member" | "viewer";
             /** @description Restricts a member or viewer to the records of 1 to 100 services. */
             services?: string[] | null;
+        };
+        Tool: {
+            description?: string;
+            name: string;
+            parameters?: unknown;
         };
         TopicStatus: {
             /** @description Why it is paused or failing. */
@@ -2792,6 +3527,17 @@ export interface components {
             state: "connecting" | "consuming" | "paused" | "failing";
             topic: string;
         };
+        Totals: {
+            cache_read_tokens: Record<string, never> | null;
+            cache_write_tokens: Record<string, never> | null;
+            calls: unknown;
+            cost_usd: Record<string, never> | null;
+            estimated_calls: unknown;
+            input_tokens: Record<string, never> | null;
+            output_tokens: Record<string, never> | null;
+            /** @description Their cost is missing from cost_usd. */
+            unpriced_calls: unknown;
+        };
         Trace: {
             /** @description In order of time. */
             spans: components["schemas"]["Span"][];
@@ -2806,6 +3552,87 @@ export interface components {
             steps: components["schemas"]["Step"][];
             /** @description In place of rows, a body as /ingest/logs takes it. */
             text?: string;
+        };
+        Turn: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            /** @enum {string} */
+            bodies: "shown" | "hidden" | "absent";
+            /** Format: int64 */
+            cache_read_tokens: number | null;
+            /** Format: int64 */
+            cache_write_tokens: number | null;
+            conversation: string;
+            /** Format: double */
+            cost_usd: number | null;
+            customer: string;
+            cut: boolean;
+            /** Format: double */
+            duration_ms: number;
+            environment: string;
+            /** @description Empty for viewers, since it may quote the request. */
+            error_message: string;
+            error_type: string;
+            /** @description Some of the tokens were not counted by the provider. */
+            estimated: boolean;
+            finish_reason: string;
+            /** Format: double */
+            first_token_ms: number | null;
+            /** Format: int64 */
+            http_status: number | null;
+            id: string;
+            /** @description Only the messages that earlier calls did not send or receive. */
+            input: components["schemas"]["Message"][];
+            /**
+             * Format: int64
+             * @description Without those read from the cache or written to it.
+             */
+            input_tokens: number | null;
+            /** Format: int64 */
+            key_id: number | null;
+            /** @description The one that answered, or else the one that was asked for. */
+            model: string;
+            operation: string;
+            output: components["schemas"]["Message"][];
+            /** Format: int64 */
+            output_tokens: number | null;
+            /**
+             * @description It is none for a call without usage.
+             * @enum {string}
+             */
+            pricing: "priced" | "unpriced" | "none";
+            prompt: string;
+            prompt_version: string;
+            provider: string;
+            /**
+             * Format: int64
+             * @description A part of output_tokens.
+             */
+            reasoning_tokens: number | null;
+            request_model: string;
+            resource: {
+                [key: string]: unknown;
+            };
+            response_id: string;
+            /** @description The OpenTelemetry instrumentation scope. */
+            scope?: {
+                [key: string]: unknown;
+            };
+            service: string;
+            /** @enum {string} */
+            source: "proxy" | "span";
+            span_id: string;
+            /** @enum {string} */
+            status: "ok" | "error" | "interrupted" | "timeout" | "refused";
+            streamed: boolean;
+            /**
+             * Format: date-time
+             * @description When it started.
+             */
+            time: string;
+            trace_id: string;
+            user: string;
         };
         ValueCount: {
             count: unknown;
@@ -2851,6 +3678,90 @@ export interface components {
             time: string;
             /** @description The trace is too large, and its last spans are left out. */
             truncated: boolean;
+        };
+        WholeCall: {
+            attributes: {
+                [key: string]: unknown;
+            };
+            /**
+             * @description They are hidden from viewers, and absent if they have expired or were not recorded.
+             * @enum {string}
+             */
+            bodies: "shown" | "hidden" | "absent";
+            body?: components["schemas"]["CallBody"];
+            /** Format: int64 */
+            cache_read_tokens: number | null;
+            /** Format: int64 */
+            cache_write_tokens: number | null;
+            conversation: string;
+            /** Format: double */
+            cost_usd: number | null;
+            customer: string;
+            /** Format: double */
+            duration_ms: number;
+            environment: string;
+            /** @description Empty for viewers, since it may quote the request. */
+            error_message: string;
+            error_type: string;
+            /** @description Some of the tokens were not counted by the provider. */
+            estimated: boolean;
+            finish_reason: string;
+            /** Format: double */
+            first_token_ms: number | null;
+            /** Format: int64 */
+            http_status: number | null;
+            id: string;
+            /**
+             * Format: int64
+             * @description Without those read from the cache or written to it.
+             */
+            input_tokens: number | null;
+            /** Format: int64 */
+            key_id: number | null;
+            /** @description The one that answered, or else the one that was asked for. */
+            model: string;
+            operation: string;
+            /** Format: int64 */
+            output_tokens: number | null;
+            /**
+             * @description It is none for a call without usage.
+             * @enum {string}
+             */
+            pricing: "priced" | "unpriced" | "none";
+            prompt: string;
+            prompt_version: string;
+            provider: string;
+            /** @description By the prices as they are now. If those have changed, it differs from cost_usd until the call is repriced. */
+            quote: components["schemas"]["Quote"];
+            /**
+             * Format: int64
+             * @description A part of output_tokens.
+             */
+            reasoning_tokens: number | null;
+            request_model: string;
+            resource: {
+                [key: string]: unknown;
+            };
+            response_id: string;
+            /** @description The OpenTelemetry instrumentation scope. */
+            scope?: {
+                [key: string]: unknown;
+            };
+            service: string;
+            /** @enum {string} */
+            source: "proxy" | "span";
+            span_id: string;
+            /** @enum {string} */
+            status: "ok" | "error" | "interrupted" | "timeout" | "refused";
+            streamed: boolean;
+            /**
+             * Format: date-time
+             * @description When it started.
+             */
+            time: string;
+            trace_id: string;
+            usage: components["schemas"]["CallUsage"];
+            user: string;
         };
     };
     responses: never;
@@ -4540,7 +5451,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Naming"];
+                "application/json": components["schemas"]["NewKey"];
             };
         };
         responses: {
@@ -4582,6 +5493,42 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "change-key": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KeyRights"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IngestKey"];
+                };
             };
             /** @description A problem */
             default: {
@@ -4683,6 +5630,920 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProjectLimits"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageCallRow"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-around": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description One of a list's row_ids. */
+                row: string;
+                before?: number;
+                after?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SurroundingsCallRow"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-span-body": {
+        parameters: {
+            query?: {
+                /** @description About when it was, which makes it quicker to find. */
+                time?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                trace_id: string;
+                span_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Said"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-budgets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfLlmBudget"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-budget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BudgetDraft"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LlmBudget"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "replace-budget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BudgetDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LlmBudget"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-budget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-call": {
+        parameters: {
+            query?: {
+                /** @description About when it was, which makes it quicker to find. */
+                time?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WholeCall"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-conversation": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                conversation: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Thread"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-differences": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A search that the rows in focus match. */
+                focus?: string;
+                /** @description The start of the focus, as from. */
+                focus_from?: string;
+                /** @description The end of the focus, as to. */
+                focus_to?: string;
+                /** @description The most fields to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Differences"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-export": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                format?: "csv" | "jsonl";
+                /** @description The fields of a CSV file, separated by commas. */
+                columns?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. If the export fails midway, the connection is broken off. */
+            200: {
+                headers: {
+                    /** @description More rows match than the limit. */
+                    "X-Plimsoll-Truncated"?: boolean;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                    "text/csv": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-fields": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListFieldCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-monthly-costs": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Where months begin: a place such as Europe/Berlin, or an offset. By default UTC. */
+                time_zone?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    "Content-Disposition"?: string;
+                    "Content-Type"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-price-overrides": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfPriceOverride"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-price-override": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PriceOverrideDraft"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PriceOverride"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-price-override": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-price": {
+        parameters: {
+            query: {
+                model: string;
+                /** @description One of the project's providers, or a vendor such as groq. */
+                provider?: string;
+                /** @description A date or a time. By default, now. */
+                time?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Listing"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-llm-providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfLlmProvider"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "save-llm-provider": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LlmProviderChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LlmProvider"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-llm-provider": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-repricings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfRepricing"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-repricing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RepricingDraft"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Repricing"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-stats": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Fields to group by, separated by commas. */
+                by?: string;
+                /** @description Any of count, sum(x), avg(x), min(x), max(x), p95(x), distinct(x) and ratio(search). */
+                agg?: string;
+                /** @description The width of a bucket of time, such as 30s or 1h. */
+                step?: string;
+                /** @description The most groups to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-tail": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-llm-values": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+                field: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListValueCount"];
                 };
             };
             /** @description A problem */

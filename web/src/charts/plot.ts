@@ -57,7 +57,8 @@ export function drawPlot(
       },
       {
         ...axis,
-        size: format === shortText ? 44 : 54,
+        size: (_, labels) =>
+          Math.max(format === shortText ? 44 : 54, ...(labels ?? []).map(({ length }) => 7 * length + 8)),
         space: host.clientHeight < 100 ? 14 : 26,
         grid: { stroke: rule, width: 1 },
         values: (_, ticks) => ticks.map((tick) => (isWhole && tick % 1 ? "" : format(tick))),

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { valueText } from "../api/json";
+import { MovedContent } from "../llm/MovedContent";
 import { Code } from "../ui/Copy";
 import { capitalised } from "../ui/text";
 import type { EventRow } from "./explorer";
@@ -29,6 +30,7 @@ export function EventFields({ row, block, actions }: Props) {
     `${name}\n${valueText(value)}`.toLowerCase().includes(typed.toLowerCase());
   return (
     <>
+      <MovedContent row={row} />
       <div className="row">
         <input
           type="search"

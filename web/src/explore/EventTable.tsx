@@ -16,7 +16,7 @@ import { writeField } from "../search/tokens";
 import { timeText, zonePreference } from "../time/format";
 import { IconButton } from "../ui/Button";
 import { usePhone } from "../ui/hooks";
-import { classes } from "../ui/text";
+import { classes, pluralOf } from "../ui/text";
 import { type EventRow, type Item, type Signal, useExplorer } from "./explorer";
 import { fieldOf, isSearchable } from "./fields";
 
@@ -35,6 +35,8 @@ export interface Presentation<Row extends EventRow = EventRow> {
   stripe(row: Row): string;
   /** In characters, for the columns whose content is not their text. */
   widths?: Map<string, number>;
+  /** The columns of numbers, which line up on the right. */
+  figures?: Set<string>;
 }
 
 interface Props {
@@ -98,13 +100,13 @@ export function EventTable({ scroller, items, presentation, selected, onSelect, 
       <table
         className={classes("events", wrap && "wrapped")}
         style={style}
-        aria-label={signal.name}
+        aria-label={pluralOf(signal.name)}
         aria-rowcount={items.length + 1}
       >
         <thead>
           <tr>
             {["time", ...columns].map((field) => (
-              <Heading key={field} field={field} />
+              <Heading key={field} field={field} isFigure={presentation.figures?.has(field)} />
             ))}
           </tr>
         </thead>
@@ -157,13 +159,13 @@ function useColumnWidths(items: Item[], { widths: fixed }: Presentation): string
   }, [signal, items, columns, fixed, zone]);
 }
 
-function Heading({ field }: { field: string }) {
+function Heading({ field, isFigure }: { field: string; isFigure?: boolean }) {
   const { state, update, columns, toggleColumn } = useExplorer();
   const [name, sort] = [writeField(field), state.sort ?? "-time"];
   const order = sort === name ? "ascending" : sort === `-${name}` ? "descending" : undefined;
   const next = order === "descending" ? name : order === "ascending" || field === "time" ? undefined : `-${name}`;
   return (
-    <th scope="col" aria-sort={order}>
+    <th scope="col" className={classes(isFigure && "figure")} aria-sort={order}>
       <button
         type="button"
         className="row"
@@ -228,7 +230,7 @@ const Row = memo(function Row({
         return (
           <td
             key={field}
-            className={field === signal.mainField ? "main" : undefined}
+            className={classes(field === signal.mainField && "main", presentation.figures?.has(field) && "figure")}
             onPointerMove={({ pointerType }) => pointerType === "mouse" && setPointedAt(field)}
           >
             {presentation.cell(row, field, wrap) ?? valueText(value).slice(0, longestCell)}

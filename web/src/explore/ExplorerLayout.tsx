@@ -5,7 +5,7 @@ import { Dialog } from "../ui/Dialog";
 import { useMedia } from "../ui/hooks";
 import { preference } from "../ui/preference";
 import { Tabs } from "../ui/Segments";
-import { capitalised } from "../ui/text";
+import { capitalised, pluralOf } from "../ui/text";
 import { useExplorer } from "./explorer";
 import { Facets } from "./Facets";
 import { QueryBar } from "./QueryBar";
@@ -54,7 +54,7 @@ export function ExplorerLayout({ placeholder, listing, notice, histogram, views,
   );
   return (
     <main className="explorer">
-      <h1 className="unseen">{capitalised(signal.name)}</h1>
+      <h1 className="unseen">{capitalised(pluralOf(signal.name))}</h1>
       <QueryBar placeholder={placeholder} />
       <div className="explorer-body">
         {isDocked && (

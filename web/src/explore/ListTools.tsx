@@ -1,9 +1,10 @@
 import { Columns3, Download, WrapText } from "lucide-react";
-import { urlOf } from "../api/client";
+import { download, urlOf } from "../api/client";
 import { joinFields } from "../search/tokens";
 import { Button } from "../ui/Button";
 import { useFormDialog } from "../ui/Dialog";
 import { Field, Select } from "../ui/Form";
+import { pluralOf } from "../ui/text";
 import { pathOf, useExplorer } from "./explorer";
 import { FieldPicker } from "./FieldPicker";
 
@@ -15,7 +16,7 @@ export function ListTools() {
 
   const askExport = () =>
     openDialog({
-      title: `Export ${signal.name}`,
+      title: `Export ${pluralOf(signal.name)}`,
       submit: "Download",
       local: true,
       children: (
@@ -34,16 +35,14 @@ export function ListTools() {
         </>
       ),
       onSubmit({ format, limit }) {
-        const link = document.createElement("a");
-        link.download = "";
-        link.href = urlOf(pathOf(signal, "/export"), {
+        const url = urlOf(pathOf(signal, "/export"), {
           ...selection,
           sort: state.sort,
           limit: Number(limit),
           format: format === "jsonl" ? "jsonl" : "csv",
           columns: format === "shown" ? `time,${joinFields(columns)}` : undefined,
         });
-        link.click();
+        download(url);
       },
     });
 

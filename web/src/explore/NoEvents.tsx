@@ -7,13 +7,21 @@ import { distanceText } from "../time/format";
 import { minute } from "../time/range";
 import { Button } from "../ui/Button";
 import { Empty, Skeleton } from "../ui/States";
+import { pluralOf } from "../ui/text";
 import { pathOf, type Signal, useExplorer } from "./explorer";
+import type { Subject } from "./subject";
 
 const FirstSteps = lazy(async () => ({ default: (await import("../setup/FirstSteps")).FirstSteps }));
 
-/** Says why a search found nothing, and offers the way on. */
+/** An explorer's empty list. */
 export function NoEvents() {
-  const { signal, selection, state, q, update, goTo, refresh } = useExplorer();
+  const explorer = useExplorer();
+  return <NoneMatching signal={explorer.signal} subject={explorer} />;
+}
+
+/** Says why a search found nothing, and offers the way on. */
+export function NoneMatching({ signal, subject }: { signal: Signal; subject: Subject }) {
+  const { selection, state, q, update, goTo, refresh } = subject;
   const project = useProject().id;
   const path = pathOf(signal, "");
   const any = useQuery({ ...read(path, { project, limit: 1 }), staleTime: 0 });
@@ -53,7 +61,7 @@ export function NothingYet({ signal, onShow }: { signal: Signal["name"]; onShow:
   const { services } = useProject();
   if (services) {
     return (
-      <Empty icon={Inbox} title={`No ${signal} yet`}>
+      <Empty icon={Inbox} title={`No ${pluralOf(signal)} yet`}>
         <p>Nothing has come from the services that you may see: {services.join(", ")}.</p>
       </Empty>
     );
@@ -62,7 +70,7 @@ export function NothingYet({ signal, onShow }: { signal: Signal["name"]; onShow:
     <div className="scroll">
       <div className="page">
         <Suspense fallback={<Skeleton />}>
-          <FirstSteps signal={signal} title={`No ${signal} yet`} onShow={onShow} />
+          <FirstSteps signal={signal} title={`No ${pluralOf(signal)} yet`} onShow={onShow} />
         </Suspense>
       </div>
     </div>

@@ -2,6 +2,7 @@ import { Pause, Play } from "lucide-react";
 import { relativeText } from "../time/format";
 import { Button } from "../ui/Button";
 import { useKeys } from "../ui/hooks";
+import { pluralOf } from "../ui/text";
 import { useExplorer } from "./explorer";
 import { SavedSearches } from "./SavedSearches";
 import { SubjectBar } from "./SubjectBar";
@@ -24,7 +25,7 @@ export function QueryBar({ placeholder }: { placeholder: string }) {
   return (
     <SubjectBar
       subject={explorer}
-      label={`Search ${signal.name}`}
+      label={`Search ${pluralOf(signal.name)}`}
       placeholder={placeholder}
       suggesterFor={(select) => suggesterOf({ signal, select })}
       clears={clears}

@@ -12,6 +12,7 @@ import { Checkbox, Field } from "../ui/Form";
 import { Popover } from "../ui/Popover";
 import { Loaded } from "../ui/States";
 import { toast } from "../ui/Toast";
+import { pluralOf } from "../ui/text";
 
 type Saved = RowOf<"/projects/{project}/searches">;
 
@@ -82,7 +83,9 @@ export function SavedSearches({ of: signal, state }: { of: Saved["signal"]; stat
         <Loaded query={saved}>
           {(rows) => (
             <ul>
-              {rows.length === 0 && <li className="picker-note">No search of {signal} is saved in this project.</li>}
+              {rows.length === 0 && (
+                <li className="picker-note">No search of {pluralOf(signal)} is saved in this project.</li>
+              )}
               {rows.map((search) => (
                 <li key={search.id} className="row">
                   <button type="button" className="option" onClick={() => show(search)}>

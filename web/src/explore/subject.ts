@@ -45,6 +45,8 @@ export function useSubject<State extends SubjectState>(state: State) {
     update,
     q,
     range,
+    /** What "now" is on this page. */
+    moment,
     isRangeUnreadable: !resolved,
     refresh,
     /** For counts, which move along during a live tail. */

@@ -4,6 +4,7 @@ import { ScanSearch, SearchX } from "lucide-react";
 import { useState } from "react";
 import { read, retryFailed } from "../api/queries";
 import { useProject } from "../api/session";
+import { useTargets } from "../llm/links";
 import { useTraceTarget } from "../spans/TraceLink";
 import { exactTimeText, zonePreference } from "../time/format";
 import { Button } from "../ui/Button";
@@ -27,8 +28,8 @@ export function FindPage() {
       ) : (
         <Empty icon={ScanSearch} title="Paste any id">
           <p>
-            That of a trace, span, error, request, customer or order, or a whole <code>traceparent</code> header. It is
-            looked for in every field of all that the project keeps.
+            That of a trace, span, error, LLM call, request, customer or order, or a whole <code>traceparent</code>{" "}
+            header. It is looked for in every field of all that the project keeps.
           </p>
         </Empty>
       )}
@@ -77,6 +78,7 @@ function Answer({ id, to, opensNamed }: { id: string; to?: string; opensNamed: b
   const indexed = useQuery({ ...read("/projects/{project}/find", { ...question, indexed: true }), ...once });
   const trace_id = opensNamed && indexed.data && traceNamedBy(indexed.data);
   const event = opensNamed && indexed.data && errorNamedBy(indexed.data);
+  const targets = useTargets();
   const all = useQuery({
     ...read("/projects/{project}/find", question),
     ...once,
@@ -89,6 +91,9 @@ function Answer({ id, to, opensNamed }: { id: string; to?: string; opensNamed: b
   if (trace_id) return <Navigate {...traceTarget({ trace_id, span_id: indexed.data?.span_id ?? "" })} replace />;
 
   const [finds, error] = [all.data ?? indexed.data, indexed.error ?? all.error];
+  const call = opensNamed && finds && callNamedBy(finds);
+  if (call) return <Navigate {...targets.call(call)} replace />;
+
   const isFound = finds?.signals.some(({ fields }) => fields.length > 0);
   const isLooking = !error && (!all.data || all.isFetching);
   return (
@@ -110,6 +115,11 @@ const traceNamedBy = ({ id, signals }: Finds) =>
 
 const errorNamedBy = ({ id, signals }: Finds) =>
   signals.some(({ signal, fields }) => signal === "errors" && fields.some(({ field }) => field === "event_id")) && id;
+
+function callNamedBy({ id, signals }: Finds) {
+  const found = signals.find(({ signal }) => signal === "llm")?.fields.find(({ field }) => field === "id");
+  return found && { id: id.replaceAll("-", "").toLowerCase(), time: found.first };
+}
 
 /** Says so if only a part of what is kept was searched. */
 function Coverage({ finds, id, to }: { finds: Finds; id: string; to?: string }) {

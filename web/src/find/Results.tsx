@@ -8,6 +8,7 @@ import { type EventRow, pathOf, type Signal } from "../explore/explorer";
 import { fieldOf } from "../explore/fields";
 import { EventLink } from "../issues/EventLink";
 import { errors } from "../issues/signal";
+import { calls } from "../llm/signal";
 import { Level } from "../logs/levels";
 import { MessageLine } from "../logs/Message";
 import { logs } from "../logs/signal";
@@ -19,7 +20,7 @@ import { minute, rangeText } from "../time/range";
 import { Section } from "../ui/Section";
 import { Loaded } from "../ui/States";
 import { Table } from "../ui/Table";
-import { capitalised, counted } from "../ui/text";
+import { capitalised, counted, pluralOf } from "../ui/text";
 
 export type Finds = Reply<"get", "/projects/{project}/find">;
 type SignalFinds = Finds["signals"][number];
@@ -30,7 +31,7 @@ const [shownTraces, shownRows] = [10, 5];
 export function Results({ finds }: { finds: Finds }) {
   return (
     <>
-      {[errors, logs, spans].map((signal) => {
+      {[errors, logs, spans, calls].map((signal) => {
         const found = finds.signals.find((found) => found.signal === signal.name);
         return found?.fields.length ? <InSignal key={signal.name} signal={signal} found={found} /> : null;
       })}
@@ -52,7 +53,7 @@ function InSignal({ signal, found: { fields, truncated } }: { signal: Signal; fo
   const explorer = { to: explorerPaths[signal.name], params: { project: String(useProject().id) } };
   return (
     <Section
-      title={capitalised(signal.name)}
+      title={capitalised(pluralOf(signal.name))}
       lead={truncated && "More fields have this value than are listed."}
       action={
         <Link {...explorer} search={showing(fields)} className="button">
@@ -61,7 +62,7 @@ function InSignal({ signal, found: { fields, truncated } }: { signal: Signal; fo
       }
     >
       <Table
-        label={`Fields of ${signal.name}`}
+        label={`Fields of ${pluralOf(signal.name)}`}
         rows={fields}
         rowKey={({ q }) => q}
         columns={[

@@ -3,10 +3,10 @@ import { Navigate, useParams } from "@tanstack/react-router";
 import { read } from "../api/queries";
 import { useProject } from "../api/session";
 import { useCarried } from "../shell/carried";
+import { Found } from "../ui/Found";
 import { useTitle } from "../ui/hooks";
 import { Page } from "../ui/Page";
 import { Note } from "../ui/States";
-import { Found } from "./Found";
 
 /** The address of an error whose issue is not known. It leads on to that. */
 export function EventPage() {

@@ -4,6 +4,7 @@ import { api } from "../api/client";
 import { afterWrite } from "../api/queries";
 import { useProject } from "../api/session";
 import { type Subject, useSubject } from "../explore/subject";
+import { keyOf } from "../ui/text";
 
 export const statuses = { unresolved: "Unresolved", resolved: "Resolved", ignored: "Ignored", all: "All" };
 
@@ -16,9 +17,6 @@ const pageSize = 50;
 type ListState = Partial<Record<"q" | "env" | "from" | "to" | "status" | "sort" | "trend", string>>;
 
 export type List = ReturnType<typeof useList>;
-
-const keyOf = <Options extends object>(options: Options, key = "") =>
-  Object.hasOwn(options, key) ? (key as keyof Options) : undefined;
 
 /** The issues that the address asks for, a page at a time. */
 export function useList() {

@@ -53,7 +53,25 @@ const ofIssues = {
   "assigned:me": "or none, or an e-mail address",
 };
 
-const examples = { logs: ofLogs, spans: ofSpans, errors: ofErrors, issues: ofIssues, services: ofServices };
+const ofCalls = {
+  "refund postage": "both words, in a request or a response",
+  "model:gpt-5*": "a wildcard",
+  "customer:acme": "or user, prompt, conversation, provider",
+  "cost_usd:>=0.05": "a number",
+  "-status:ok": "error, timeout, interrupted or refused",
+  "finish_reason:length": "the answers that were cut off",
+  "pricing:unpriced": "the calls of models without a price",
+  "estimated:true": "those whose tokens were not reported",
+};
+
+const examples = {
+  logs: ofLogs,
+  spans: ofSpans,
+  errors: ofErrors,
+  issues: ofIssues,
+  services: ofServices,
+  llm: ofCalls,
+};
 
 /** What a search bar searches. */
 export type Searched = keyof typeof examples;

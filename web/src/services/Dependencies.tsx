@@ -1,10 +1,10 @@
+import { Panel } from "../ui/Panel";
 import { Segments } from "../ui/Segments";
 import { Loaded } from "../ui/States";
 import { Table } from "../ui/Table";
 import { shortText } from "../ui/text";
 import { latencyColumn } from "./FiguresTable";
 import { ErrorShare } from "./figures";
-import { Panel } from "./Panel";
 import { type Figures, noFocus, type Page, useFigures } from "./page";
 
 const listed = 50;

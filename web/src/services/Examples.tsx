@@ -13,12 +13,12 @@ import { now } from "../time/clock";
 import { spanText, timeText, type Zone, zonePreference } from "../time/format";
 import { day, type Range, rangeText, second } from "../time/range";
 import { IconButton } from "../ui/Button";
+import { Panel } from "../ui/Panel";
 import { Loaded, Note } from "../ui/States";
 import { counted } from "../ui/text";
 import { durationsText } from "./HeatMap";
 import type { Area } from "./heat";
 import { areaIn } from "./Latencies";
-import { Panel } from "./Panel";
 import { noFocus, type Page, searchOfEvents } from "./page";
 
 const listed = 6;

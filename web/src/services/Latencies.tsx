@@ -4,10 +4,10 @@ import { readEvents } from "../api/queries";
 import { focusRange } from "../explore/focus";
 import { rangeText, second } from "../time/range";
 import { usePhone } from "../ui/hooks";
+import { Panel } from "../ui/Panel";
 import { Loaded } from "../ui/States";
 import { HeatMap } from "./HeatMap";
 import { type Area, condensed } from "./heat";
-import { Panel } from "./Panel";
 import { noFocus, type Page, type PageState, stepText } from "./page";
 
 const mostBands = 24;

@@ -8,10 +8,10 @@ import { term } from "../search/edit";
 import { statusColour } from "../spans/status";
 import { elapsedText, timeText, zonePreference } from "../time/format";
 import { minute, second } from "../time/range";
+import { Panel } from "../ui/Panel";
 import { Loaded } from "../ui/States";
 import { counted, numberText, percentText } from "../ui/text";
 import { ErrorShare, errorShare, latencyText, rateText } from "./figures";
-import { Panel } from "./Panel";
 import { type Figures, type Page, stepText, useFigures } from "./page";
 
 const percentiles = (["p50", "p95", "p99"] as const).map((name, index) => ({

@@ -3,7 +3,7 @@ import { api, type Reply } from "../api/client";
 import { read } from "../api/queries";
 import { useOrganisation, useProject } from "../api/session";
 import { useFormDialog } from "../ui/Dialog";
-import { Field, Form } from "../ui/Form";
+import { Checkbox, Field, Form } from "../ui/Form";
 import { Section } from "../ui/Section";
 import { Loaded } from "../ui/States";
 import { toast } from "../ui/Toast";
@@ -33,6 +33,8 @@ const retentionFields = [
   { name: "spans_days", kept: "spans" },
   { name: "errors_days", kept: "errors", hint: "The events of issues, with their stacks." },
   { name: "rollups_days", kept: "service figures", hint: "Rates, errors and latencies, which can outlive the spans." },
+  { name: "llm_days", kept: "LLM calls", hint: "Their tokens, costs and tags." },
+  { name: "llm_bodies_days", kept: "LLM bodies", hint: "Their requests and responses." },
 ] as const;
 
 type Days = Reply<"get", "/projects/{project}/retention">;
@@ -48,7 +50,10 @@ function Retention() {
     toast("Saved");
   };
   const submit = (current: Days, values: Partial<Record<string, string>>) => {
-    const days: Days = Object.fromEntries(retentionFields.map(({ name }) => [name, Number(values[name])]));
+    const days: Days = {
+      ...Object.fromEntries(retentionFields.map(({ name }) => [name, Number(values[name])])),
+      discard_llm_bodies: !values.bodies,
+    };
     const shortened = retentionFields.filter(({ name }) => (days[name] ?? 0) < (current[name] ?? 0));
     if (shortened.length === 0) return save(days);
     const lost = listed.format(shortened.map(({ kept }) => kept));
@@ -80,6 +85,9 @@ function Retention() {
                 />
               ))}
             </div>
+            <Checkbox name="bodies" defaultChecked={!current.discard_llm_bodies} disabled={role !== "admin"}>
+              Record the requests and responses of new LLM calls. Viewers never see them.
+            </Checkbox>
           </Form>
         )}
       </Loaded>

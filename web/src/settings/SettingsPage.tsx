@@ -1,6 +1,9 @@
 import { Link, useParams } from "@tanstack/react-router";
 import { Fragment } from "react";
 import { useProject } from "../api/session";
+import { Budgets } from "../llm/settings/Budgets";
+import { Prices } from "../llm/settings/Prices";
+import { Providers } from "../llm/settings/Providers";
 import { PipelinePage } from "../pipeline/PipelinePage";
 import { NotFound } from "../shell/DeadEnds";
 import { useTitle } from "../ui/hooks";
@@ -22,6 +25,9 @@ const pages = {
   keys: IngestKeys,
   errors: ErrorTracking,
   tokens: ServiceTokens,
+  providers: Providers,
+  prices: Prices,
+  budgets: Budgets,
   members: Members,
   audit: AuditLog,
   organisation: Organisation,

@@ -5,21 +5,23 @@ import type { Signal } from "../explore/explorer";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Copy";
 import { Section } from "../ui/Section";
-import { Tabs } from "../ui/Segments";
+import { Segments, Tabs } from "../ui/Segments";
 import { ErrorNote } from "../ui/States";
-import { counted, sentence } from "../ui/text";
+import { counted, keyOf, pluralOf, sentence } from "../ui/text";
 import { errorSnippets } from "./errorSnippets";
 import { type IntakeCount, sumBy, useIntake } from "./intake";
+import { llmSnippets } from "./llmSnippets";
 import { logSnippets, type Snippet } from "./snippets";
 import { traceSnippets } from "./traceSnippets";
 import { useSetupDsn } from "./useSetupDsn";
 import { useSetupKey } from "./useSetupKey";
 import "./setup.css";
 
-const snippetsOf: Record<Signal["name"], Record<string, Snippet> & { curl: Snippet }> = {
+const snippetsOf: Record<Signal["name"], Record<string, Snippet>> = {
   logs: logSnippets,
   spans: traceSnippets,
   errors: errorSnippets,
+  llm: llmSnippets,
 };
 
 interface Props {
@@ -66,25 +68,23 @@ interface Credential extends Record<"noun" | "needed" | "standIn" | "note", stri
 }
 
 function Steps({ signal, title, action, onShow, credential }: Props & { credential: Credential }) {
-  const { public_url } = useSession();
   const snippets = snippetsOf[signal];
   const titles = Object.fromEntries(Object.entries(snippets).map(([name, { title }]) => [name, title]));
-  const [chosen, setName] = useState("curl");
-  const name = chosen in snippets ? chosen : "curl";
+  const [chosen, setName] = useState("");
+  const name = keyOf(snippets, chosen) ?? Object.keys(snippets)[0] ?? "";
   const counts = useIntake().data?.rows;
   const { key, mayCreate, create, isCreating, error } = credential;
-  const snippet = snippets[name] ?? snippets.curl;
+  const snippet = snippets[name];
 
   return (
     <Section
       title={title}
       action={action}
-      lead={`Paste one of these. Secrets in your ${signal} are masked before anything is stored.`}
+      lead={`Paste one of these. Secrets in your ${pluralOf(signal)} are masked before anything is stored.`}
     >
       <Tabs label="Ways to send" value={name} options={titles} onChange={setName}>
         <div className="stack snippet">
-          <p>{snippet.lead}</p>
-          <Code label="the snippet">{snippet.code(public_url, key?.key ?? credential.standIn)}</Code>
+          {snippet && <Example snippet={snippet} secret={key?.key ?? credential.standIn} />}
           {error && <ErrorNote error={error} />}
           {key && <small>{credential.note}</small>}
         </div>
@@ -112,6 +112,28 @@ function Steps({ signal, title, action, onShow, credential }: Props & { credenti
   );
 }
 
+function Example({ snippet: { lead, code }, secret }: { snippet: Snippet; secret: string }) {
+  const { public_url } = useSession();
+  const [language, setLanguage] = useState("curl");
+  const write = typeof code === "function" ? code : code[language];
+  return (
+    <>
+      <p>{lead}</p>
+      {typeof code !== "function" && (
+        <div>
+          <Segments
+            label="Language"
+            value={language}
+            options={Object.fromEntries(Object.keys(code).map((name) => [name, name]))}
+            onChange={setLanguage}
+          />
+        </div>
+      )}
+      <Code label="the snippet">{write?.(public_url, secret) ?? ""}</Code>
+    </>
+  );
+}
+
 function Arrival({ signal, counts, onShow }: Pick<Props, "signal" | "onShow"> & { counts: IntakeCount[] }) {
   const sums = sumBy(counts, ({ outcome }) => outcome);
   const accepted = sums.find(({ outcome }) => outcome === "accepted");
@@ -127,7 +149,7 @@ function Arrival({ signal, counts, onShow }: Pick<Props, "signal" | "onShow"> & 
       </p>
       {accepted && (
         <Button look="primary" onClick={onShow}>
-          Show the {signal}
+          Show the {pluralOf(signal)}
         </Button>
       )}
     </div>

@@ -9,11 +9,11 @@ import { Section } from "../ui/Section";
 import { Segments } from "../ui/Segments";
 import { Loaded, Note } from "../ui/States";
 import { type Column, Table } from "../ui/Table";
-import { bytesText, capitalised, countText } from "../ui/text";
+import { bytesText, capitalised, countText, keyOf } from "../ui/text";
 import { FirstSteps } from "./FirstSteps";
 import { type IntakeCount, intakeDays, sumBy, useIntake } from "./intake";
 
-const signals = { logs: "Logs", spans: "Traces", errors: "Errors" };
+const signals = { logs: "Logs", spans: "Traces", errors: "Errors", llm: "LLM calls" };
 
 export function SetupPage() {
   const project = useProject();
@@ -21,7 +21,7 @@ export function SetupPage() {
   const own = projects.find(({ demo }) => !demo);
   const navigate = useNavigate();
   const { send } = useSearch({ strict: false });
-  const signal = send === "spans" || send === "errors" ? send : "logs";
+  const signal = keyOf(signals, send) ?? "logs";
   useTitle("Set-up", project.name);
   if (project.services) return <NotFound />;
   return (

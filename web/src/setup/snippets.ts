@@ -1,7 +1,10 @@
+type Writer = (url: string, key: string) => string;
+
 export interface Snippet {
   title: string;
   lead: string;
-  code: (url: string, key: string) => string;
+  /** One, or one for each language. */
+  code: Writer | Record<string, Writer>;
 }
 
 const portOf = (url: string) => new URL(url).port || (url.startsWith("https:") ? "443" : "80");

@@ -14,6 +14,7 @@ import {
   ScrollText,
   Search,
   Settings,
+  Sparkles,
   SunMoon,
 } from "lucide-react";
 import { Fragment, useState } from "react";
@@ -52,6 +53,10 @@ const pages = [
   { label: "Errors of all issues", icon: Bug, to: explorerPaths.errors, search: {} },
   { label: "Services", icon: Boxes, to: "/projects/$project/services", search: {} },
   { label: "Service map", icon: Network, to: "/projects/$project/services", search: { view: "map" } },
+  { label: "LLM overview", icon: Sparkles, to: "/projects/$project/llm", search: {} },
+  { label: "LLM calls", icon: Sparkles, to: explorerPaths.llm, search: {} },
+  { label: "Most expensive LLM calls", icon: Sparkles, to: explorerPaths.llm, search: { sort: "-cost_usd" } },
+  { label: "LLM conversations", icon: Sparkles, to: "/projects/$project/llm", search: { by: "conversation" } },
 ] as const;
 
 /** Every page, saved search and project, from the keyboard. */
@@ -175,7 +180,27 @@ const triageShortcuts = {
   a: "Assign",
 };
 
+const callShortcuts = { t: "Open the trace of the call", c: "Open its conversation" };
+
 const shortcutsByPage: Partial<Record<string, Record<string, string>>> = {
+  "/projects/$project/llm": {
+    "/": "Search",
+    "j, k": "Next or previous row",
+    Enter: "Open its calls",
+    "m, b": "Chart the next figure, or break down by the next field",
+    "r, z": "Refresh, or zoom out",
+  },
+  "/projects/$project/llm/calls": {
+    "/": "Search",
+    "j, k": "Next or previous call",
+    o: "Open it on a page of its own",
+    ...callShortcuts,
+    Esc: "Close the details",
+    l: "Start or stop the live tail",
+    "r, z": "Refresh, or zoom out",
+  },
+  "/projects/$project/llm/calls/$call": callShortcuts,
+  "/projects/$project/llm/conversation": { "j, k": "Next or previous call", Enter: "Open it", r: "Refresh" },
   "/projects/$project/traces/$trace": traceShortcuts,
   "/projects/$project/issues": {
     "/": "Search",

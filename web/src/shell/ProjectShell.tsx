@@ -81,6 +81,9 @@ function TopBar() {
         <Link to="/projects/$project/services" {...carrying} className="services-link">
           Services
         </Link>
+        <Link to="/projects/$project/llm" {...carrying}>
+          LLM
+        </Link>
         {!services && (
           <Link to="/projects/$project/setup" params={params} className="secondary">
             Set-up

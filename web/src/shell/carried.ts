@@ -12,5 +12,6 @@ export const explorerPaths = {
   logs: "/projects/$project/logs",
   spans: "/projects/$project/traces",
   errors: "/projects/$project/errors",
+  llm: "/projects/$project/llm/calls",
   issues: "/projects/$project/issues",
 } as const;

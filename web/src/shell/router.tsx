@@ -48,6 +48,7 @@ const project = createRoute({ getParentRoute: () => signedIn, path: "projects/$p
 const inProject = { getParentRoute: () => project };
 
 const issues = () => import("../issues/pages");
+const llm = () => import("../llm/pages");
 const services = () => import("../services/pages");
 
 const projectPages = [
@@ -75,6 +76,10 @@ const projectPages = [
   createRoute({ ...inProject, path: "errors/$event", component: lazyRouteComponent(issues, "EventPage") }),
   createRoute({ ...inProject, path: "services", component: lazyRouteComponent(services, "ServicesPage") }),
   createRoute({ ...inProject, path: "service", component: lazyRouteComponent(services, "ServicePage") }),
+  createRoute({ ...inProject, path: "llm", component: lazyRouteComponent(llm, "OverviewPage") }),
+  createRoute({ ...inProject, path: "llm/calls", component: lazyRouteComponent(llm, "CallsPage") }),
+  createRoute({ ...inProject, path: "llm/calls/$call", component: lazyRouteComponent(llm, "CallPage") }),
+  createRoute({ ...inProject, path: "llm/conversation", component: lazyRouteComponent(llm, "ConversationPage") }),
   createRoute({
     ...inProject,
     path: "find",

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { Search, TextSearch } from "lucide-react";
-import type { ReactNode } from "react";
+import { lazy, type ReactNode, Suspense } from "react";
 import { valueText } from "../api/json";
 import { readEvents } from "../api/queries";
 import { useProject } from "../api/session";
@@ -10,6 +10,8 @@ import type { EventRow, Signal } from "../explore/explorer";
 import { FieldUseContext } from "../explore/FieldList";
 import { isSearchable } from "../explore/fields";
 import { SidePanel } from "../explore/SidePanel";
+import type { CallRow } from "../llm/signal";
+import { useCallsOfSpan } from "../llm/trace";
 import { Level } from "../logs/levels";
 import { longText, MessageBlock } from "../logs/Message";
 import { logs } from "../logs/signal";
@@ -21,11 +23,13 @@ import { hour, rangeText } from "../time/range";
 import { useSettled } from "../ui/hooks";
 import { MenuItem } from "../ui/Menu";
 import { Tabs } from "../ui/Segments";
-import { Loaded } from "../ui/States";
-import { capitalised } from "../ui/text";
+import { Loaded, Skeleton } from "../ui/States";
+import { capitalised, keyOf, pluralOf } from "../ui/text";
 import { Events, Facts, Links, MissingSpan } from "./SpanParts";
 import type { LineEntry, SpanEntry } from "./trace";
 import type { TraceView } from "./useTraceView";
+
+const SpanCallDetails = lazy(async () => ({ default: (await import("../llm/call/SpanCallDetails")).SpanCallDetails }));
 
 interface Props {
   traceId: string;
@@ -56,10 +60,10 @@ export function Details({ traceId, view, onFind }: Props) {
         onClose={close}
       >
         {selected.type === "line" ? (
-          <FieldsOrJson view={view} row={selected.row}>
+          <Panels view={view} row={selected.row}>
             {selected.row.message && <MessageBlock text={selected.row.message} />}
             <EventFields row={selected.row} block={longText} />
-          </FieldsOrJson>
+          </Panels>
         ) : selected.bar.oddity === "missing" ? (
           <MissingSpan span={selected} trace={trace} />
         ) : (
@@ -92,7 +96,7 @@ function SpanDetails({ traceId, view, span }: { traceId: string; view: TraceView
     select: ({ spans }) => spans.find(({ kind }) => kind === span.label.kind) ?? spans[0],
   });
   return (
-    <FieldsOrJson view={view} row={query.data}>
+    <Panels view={view} row={query.data} calls={useCallsOfSpan(span_id)}>
       <Facts span={span} trace={view.trace} />
       <Loaded query={query} lines={8}>
         {(row) => (
@@ -104,24 +108,29 @@ function SpanDetails({ traceId, view, span }: { traceId: string; view: TraceView
           </>
         )}
       </Loaded>
-    </FieldsOrJson>
+    </Panels>
   );
 }
 
-function FieldsOrJson({ view, row, children }: { view: TraceView; row?: EventRow; children: ReactNode }) {
-  const tab = view.state.panel === "json" ? "json" : "fields";
+function Panels(props: { view: TraceView; row?: EventRow; calls?: CallRow[]; children: ReactNode }) {
+  const { view, row, calls, children } = props;
+  const options = { ...(calls && { call: "LLM call" }), fields: "Fields", json: "JSON" };
+  const tab = keyOf(options, view.state.panel) ?? (calls ? "call" : "fields");
   return (
-    <Tabs
-      label="Details"
-      value={tab}
-      options={{ fields: "Fields", json: "JSON" }}
-      onChange={(panel) => view.update({ panel })}
-    >
+    <Tabs label="Details" value={tab} options={options} onChange={(panel) => view.update({ panel })}>
       {tab === "json" && row ? (
         <EventJson row={row} />
       ) : (
         <div className="scroll">
-          <div className="detail-body">{children}</div>
+          <div className="detail-body">
+            {tab === "call" && calls ? (
+              <Suspense fallback={<Skeleton lines={8} />}>
+                <SpanCallDetails rows={calls} chosen={view.state.call} onChoose={(call) => view.update({ call })} />
+              </Suspense>
+            ) : (
+              children
+            )}
+          </div>
         </div>
       )}
     </Tabs>
@@ -142,7 +151,7 @@ function ValueActions({
         icon={Search}
         onSelect={() => navigate({ to: explorerPaths[signal.name], params, search: { q: search, ...around } })}
       >
-        Search {signal.name} for this value
+        Search {pluralOf(signal.name)} for this value
       </MenuItem>
       {signal === spans && (
         <MenuItem icon={TextSearch} onSelect={() => onFind(search)}>

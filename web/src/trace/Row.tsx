@@ -1,5 +1,6 @@
 import { ChevronRight, CircleAlert } from "lucide-react";
 import { type CSSProperties, memo } from "react";
+import { SpanCalls } from "../llm/trace";
 import { Level, levelColour } from "../logs/levels";
 import { MessageLine } from "../logs/Message";
 import { classes, counted, countText } from "../ui/text";
@@ -89,6 +90,7 @@ function SpanName({ span: { bar, label, parent, depth, isError } }: { span: Span
         {label.name || "(no name)"}
         {label.peer && <span className="muted"> {label.peer}</span>}
       </span>
+      <SpanCalls spanId={bar.span_id} name={label.name} />
       {bar.skew_ns && <span className="badge caution">clock {offsetText(bar.skew_ns)}</span>}
       {bar.oddity === "cycle" && <span className="badge caution">cycle</span>}
       {bar.oddity === "shared" && <span className="badge">same id</span>}

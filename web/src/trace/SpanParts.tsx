@@ -5,6 +5,7 @@ import { useProject } from "../api/session";
 import { longText } from "../logs/Message";
 import type { SpanRow } from "../spans/signal";
 import { TraceLink } from "../spans/TraceLink";
+import { FactList } from "../ui/FactList";
 import { Empty, Note } from "../ui/States";
 import { counted, countText, percentText } from "../ui/text";
 import { nanosBetween, type SpanEntry, type Trace, timeOnPath } from "./trace";
@@ -30,17 +31,7 @@ export function Facts({ span, trace }: { span: SpanEntry; trace: Trace }) {
   };
   return (
     <>
-      <dl className="span-facts">
-        {Object.entries(facts).map(
-          ([name, value]) =>
-            value && (
-              <div key={name}>
-                <dt>{name}</dt>
-                <dd>{value}</dd>
-              </div>
-            ),
-        )}
-      </dl>
+      <FactList facts={facts} />
       {skew_ns && (
         <Note>
           Its clock is at least {lengthText(Math.abs(skew_ns))} {skew_ns < 0 ? "behind" : "ahead of"} its parent's. It

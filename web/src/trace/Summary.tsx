@@ -3,6 +3,7 @@ import { Copy, RefreshCw, ScrollText } from "lucide-react";
 import { useState } from "react";
 import { queryClient } from "../api/queries";
 import { useProject } from "../api/session";
+import { TraceCost } from "../llm/trace";
 import { term } from "../search/edit";
 import { timeText, zonePreference } from "../time/format";
 import { minute, rangeText } from "../time/range";
@@ -43,6 +44,7 @@ export function Summary({ traceId, trace, lines }: { traceId: string; trace: Tra
           </>
         )}
         {errors > 0 && <li className="failure">{counted(errors, "error")}</li>}
+        <TraceCost />
         <li>
           <time dateTime={trace.time}>{timeText(Date.parse(trace.time), zone)}</time>
         </li>

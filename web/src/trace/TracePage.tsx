@@ -3,6 +3,7 @@ import { SearchX } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useProject } from "../api/session";
 import { TraceErrors } from "../issues/TraceErrors";
+import { TraceCallsContext, useTraceCalls } from "../llm/trace";
 import { Button } from "../ui/Button";
 import { useSettled, useTitle } from "../ui/hooks";
 import { Empty, ErrorNote, Skeleton } from "../ui/States";
@@ -88,21 +89,24 @@ function Shown(props: { traceId: string; trace: Trace; lines: Lines; isArriving:
     if (settled !== (state.find ?? "")) update({ find: settled });
   }, [settled, state.find, update]);
   const found = useFind(traceId, view, typed);
+  const calls = useTraceCalls(traceId, isArriving && rereadMs);
 
   return (
-    <main className="explorer trace">
-      <Summary {...{ traceId, trace, lines }} />
-      <Account view={view} />
-      <TraceErrors traceId={traceId} refetchInterval={isArriving && rereadMs} />
-      <div className="explorer-body">
-        <div className="explorer-main">
-          {error && <ErrorNote error={error} onRetry={readAgain} />}
-          <Notices {...{ view, lines, isArriving }} />
-          <Toolbar {...{ view, found, typed }} onType={setTyped} />
-          <Waterfall view={view} matches={found.matches} />
+    <TraceCallsContext value={calls}>
+      <main className="explorer trace">
+        <Summary {...{ traceId, trace, lines }} />
+        <Account view={view} />
+        <TraceErrors traceId={traceId} refetchInterval={isArriving && rereadMs} />
+        <div className="explorer-body">
+          <div className="explorer-main">
+            {error && <ErrorNote error={error} onRetry={readAgain} />}
+            <Notices {...{ view, lines, isArriving }} />
+            <Toolbar {...{ view, found, typed }} onType={setTyped} />
+            <Waterfall view={view} matches={found.matches} />
+          </div>
+          <Details traceId={traceId} view={view} onFind={setTyped} />
         </div>
-        <Details traceId={traceId} view={view} onFind={setTyped} />
-      </div>
-    </main>
+      </main>
+    </TraceCallsContext>
   );
 }

@@ -5,12 +5,12 @@ import { type Entry, type Period, type Trace, unfolded } from "./trace";
 
 /** What the address says about how a trace is shown. kind tells apart spans that have one id. */
 export type TraceState = Partial<
-  Record<"span" | "kind" | "line" | "panel" | "find" | "zoom" | "only" | "logs", string>
+  Record<"span" | "kind" | "line" | "call" | "panel" | "find" | "zoom" | "only" | "logs", string>
 >;
 
 export type TraceView = ReturnType<typeof useTraceView>;
 
-const nothingOpen = { span: undefined, kind: undefined, line: undefined };
+const nothingOpen = { span: undefined, kind: undefined, line: undefined, call: undefined };
 
 /** Which of a trace's entries are shown, over what period, and which is open. */
 export function useTraceView(trace: Trace) {

@@ -52,6 +52,16 @@ export function useKeys(actions: Partial<Record<string, () => void>>) {
   }, []);
 }
 
+/** j and k move the focus among some links, so that Enter follows one. */
+export function useLinkKeys(selector: string) {
+  const move = (by: number) => () => {
+    const links = [...document.querySelectorAll<HTMLElement>(selector)];
+    const at = links.indexOf(document.activeElement as HTMLElement);
+    links[at < 0 ? 0 : at + by]?.focus();
+  };
+  useKeys({ j: move(1), k: move(-1) });
+}
+
 export function useTitle(...parts: (string | undefined)[]) {
   const title = [...parts.filter(Boolean), "Plimsoll"].join(" · ");
   useEffect(() => {

@@ -27,6 +27,9 @@ export function bytesText(bytes: number): string {
 
 export const counted = (count: number, noun: string) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** What the records of a signal are called. */
+export const pluralOf = (signal: string) => (signal === "llm" ? "LLM calls" : signal);
+
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** The server's errors are clauses; a page shows sentences. One that starts with a name keeps its spelling. */
@@ -35,3 +38,7 @@ export function sentence(clause: string): string {
 }
 
 export const classes = (...names: (string | false | undefined)[]) => names.filter(Boolean).join(" ");
+
+/** Text from an address as the name of an option, if it is one. */
+export const keyOf = <Options extends object>(options: Options, key = "") =>
+  Object.hasOwn(options, key) ? (key as keyof Options) : undefined;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** A titled card on a service's page. */
+/** A titled card on a page of figures. */
 export function Panel({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
   return (
     <section className="card panel" aria-label={title}>

@@ -2,7 +2,7 @@ import { SearchX } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 import { Problem } from "../api/client";
 import { useProject } from "../api/session";
-import { Empty, Loaded } from "../ui/States";
+import { Empty, Loaded } from "./States";
 
 type Props<Data> = ComponentProps<typeof Loaded<Data>> & { noun: string; wayOn?: ReactNode };
 

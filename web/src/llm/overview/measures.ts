@@ -1,0 +1,33 @@
+import { elapsedText } from "../../time/format";
+import { percentText, shortText } from "../../ui/text";
+import { dollarsText } from "../money";
+import type { Figures } from "./figures";
+
+export interface Measure {
+  title: string;
+  of: (figures: Figures) => number | null;
+  format: (value: number) => string;
+  /** Its groups add up to the whole, so they are stacked. */
+  addsUp?: boolean;
+  /** It is a percentile. */
+  isTimed?: boolean;
+}
+
+const share = (part: number, whole: number) => (whole > 0 ? part / whole : null);
+
+const all = {
+  spend: { title: "Spend", of: ({ cost }) => cost, format: dollarsText, addsUp: true },
+  calls: { title: "Calls", of: ({ count }) => count, format: shortText, addsUp: true },
+  tokens: { title: "Tokens", of: ({ tokensIn, tokensOut }) => tokensIn + tokensOut, format: shortText, addsUp: true },
+  latency: { title: "Latency p95", of: ({ p95 }) => p95, format: elapsedText, isTimed: true },
+  first: { title: "First token p95", of: ({ firstP95 }) => firstP95, format: elapsedText, isTimed: true },
+  errors: { title: "Error rate", of: ({ errors, count }) => share(errors, count), format: percentText },
+  cache: { title: "Cache hit rate", of: ({ cached, tokensIn }) => share(cached, tokensIn), format: percentText },
+} satisfies Record<string, Measure>;
+
+export const measures: Record<keyof typeof all, Measure> = all;
+
+export function measureText({ of, format }: Measure, figures: Figures): string {
+  const value = of(figures);
+  return value === null ? "–" : format(value);
+}
