@@ -88,6 +88,8 @@ test.describe(() => {
     await expect(page.getByRole("navigation", { name: "Settings" }).getByRole("link")).toHaveText([
       "Project",
       "Pipeline",
+      "Prices",
+      "Budgets",
       "Account",
     ]);
     await page.getByRole("link", { name: "Pipeline" }).click();

@@ -44,7 +44,7 @@ export async function createProject(server, name) {
 export const test = base.extend({
   server: [
     async ({ playwright }, use) => {
-      const server = await startServer();
+      const server = await startServer("--outbound-allow", "127.0.0.1");
       await redeem(await playwright.request.newContext(), server.setupLink, admin);
       await use(server);
       await server.stop();
@@ -96,12 +96,16 @@ export const lines = (page) => page.getByRole("table", { name: "logs" }).locator
 export const messages = (page) => lines(page).locator("td.main");
 export const total = (page) => page.getByRole("region", { name: "Histogram" }).getByRole("heading");
 export const details = (page) => page.getByRole("complementary", { name: "Line details" });
+export const part = (page, name) => page.getByRole("region", { name, exact: true });
+export const tab = (page, name) => page.getByRole("tab", { name, exact: true });
 export const button = (scope, name) => scope.getByRole("button", { name, exact: typeof name === "string" });
 
-export async function search(page, text) {
-  await searchBar(page).fill(text);
-  await searchBar(page).press("Enter");
+export async function searchIn(scope, name, text) {
+  await scope.getByRole("textbox", { name }).fill(text);
+  await scope.getByRole("textbox", { name }).press("Enter");
 }
+
+export const search = (page, text) => searchIn(page, "Search logs", text);
 
 /** Drags across a chart, between two shares of its width. */
 export async function drag(page, from, to, chart = page.locator(".chart-area").first()) {

@@ -2,18 +2,11 @@ import { execSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { declined, newId, newSender, plain } from "./errors.js";
-import { button, expect, messages, redeem, test, times } from "./fixtures.js";
+import { button, expect, messages, part, redeem, searchIn, tab, test, times } from "./fixtures.js";
 import { checkout, newTrace, spanId } from "./traces.js";
 
 const rows = (page) => page.getByRole("table", { name: "Issues" }).locator("tbody tr");
 const names = (page) => rows(page).locator("a b");
-const part = (page, name) => page.getByRole("region", { name, exact: true });
-const tab = (page, name) => page.getByRole("tab", { name, exact: true });
-
-async function search(page, name, text) {
-  await page.getByRole("textbox", { name }).fill(text);
-  await page.getByRole("textbox", { name }).press("Enter");
-}
 
 test("an empty page has a snippet that fills it", async ({ app, project, server }) => {
   await app.goto(project.url());
@@ -57,9 +50,9 @@ test("the list is searched, sorted and paged", async ({ app, project, server }) 
   await expect(top.locator(".figure")).toHaveText(["2", "2"]);
   await expect(top.getByRole("img", { name: "2 events" })).toBeVisible();
 
-  await search(app, "Search issues", "region:eu");
+  await searchIn(app, "Search issues", "region:eu");
   await expect(names(app)).toHaveText(["PaymentError"]);
-  await search(app, "Search issues", "absent");
+  await searchIn(app, "Search issues", "absent");
   await button(app, "Clear the search").last().click();
   await button(app, /^Environment/).click();
   await app.getByRole("option", { name: /^staging/ }).click();
@@ -163,7 +156,7 @@ test("an issue shows all of an event, and its other events", async ({ app, proje
   await app.getByRole("list", { name: "Values of region" }).getByRole("link", { name: /^us/ }).click();
   const events = app.getByRole("table", { name: "errors" }).locator("tbody tr");
   await expect(events).toHaveText([/1\.3\.0/]);
-  await search(app, "Search its events", "release:1.4.0 OR region:us");
+  await searchIn(app, "Search its events", "release:1.4.0 OR region:us");
   await expect(events).toHaveCount(3);
   await events.last().getByRole("link").click();
   await expect(attempt).toHaveText("1");
@@ -198,10 +191,10 @@ test("an error, its trace and its logs lead to each other", async ({ app, projec
   await app.getByRole("link", { name: "Logs of the trace" }).click();
   await expect(messages(app)).toHaveText(["of the trace"]);
 
-  await search(app, "Find any id", lone.event_id);
+  await searchIn(app, "Find any id", lone.event_id);
   await app.getByRole("link", { name: "Logs around it" }).click();
   await expect(messages(app)).toHaveText(["nearby"]);
-  await search(app, "Find any id", "ada@example.com");
+  await searchIn(app, "Find any id", "ada@example.com");
   await app.getByRole("list", { name: "Latest errors" }).getByRole("link").last().click();
   await expect(app).toHaveURL(new RegExp(`event=${lone.event_id}`));
 
@@ -261,7 +254,7 @@ test("every event of the public samples renders", async ({ app, project, server 
   await expect(rows(app).first()).toBeVisible();
   for (const { event_id, title } of (await server.api("GET", `/projects/${project.id}/errors?limit=1000`)).rows) {
     await test.step(title, async () => {
-      await search(app, "Find any id", event_id);
+      await searchIn(app, "Find any id", event_id);
       await expect(app.getByTitle("Copy the event's id")).toHaveText(event_id.slice(0, 8));
       await expect(part(app, "Grouping")).toBeVisible();
       // Twice, since folded frames have folds of their own.

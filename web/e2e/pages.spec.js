@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { declined, newSender, plain } from "./errors.js";
-import { ago, button, expect, expectAccessible, lines, minute, pastHour, searchBar, test, times } from "./fixtures.js";
+import { ago, button, expect, expectAccessible, lines, minute, pastHour, searchBar, times } from "./fixtures.js";
+import { helpdesk, test } from "./llm.js";
 import { shopHour } from "./shop.js";
 import { checkout, newTrace, spanId, storeSpans } from "./traces.js";
 
@@ -21,7 +22,7 @@ for (const [name, look] of Object.entries(looks)) {
   test.describe(name, () => {
     test.use(look);
 
-    test("every page is accessible and fits the screen", async ({ app, project, server }) => {
+    test("every page is accessible and fits the screen", async ({ app, project, server, chatbot }) => {
       test.slow();
       await project.store(...times(110, line));
       const check = (step) =>
@@ -75,6 +76,12 @@ for (const [name, look] of Object.entries(looks)) {
       await check("bulk actions");
       for (const query of [{}, { tab: "events" }]) await visit(project.url(`issues/${issue.id}`, query));
 
+      const { id, conversation } = await helpdesk(server, project, chatbot);
+      for (const page of ["llm", "llm/calls", `llm/calls/${id}`]) await visit(project.url(page));
+      await visit(project.url("llm/conversation", { id: conversation }));
+      await chatbot.api("POST", "/llm/budgets", { scope: "customer", period: "day", limit_usd: 1 });
+      await visit(project.url("settings/prices", { model: "gpt-5" }));
+
       await visit(project.url("setup"));
       const steps = [
         { do: "parse", format: "regex", pattern: "(?<n>\\d+) served", if: "service:cart" },
@@ -88,6 +95,7 @@ for (const [name, look] of Object.entries(looks)) {
         "keys",
         "errors",
         "tokens",
+        "budgets",
         "audit",
         "organisation",
         "account",
