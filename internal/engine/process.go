@@ -112,9 +112,10 @@ func (e *Engine) spawn(lock *os.File) (*process, error) {
 }
 
 // allocatorSettings turns off the heap profiler that the engine is built with, which slows short queries by
-// a seventh, and shares arenas between cores, so that one's freed memory serves the next.
+// a seventh, and shares arenas between cores, so that one's freed memory serves the next. Large blocks are kept for
+// a few seconds like the rest, or every insert would fault its pages in again.
 func allocatorSettings() string {
-	return fmt.Sprintf("JE_MALLOC_CONF=prof:false,oversize_threshold:0,percpu_arena:disabled,narenas:%d", max(1, runtime.NumCPU()/2))
+	return fmt.Sprintf("JE_MALLOC_CONF=prof:false,oversize_threshold:1073741824,percpu_arena:disabled,narenas:%d", max(1, runtime.NumCPU()/2))
 }
 
 // ownBinary prefers the kernel's link, which still works after an upgrade has replaced the file.
