@@ -22,9 +22,9 @@ type columns struct {
 	spanID                   *clickhouse.Numbers[[8]byte]
 	unhandled                *clickhouse.Numbers[uint8]
 
-	level, release                           *clickhouse.Dictionary
-	user, title, culprit, kind, value, fault *clickhouse.Texts
-	details, stackText                       *clickhouse.BorrowedTexts
+	level, release                                      *clickhouse.Dictionary
+	user, title, culprit, kind, value, fault, stackText *clickhouse.Texts
+	details                                             *clickhouse.BorrowedTexts
 
 	encoded []byte
 }
@@ -48,7 +48,7 @@ func newColumns(catalog *attributes.Catalog) *columns {
 		value:       clickhouse.NewTexts(block, schema.ErrorValue),
 		fault:       clickhouse.NewTexts(block, schema.Fault),
 		details:     clickhouse.NewBorrowedTexts(block, schema.Details),
-		stackText:   clickhouse.NewBorrowedTexts(block, schema.StackText),
+		stackText:   clickhouse.NewTexts(block, schema.StackText),
 	}
 }
 
@@ -91,7 +91,8 @@ func (c *columns) set(row int, e *groupedError) {
 	c.fault.Set(row, c.encoded)
 	c.details.Set(row, e.Details)
 	if len(e.StackText) > 0 {
-		c.stackText.Set(row, e.StackText)
+		c.encoded = schema.MessageInStack.Append(c.encoded[:0], e.StackText, []byte(messageOf(&e.Fault)))
+		c.stackText.Set(row, c.encoded)
 	}
 }
 

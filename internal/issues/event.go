@@ -125,7 +125,7 @@ func (s Store) whole(ctx context.Context, scope query.Scope, row *ErrorRow) (*Er
 		return b.Statement("event", "SELECT "+schema.Names(schema.Fault, schema.Details, schema.StackText)+" "+b.From(search)+" LIMIT 1")
 	}, func(stored clickhouse.Row) (*ErrorEvent, error) {
 		fault, err := event.ParseFault(stored.Text(0))
-		e := event.Error{Fault: fault, Details: bytes.Clone(stored.Text(1)), StackText: stored.Text(2)}
+		e := event.Error{Fault: fault, Details: bytes.Clone(stored.Text(1)), StackText: schema.MessageInStack.Expand(stored.Text(2), messageOf(&fault))}
 		restoreFrames(&e)
 		return newEvent(row, &e.Fault, wholeDetails(&e)), err
 	})

@@ -23,6 +23,14 @@ func restoreFrames(e *event.Error) {
 	}
 }
 
+// messageOf returns what schema.MessageInStack stands for.
+func messageOf(fault *event.Fault) string {
+	if len(fault.Exceptions) == 0 {
+		return ""
+	}
+	return fault.Exceptions[len(fault.Exceptions)-1].Value
+}
+
 // wholeDetails returns all of an error in the shape of a Sentry event.
 func wholeDetails(e *event.Error) []byte {
 	if len(e.StackText) == 0 {

@@ -23,7 +23,7 @@ var (
 	Details = Column{Name: "details", Type: "String", BlockBytes: bodyBlockBytes}
 )
 
-// StackText is an event.Error's, and then its Fault is stored without frames. A block should hold each of a
+// StackText is an event.Error's with MessageInStack, and then its Fault is stored without frames. A block should hold each of a
 // fleet's stacks several times. Migration 6 adds it, so it is not among the table's first Columns.
 var StackText = Column{Name: "stack_text", Type: "String", Codec: smaller, BlockBytes: 4 << 20}
 

@@ -15,10 +15,10 @@ func Migrations() []Migration {
 		{Statements: []string{Logs.createStatement(), createPlacements, createLogsView()}},
 		{Additive: true, Statements: []string{Logs.addStatement(SourceTopic, SourcePlace, SourceReplay)}},
 		{Additive: true, Statements: []string{
-			Spans.createStatement(), sparserSpans, createTraceMinutes(), createSpanRollups(), createSpansView(),
+			Spans.createStatement(), sparserSpans, createTraceMinutes(), createSpanRollups(), createSpansView(Events.Name, Links.Name),
 		}},
 		{Additive: true, Statements: []string{createErrors()}},
 		{Additive: true, Statements: []string{createCalls(), createCallsView(), createBodies()}},
-		{Additive: true, Statements: []string{Errors.addStatement(StackText), smallerSpanBlocks()}},
+		{Statements: []string{Errors.addStatement(StackText), smallerSpanBlocks(), createExpandingSpansView()}},
 	}
 }

@@ -35,7 +35,7 @@ var (
 	}
 	TraceState = Column{Name: "trace_state", Type: "String"}
 
-	// Events and Links are JSON arrays, or empty.
+	// Events and Links are JSON arrays with Shorthands, or empty.
 	Events = Column{Name: "events", Type: "String"}
 	Links  = Column{Name: "links", Type: "String"}
 
@@ -130,10 +130,15 @@ SETTINGS %s, min_compress_block_size = 16384, merge_selector_base = 10,
 	%s`, TraceMinutes.Name, definitions(TraceMinutes.Columns), durableSettings, leanSettings)
 }
 
-// createSpansView shows spans in the columns of the OpenTelemetry Collector's ClickHouse exporter.
-func createSpansView() string {
-	each := func(list Column, expression string) string {
-		return fmt.Sprintf("arrayMap(item -> %s, JSONExtractArrayRaw(%s))", expression, list.Name)
+func createExpandingSpansView() string {
+	return createSpansView(MessageInEvents.expandSQL(Events.Name, ExceptionMessage.Name),
+		ParentIDInLinks.expandSQL(TraceIDInLinks.expandSQL(Links.Name, HexSQL(SpanTraceID)), HexSQL(ParentID)))
+}
+
+// createSpansView shows spans in the columns of the OpenTelemetry Collector's ClickHouse exporter, given SQL for two of their own.
+func createSpansView(events, links string) string {
+	each := func(list, expression string) string {
+		return fmt.Sprintf("arrayMap(item -> %s, JSONExtractArrayRaw(%s))", expression, list)
 	}
 	attributes := fmt.Sprintf("CAST(arrayMap(pair -> (pair.1, %s), JSONExtractKeysAndValuesRaw(item, 'attributes')), 'Map(String, String)')", UnquoteSQL("pair.2"))
 	return fmt.Sprintf(`CREATE OR REPLACE VIEW otel_traces SQL SECURITY INVOKER AS SELECT
@@ -159,8 +164,8 @@ func createSpansView() string {
 	%s AS "Links.TraceState",
 	%s AS "Links.Attributes"
 FROM %s`, HexSQL(SpanTraceID), HexSQL(OwnSpanID), HexSQL(ParentID), originViewSQL(), Spans.attributeMapSQL(),
-		each(Events, "parseDateTime64BestEffortOrZero(JSONExtractString(item, 'time'), 9, 'UTC')"),
-		each(Events, "JSONExtractString(item, 'name')"), each(Events, attributes),
-		each(Links, "JSONExtractString(item, 'trace_id')"), each(Links, "JSONExtractString(item, 'span_id')"),
-		each(Links, "JSONExtractString(item, 'trace_state')"), each(Links, attributes), Spans.Name)
+		each(events, "parseDateTime64BestEffortOrZero(JSONExtractString(item, 'time'), 9, 'UTC')"),
+		each(events, "JSONExtractString(item, 'name')"), each(events, attributes),
+		each(links, "JSONExtractString(item, 'trace_id')"), each(links, "JSONExtractString(item, 'span_id')"),
+		each(links, "JSONExtractString(item, 'trace_state')"), each(links, attributes), Spans.Name)
 }

@@ -22,10 +22,10 @@ type columns struct {
 	site, status, exceptionType                                *clickhouse.Dictionary
 	statusMessage, traceState, events, links, exceptionMessage *clickhouse.Texts
 
-	statuses [event.StatusError + 1]clickhouse.Entry // in the block being filled
-	text     []byte
-	span     event.Span
-	keys     []event.KeyID
+	statuses      [event.StatusError + 1]clickhouse.Entry // in the block being filled
+	text, shorter []byte
+	span          event.Span
+	keys          []event.KeyID
 }
 
 func newColumns(catalog *attributes.Catalog, namer *operation.Namer) *columns {
@@ -83,14 +83,27 @@ func (c *columns) add(ctx context.Context, b *load.Batch, position int32) (err e
 	c.site.Set(row, c.siteOf(span, c.namer.Name(f.Project, f.Origins[record.Origin].Service, span)))
 	setRare(c.statusMessage, row, span.StatusMessage)
 	setRare(c.traceState, row, span.TraceState)
-	setRare(c.links, row, span.Links)
+	if len(span.Links) > 0 {
+		c.setLinks(row, span)
+	}
 	if len(span.Events) > 0 {
-		thrown := lastException(span.Events)
-		c.events.Set(row, span.Events)
-		c.exceptionType.Set(row, c.exceptionType.Intern(thrown.kind))
-		c.exceptionMessage.Set(row, thrown.message)
+		c.setEvents(row, span.Events)
 	}
 	return nil
+}
+
+func (c *columns) setLinks(row int, span *event.Span) {
+	c.text = schema.TraceIDInLinks.Append(c.text[:0], span.Links, []byte(event.HexID(span.TraceID[:])))
+	c.shorter = schema.ParentIDInLinks.Append(c.shorter[:0], c.text, []byte(event.HexID(span.ParentID[:])))
+	c.links.Set(row, c.shorter)
+}
+
+func (c *columns) setEvents(row int, events []byte) {
+	thrown := lastException(events)
+	c.text = schema.MessageInEvents.Append(c.text[:0], events, thrown.message)
+	c.events.Set(row, c.text)
+	c.exceptionType.Set(row, c.exceptionType.Intern(thrown.kind))
+	c.exceptionMessage.Set(row, thrown.message)
 }
 
 // setRare leaves a column that no row uses out of the block.

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/plimsoll/plimsoll/internal/attributes"
@@ -46,7 +47,9 @@ func readOutline(row clickhouse.Row) *Span {
 
 func readWhole(row clickhouse.Row, attributes event.Object) *Span {
 	s, rest := readOutline(row), row.From(len(outlineColumns))
-	s.setDetails(&event.Origin{Resource: rest.Text(0), Scope: rest.Text(1)}, rest.Text(2), rest.Text(3), rest.Text(4), attributes)
+	s.setDetails(&event.Origin{Resource: rest.Text(0), Scope: rest.Text(1)}, rest.Text(2), attributes)
+	s.Events = schema.MessageInEvents.Expand(rest.Text(3), s.ExceptionMessage)
+	s.Links = schema.ParentIDInLinks.Expand(schema.TraceIDInLinks.Expand(rest.Text(4), s.TraceID), s.ParentSpanID)
 	return s
 }
 
@@ -72,7 +75,8 @@ func frameRows(payload []byte, yield func(*Span) bool) error {
 			ExceptionType: string(thrown.kind), ExceptionMessage: string(thrown.message),
 		}
 		s.setTimes(span.Time, span.Duration)
-		s.setDetails(origin, span.TraceState, span.Events, span.Links, event.AppendSortedObject(nil, span.Attributes))
+		s.setDetails(origin, span.TraceState, event.AppendSortedObject(nil, span.Attributes))
+		s.Events, s.Links = bytes.Clone(span.Events), bytes.Clone(span.Links)
 		if !yield(s) {
 			break
 		}

@@ -1,9 +1,12 @@
 package traces_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -192,5 +195,46 @@ func TestATraceThatNeverEndsIsCutInLittleMemory(t *testing.T) {
 	trace, err := s.Outline(t.Context(), wholeScope(1), fmt.Sprintf("%032x", 1))
 	if err != nil || !trace.Truncated || len(trace.Spans) != traces.MaxSpans {
 		t.Errorf("%d spans, %v", len(trace.Spans), err)
+	}
+}
+
+func TestShorthandsAreExpandedForTheAPIAndTheView(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	const (
+		events = `[{"time":"2025-01-02T03:04:05Z","name":"exception","attributes":{"exception.message":%[1]q,"exception.stacktrace":%[2]q}}]`
+		links  = `[{"trace_id":"%032x","span_id":"%016x","attributes":{}},{"trace_id":"%032x","span_id":"0000000000000000","attributes":{}}]`
+	)
+	var spans []event.Span
+	for i, message := range []string{"no stock", "", "e", `a "b" \1`, "\x03"} {
+		span := spanAt(now, 1, uint64(i+1))
+		span.ParentID[7] = byte(i) // the first is a root
+		stack := "Error: " + message + "\n\tat pay\nCaused by: " + message
+		span.Events = bytes.ReplaceAll(fmt.Appendf(nil, events, message, stack), []byte(`\x03`), []byte(`\u0003`))
+		span.Links = fmt.Appendf(nil, links, 1, i, 2)
+		spans = append(spans, span)
+	}
+	s.load(frameOf(1, spans...))
+	if got := s.Text(t, "SELECT countIf(events LIKE '%stock%' OR links LIKE '%01\"%') FROM span_events"); got != "0" {
+		t.Errorf("%s spans spell out what their other columns hold", got)
+	}
+	// As an earlier version stored them.
+	s.Exec(t, `INSERT INTO span_events (project, minute, time, trace_id, span_ids, site, events, links, exception_message)
+		SELECT 2, minute, time, trace_id, span_ids, site, replaceAll(events, '\x03', exception_message),
+			replaceAll(replaceAll(links, '\x01', hex(trace_id)), '\x02', hex(parent_span_id)), exception_message FROM span_events`)
+	s.Exec(t, "INSERT INTO trace_minutes SELECT 2, * EXCEPT project FROM trace_minutes")
+	for project := event.ProjectID(1); project <= 2; project++ {
+		read := must(s.Trace(t.Context(), wholeScope(project), fmt.Sprintf("%032x", 1), "")).Spans
+		slices.SortFunc(read, func(a, b *traces.Span) int { return strings.Compare(a.SpanID, b.SpanID) })
+		for i, sent := range spans {
+			if !bytes.Equal(read[i].Events, sent.Events) || !bytes.Equal(read[i].Links, sent.Links) {
+				t.Errorf("span %d of project %d has the events %s and the links %s", i+1, project, read[i].Events, read[i].Links)
+			}
+		}
+		got := s.Text(t, fmt.Sprintf(`SELECT concat("Events.Attributes"[1]['exception.stacktrace'], ' ', "Links.TraceId"[1] = TraceId)
+			FROM otel_traces WHERE Project = %d AND ParentSpanId = ''`, project))
+		got += s.Text(t, fmt.Sprintf(`SELECT concat(' ', countIf("Links.SpanId"[1] = ParentSpanId)) FROM otel_traces WHERE Project = %d`, project))
+		if got != "Error: no stock\n\tat pay\nCaused by: no stock 1 4" {
+			t.Errorf("the view shows project %d as %q", project, got)
+		}
 	}
 }

@@ -156,7 +156,7 @@ func (s *Span) setTimes(start, duration int64) {
 	s.Time, s.DurationNS, s.DurationMS = time.Unix(0, start).UTC(), duration, float64(duration)/1e6
 }
 
-func (s *Span) setDetails(origin *event.Origin, traceState, events, links []byte, attributes event.Object) {
+func (s *Span) setDetails(origin *event.Origin, traceState []byte, attributes event.Object) {
 	s.Resource, s.Scope, s.Attributes = bytes.Clone(origin.Resource), bytes.Clone(origin.Scope), explore.Object(attributes)
-	s.TraceState, s.Events, s.Links = string(traceState), bytes.Clone(events), bytes.Clone(links)
+	s.TraceState = string(traceState)
 }
