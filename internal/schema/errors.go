@@ -23,9 +23,12 @@ var (
 	Details = Column{Name: "details", Type: "String", BlockBytes: bodyBlockBytes}
 )
 
-// StackText is an event.Error's with MessageInStack, and then its Fault is stored without frames. A block should hold each of a
-// fleet's stacks several times. Migration 6 adds it, so it is not among the table's first Columns.
-var StackText = Column{Name: "stack_text", Type: "String", Codec: smaller, BlockBytes: 4 << 20}
+// StackText is an event.Error's with MessageInStack, and then its Fault is stored without frames.
+// Migration 6 adds it, so it is not among the table's first Columns.
+var StackText = Column{Name: "stack_text", Type: "String", Codec: smaller}
+
+// largerStackBlocks lets a block hold each of a fleet's stacks several times. ADD COLUMN would ignore the settings.
+const largerStackBlocks = "ALTER TABLE error_events MODIFY COLUMN stack_text MODIFY SETTING min_compress_block_size = 4194304, max_compress_block_size = 4194304"
 
 // The events of an issue are nearly alike, so one that is compressed after another takes little room or time.
 const bodyBlockBytes = 1 << 20

@@ -146,17 +146,12 @@ SETTINGS ` + durableSettings + `,
 const leanSettings = `string_serialization_version = 'single_stream', ratio_of_defaults_for_sparse_serialization = 0.7, auto_statistics_types = '',
 	old_parts_lifetime = 0, cleanup_delay_period = 5, max_cleanup_delay_period = 5, cleanup_delay_period_random_add = 0`
 
-// largestUsualBlock is ClickHouse's default for max_compress_block_size.
-const largestUsualBlock = 1 << 20
-
 func (c Column) definition() string {
 	if c.Computed != "" {
 		return fmt.Sprintf("%s %s ALIAS %s", c.Name, c.Type, c.Computed)
 	}
 	definition := fmt.Sprintf("%s %s CODEC(%s)", c.Name, c.Type, cmp.Or(c.Codec, small))
-	if c.BlockBytes > largestUsualBlock {
-		definition += fmt.Sprintf(" SETTINGS (min_compress_block_size = %d, max_compress_block_size = %[1]d)", c.BlockBytes)
-	} else if c.BlockBytes > 0 {
+	if c.BlockBytes > 0 {
 		definition += fmt.Sprintf(" SETTINGS (min_compress_block_size = %d)", c.BlockBytes)
 	}
 	return definition
