@@ -65,7 +65,6 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.weekSpans, "week-spans", 100_000_000, "spans to send to Plimsoll with -week")
 	protocols := flag.String("formats", strings.Join(allProtocols(), ","), "formats to send, in order")
 	shipper := flag.String("shipper", string(corpus.Vector), "whose records the JSON is shaped as: vector or fluentbit")
-	exceptions := flag.Bool("exceptions", false, "let Plimsoll also make errors of the spans' exceptions, as it does by default")
 	compress := flag.Bool("gzip", false, "compress the requests")
 	flag.StringVar(&o.openSearch, "opensearch", "", "OpenSearch's `script` (default: opensearch on the PATH; left out if there is none)")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed of the generator")
@@ -94,7 +93,7 @@ func parseOptions() (options, error) {
 		o.formats = append(o.formats, format)
 	}
 	if o.signal == system.Spans {
-		o.formats = []system.Format{{Protocol: system.Spans, Gzip: *compress, SpansAlone: !*exceptions}}
+		o.formats = []system.Format{{Protocol: system.Spans, Gzip: *compress}}
 	}
 	if o.signal == system.Errors {
 		o.formats = []system.Format{{Protocol: system.JSONLines, Shipper: corpus.Shipper(*shipper), Gzip: *compress}}

@@ -31,15 +31,10 @@ type Format struct {
 	Protocol string
 	Shipper  corpus.Shipper // none for OTLP
 	Gzip     bool
-	// SpansAlone keeps Plimsoll from also making errors of the spans' exceptions, which its peer does not do.
-	SpansAlone bool
 }
 
 func (f Format) String() string {
 	text := f.Protocol
-	if f.SpansAlone {
-		text += " (Plimsoll with --ignore-exceptions)"
-	}
 	if f.Shipper != "" {
 		text += " from " + string(f.Shipper)
 	}

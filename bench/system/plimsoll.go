@@ -44,9 +44,6 @@ func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server
 	}
 	api.readHeader.Set("Authorization", "Bearer "+token)
 	command := exec.Command(binary, "serve", "--data", place.Data(), "--listen", api.address, "--grpc-listen", grpcAddress)
-	if p.format.SpansAlone {
-		command.Args = append(command.Args, "--ignore-exceptions")
-	}
 	if p.format.Protocol == LLM { // where the stand-in for a provider listens
 		command.Args = append(command.Args, "--outbound-allow", "127.0.0.1")
 	}
