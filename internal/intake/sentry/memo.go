@@ -3,6 +3,7 @@ package sentry
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"unsafe"
 
 	"github.com/plimsoll/plimsoll/internal/redact"
 )
@@ -29,6 +30,24 @@ type memo struct {
 	// told by its place, so the rule of a name is kept there.
 	sums [1 << 14]uint64
 	seed maphash.Seed
+
+	touched uint64 // keeps the compiler from leaving prefetch out
+}
+
+// prefetchValues is the size of an event whose look-ups would wait longer for memory than prefetch takes.
+const prefetchValues = 1000
+
+// prefetch brings m back into the processor's cache. Reading in order is many times as fast as at random.
+func (m *memo) prefetch() {
+	const line = 64
+	var sum uint64
+	for i := 0; i < len(m.sums); i += line / 8 {
+		sum += m.sums[i]
+	}
+	for i := 0; i < len(m.short); i += line / int(unsafe.Sizeof(m.short[0])) {
+		sum += m.short[i].text.low
+	}
+	m.touched = sum
 }
 
 // knownShort is a name or a value of up to 15 bytes, which is compared without a loop or a call.

@@ -19,6 +19,9 @@ type redactor struct {
 
 // event redacts an event. It differs from any other JSON where names do not describe values, and in its source code.
 func (r *redactor) event(root value) {
+	if len(root.tree.nodes) >= prefetchValues {
+		r.memo.prefetch()
+	}
 	for member := range root.children() {
 		switch rule := r.name(member); string(member.key()) {
 		case "modules": // versions, by the names of packages such as cookie and jsonwebtoken
