@@ -33,6 +33,8 @@ func wraps(parent, child *report) bool {
 		return true
 	case !sameOutcome(parent, child), exceeds(parent, child):
 		return false
+	case parent.responseID != "" && child.responseID != "" && !shareACount(parent, child): // the AI SDK makes some ids up
+		return false
 	case parent.vague() && parent.call.head.proxied(): // that may be another child's call
 		return false
 	}

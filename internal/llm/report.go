@@ -3,6 +3,7 @@ package llm
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -92,12 +93,20 @@ func near(a, b int64, within time.Duration) bool { return time.Duration(a-b).Abs
 func sameModel(a, b *report) bool {
 	for _, x := range [...]string{a.model, a.requestModel} {
 		for _, y := range [...]string{b.model, b.requestModel} {
-			if x != "" && y != "" && (strings.Contains(x, y) || strings.Contains(y, x)) {
+			if x != "" && y != "" && (isFullerName(x, y) || isFullerName(y, x)) {
 				return true
 			}
 		}
 	}
 	return a.model == "" || b.model == ""
+}
+
+// snapshot begins what may follow a model's name without making it another, as -mini, .1 or -5 would.
+var snapshot = regexp.MustCompile(`^([:@]|-(\d{3}|v\d+:|latest|preview|exp))`)
+
+func isFullerName(full, name string) bool {
+	_, after, contains := strings.Cut(full, name)
+	return contains && (after == "" || snapshot.MatchString(after))
 }
 
 // sameOutcome allows for a caller who left, which its own span may call a failure or a success.
