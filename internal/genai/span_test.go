@@ -73,7 +73,8 @@ func TestTokensDoNotOverlap(t *testing.T) {
 	count("", with{input: 10, output: 5, reasoning: 40}, "10+0+0>45(40)")
 	count("", with{input: -1, output: "many"}, "-")
 	count("", with{input: 1e30}, "2147483647+0+0>0")
-	count("", with{input: 0, output: 0}, "0+0+0>0")
+	count("", with{input: 0, output: 0}, "-")
+	count("", with{input: 0, output: 0, read: 900}, "0+900+0>0")
 	count("@traceloop/instrumentation-anthropic", with{input: 1000, read: 900}, "1000+900+0>0")
 	count("opentelemetry.instrumentation.anthropic", with{input: 1000, read: 900}, "100+900+0>0")
 

@@ -26,6 +26,9 @@ func (s *Span) usage(a attributes, kind, provider string) event.Usage {
 	t := s.parts(a)
 	t.Input, t.Output = input, output
 	cached := t.CacheRead + t.CacheWrite
+	if input+output+cached+t.Reasoning == 0 { // no call is that short, so the zeros stand for counts that were not given
+		return event.Usage{}
+	}
 	if t.Reasoning > output || t.Reasoning > 0 && total == input+output+t.Reasoning { // as Gemini counts
 		t.Output += t.Reasoning
 	}
