@@ -173,6 +173,17 @@ func TestContentLeavesItsSpan(t *testing.T) {
 	}
 }
 
+func TestACallKeepsItsErrorMessageOnlyWithBodies(t *testing.T) {
+	for discards, want := range map[bool]string{false: "cannot read Zebra", true: ""} {
+		h := newHarness(t)
+		h.Project.Retention.DiscardsLLMBodies = discards
+		post(t, h, "/v1/traces", export("", time.Now(), chat(nil), `,"status":{"code":2,"message":"cannot read Zebra"}`))
+		if call := h.Calls()[0]; call.ErrorMessage != want || call.Status != event.CallFailed {
+			t.Errorf("got %v with %q, want %q", call.Status, call.ErrorMessage, want)
+		}
+	}
+}
+
 func TestOnlyContentMayPassTheLimitsOfASpan(t *testing.T) {
 	long, many, others := strings.Repeat("word ", intake.MaxRecordBytes/4), chat(nil), chat(nil)
 	for i := range 3 * intake.MaxAttributes {

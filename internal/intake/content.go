@@ -133,7 +133,9 @@ func (b *Batch) addModelSpan(stored event.Span, span *genai.Span) {
 				!bytes.Equal(o.Service, b.origin.Service) || !bytes.Equal(o.Environment, b.origin.Environment) {
 				calls.origin, calls.originWritten = b.origin, false
 			}
-			call.Key = int64(b.key)
+			if call.Key = int64(b.key); b.retention.DiscardsLLMBodies {
+				call.ErrorMessage = "" // it may quote the request, and a call outlives its span
+			}
 			calls.addCall(&call, fields)
 			calls.settle(0, nil)
 		}

@@ -90,6 +90,9 @@ func (x *exchange) finishReading() {
 	if x.reader != nil {
 		x.catchUp()
 		x.call.Body.Response, x.call.Body.Cut = x.reader.Finish(x.request, &x.call.Call)
+		if !x.keepBody { // a provider's message may quote the request
+			x.call.ErrorMessage = ""
+		}
 	}
 }
 

@@ -46,6 +46,16 @@ func TestACallPassesUnchangedAndIsRecorded(t *testing.T) {
 	}
 }
 
+func TestAnErrorThatQuotesTheRequestIsKeptOnlyWithBodies(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, _ *http.Request) {
+		say(w, 400, `{"error":{"type":"invalid","message":"cannot read Say hello"}}`)
+	})
+	for bodies, want := range map[string]string{"on": "cannot read Say hello", "off": ""} {
+		f.chat(chatRequest, "X-Plimsoll-Bodies: "+bodies).is(400, "cannot read Say hello")
+		equal(t, "the message with bodies "+bodies, f.expect("error 400 invalid none").ErrorMessage, want)
+	}
+}
+
 func TestAStreamIsNotBufferedAndHidesUsageNobodyAskedFor(t *testing.T) {
 	arrived := make(chan struct{})
 	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
