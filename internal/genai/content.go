@@ -99,7 +99,7 @@ func (t *transcript) addOutput(a *attributes) {
 	}
 }
 
-// Event is a span's event or a log record whose name IsEvent.
+// Event is a span's event or a log record whose name IsEvent, or that has an attribute that IsEventContent.
 type Event struct {
 	Name string
 	// Content is the attributes for which IsContentOf is true.
@@ -110,6 +110,9 @@ type Event struct {
 
 // IsEvent reports whether an event of this name may hold content.
 func IsEvent(name []byte) bool { return hasPrefix(name, "gen_ai.") }
+
+// IsEventContent reports whether an attribute holds what was said, whatever its event or log record is called.
+func IsEventContent(name []byte) bool { return hasPrefix(name, "gen_ai.") && IsContent(name) }
 
 // IsMessage reports whether an event of this name is nothing but content.
 func IsMessage(name string) bool {

@@ -157,6 +157,7 @@ func TestContentLeavesItsSpan(t *testing.T) {
 		anEvent("gen_ai.choice", with{"message": "Zebra 3", "finish_reason": "stop"})+"]", "user:Zebra password=[REDACTED] | assistant:Zebra 2 | assistant:Zebra 3")
 	says(with{"a": 1}, `,"events":[`+anEvent("gen_ai.content.prompt", with{"gen_ai.prompt": `[{"role":"system","content":"Zebra"}]`})+","+
 		anEvent("gen_ai.content.completion", with{"gen_ai.completion": "Zebra 2"})+"]", "system:Zebra | assistant:Zebra 2")
+	says(with{"a": 1}, `,"events":[`+anEvent("Asked", with{"gen_ai.prompt": "Zebra"})+"]", "user:Zebra")
 	says(with{"gen_ai.input.messages": `[{"role":"user","parts":[{"type":"text","content":"Zebra cut sh`}, "", `user:[{"role":"user","parts":[{"type":"text","content":"Zebra cut sh`)
 	says(with{"openinference.span.kind": "CHAIN", "input.value": `{"q": "Zebra"}`, "output.value": "Zebra 2"}, "", `user:{"q": "Zebra"} | assistant:Zebra 2`)
 	says(with{"openinference.span.kind": "TOOL", "tool.name": "f", "input.value": `{"q": "Zebra"}`, "output.value": "Zebra 2"}, "", `assistant:f{"q":"Zebra"} | tool:Zebra 2`)
@@ -211,6 +212,16 @@ func TestABodyOlderThanItsRetentionIsLeftOut(t *testing.T) {
 	post(t, h, "/v1/traces", export("", time.Now().Add(-48*time.Hour), chat(with{"gen_ai.prompt": said}), ""))
 	h.WantCounts(map[string]int{"accepted": 2, "too_old": 1})
 	wantContentOnlyIn(t, h, h.Calls(), []event.Body{{Call: event.SpanCallID([16]byte{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}, [8]byte{1, 2, 3, 4, 5, 6, 7, 8})}})
+}
+
+func TestContentLeavesALogRecordWithoutAnEventName(t *testing.T) {
+	h := newHarness(t)
+	post(t, h, "/v1/logs", []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":{"stringValue":"asked"},`+ids+
+		`,"attributes":`+keyValues(with{"gen_ai.input.messages": `[{"role":"user","content":"Zebra"}]`})+`}]}]}]}`))
+	row, bodies := h.Rows()[0], h.Bodies()
+	if row.Message != "asked" || row.Attributes != `plimsoll.content="moved"` || len(bodies) != 1 || conversation(bodies, bodies[0].Call) != "user:Zebra" {
+		t.Errorf("got %v and the bodies %v", row, bodies)
+	}
 }
 
 func TestLogRecordsOutsideASpanOrWithoutContent(t *testing.T) {

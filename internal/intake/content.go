@@ -37,13 +37,15 @@ func signOf(name []byte) sign {
 	switch {
 	case string(name) == "event.name":
 		return onLogs
+	case genai.IsEventContent(name):
+		return onSpans | onLogs
 	case genai.IsSign(name):
 		return onSpans
 	}
 	return 0
 }
 
-func tellsOfModel(s sign, field *Field) bool { return s == onSpans || genai.IsEvent(field.Value.Text) }
+func tellsOfModel(s sign, field *Field) bool { return s != onLogs || genai.IsEvent(field.Value.Text) }
 
 // takeContent removes the fields that isContent, in place, and returns them.
 func takeContent(fields *[]Field, isContent func(name []byte) bool) (content []event.Attribute) {
@@ -206,8 +208,10 @@ func (b *Batch) addContent(body event.Body) {
 
 // moveLogContent stores the content of a GenAI event as a part of its span's body, and cleans the rest of it.
 func (b *Batch) moveLogContent(record *Record, at time.Time) *Refusal {
-	i := slices.IndexFunc(record.Fields, func(f Field) bool { return signOf(f.Key) == onLogs && tellsOfModel(onLogs, &f) })
-	name := record.Fields[i].Value
+	var name event.Value
+	if i := slices.IndexFunc(record.Fields, func(f Field) bool { return signOf(f.Key) == onLogs && tellsOfModel(onLogs, &f) }); i >= 0 {
+		name = record.Fields[i].Value
+	}
 	said := genai.Event{Name: string(name.Text)}
 	said.Content = takeContent(&record.Fields, func(key []byte) bool { return genai.IsContentOf(said.Name, key) })
 	if genai.IsMessage(said.Name) {

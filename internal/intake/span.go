@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -58,7 +59,7 @@ func (b *Batch) AddEvent(events *SpanList, at time.Time, name []byte, fields []F
 	if at.IsZero() {
 		at = b.arrival
 	}
-	if genai.IsEvent(name) {
+	if genai.IsEvent(name) || slices.ContainsFunc(fields, func(field Field) bool { return genai.IsEventContent(field.Key) }) {
 		fields = events.takeContent(string(name), fields)
 	}
 	refusal := b.addItem(events, fields, func(json []byte) []byte {
