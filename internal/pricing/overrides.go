@@ -61,7 +61,7 @@ func (t *Table) Involves(call *event.Call, pattern string) bool {
 
 // needs returns the units that must have a rate if u has one, or some of a call's usage would silently be free.
 func (u unit) needs() []unit {
-	if u.isIn(input) || u.isIn(output) {
+	if u.isIn(input) || u.isIn(output) || u == webSearches || u == storageSearches {
 		return []unit{input, output}
 	}
 	return units[u].within

@@ -1,6 +1,7 @@
 package pricing_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -36,6 +37,13 @@ func TestWhichOverrideHolds(t *testing.T) {
 	holds("europe", "azure", "smart", "o3", "7")
 	holds("", "", "gpt-4o", "claude-haiku-4-5", "1")
 	holds("", "", "", "claude-opus-4-5-20251101", "5")
+}
+
+func TestARateForSearchesNeedsThoseOfTokens(t *testing.T) {
+	o := pricing.Override{Model: "gpt-5", Rates: map[string]event.Money{"web_searches_kcount": 10 * event.Dollar}}
+	if err := o.Check(); err == nil || !strings.Contains(err.Error(), "needs input_mtok") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAPartWithoutARateCostsWhatItsWholeDoes(t *testing.T) {
