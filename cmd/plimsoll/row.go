@@ -17,6 +17,7 @@ const timeLayout = "2006-01-02T15:04:05.000Z"
 // call is what a line shows of an LLM call.
 type call struct {
 	Model, Prompt, Pricing string
+	Estimated              bool
 	ErrorType              string      `json:"error_type"`
 	Milliseconds           float64     `json:"duration_ms"`
 	Cost                   json.Number `json:"cost_usd"`
@@ -34,6 +35,9 @@ func (c call) String() string {
 		words = append(words, tokens, "$"+c.Cost.String())
 	case "unpriced":
 		words = append(words, tokens, c.Pricing)
+	}
+	if c.Estimated {
+		words = append(words, "(estimated)")
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
