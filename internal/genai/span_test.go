@@ -224,6 +224,17 @@ func TestContentLeavesALogRecordWithoutAnEventName(t *testing.T) {
 	}
 }
 
+func TestASentryErrorKeepsNoContentOfItsTransaction(t *testing.T) {
+	h := newHarness(t)
+	post(t, h, "/api/1/envelope/", []byte(`{}
+{"type":"event"}
+{"message":"failed","contexts":{"trace":{"data":{"gen_ai.request.messages":"Zebra","gen_ai.response.text":["Zebra 2",{"n":5}],"gen_ai.request.model":"m"}}}}`))
+	const want = `{"gen_ai.request.messages":"[REDACTED]","gen_ai.response.text":["[REDACTED]",{"n":"[REDACTED]"}],"gen_ai.request.model":"m"}`
+	if got := string(h.Errors()[0].Details); !strings.Contains(got, want) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestLogRecordsOutsideASpanOrWithoutContent(t *testing.T) {
 	h := newHarness(t)
 	post(t, h, "/v1/logs", []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/genai"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/redact"
 )
 
 // event stores an event as an error. All that is read from it is read after its redaction.
@@ -21,6 +23,7 @@ func (d *decoder) event(batch *intake.Batch, root value) {
 	trace := root.get("contexts").get("trace")
 	trace.get("trace_id").id(e.TraceID[:])
 	trace.get("span_id").id(e.SpanID[:])
+	hideContent(trace.get("data"))
 	e.Level, e.Release = levelOf(root.get("level")), root.get("release").bytes()
 
 	d.fields = d.fields[:0]
@@ -40,6 +43,20 @@ func (d *decoder) event(batch *intake.Batch, root value) {
 	e.Fields, e.Details = d.fields, d.details
 	d.setOrigin(batch, originOf(root))
 	batch.AddError(d.request.position, &e)
+}
+
+// hideContent masks what was said to a model among the attributes of an error's transaction, since viewers read errors.
+func hideContent(attributes value) {
+	for attribute := range attributes.children() {
+		if !genai.IsEventContent(attribute.key()) {
+			continue
+		}
+		for i := attribute.index; i < attribute.node().next; i++ {
+			if part := (value{attribute.tree, i}); part.kind() < array && part.exists() {
+				part.set([]byte(redact.Mask))
+			}
+		}
+	}
 }
 
 // eventID gives the envelope's id to its first event, and makes one up for an event without.
