@@ -27,7 +27,7 @@ type call struct {
 	Output                 int64       `json:"output_tokens"`
 }
 
-func (c call) String() string {
+func (c call) line() string {
 	words := []string{c.Model, c.Prompt, time.Duration(c.Milliseconds * 1e6).Round(time.Millisecond).String(), c.ErrorType}
 	tokens := fmt.Sprintf("in=%d out=%d", c.Input+c.CacheRead+c.CacheWrite, c.Output)
 	switch c.Pricing {
@@ -65,7 +65,7 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 		row.Level = strings.TrimPrefix(row.Status, "unset")
 	}
 	if row.Pricing != "" {
-		row.Message, row.Level = row.call.String(), row.Status
+		row.Message, row.Level = row.line(), row.Status
 	}
 	parts := []string{
 		c.paint(dim, row.Time.UTC().Format(timeLayout)),

@@ -12,8 +12,8 @@ func TestACallsLineSaysHowSureItsCostIs(t *testing.T) {
 		`{"model":"m","pricing":"unpriced","input_tokens":9,"output_tokens":2,"cost_usd":null}`:               "m 0s in=9 out=2 unpriced",
 	} {
 		var c call
-		if err := json.Unmarshal([]byte(row), &c); err != nil || c.String() != want {
-			t.Errorf("%s gave %q, %v; want %q", row, c, err, want)
+		if err := json.Unmarshal([]byte(row), &c); err != nil || c.line() != want {
+			t.Errorf("%s gave %q, %v; want %q", row, c.line(), err, want)
 		}
 	}
 }
