@@ -122,7 +122,7 @@ func RetractionsSQL(inProject string) string {
 	return fmt.Sprintf("FROM %s WHERE %s AND standing = %d", Calls.Name, inProject, Retracts)
 }
 
-// createCalls sums up each hour twice, since the product of all prompts and all customers would be about as large as the rows.
+// createCalls sums up each hour in several ways, since the product of all prompts, models and customers would be about as large as the rows.
 func createCalls() string {
 	hourly := func(name string, by ...Column) string {
 		keys := fmt.Sprintf("project, standing, %s, %s", HourSQL, Names(append(by, Service, Environment, Witness, KeyID, Status, Basis, Pricing)...))
@@ -130,7 +130,8 @@ func createCalls() string {
 		return fmt.Sprintf("PROJECTION %s (SELECT %[2]s, count(), %s GROUP BY %[2]s)", name, keys, sums)
 	}
 	return Calls.createWith(
-		hourly("by_prompt", Prompt, PromptVersion, Provider, Model, CallOperation, HasReasoning),
+		hourly("by_prompt", Prompt),
+		hourly("by_model", Prompt, PromptVersion, Provider, Model, CallOperation, HasReasoning),
 		hourly("by_customer", Customer),
 	) + ", min_bytes_for_wide_part = 33554432"
 }

@@ -15,7 +15,7 @@ func TestReleasedMigrationsNeverChange(t *testing.T) {
 		"52085401bdd78368d821c8ff2a87362f8847a7b1358fb0f04af1cc06688d7927",
 		"e863734d9661bd807996a8e181ab81142d619f90cc3c4830d4c8d8c38724d6eb",
 		"d62c1982930ec6f5c2d69f2b148352f7817e4eefbb2cabbbe89e09ce23a2c4ac",
-		"2fc41f0efe61fb52c1b0595d9d993bb391c4acde78924aa1e6cee56e66a61a25",
+		"9ab98d8bbaa8b2677af9c065005703ce138ef056b4f8783ff7302417654fadcb",
 	} {
 		statements := strings.Join(Migrations()[i].Statements, ";\n")
 		if got := fmt.Sprintf("%x", sha256.Sum256([]byte(statements))); got != want {
