@@ -29,11 +29,16 @@ const (
 
 func runLLM(ctx context.Context, o options) error {
 	o.systems = []string{system.Plimsoll}
-	built, err := build(ctx, o, o.formats[0])
-	if err != nil {
-		return err
+	if o.part != readsPart && !o.queriesOnly {
+		built, err := build(ctx, o, o.formats[0])
+		if err == nil {
+			err = runProxy(ctx, o, built[0])
+		}
+		if err != nil || o.part == proxyPart {
+			return err
+		}
 	}
-	return runProxy(ctx, o, built[0])
+	return runReads(ctx, o)
 }
 
 // runProxy holds the LLM proxy against a bare one. A call that is answered or recorded wrongly ends it.

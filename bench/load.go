@@ -71,12 +71,19 @@ func (c *contestant) readyTree(ctx context.Context, server system.Server) (usage
 func (c *contestant) sendAll(ctx context.Context, server system.Server, w workload, senders int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(senders)
-	var err error
+	var (
+		err, paceErr error
+		sent         int
+	)
 	c.key, c.sentBytes, err = w(func(request []byte) bool {
+		if c.pace != nil {
+			paceErr = c.pace(ctx, server, sent)
+		}
+		sent++
 		group.Go(func() error { return server.Send(ctx, request) })
-		return ctx.Err() == nil
+		return ctx.Err() == nil && paceErr == nil
 	})
-	return errors.Join(group.Wait(), err)
+	return errors.Join(group.Wait(), paceErr, err)
 }
 
 func (c *contestant) awaitCount(ctx context.Context, server system.Server, query quiz.Query, within system.Range, want int, every time.Duration) error {

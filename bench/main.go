@@ -23,7 +23,8 @@ const introduction = `Usage, on Linux, in bench/: go run . [flags]
 Sends the same generated Kubernetes logs to each system in turn, times 13 queries, and prints a Markdown table
 for each format. With -signal spans it sends traces to Plimsoll and the Collector instead, and with
 -signal errors it sends Plimsoll Sentry events, and as many bytes of JSON lines.
-With -signal llm it makes calls through Plimsoll's LLM proxy, through a bare reverse proxy and directly.
+With -signal llm it makes calls through Plimsoll's LLM proxy, through a bare reverse proxy and directly,
+and then times the reads of a week of calls.
 Exits with 1 if any answer differs from the one computed from the generator. A missed target is only reported.
 Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
 
@@ -35,7 +36,8 @@ type options struct {
 	events, issues, listedIssues       int
 	eventSenders                       int
 	proxyCalls, proxyRate, openStreams int
-	signal                             string
+	calls                              int
+	signal, part                       string
 	week                               bool
 	senders, runs, probes              int
 	formats                            []system.Format
@@ -53,6 +55,8 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
 	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors or llm")
+	flag.StringVar(&o.part, "part", "", "with -signal llm, run only this: proxy or reads")
+	flag.IntVar(&o.calls, "calls", 20_000_000, "LLM calls to read, spread over the last 7 days")
 	flag.IntVar(&o.proxyCalls, "proxy-calls", 2000, "LLM calls to time, of each size by each route")
 	flag.IntVar(&o.proxyRate, "proxy-rate", 50, "LLM calls a second by each route")
 	flag.IntVar(&o.openStreams, "open-streams", 2000, "streams to hold open through each proxy")
@@ -108,16 +112,18 @@ func parseOptions() (options, error) {
 		return o, errors.New("-proxy-calls must be at least 2, and -proxy-rate and -open-streams at least 1")
 	case min(o.events, o.issues, o.listedIssues, o.eventSenders) < 1 || max(o.issues, o.listedIssues) > corpus.MaxIssues:
 		return o, fmt.Errorf("-events and -event-senders must be at least 1, and the issues from 1 to %d", corpus.MaxIssues)
-	case o.queriesOnly && o.signal == system.Errors:
-		return o, errors.New("-queries-only is for logs and spans")
+	case o.part != "" && (o.signal != system.LLM || o.part != proxyPart && o.part != readsPart):
+		return o, errors.New("-part is proxy or reads, and needs -signal llm")
+	case o.queriesOnly && (o.signal == system.Errors || o.part == proxyPart):
+		return o, errors.New("-queries-only is for logs, spans and the reads of LLM calls")
 	case o.week && o.signal != system.Spans:
 		return o, errors.New("-week needs -signal spans")
 	case *shipper != string(corpus.Vector) && *shipper != string(corpus.FluentBit):
 		return o, fmt.Errorf("unknown shipper %q: choose vector or fluentbit", *shipper)
 	case flag.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flag.Arg(0))
-	case min(o.rows, o.jsonRows, o.openSearchRows, o.spans, o.weekSpans, o.senders, o.runs) < 1:
-		return o, errors.New("the rows, the spans, -senders and -runs must be at least 1")
+	case min(o.rows, o.jsonRows, o.openSearchRows, o.spans, o.weekSpans, o.calls, o.senders, o.runs) < 1:
+		return o, errors.New("the rows, the spans, -calls, -senders and -runs must be at least 1")
 	case o.queriesOnly && o.work == "":
 		return o, errors.New("-queries-only needs the -work folder of an earlier run")
 	case o.serve && !slices.Contains(o.systems, system.Plimsoll):

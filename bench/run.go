@@ -31,6 +31,8 @@ type contestant struct {
 	key          quiz.Key
 	// awaitGrouped, if set, is a further wait that counts as part of a load.
 	awaitGrouped func(context.Context, system.Server) error
+	// pace, if set, is called before each request is sent, with the number of those before it.
+	pace func(ctx context.Context, server system.Server, sent int) error
 	result
 }
 

@@ -27,6 +27,8 @@ type Config struct {
 	Shipper Shipper
 	// Traces makes the rows spans, and Week spreads those over seven days in place of Period.
 	Traces, Week bool
+	// Calls makes the rows calls of language models.
+	Calls bool
 	// Faults, if it has issues, makes the rows errors.
 	Faults Faults
 }

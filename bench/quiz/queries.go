@@ -50,6 +50,8 @@ func termsOf(field string, limit int, within string) string {
 // Subjects are the things in a corpus that queries look for by name.
 type Subjects struct {
 	Pod, TraceID, RequestID, User string
+	// Of one LLM call.
+	CallID, CallTime, ResponseID, Conversation string
 }
 
 // filter is one condition in each language, and in Go.
@@ -87,10 +89,16 @@ func logQueries(subjects Subjects) []Query {
 
 // Queries returns the timed queries on the key's corpus.
 func (k Key) Queries() []Query {
+	var queries []Query
+	if k.Corpus.Calls {
+		for _, query := range callQueries(&k.Subjects) {
+			queries = append(queries, query.Query)
+		}
+		return queries
+	}
 	if !k.Corpus.Traces {
 		return logQueries(k.Subjects)
 	}
-	var queries []Query
 	for _, query := range spanQueries(k.Corpus, k.Subjects) {
 		queries = append(queries, query.Query)
 	}
@@ -101,6 +109,9 @@ func (k Key) Queries() []Query {
 func (k Key) CountAll() Query {
 	if k.Corpus.Faults.Issues > 0 {
 		return CountErrors("")
+	}
+	if k.Corpus.Calls {
+		return Query{Name: "count of all calls", Plimsoll: PlimsollRequest{"llm/stats", url.Values{}}}
 	}
 	if k.Corpus.Traces {
 		return countSpans()

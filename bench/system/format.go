@@ -24,6 +24,7 @@ const (
 	Spans     = "spans"  // as OTLP
 	Errors    = "errors" // as Sentry's envelopes
 	LLM       = "llm"    // calls, through the proxy
+	Calls     = "calls"  // of LLMs, as spans
 )
 
 // Format is how rows are sent.
@@ -90,7 +91,7 @@ func (f Format) signal() string {
 
 func (f Format) header() http.Header {
 	header := http.Header{"Content-Type": {"application/x-ndjson"}}
-	if f.Protocol == OTLP || f.Protocol == Spans {
+	if f.Protocol == OTLP || f.Protocol == Spans || f.Protocol == Calls {
 		header.Set("Content-Type", "application/x-protobuf")
 	}
 	if f.Protocol == Errors {
@@ -116,7 +117,7 @@ func (f Format) checkReply(reply []byte) error {
 		var receipt struct{ Refused int }
 		err = json.Unmarshal(reply, &receipt)
 		refused = receipt.Refused > 0
-	case f.Protocol == Spans:
+	case f.Protocol == Spans || f.Protocol == Calls:
 		var response tracepb.ExportTraceServiceResponse
 		err = proto.Unmarshal(reply, &response)
 		refused = response.GetPartialSuccess().GetRejectedSpans() > 0

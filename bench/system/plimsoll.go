@@ -1,6 +1,7 @@
 package system
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/plimsoll/plimsoll/bench/corpus"
 	"github.com/plimsoll/plimsoll/bench/quiz"
@@ -29,7 +31,7 @@ func (s plimsollServer) String() string {
 }
 
 func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server, error) {
-	paths := map[string]string{OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces", Errors: "/api/1/envelope/"}
+	paths := map[string]string{OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces", Calls: "/v1/traces", Errors: "/api/1/envelope/"}
 	api, endpointErr := newEndpoint(paths[p.format.Protocol], p.format)
 	grpcAddress, addressErr := freeAddress()
 	ingestKey, keyErr := keptSecret(place.File("ingest-key"))
@@ -73,9 +75,16 @@ func (plimsoll) Request(query quiz.Query, within Range) string {
 	return path + "?" + parameters.Encode()
 }
 
-func (plimsoll) Decode(reply []byte) ([]quiz.Record, error) {
-	var page struct{ Rows, Spans []map[string]any }
-	if err := json.Unmarshal(reply, &page); err != nil {
+func (p plimsoll) Decode(reply []byte) ([]quiz.Record, error) {
+	if bytes.HasPrefix(reply, []byte(`{"time":`)) { // one call
+		reply = slices.Concat([]byte(`{"rows":[`), reply, []byte("]}"))
+	}
+	decoder := json.NewDecoder(bytes.NewReader(reply))
+	if p.format.Protocol == Calls { // money has more digits than a float
+		decoder.UseNumber()
+	}
+	var page struct{ Rows, Spans, Calls []map[string]any }
+	if err := decoder.Decode(&page); err != nil {
 		return nil, err
 	}
 	renames := map[string]string{
@@ -83,7 +92,7 @@ func (plimsoll) Decode(reply []byte) ([]quiz.Record, error) {
 		"count": quiz.ValueField, "p95(duration_ms)": quiz.ValueField,
 	}
 	var records []quiz.Record
-	for _, row := range append(page.Rows, page.Spans...) {
+	for _, row := range slices.Concat(page.Rows, page.Spans, page.Calls) {
 		records = append(records, quiz.NewRecord(row, renames))
 	}
 	return records, nil
