@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
 )
 
@@ -108,6 +107,11 @@ func (a Aggregate) ofNothing() Value {
 	return nil
 }
 
+// share binds a percentile's level as a parameter of an aggregate function.
+func (a Aggregate) share(b *query.Builder) string {
+	return b.Number("Float64", fmt.Sprint(a.level/100))
+}
+
 const nullFloat = "CAST(NULL AS Nullable(Float64))"
 
 func asFloat(integer, float string) string {
@@ -125,8 +129,8 @@ func asFloat(integer, float string) string {
 func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) string {
 	if a.function == "count" || a.function == "ratio" {
 		count := "sum(n)"
-		if a.search != nil { // as a key, the condition can be answered from the projection
-			count = fmt.Sprintf("sumIf(n, %s)", parts.key(b.Condition(a.search)))
+		if a.search != nil {
+			count = parts.count(b.Condition(a.search))
 		}
 		if a.function == "ratio" {
 			count += " / sum(n)"
@@ -139,19 +143,17 @@ func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) stri
 		return "toString(" + parts.state(function, "", "nullIf(nullIf("+field.Value(field.Keys())+", ''), 'null')") + ")"
 	}
 	if column, isExact := field.Exact(); isExact && a.function == "sum" {
-		known := parts.key(b.HasOwn(a.field))
-		return fmt.Sprintf("if(sumIf(n, %s) = 0 AND sum(n) > 0, NULL, toString(%s))", known, parts.sum(column.Name))
+		return fmt.Sprintf("if(%s = 0 AND sum(n) > 0, NULL, toString(%s))", parts.count(b.HasOwn(a.field)), parts.sum(column))
 	}
 	integer, float := field.Numbers()
 	switch a.function {
 	case "avg":
 		return "toString(" + parts.state("avg", "", asFloat(integer, float)) + ")"
 	case "percentile":
-		function, parameters := "quantileExactInclusive", b.Number("Float64", fmt.Sprint(a.level/100))
 		if approximate {
-			function, parameters = "quantileDD", "0.005, "+parameters
+			return "toString(" + parts.state("quantileDD", "(0.005, "+a.share(b)+")", asFloat(integer, float)) + ")"
 		}
-		return "toString(" + parts.state(function, "("+parameters+")", asFloat(integer, float)) + ")"
+		return "toString(" + parts.percentile(b, a, asFloat(integer, float)) + ")"
 	}
 	integer = parts.state(a.function, "", "toInt128("+cmp.Or(integer, nullFloat)+")")
 	float = parts.state(a.function, "", cmp.Or(float, nullFloat))
@@ -160,63 +162,4 @@ func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) stri
 	}
 	wins := map[string]string{"min": "<=", "max": ">="}[a.function]
 	return fmt.Sprintf("if(%[2]s IS NULL OR %[1]s %[3]s %[2]s, toString(%[1]s), toString(%[2]s))", integer, float, wins)
-}
-
-// partials is the inner level of a statistic, which groups each part of the range by what is cheapest.
-type partials struct{ keys, sums, states []string }
-
-// key groups by expression, and returns its name for the outer level.
-func (p *partials) key(expression string) string {
-	if !slices.Contains(p.keys, expression) {
-		p.keys = append(p.keys, expression)
-	}
-	return fmt.Sprintf("k%d", slices.Index(p.keys, expression))
-}
-
-// state starts an aggregate function, and returns the expression that finishes it.
-func (p *partials) state(function, parameters, argument string) string {
-	p.states = append(p.states, fmt.Sprintf("%sState%s(%s) AS s%d", function, parameters, argument, len(p.states)))
-	return fmt.Sprintf("%sMerge%s(s%d)", function, parameters, len(p.states)-1)
-}
-
-// sum adds up a column exactly, and returns the expression of the total.
-func (p *partials) sum(column string) string {
-	p.sums = append(p.sums, column)
-	return fmt.Sprintf("sum(t%d)", len(p.sums)-1)
-}
-
-func (p *partials) sql(b *query.Builder, search query.Node) string {
-	var added, subtracted, selects []string
-	if len(p.states) > 0 {
-		added = b.FromParts(search)
-	} else {
-		added, subtracted = b.FromSummed(search)
-	}
-	for _, from := range added {
-		selects = append(selects, p.part("", from))
-	}
-	for _, from := range subtracted {
-		selects = append(selects, p.part("-", from))
-	}
-	return strings.Join(selects, " UNION ALL ")
-}
-
-func (p *partials) part(sign, from string) string {
-	columns := append([]string{sign + "toInt64(count()) AS n"}, p.states...)
-	for i, column := range p.sums {
-		columns = append(columns, fmt.Sprintf("%stoDecimal128(sum(%s), %d) AS t%d", sign, column, event.MoneyDigits, i))
-	}
-	var names []string
-	for _, expression := range p.keys {
-		name := p.key(expression)
-		columns, names = append(columns, expression+" AS "+name), append(names, name)
-	}
-	return "SELECT " + strings.Join(columns, ", ") + " " + from + groupBy(names)
-}
-
-func groupBy(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return " GROUP BY " + strings.Join(names, ", ")
 }

@@ -96,13 +96,12 @@ func (e *Explorer[Row]) count(ctx context.Context, selection Selection) (int64, 
 
 // sql selects each group's values, then its aggregates, and with a step its bucket and rank.
 func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool) string {
-	var (
-		parts           partials
-		columns, groups []string
-	)
+	var columns, groups []string
+	parts := partials{aggregates: r.Aggregates, percentiles: map[string]string{}}
 	for i, name := range r.By {
 		field := b.Field(name)
 		keys := field.Keys()
+		parts.scattered = parts.scattered || field.IsScattered()
 		for k, key := range keys {
 			keys[k] = parts.key(key)
 		}

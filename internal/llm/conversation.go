@@ -55,7 +55,8 @@ func (s Store) Thread(ctx context.Context, selection explore.Selection, conversa
 	if err != nil {
 		return Thread{}, err
 	}
-	return Thread{turns, page.NextCursor != nil || len(turns) < len(page.Rows), totalsOf(stats.Rows[0])}, nil
+	totals, err := totalsOf(stats.Rows[0])
+	return Thread{turns, page.NextCursor != nil || len(turns) < len(page.Rows), totals}, err
 }
 
 // turnsOf stops early if the calls said too much.

@@ -35,7 +35,10 @@ func (s Store) MonthlyCosts(ctx context.Context, selection explore.Selection, zo
 		month := event.AppendJSONString(nil, start.Format("2006-01"))
 		isWhole := strconv.AppendBool(nil, !start.Before(scope.From()) && !end.After(scope.Before(now).To()))
 		for _, row := range stats.Rows {
-			cells := append([]explore.Value{month, row.Group[schema.Customer.Name]}, totalsIn(row)...)
+			cells := []explore.Value{month, row.Group[schema.Customer.Name]}
+			for _, aggregate := range request.Aggregates {
+				cells = append(cells, row.Values[aggregate.Name])
+			}
 			file = explore.AppendCSVLine(file, append(cells, isWhole))
 		}
 	}

@@ -40,6 +40,7 @@ func TestReads(t *testing.T) {
 		{"unknown is null", unknownIsNull},
 		{"a tail shows what is stored", tailShowsWhatIsStored},
 		{"sums are exact for any range", sumsAreExact},
+		{"a call is read once", callIsReadOnce},
 		{"words search bodies", wordsSearchBodies},
 		{"bodies are closed to viewers", bodiesAreClosed},
 		{"parts are put together", partsArePutTogether},
@@ -137,6 +138,9 @@ func unknownIsNull(r reading) {
 	r.same("a call without usage", asJSON([]any{rows[2].Cost, rows[2].InputTokens, rows[2].FirstTokenMS, rows[2].HTTPStatus, rows[1].Cost}), "[null,null,null,null,null]")
 	r.same("sums", r.stats(all, "model", "sum(cost_usd),sum(output_tokens),sum(reasoning_tokens),count(cost_usd)"), `"gpt-5" 0.07 7 0 1; "down" null null null 0; "unknown" null 0 null 0`)
 	r.same("other figures", r.stats(all, "", "sum(cost_usd),avg(input_tokens),min(cost_usd),p50(first_token_ms),distinct(key_id)"), "0.07 7.5 0.07 2.5 1")
+	r.same("percentiles", r.stats(all, "model", "p0(first_token_ms),p100(first_token_ms),sum(http_status)"), `"gpt-5" 2.5 2.5 200; "down" null null null; "unknown" null null null`)
+	r.same("two of one field", r.stats(all, "", "p100(input_tokens),p50(duration_ms),p0(input_tokens)"), "10 1000 5")
+	r.same("by user", r.stats(all, "user", "sum(cost_usd),ratio(estimated:true)"), `"u" 0.07 0; "" null 0.5`)
 	r.same("groups", r.stats(all, "streamed,http_status,cost_usd", "count"), "false null null 2; true 200 0.07 1")
 	r.same("nothing", r.stats(selecting(r.member, "model:none"), "", "sum(cost_usd)"), "0")
 	for sort, want := range map[string]string{"-cost_usd": "gpt-5", "cost_usd": "gpt-5", "input_tokens": "unknown"} {
@@ -190,6 +194,44 @@ func sumsAreExact(r reading) {
 		r.same(fmt.Sprint(from, to), r.stats(selecting(r.viewer.Since(from).Before(to), ""), "", "count,sum(input_tokens),sum(cost_usd)"),
 			fmt.Sprint(count, input, event.Money(output)*event.Dollar/100))
 	}
+}
+
+func callIsReadOnce(r reading) {
+	var (
+		proxies, spans []event.Call
+		bodies         []event.Body
+	)
+	for i := range uint64(3) { // the last is in a part of an hour
+		call := proxied(r.second(int(i)*3600+10), i+1, 10+int64(i), 1)
+		call.ResponseID, call.User, call.Conversation = fmt.Sprint("response", i), "proxied", "talk"
+		span := spanned(call, i+1, 7, 0)
+		span.User = "spanned"
+		proxies, spans, bodies = append(proxies, call), append(spans, span), append(bodies, chat(span, asks(fmt.Sprint("word", i)), ""))
+	}
+	r.loadCalls(callFrame(r.project, proxies[0], spans[1], spans[2]))
+	r.loadCalls(callFrame(r.project, spans[0], proxies[1], proxies[2]))
+	r.loadBodies(bodyFrame(r.project, bodies...))
+	r.want(fmt.Sprintf("SELECT count() FROM llm_calls WHERE project = %d AND standing = %d", r.project, schema.Retracts), "2")
+
+	scope := r.member.Since(r.at).Before(r.second(9000))
+	r.finds(scope, "", "1 2 3")
+	r.finds(scope, "source:span", "")
+	for _, aggregates := range []string{"count,sum(cost_usd)", "count,sum(cost_usd),avg(input_tokens)"} {
+		for by, group := range map[string]string{"source": "proxy", "user": "proxied"} {
+			r.same(aggregates, strings.TrimSuffix(r.stats(selecting(scope, ""), by, aggregates), " 11"), asJSON(group)+" 3 0.03")
+		}
+	}
+	hourly := explore.StatsRequest{By: []string{"source"}, Aggregates: []explore.Aggregate{explore.Count("count", nil)}, Step: time.Hour, Limit: 10}
+	r.same("the points of a chart", len(must(r.Stats(r.t.Context(), selecting(scope, ""), hourly)).Rows), 3)
+	for i, span := range spans {
+		trace := event.HexID(span.TraceID[:])
+		r.finds(scope, "trace_id:"+trace, fmt.Sprint(i+1))
+		r.finds(scope, fmt.Sprint("word", i), fmt.Sprint(i+1))
+		call := must(r.Call(r.t.Context(), event.HexID(span.ID[:]), r.member))
+		r.same("the call of a span's id", []string{call.ID, call.TraceID, call.SpanID, spell(call.Body.Conversation.Input)},
+			[]string{event.HexID(proxies[i].ID[:]), trace, event.HexID(span.SpanID[:]), fmt.Sprint("word", i)})
+	}
+	r.same("the turns", len(must(r.Thread(r.t.Context(), selecting(scope, ""), "talk")).Calls), 3)
 }
 
 func chat(call event.Call, request, answer string) event.Body {

@@ -83,7 +83,7 @@ func longConversationIsCut(r reading) {
 		r.loadBodies(bodyFrame(r.project, chat(call, history(fmt.Sprint(long, " turn", i), ""), "")))
 	}
 	thread := must(r.Thread(r.t.Context(), selecting(r.member, ""), "talk"))
-	r.same("the calls shown and counted", fmt.Sprintf("%d %s %t", len(thread.Calls), thread.Totals.Calls, thread.Truncated), "1000 1001 true")
+	r.same("the calls shown and counted", fmt.Sprintf("%d %d %t", len(thread.Calls), thread.Totals.Calls, thread.Truncated), "1000 1001 true")
 	for i, turn := range thread.Calls[1:12] {
 		r.same("a turn", fmt.Sprintf("%.20s %t", spell(turn.Input), turn.Cut), fmt.Sprint("turn", i+1, " false"))
 	}

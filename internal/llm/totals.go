@@ -1,6 +1,9 @@
 package llm
 
 import (
+	"encoding/json"
+
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -8,17 +11,17 @@ import (
 
 // Totals sums up calls exactly. A sum is null if no call has a value for it.
 type Totals struct {
-	Calls            explore.Value `json:"calls" type:"integer"`
-	InputTokens      explore.Value `json:"input_tokens" type:"integer" nullable:"true"`
-	CacheReadTokens  explore.Value `json:"cache_read_tokens" type:"integer" nullable:"true"`
-	CacheWriteTokens explore.Value `json:"cache_write_tokens" type:"integer" nullable:"true"`
-	OutputTokens     explore.Value `json:"output_tokens" type:"integer" nullable:"true"`
-	Cost             explore.Value `json:"cost_usd" type:"number" nullable:"true"`
-	Unpriced         explore.Value `json:"unpriced_calls" type:"integer" doc:"Their cost is missing from cost_usd."`
-	Estimated        explore.Value `json:"estimated_calls" type:"integer"`
+	Calls            int64        `json:"calls"`
+	InputTokens      *int64       `json:"input_tokens"`
+	CacheReadTokens  *int64       `json:"cache_read_tokens"`
+	CacheWriteTokens *int64       `json:"cache_write_tokens"`
+	OutputTokens     *int64       `json:"output_tokens"`
+	Cost             *event.Money `json:"cost_usd" nullable:"true"`
+	Unpriced         int64        `json:"unpriced_calls" doc:"Their cost is missing from cost_usd."`
+	Estimated        int64        `json:"estimated_calls"`
 }
 
-// totalled returns the aggregates of Totals, in its order and by its names.
+// totalled returns the aggregates of Totals, by the names of its members.
 func totalled() []explore.Aggregate {
 	all := []explore.Aggregate{explore.Count("calls", nil)}
 	for _, column := range []schema.Column{schema.InputTokens, schema.CacheReadTokens, schema.CacheWriteTokens, schema.OutputTokens, schema.Cost} {
@@ -29,14 +32,10 @@ func totalled() []explore.Aggregate {
 		explore.Count("estimated_calls", query.Equal(schema.Estimated.Name, "true")))
 }
 
-func totalsIn(row explore.StatsRow) (values []explore.Value) {
-	for _, aggregate := range totalled() {
-		values = append(values, row.Values[aggregate.Name])
+func totalsOf(row explore.StatsRow) (totals Totals, err error) {
+	values, err := json.Marshal(row.Values)
+	if err == nil {
+		err = json.Unmarshal(values, &totals)
 	}
-	return values
-}
-
-func totalsOf(row explore.StatsRow) Totals {
-	v := totalsIn(row)
-	return Totals{v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]}
+	return totals, err
 }

@@ -56,8 +56,8 @@ func (b *Builder) bodyCondition(t *Term) string {
 	if t.Operator == Is && t.pattern == nil {
 		return not(b.bodyCondition(&Term{Operator: Exists}))
 	}
-	matching := fmt.Sprintf("%s IN (SELECT %[1]s %s)", unindexedID, b.FromBodies(b.saidCondition(t)))
-	return anyOf(matching, fmt.Sprintf("%s IN (SELECT reinterpretAsUInt128(twin) %s)", unindexedID, b.FromEchoes(matching)))
+	return fmt.Sprintf("%s IN (SELECT reinterpretAsUInt128(arrayJoin([id, twin])) FROM (SELECT id, twin %s) AS echoes RIGHT JOIN (SELECT id %s) AS said USING id)",
+		unindexedID, b.FromEchoes(), b.FromBodies(b.saidCondition(t)))
 }
 
 func (b *Builder) saidCondition(t *Term) string {

@@ -52,7 +52,7 @@ func (b *Builder) From(search Node, conditions ...string) string {
 func (b *Builder) FromParts(search Node) []string {
 	from, to := b.scope.from, b.scope.to
 	first, last := (from+minute-1)/minute*minute, to/minute*minute
-	if first >= last || first == from && last == to {
+	if searchesBodies := b.table.Bodies != nil && Tests(search, MessageField); searchesBodies || first >= last || first == from && last == to {
 		return []string{b.From(search)}
 	}
 	return []string{b.from(search, b.between(first, last)), b.from(search, anyOf(b.between(from, first), b.between(last, to)))}

@@ -64,7 +64,7 @@ func (b *Builder) orItsEcho(condition string) string {
 // FromSummed is FromParts for counts and sums. They are those of the added parts less those of the subtracted,
 // which lets whole hours of calls come from a projection.
 func (b *Builder) FromSummed(search Node) (added, subtracted []string) {
-	if !b.hasEchoes() {
+	if !b.hasEchoes() || Tests(search, MessageField) {
 		return b.FromParts(search), nil
 	}
 	const hour = int64(time.Hour)

@@ -153,6 +153,15 @@ func (f Field) Exact() (column schema.Column, isExact bool) {
 	return own.column, own.column.IsExact()
 }
 
+// IsScattered reports whether the field is a tag of calls that has too many values for a projection.
+func (f Field) IsScattered() bool {
+	if len(f.tiers) == 0 {
+		return false
+	}
+	own, isText := f.tiers[0][0].(ownText)
+	return isText && own.b.hasEchoes() && (own.name == schema.User.Name || own.name == schema.Conversation.Name)
+}
+
 // InDictionaries reports whether the field has only been in columns of values that repeat.
 func (f Field) InDictionaries() bool {
 	only := true
