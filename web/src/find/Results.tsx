@@ -92,13 +92,13 @@ function Latest({ signal, search }: { signal: Signal; search: ReturnType<typeof 
   const project = useProject().id;
   const latest = useQuery(readEvents(pathOf(signal, ""), { project, ...search, limit: shownRows }));
   const explorer = { to: explorerPaths[signal.name], params: { project: String(project) } };
-  const summary = (row: EventRow) => (
+  const summary = (row: EventRow & { model?: string }) => (
     <>
       <Moment time={row.time} />
       <span className="ellipsis">{row.service}</span>
       <span className="ellipsis mono">
         {hasFailed(row) && <Level level="error" />}{" "}
-        <MessageLine text={valueText(fieldOf(signal, row, signal.mainField))} />
+        <MessageLine text={valueText(fieldOf(signal, row, signal.mainField) || row.model)} />
       </span>
     </>
   );
