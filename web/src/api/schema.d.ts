@@ -3528,15 +3528,25 @@ export interface components {
             topic: string;
         };
         Totals: {
-            cache_read_tokens: Record<string, never> | null;
-            cache_write_tokens: Record<string, never> | null;
-            calls: unknown;
-            cost_usd: Record<string, never> | null;
-            estimated_calls: unknown;
-            input_tokens: Record<string, never> | null;
-            output_tokens: Record<string, never> | null;
-            /** @description Their cost is missing from cost_usd. */
-            unpriced_calls: unknown;
+            /** Format: int64 */
+            cache_read_tokens: number | null;
+            /** Format: int64 */
+            cache_write_tokens: number | null;
+            /** Format: int64 */
+            calls: number;
+            /** Format: double */
+            cost_usd: number | null;
+            /** Format: int64 */
+            estimated_calls: number;
+            /** Format: int64 */
+            input_tokens: number | null;
+            /** Format: int64 */
+            output_tokens: number | null;
+            /**
+             * Format: int64
+             * @description Their cost is missing from cost_usd.
+             */
+            unpriced_calls: number;
         };
         Trace: {
             /** @description In order of time. */
