@@ -28,12 +28,6 @@ export function valueNumber(value: unknown): number | null {
   return value === null || value === undefined ? null : Number(valueText(value));
 }
 
-export const numbersOf = <Name extends string>(values: Record<Name, unknown>) =>
-  Object.fromEntries(Object.entries(values).map(([name, value]) => [name, valueNumber(value)])) as Record<
-    Name,
-    number | null
-  >;
-
 /** Whether a value is an array or a map. */
 export function isComposite(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !JSON.isRawJSON(value);

@@ -3,7 +3,6 @@ import { Link, useSearch } from "@tanstack/react-router";
 import { List, MessagesSquare, RefreshCw, Waypoints } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
 import type { Reply } from "../api/client";
-import { numbersOf } from "../api/json";
 import { read } from "../api/queries";
 import { useProject } from "../api/session";
 import { term } from "../search/edit";
@@ -77,8 +76,7 @@ function Head({ id, totals, first, last }: { id: string; totals: Conversation["t
   const targets = useTargets();
   const start = Date.parse(first.time);
   const since = { from: new Date(start - minute).toISOString(), to: undefined };
-  const sums = numbersOf(totals);
-  const isEstimated = Boolean(sums.estimated_calls);
+  const isEstimated = Boolean(totals.estimated_calls);
   return (
     <div className="stack">
       <h1 className="row">
@@ -86,9 +84,9 @@ function Head({ id, totals, first, last }: { id: string; totals: Conversation["t
       </h1>
       <FactList
         facts={{
-          Cost: <Cost cost={sums.cost_usd} unpriced={sums.unpriced_calls ?? 0} isEstimated={isEstimated} />,
-          Calls: countText(sums.calls ?? 0),
-          Tokens: <Tokens rows={[{ ...sums, estimated: isEstimated }]} />,
+          Cost: <Cost cost={totals.cost_usd} unpriced={totals.unpriced_calls} isEstimated={isEstimated} />,
+          Calls: countText(totals.calls),
+          Tokens: <Tokens rows={[{ ...totals, estimated: isEstimated }]} />,
           Began: timeText(start, zonePreference.use()),
           Lasted: last && elapsedText(Date.parse(last.time) + last.duration_ms - start),
         }}
