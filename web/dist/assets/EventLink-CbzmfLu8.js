@@ -1,1 +1,0 @@
-import{Jn as e,Sr as t,_ as n,ur as r}from"./index-CVIwhDw5.js";var i=t();function a({id:t,...a}){return i.jsx(r,{to:`/projects/$project/errors/$event`,params:{project:String(e().id),event:t},search:n(),onClick:e=>e.stopPropagation(),...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{Jn as e,Sr as t,_ as n,ur as r}from"./index-CVIwhDw5.js";var i=t();function a({service:t,...a}){let o={project:String(e().id)};return i.jsx(r,{to:`/projects/$project/service`,params:o,search:{...n(),service:t},...a})}export{a as t};
