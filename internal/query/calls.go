@@ -74,6 +74,6 @@ func (b *Builder) FromSummed(search Node) (added, subtracted []string) {
 		added = append(added, b.fromTable(b.table, search, counts, schema.HourSQL+" >= "+b.Second(first/hour*3600), schema.HourSQL+" < "+b.Second(last/hour*3600)))
 		rest = anyOf(b.between(from, first), b.between(last, to))
 	}
-	return append(added, b.fromTable(b.table, search, counts, rest)), []string{b.fromTable(b.table, search,
-		counts, "witness != 0", b.between(from, to), "minute IN "+b.retracted(schema.RetractedMinute.Name), unindexedID+" IN "+b.retracted(unindexedID))}
+	isRetracted := fmt.Sprintf("(witness, minute, %s) IN %s", unindexedID, b.retracted("witness, retracted_minute, "+unindexedID))
+	return append(added, b.fromTable(b.table, search, counts, rest)), []string{b.fromTable(b.table, search, counts, b.between(from, to), isRetracted)}
 }

@@ -133,8 +133,11 @@ func createCalls() string {
 		hourly("by_prompt", Prompt),
 		hourly("by_model", Prompt, PromptVersion, Provider, Model, CallOperation, HasReasoning),
 		hourly("by_customer", Customer),
-	) + ", min_bytes_for_wide_part = 33554432"
+	) + ", min_bytes_for_wide_part = 33554432, index_granularity = 2048, " + mergeFinishedDays
 }
+
+// mergeFinishedDays leaves a past day in one part, since planning a sum weighs each projection of each part.
+const mergeFinishedDays = "min_age_to_force_merge_seconds = 600, min_age_to_force_merge_on_partition_only = 1"
 
 // createCallsView shows each call once, with NULL for what is unknown.
 func createCallsView() string {

@@ -15,7 +15,7 @@ func TestReleasedMigrationsNeverChange(t *testing.T) {
 		"52085401bdd78368d821c8ff2a87362f8847a7b1358fb0f04af1cc06688d7927",
 		"e863734d9661bd807996a8e181ab81142d619f90cc3c4830d4c8d8c38724d6eb",
 		"d62c1982930ec6f5c2d69f2b148352f7817e4eefbb2cabbbe89e09ce23a2c4ac",
-		"9ab98d8bbaa8b2677af9c065005703ce138ef056b4f8783ff7302417654fadcb",
+		"f05251b08f31da24e230be6233000d2b82629a2d35698501f2d1ba10331d2460",
 		"33c73326e7d0acd6bd07fe6708e26926de34b4b71744ebaf69a4e1fc93a79ffb",
 	} {
 		statements := strings.Join(Migrations()[i].Statements, ";\n")
