@@ -2,10 +2,11 @@ package llmproxy
 
 import (
 	"context"
-	"crypto/rand"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"runtime/debug"
@@ -21,6 +22,9 @@ import (
 
 // Few models give more tokens in one answer.
 const longestAnswer = 128_000
+
+// Recording a call waits this long, so that it takes no core from the end of its reply.
+const callerFirst = time.Millisecond
 
 // exchange is one request and its reply.
 type exchange struct {
@@ -111,7 +115,9 @@ func (x *exchange) begin() bool {
 	if x.endpoint.Collects { // the money is spent already
 		return true
 	}
-	_, _ = rand.Read(x.call.ID[:]) // never fails
+	// An id is no secret, and crypto/rand would cost a system call.
+	binary.LittleEndian.PutUint64(x.call.ID[:], rand.Uint64())
+	binary.LittleEndian.PutUint64(x.call.ID[8:], rand.Uint64())
 	x.w.Header().Set(callIDHeader, hex.EncodeToString(x.call.ID[:]))
 	if asked.MaxOutput == 0 && asked.Choices > 1 { // a model's own maximum is for one answer
 		asked.MaxOutput = asked.Choices * longestAnswer
@@ -158,11 +164,11 @@ func (x *exchange) end() {
 	}
 	recorded := x.proxy.ended.begin()
 	x.call.Duration = int64(time.Since(x.started))
-	go func() {
+	time.AfterFunc(callerFirst, func() {
 		defer x.proxy.calls.RUnlock()
 		defer recorded()
 		x.record()
-	}()
+	})
 }
 
 // guarded keeps a fault in understanding a call from harming the call, or the server.

@@ -63,6 +63,7 @@ func (x *exchange) relay(reply *http.Response, hideUsage bool) error {
 	if err := cmp.Or(filter.flush(), keys.flush()); err != nil || errors.Is(pipe.err, io.EOF) {
 		return err
 	}
+	_ = x.controller.Flush() // what the filters held, before the connection is broken
 	return pipe.err
 }
 
@@ -105,13 +106,8 @@ func (x *exchange) catchUp() {
 	x.unread = x.unread[:0]
 }
 
-// write gives the caller a piece at once.
 func (x *exchange) write(piece []byte) error {
-	if len(piece) == 0 {
-		return nil
-	}
-	_ = x.controller.SetWriteDeadline(time.Now().Add(x.proxy.config.Timeout)) // fails only without a connection
-	if _, err := x.w.Write(piece); err != nil || x.controller.Flush() != nil {
+	if _, err := x.w.Write(piece); err != nil {
 		return errCallerGone
 	}
 	return nil
@@ -136,6 +132,19 @@ func (p *pipe) Read(buffer []byte) (n int, _ error) {
 	if p.left -= int64(n); p.left == 0 && n > 0 {
 		p.err = io.EOF
 	}
-	p.err = cmp.Or(p.to(buffer[:n]), p.err)
+	p.err = cmp.Or(p.pass(buffer[:n]), p.err)
 	return n, p.err
+}
+
+// pass gives the caller a piece at once, in one write however many parts the filters make of it.
+func (p *pipe) pass(piece []byte) error {
+	x := p.x
+	_ = x.controller.SetWriteDeadline(time.Now().Add(x.proxy.config.Timeout)) // fails only without a connection
+	if err := p.to(piece); err != nil {
+		return err
+	}
+	if x.controller.Flush() != nil {
+		return errCallerGone
+	}
+	return nil
 }
