@@ -21,9 +21,9 @@ prices: e2e/testdata/node/node_modules
 	node e2e/testdata/node/price-table.js > internal/pricing/table/prices.json
 	cp $</@pydantic/genai-prices/LICENSE internal/pricing/table/LICENSE
 
-# -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds.
+# -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds. Most tests wait more than they work.
 test: web/node_modules e2e/testdata/node/node_modules
-	set -e; for module in $(MODULES); do go test -C $$module -count=1 ./...; done
+	set -e; for module in $(MODULES); do go test -C $$module -count=1 -parallel 4 ./...; done
 	cd web && npm test
 
 lint: web/node_modules

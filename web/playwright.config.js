@@ -12,7 +12,7 @@ export default defineConfig({
   testMatch: executablePath ? "*.spec.js" : [],
   globalSetup: "./e2e/build.js",
   forbidOnly: true,
-  workers: 1,
+  workers: 2,
   timeout: 90_000,
   expect: { timeout: 15_000 },
   reporter: "list",
