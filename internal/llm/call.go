@@ -18,9 +18,22 @@ const maxTwinSteps = 4
 // WholeCall is all that is known of a call.
 type WholeCall struct {
 	CallRow
-	Usage CallUsage     `json:"usage"`
-	Quote pricing.Quote `json:"quote" doc:"By the prices as they are now. If those have changed, it differs from cost_usd until the call is repriced."`
+	Usage CallUsage `json:"usage"`
+	Quote CallQuote `json:"quote" doc:"By the prices as they are now. If those have changed, it differs from cost_usd until the call is repriced."`
 	Said
+}
+
+// CallQuote is a quote whose cost is null, never 0, if it is unpriced.
+type CallQuote struct {
+	Total *event.Money `json:"cost_usd" nullable:"true"`
+	pricing.Quote
+}
+
+func showQuote(quote pricing.Quote) CallQuote {
+	if !quote.Priced {
+		return CallQuote{Quote: quote}
+	}
+	return CallQuote{&quote.Cost, quote}
 }
 
 // CallUsage is what decides a call's price besides its model and tokens.
@@ -70,7 +83,7 @@ func (s Store) Call(ctx context.Context, id string, scopes ...query.Scope) (call
 		if row == nil {
 			continue
 		}
-		call = WholeCall{CallRow: *row, Usage: showUsage(row.usage), Quote: s.prices.Price(scope.Lock().Project, row.priceable())}
+		call = WholeCall{CallRow: *row, Usage: showUsage(row.usage), Quote: showQuote(s.prices.Price(scope.Lock().Project, row.priceable()))}
 		err = s.eachSaid(ctx, scopes[len(scopes)-1], []*CallRow{row}, func(_ *CallRow, said Said) bool {
 			call.Said = said
 			return true

@@ -149,7 +149,8 @@ func unknownIsNull(r reading) {
 	fields := must(r.Fields(r.t.Context(), all, "_tokens", 100)).Rows
 	r.same("the rarest field", fields[len(fields)-1], explore.FieldCount{Name: "reasoning_tokens", Count: 1})
 	call := must(r.Call(r.t.Context(), rows[0].ID, r.member.Before(r.at), r.member))
-	r.same("one call", asJSON([]any{call.Usage, call.Quote.Cost, call.Said}), `[{"details":{"web_searches":2},"terms":{"service_tier":"flex"},"extra":[]},0.07,{"bodies":"absent"}]`)
+	r.same("one call", asJSON([]any{call.Usage, call.Quote.Total, call.Said}), `[{"details":{"web_searches":2},"terms":{"service_tier":"flex"},"extra":[]},0.07,{"bodies":"absent"}]`)
+	r.same("the quote of an unpriced call", asJSON(must(r.Call(r.t.Context(), rows[1].ID, r.member)).Quote), `{"cost_usd":null,"priced":false,"approximate":false}`)
 }
 
 func tailShowsWhatIsStored(r reading) {

@@ -12,7 +12,7 @@ const MaxCost = 100_000 * event.Dollar
 
 // Quote is what a call costs, and why.
 type Quote struct {
-	Cost        event.Money `json:"cost_usd" doc:"It means nothing unless priced."`
+	Cost        event.Money `json:"-"` // it means nothing unless Priced
 	Priced      bool        `json:"priced"`
 	Approximate bool        `json:"approximate" doc:"The provider may have charged another price."`
 	Note        string      `json:"note,omitempty" doc:"Why it is approximate or unpriced."`

@@ -1808,6 +1808,18 @@ export interface components {
             /** @description A stream is put together as if it had not been streamed. */
             response: string;
         };
+        CallQuote: {
+            /** @description The provider may have charged another price. */
+            approximate: boolean;
+            /** Format: double */
+            cost_usd: number | null;
+            lines?: components["schemas"]["Line"][] | null;
+            /** @description Why it is approximate or unpriced. */
+            note?: string;
+            priced: boolean;
+            /** @description The override, or the entry of the bundled table. */
+            source?: string;
+        };
         CallRow: {
             attributes: {
                 [key: string]: unknown;
@@ -3036,21 +3048,6 @@ export interface components {
              */
             spans_days?: number;
         };
-        Quote: {
-            /** @description The provider may have charged another price. */
-            approximate: boolean;
-            /**
-             * Format: double
-             * @description It means nothing unless priced.
-             */
-            cost_usd: number;
-            lines?: components["schemas"]["Line"][] | null;
-            /** @description Why it is approximate or unpriced. */
-            note?: string;
-            priced: boolean;
-            /** @description The override, or the entry of the bundled table. */
-            source?: string;
-        };
         Redemption: {
             /** @description For the first account. */
             email?: string;
@@ -3742,7 +3739,7 @@ export interface components {
             prompt_version: string;
             provider: string;
             /** @description By the prices as they are now. If those have changed, it differs from cost_usd until the call is repriced. */
-            quote: components["schemas"]["Quote"];
+            quote: components["schemas"]["CallQuote"];
             /**
              * Format: int64
              * @description A part of output_tokens.

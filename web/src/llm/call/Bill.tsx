@@ -14,7 +14,7 @@ const unitText = (unit: string) => capitalised(unit.replace(/_tokens$/, "").repl
 export function Bill({ call }: { call: Call }) {
   const { quote, cost_usd: cost } = call;
   if (call.pricing === "none") return <p className="bill-notes">No usage is known of this call, so it has no cost.</p>;
-  const isCurrent = quote.priced ? quote.cost_usd === cost : cost === null;
+  const isCurrent = quote.cost_usd === cost;
   return (
     <section aria-label="Cost">
       <h3 className="detail-title">Cost</h3>
@@ -81,7 +81,7 @@ const Counted = ({ call }: { call: Call }) =>
 
 function Notes({ call, isCurrent }: { call: Call; isCurrent: boolean }) {
   const { quote, reasoning_tokens: reasoning } = call;
-  const repriced = quote.priced ? `cost ${exactDollarsText(quote.cost_usd)}` : "be unpriced";
+  const repriced = quote.cost_usd === null ? "be unpriced" : `cost ${exactDollarsText(quote.cost_usd)}`;
   return (
     <div className="bill-notes">
       {Boolean(reasoning) && <p>{countText(reasoning ?? 0)} of the output tokens were reasoning.</p>}

@@ -1,0 +1,1 @@
+import{Dr as e,cr as t,v as n,zr as r}from"./index-r6n0W24Q.js";var i=r();function a({id:r,...a}){return i.jsx(e,{to:`/projects/$project/errors/$event`,params:{project:String(t().id),event:r},search:n(),onClick:e=>e.stopPropagation(),...a})}export{a as t};

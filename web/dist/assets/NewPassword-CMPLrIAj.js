@@ -1,0 +1,1 @@
+import{at as e,zr as t}from"./index-r6n0W24Q.js";var n=t();function r({label:t}){return n.jsx(e,{label:t,name:`password`,type:`password`,autoComplete:`new-password`,required:!0,minLength:10,hint:`At least 10 characters.`})}export{r as t};

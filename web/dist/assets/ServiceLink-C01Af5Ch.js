@@ -1,1 +1,0 @@
-import{Dr as e,cr as t,v as n,zr as r}from"./index-CacgRyxx.js";var i=r();function a({service:r,...a}){let o={project:String(t().id)};return i.jsx(e,{to:`/projects/$project/service`,params:o,search:{...n(),service:r},...a})}export{a as t};

@@ -1,0 +1,1 @@
+import{$t as e,Lr as t,cr as n,pr as a,zr as i}from"./index-r6n0W24Q.js";import{r}from"./CallDetails-BZYnM09q.js";var o=i();function s(i){let s=t(a(`/projects/{project}/llm/bodies/{trace_id}/{span_id}`,{project:n().id,...i}));return o.jsx(e,{query:s,children:e=>o.jsx(r,{...e,time:i.time})})}export{s as SpanContent};
