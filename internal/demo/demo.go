@@ -60,7 +60,7 @@ func (d *Demo) send(ctx context.Context, to sender) (err error) {
 			err = sleep(ctx, now.Truncate(time.Second).Add(time.Second).Sub(now))
 		} else if err = d.store.SaveDemoProgress(context.WithoutCancel(ctx), d.ledger); err == nil {
 			play := shop.play
-			if next.isBefore(now, history) {
+			if next.isPast(now) {
 				play = shop.playOnlyPrompts
 			}
 			err = to.send(ctx, play(shop{pods, d.ledger.Incidents}, next))

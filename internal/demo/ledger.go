@@ -20,8 +20,8 @@ type period struct {
 	To   int64 `json:"to"`
 }
 
-// isBefore reports whether all of p is older than age.
-func (p period) isBefore(now time.Time, age time.Duration) bool { return p.To <= now.Add(-age).Unix() }
+// isPast reports whether all of p is older than the history that the demo sends.
+func (p period) isPast(now time.Time) bool { return p.To <= now.Add(-history).Unix() }
 
 // ledger says which seconds are still to be sent. It is stored before they are, so that a crash may
 // lose a piece of the demo but cannot double one.
@@ -62,7 +62,7 @@ func (l *ledger) take(now time.Time) (next period, found bool) {
 	}
 	newest := &l.Missing[len(l.Missing)-1]
 	length := piece
-	if newest.isBefore(now, history) {
+	if newest.isPast(now) {
 		length = promptPiece
 	}
 	next = period{max(newest.From, newest.To-int64(length.Seconds())), newest.To}

@@ -41,7 +41,7 @@ func TestOlderDaysHaveTheSameCallsAndNoLines(t *testing.T) {
 	if got, want := count(only.spans), count(all.spans); got == 0 || got != want || len(only.lines) > 0 {
 		t.Errorf("%d calls and %d lines, where the whole hour has %d calls", got, len(only.lines), want)
 	}
-	if now := time.Unix(hour.To, 0).Add(history); !hour.isBefore(now, history) || hour.isBefore(now.Add(-time.Second), history) {
+	if now := time.Unix(hour.To, 0).Add(history); !hour.isPast(now) || hour.isPast(now.Add(-time.Second)) {
 		t.Error("a period that reaches into the last day must be played whole, and no other")
 	}
 }
