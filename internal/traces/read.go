@@ -15,8 +15,10 @@ import (
 
 var (
 	textColumns = slices.DeleteFunc(slices.Clone(schema.Spans.Fields), schema.Column.IsNumber)
+	// Planning the computed columns takes ClickHouse longer than reading a trace, so they are cut from what is stored.
+	storedTexts = slices.DeleteFunc(slices.Clone(textColumns), func(c schema.Column) bool { return c.Computed != "" })
 	// outlineColumns are what readOutline needs, and wholeColumns what readWhole does.
-	outlineColumns = append([]schema.Column{schema.Time, schema.Duration}, textColumns...)
+	outlineColumns = append([]schema.Column{schema.Time, schema.Duration, schema.SpanIDs, schema.Site}, storedTexts...)
 	wholeColumns   = slices.Concat(outlineColumns, []schema.Column{schema.Resource, schema.Scope, schema.TraceState, schema.Events, schema.Links})
 )
 
@@ -35,8 +37,15 @@ func Signal(catalog *attributes.Catalog) explore.Signal[*Span] {
 func readOutline(row clickhouse.Row) *Span {
 	s := new(Span)
 	s.setTimes(row.Int(0), row.Int(1))
-	for i, column := range textColumns {
-		if text := row.Text(2 + i); query.IsID(column.Name) {
+	ids, site := row.Text(2), row.Text(3)
+	s.SpanID, s.ParentSpanID = event.HexID(ids[:len(ids)/2]), event.HexID(ids[len(ids)/2:])
+	for _, field := range [...]*string{&s.Kind, &s.Category, &s.Peer, &s.Operation, &s.Name} {
+		var part []byte
+		part, site, _ = bytes.Cut(site, []byte{schema.SiteSeparator})
+		*field = string(part)
+	}
+	for i, column := range storedTexts {
+		if text := row.Text(4 + i); query.IsID(column.Name) {
 			*s.text(column.Name) = event.HexID(text)
 		} else {
 			*s.text(column.Field()) = string(text)
