@@ -34,7 +34,8 @@ type Retention struct {
 	// DiscardsLLMBodies keeps new bodies from being stored.
 	DiscardsLLMBodies bool
 	// RollupsDays applies to the figures of services. They stay at least as long as their spans.
-	RollupsDays int
+	RollupsDays  int
+	ActivityDays int
 }
 
 // Days returns the retention of a signal's records.
@@ -48,6 +49,8 @@ func (r Retention) Days(signal event.Signal) int {
 		return r.LLMDays
 	case event.Bodies:
 		return min(r.LLMBodiesDays, r.LLMDays)
+	case event.Activities:
+		return r.ActivityDays
 	default:
 		return r.LogsDays
 	}
@@ -79,6 +82,7 @@ func (p Project) check() error {
 		{"errors_days", int64(p.Retention.ErrorsDays), 1, maxRetentionDays},
 		{"llm_days", int64(p.Retention.LLMDays), 1, maxRetentionDays},
 		{"llm_bodies_days", int64(p.Retention.LLMBodiesDays), 1, maxRetentionDays},
+		{"activity_days", int64(p.Retention.ActivityDays), 1, maxRetentionDays},
 		{"rollups_days", int64(p.Retention.RollupsDays), 1, maxRetentionDays},
 		{"ingest_bytes_per_second", p.Limits.IngestBytesPerSecond, 0, 1e12},
 		{"spool_share_percent", int64(p.Limits.SpoolSharePercent), 1, 100},
@@ -130,7 +134,7 @@ func newProject(id event.ProjectID, organisation OrganisationID, name string) Pr
 		ID:           id,
 		Name:         name,
 		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4},
-		Retention:    Retention{LogsDays: 30, SpansDays: 14, ErrorsDays: 30, LLMDays: 365, LLMBodiesDays: 30, RollupsDays: 400},
+		Retention:    Retention{LogsDays: 30, SpansDays: 14, ErrorsDays: 30, LLMDays: 365, LLMBodiesDays: 30, RollupsDays: 400, ActivityDays: 365},
 		Organisation: organisation,
 		Created:      now(),
 	}
@@ -151,6 +155,7 @@ func saveProject(ctx context.Context, q *rows.Queries, p Project) error {
 		LlmDays:              int64(p.Retention.LLMDays),
 		LlmBodiesDays:        int64(p.Retention.LLMBodiesDays),
 		DiscardsLlmBodies:    p.Retention.DiscardsLLMBodies,
+		ActivityDays:         int64(p.Retention.ActivityDays),
 		RollupsDays:          int64(p.Retention.RollupsDays),
 		IngestBytesPerSecond: p.Limits.IngestBytesPerSecond,
 		SpoolSharePercent:    int64(p.Limits.SpoolSharePercent),
@@ -188,6 +193,7 @@ func projectFromRow(row rows.Project) (Project, error) {
 		Retention: Retention{
 			LogsDays: int(row.LogsDays), SpansDays: int(row.SpansDays), ErrorsDays: int(row.ErrorsDays), RollupsDays: int(row.RollupsDays),
 			LLMDays: int(row.LlmDays), LLMBodiesDays: int(row.LlmBodiesDays), DiscardsLLMBodies: row.DiscardsLlmBodies,
+			ActivityDays: int(row.ActivityDays),
 		},
 		Organisation: OrganisationID(row.OrganisationID),
 		Created:      fromUnix(row.CreatedAt),

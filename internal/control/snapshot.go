@@ -17,6 +17,7 @@ type snapshot struct {
 	tokens   map[string]Token
 	dsns     map[string]DSN // by their public keys
 	lines    keyLines
+	activity projectsActivity
 }
 
 func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
@@ -32,7 +33,11 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}, map[string]DSN{}, lines}
+	activity, err := readActivitySettings(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}, map[string]DSN{}, lines, activity}
 	for _, project := range projects {
 		loaded.projects[project.ID] = project
 	}

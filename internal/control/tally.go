@@ -36,6 +36,7 @@ type Tally struct {
 
 	counting sync.Mutex
 	pending  map[Subject]Amount
+	names    droppedNames
 }
 
 // Subject is what an Amount counts.

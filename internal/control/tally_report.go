@@ -34,7 +34,9 @@ func (t *Tally) Report(ctx context.Context, project event.ProjectID, days int) (
 	}
 	counts := make([]Count, 0, len(amounts))
 	for subject, amount := range amounts {
-		counts = append(counts, Count{subject, amount, names[subject.Key]})
+		if subject.Signal != contextSignal {
+			counts = append(counts, Count{subject, amount, names[subject.Key]})
+		}
 	}
 	slices.SortFunc(counts, func(a, b Count) int {
 		return cmp.Or(cmp.Compare(b.Day, a.Day), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Signal, b.Signal), cmp.Compare(a.Reason, b.Reason))

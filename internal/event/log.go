@@ -12,10 +12,11 @@ const (
 	Errors
 	Calls
 	Bodies // of Calls
+	Activities
 )
 
 func (s Signal) String() string {
-	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors", Calls: "llm", Bodies: "llm_bodies"}[s]
+	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors", Calls: "llm", Bodies: "llm_bodies", Activities: "activity"}[s]
 }
 
 // ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.

@@ -52,6 +52,10 @@ func Register(server *api.Server, store *control.Store, tally *control.Tally) {
 	huma.Register(a, operation("set-retention", put, one+"/retention", api.ProjectAdmin), r.setRetention)
 
 	huma.Register(a, operation("get-intake", get, one+"/intake", api.AllServices), r.getIntake)
+
+	huma.Register(a, operation("get-activity-settings", get, one+"/activity/settings", api.AnyToken), r.getActivitySettings)
+	huma.Register(a, operation("set-activity-settings", put, one+"/activity/settings", api.ProjectAdmin), r.setActivitySettings)
+	huma.Register(a, operation("list-dropped-context-keys", get, one+"/activity/dropped-keys", api.AllServices), r.listDroppedKeys)
 }
 
 type naming struct {

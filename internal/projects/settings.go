@@ -27,6 +27,8 @@ type (
 		LLMDays          *int  `json:"llm_days,omitempty" doc:"For LLM calls, with their tokens and costs. From 1 to 36500."`
 		LLMBodiesDays    *int  `json:"llm_bodies_days,omitempty" doc:"For their requests and responses, which stay no longer than the calls. From 1 to 36500."`
 		DiscardLLMBodies *bool `json:"discard_llm_bodies,omitempty" doc:"Store no new requests or responses."`
+
+		ActivityDays *int `json:"activity_days,omitempty" doc:"For the activity of customers. From 1 to 36500."`
 	}
 )
 
@@ -45,7 +47,7 @@ func showLimits(l control.Limits) projectLimits {
 }
 
 func showRetention(r control.Retention) projectRetention {
-	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays, &r.LLMDays, &r.LLMBodiesDays, &r.DiscardsLLMBodies}
+	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays, &r.LLMDays, &r.LLMBodiesDays, &r.DiscardsLLMBodies, &r.ActivityDays}
 }
 
 func setIfGiven[Value any](setting, given *Value) {
@@ -82,6 +84,7 @@ func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*api.
 		setIfGiven(&p.Retention.LLMDays, in.Body.LLMDays)
 		setIfGiven(&p.Retention.LLMBodiesDays, in.Body.LLMBodiesDays)
 		setIfGiven(&p.Retention.DiscardsLLMBodies, in.Body.DiscardLLMBodies)
+		setIfGiven(&p.Retention.ActivityDays, in.Body.ActivityDays)
 	})
 	describeChange(ctx, showRetention(api.AccessFrom(ctx).Project.Retention), showRetention(updated.Retention))
 	return api.Answer(showRetention(updated.Retention), err)

@@ -50,7 +50,7 @@ type Harness struct {
 // New returns a Harness with an empty Mux. A readTimeout of zero is the Gate's default.
 func New(t testing.TB, readTimeout time.Duration) *Harness {
 	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}, frames: map[event.Signal][][]byte{}}
-	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500, SpansDays: 36500, ErrorsDays: 36500, LLMDays: 36500, LLMBodiesDays: 36500}}
+	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500, SpansDays: 36500, ErrorsDays: 36500, LLMDays: 36500, LLMBodiesDays: 36500, ActivityDays: 36500}}
 	h.Gate = intake.NewGate(intake.Config{Keys: keys{h}, Spool: h, Tally: h, Publish: h.publish, PipelineOf: h.pipelineOf, ReadTimeout: readTimeout})
 	return h
 }

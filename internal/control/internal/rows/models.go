@@ -4,6 +4,11 @@
 
 package rows
 
+type ActivitySetting struct {
+	ProjectID int64
+	Settings  string
+}
+
 type AuditEntry struct {
 	ID             int64
 	OrganisationID int64
@@ -193,6 +198,7 @@ type Project struct {
 	LlmDays              int64
 	LlmBodiesDays        int64
 	DiscardsLlmBodies    bool
+	ActivityDays         int64
 }
 
 type Repricing struct {

@@ -47,7 +47,7 @@ func (q *Queries) OrganisationName(ctx context.Context, id int64) (string, error
 }
 
 const project = `-- name: Project :one
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies FROM projects WHERE id = $1
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies, activity_days FROM projects WHERE id = $1
 `
 
 func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
@@ -70,12 +70,13 @@ func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
 		&i.LlmDays,
 		&i.LlmBodiesDays,
 		&i.DiscardsLlmBodies,
+		&i.ActivityDays,
 	)
 	return i, err
 }
 
 const projects = `-- name: Projects :many
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies FROM projects ORDER BY id
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies, activity_days FROM projects ORDER BY id
 `
 
 func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
@@ -104,6 +105,7 @@ func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
 			&i.LlmDays,
 			&i.LlmBodiesDays,
 			&i.DiscardsLlmBodies,
+			&i.ActivityDays,
 		); err != nil {
 			return nil, err
 		}
@@ -136,8 +138,8 @@ const saveProject = `-- name: SaveProject :exec
 INSERT INTO projects (
     id, organisation_id, name, created_at, logs_days, spans_days, errors_days, rollups_days,
     ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute,
-    llm_days, llm_bodies_days, discards_llm_bodies
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+    llm_days, llm_bodies_days, discards_llm_bodies, activity_days
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 ON CONFLICT (id) DO UPDATE SET
     name = excluded.name,
     logs_days = excluded.logs_days,
@@ -146,6 +148,7 @@ ON CONFLICT (id) DO UPDATE SET
     llm_days = excluded.llm_days,
     llm_bodies_days = excluded.llm_bodies_days,
     discards_llm_bodies = excluded.discards_llm_bodies,
+    activity_days = excluded.activity_days,
     rollups_days = excluded.rollups_days,
     ingest_bytes_per_second = excluded.ingest_bytes_per_second,
     spool_share_percent = excluded.spool_share_percent,
@@ -169,6 +172,7 @@ type SaveProjectParams struct {
 	LlmDays              int64
 	LlmBodiesDays        int64
 	DiscardsLlmBodies    bool
+	ActivityDays         int64
 }
 
 func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error {
@@ -188,6 +192,7 @@ func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error 
 		arg.LlmDays,
 		arg.LlmBodiesDays,
 		arg.DiscardsLlmBodies,
+		arg.ActivityDays,
 	)
 	return err
 }
