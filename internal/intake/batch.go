@@ -90,6 +90,7 @@ type batchState struct {
 	pipelineState
 	signalsState
 	exceptionsState
+	activityState
 }
 
 type reasonCount struct {

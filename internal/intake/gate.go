@@ -20,12 +20,14 @@ type Config struct {
 		IngestKey(secret string) (control.KeyID, control.Project, bool)
 		DSN(publicKey string) (control.DSN, control.Project, bool)
 		Project(event.ProjectID) (control.Project, bool)
+		ActivitySettings(event.ProjectID) *control.ActivitySettings
 	}
 	Spool interface{ Append(spool.Entry) error }
 	Tally interface {
 		Accepted(p event.ProjectID, k control.KeyID, s event.Signal, records, bytes int)
 		Refused(p event.ProjectID, k control.KeyID, s event.Signal, reason string, records int, example string)
 		Dropped(p event.ProjectID, k control.KeyID, s event.Signal, reason string, records int)
+		DroppedContextKey(p event.ProjectID, name string, events int)
 	}
 	// PipelineOf, if set, returns a project's pipeline, or nil.
 	PipelineOf func(event.ProjectID) Pipeline
@@ -137,18 +139,18 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 	batch.gate, batch.first, batch.key, batch.bytes = g, batch, key, delivery.Bytes
 	batch.findsExceptions = !delivery.Replayed && !g.config.IgnoreExceptions
 	if refusal := batch.fill(g.pipelineOf(project.ID, signal), delivery.Fill); refusal != nil {
-		return batch.receipt, refusal
+		return batch.answer(), refusal
 	}
 	if err := g.store(project, batch, delivery); err != nil {
 		if calls := batch.others[event.Calls]; calls != nil && lacksRoom(err) {
 			g.salvage(project, calls)
 		}
-		return batch.receipt, spoolRefusal(err)
+		return batch.answer(), spoolRefusal(err)
 	}
 	for part := range batch.all() {
 		g.count(project.ID, key, part)
 	}
-	return batch.receipt, nil
+	return batch.answer(), nil
 }
 
 func (g *Gate) pipelineOf(project event.ProjectID, signal event.Signal) Pipeline {
@@ -172,6 +174,9 @@ func (g *Gate) count(project event.ProjectID, key control.KeyID, batch *Batch) {
 	}
 	for reason, records := range batch.skipped {
 		g.config.Tally.Dropped(project, key, batch.signal, reason, records)
+	}
+	for name, events := range batch.droppedKeys {
+		g.config.Tally.DroppedContextKey(project, name, events)
 	}
 }
 

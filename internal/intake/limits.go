@@ -30,6 +30,12 @@ const (
 	MaxCallBodyBytes = 4 << 20
 	// MaxCallErrorBytes is where the message of an LLM call's error is cut.
 	MaxCallErrorBytes = 2048
+	// MaxActivityMessageBytes is where the message of an activity is cut. It is a sentence for a customer.
+	MaxActivityMessageBytes = 2048
+	// MaxContextBytes applies to the allowed keys of an activity's context, as JSON. It keeps a customer's reads small.
+	MaxContextBytes = 16 << 10
+	// MaxStages is more than anyone can read in the summary of one activity.
+	MaxStages = 32
 	// MaxClockLead is how far ahead a sender's clock may be before its times are replaced.
 	MaxClockLead = 10 * time.Minute
 

@@ -3,6 +3,7 @@ package intake
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -66,12 +67,26 @@ func (b *Batch) fill(pipeline Pipeline, decode func(*Batch) *Refusal) *Refusal {
 // Receipts adds up what has become of the request's records so far, in all of its signals.
 func (b *Batch) Receipts() (sum Receipt) {
 	for part := range b.all() {
-		sum.Accepted += part.receipt.Accepted
-		sum.Refused += part.receipt.Refused
-		sum.Unreadable += part.receipt.Unreadable
-		sum.Refusals = append(sum.Refusals, part.receipt.Refusals...)
+		sum.add(part.receipt)
 	}
 	return sum
+}
+
+// answer is what the sender is told. It covers the activities among logs, but not what was derived from a record.
+func (b *Batch) answer() Receipt {
+	sum := b.receipt
+	if activities := b.others[event.Activities]; activities != nil {
+		sum.add(activities.receipt)
+		slices.SortStableFunc(sum.Refusals, func(a, b RecordRefusal) int { return cmp.Compare(a.Position, b.Position) })
+	}
+	return sum
+}
+
+func (r *Receipt) add(part Receipt) {
+	r.Accepted += part.Accepted
+	r.Refused += part.Refused
+	r.Unreadable += part.Unreadable
+	r.Refusals = slices.Concat(r.Refusals, part.Refusals)
 }
 
 // Skip counts something that a protocol carries but that is not stored. reason is one of a fixed few.

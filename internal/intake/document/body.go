@@ -21,14 +21,9 @@ const (
 // element. It counts those that it cannot read as refused, and returns a refusal only of the whole body.
 func (d *Reader) AddBody(body []byte, mediaType string, defaults *Defaults) *intake.Refusal {
 	d.defaults = defaults
-	if hasPrefix(body, "\x1f\x8b") || hasPrefix(body, "\x28\xb5\x2f\xfd") {
-		return intake.Malformed("the body is compressed; name gzip or zstd in Content-Encoding")
-	}
-	if hasPrefix(body, "\xff\xfe") || hasPrefix(body, "\xfe\xff") {
-		var refusal *intake.Refusal
-		if body, refusal = d.fromUTF16(body); refusal != nil {
-			return refusal
-		}
+	body, refusal := d.asUTF8(body)
+	if refusal != nil {
+		return refusal
 	}
 	switch start := skipBlank(body); {
 	case mediaType == "text/plain":
@@ -41,6 +36,16 @@ func (d *Reader) AddBody(body []byte, mediaType string, defaults *Defaults) *int
 		d.plainText(body)
 	}
 	return nil
+}
+
+func (d *Reader) asUTF8(body []byte) ([]byte, *intake.Refusal) {
+	switch {
+	case hasPrefix(body, "\x1f\x8b") || hasPrefix(body, "\x28\xb5\x2f\xfd"):
+		return nil, intake.Malformed("the body is compressed; name gzip or zstd in Content-Encoding")
+	case hasPrefix(body, "\xff\xfe") || hasPrefix(body, "\xfe\xff"):
+		return d.fromUTF16(body)
+	}
+	return body, nil
 }
 
 // fromUTF16 reads a body that starts with the byte order mark of UTF-16, as PowerShell's files do.

@@ -67,6 +67,9 @@ func (k *knownContainers) remember(known knownContainer) {
 
 // parse reads a JSON object into d.object, but for the metadata of its container, which goes in d.container.
 func (d *Reader) parse(text []byte) *intake.Refusal {
+	if d.ofActivities {
+		return d.object.Parse(text)
+	}
 	d.container = nil
 	refusal := d.object.parse(text, d.skipMetadata)
 	if refusal == nil && d.container != nil {

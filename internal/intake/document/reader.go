@@ -37,7 +37,7 @@ func (p *Pool) Get(batch *intake.Batch) *Reader {
 
 // Put takes a Reader back.
 func (p *Pool) Put(d *Reader) {
-	d.batch, d.defaults, d.record = nil, nil, intake.Record{}
+	d.batch, d.defaults, d.record, d.ofActivities = nil, nil, intake.Record{}, false
 	if d.object.Release() && d.metadata.Release() {
 		p.readers.Put(d)
 	}
@@ -50,6 +50,8 @@ type Reader struct {
 	defaults *Defaults
 	object   Object
 	record   intake.Record
+
+	ofActivities bool // in place of logs
 
 	container *container // of the object, or nil
 	known     *knownContainers
@@ -76,6 +78,10 @@ func (d *Reader) AddLine(position int, text []byte, defaults *Defaults) {
 }
 
 func (d *Reader) addParsed(position int) {
+	if d.ofActivities {
+		d.addActivity(position)
+		return
+	}
 	var metadata *resources
 	if d.container != nil {
 		metadata = d.container.takeFile(&d.object, d.batch)

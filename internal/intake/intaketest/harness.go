@@ -36,6 +36,7 @@ type Harness struct {
 	// Project is the one that Key writes to. Its retention starts as the longest there is.
 	Project  control.Project
 	Pipeline intake.Pipeline // of Project
+	Activity *control.ActivitySettings
 	SpoolErr error
 	// Discard keeps the harness's own work out of a measurement.
 	Discard bool
@@ -51,6 +52,7 @@ type Harness struct {
 func New(t testing.TB, readTimeout time.Duration) *Harness {
 	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}, frames: map[event.Signal][][]byte{}}
 	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500, SpansDays: 36500, ErrorsDays: 36500, LLMDays: 36500, LLMBodiesDays: 36500, ActivityDays: 36500}}
+	h.Activity = control.DefaultActivitySettings()
 	h.Gate = intake.NewGate(intake.Config{Keys: keys{h}, Spool: h, Tally: h, Publish: h.publish, PipelineOf: h.pipelineOf, ReadTimeout: readTimeout})
 	return h
 }
@@ -82,6 +84,8 @@ func (k keys) Project(id event.ProjectID) (control.Project, bool) {
 	}
 	return k.h.Project, id == 1
 }
+
+func (k keys) ActivitySettings(event.ProjectID) *control.ActivitySettings { return k.h.Activity }
 
 // Append keeps the entry's frames, or fails with SpoolErr.
 func (h *Harness) Append(entry spool.Entry) error {
@@ -117,6 +121,11 @@ func (h *Harness) Accepted(p event.ProjectID, k control.KeyID, s event.Signal, r
 // Dropped counts under the reason.
 func (h *Harness) Dropped(p event.ProjectID, k control.KeyID, s event.Signal, reason string, records int) {
 	h.Refused(p, k, s, reason, records, "")
+}
+
+// DroppedContextKey counts under "context." and the name.
+func (h *Harness) DroppedContextKey(p event.ProjectID, name string, events int) {
+	h.Refused(p, 0, event.Activities, "context."+name, events, "")
 }
 
 func (h *Harness) pipelineOf(id event.ProjectID) intake.Pipeline {

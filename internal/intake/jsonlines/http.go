@@ -1,4 +1,4 @@
-// Package jsonlines receives logs as JSON lines, a JSON array, single objects or plain text.
+// Package jsonlines receives logs as JSON lines, a JSON array, single objects or plain text, and activity as any but the last.
 package jsonlines
 
 import (
@@ -7,30 +7,42 @@ import (
 	"net/http"
 
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/intake/document"
 )
 
-// Register serves POST /ingest/logs on mux.
+// Register serves POST /ingest/logs and POST /ingest/activity on mux.
 func Register(mux *http.ServeMux, gate *intake.Gate) {
+	mux.Handle("POST /ingest/logs", handler(gate, event.Logs, func(reader *document.Reader, body []byte, mediaType string, defaults *document.Defaults) *intake.Refusal {
+		if mediaType == document.RowsType {
+			reader.AddRows(body, defaults)
+			return nil
+		}
+		return reader.AddBody(body, mediaType, defaults)
+	}))
+	mux.Handle("POST /ingest/activity", handler(gate, event.Activities, func(reader *document.Reader, body []byte, _ string, defaults *document.Defaults) *intake.Refusal {
+		return reader.AddActivities(body, defaults)
+	}))
+}
+
+type bodyReader func(reader *document.Reader, body []byte, mediaType string, defaults *document.Defaults) *intake.Refusal
+
+func handler(gate *intake.Gate, signal event.Signal, read bodyReader) http.HandlerFunc {
 	var readers document.Pool
-	mux.HandleFunc("POST /ingest/logs", func(w http.ResponseWriter, r *http.Request) {
-		receipt, refusal := gate.HTTPLogs(w, r, func(batch *intake.Batch, body []byte) *intake.Refusal {
+	return func(w http.ResponseWriter, r *http.Request) {
+		receipt, refusal := gate.HTTP(w, r, signal, intake.Compression{}, func(batch *intake.Batch, body []byte) *intake.Refusal {
 			query, reader := r.URL.Query(), readers.Get(batch)
 			defer readers.Put(reader)
 			defaults := document.Defaults{Service: []byte(query.Get("service")), Environment: []byte(query.Get("environment"))}
-			if intake.MediaType(r) == document.RowsType {
-				reader.AddRows(body, &defaults)
-				return nil
-			}
-			return reader.AddBody(body, intake.MediaType(r), &defaults)
+			return read(reader, body, intake.MediaType(r), &defaults)
 		})
 		if refusal != nil {
 			api.WriteProblem(w, api.NewProblem(refusal.Status, refusal.Reason, refusal.Detail))
 			return
 		}
 		writeReceipt(w, receipt)
-	})
+	}
 }
 
 type reply struct {

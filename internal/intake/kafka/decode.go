@@ -22,6 +22,8 @@ const (
 
 	// poisonService keeps what was set aside apart from the rows of real services.
 	poisonService = "kafka-poison"
+	// withheld stands for a poison record with activity in it, which must never become a log.
+	withheld = "the record holds customer activity, so its text is only in Kafka"
 	// keptOfTooLarge is what remains of a record that the spool or the limits on a request refuse.
 	keptOfTooLarge = 1 << 10
 
@@ -131,6 +133,9 @@ func (m *messages) setAside(batch *intake.Batch, record *kgo.Record, fault *inta
 	}
 	// Redaction comes before the cut, since part of a secret would no longer be recognised.
 	text := redact.Text(spellAttributes(record.Value), new([]byte))
+	if bytes.Contains(record.Value, []byte(intake.ActivityMark)) {
+		text = []byte(withheld)
+	}
 	row := intake.Record{Poison: true, Message: event.StringValue(text[:min(len(text), kept)]), Fields: []intake.Field{
 		intake.ParseError("kafka " + m.format + ": " + fault.Reason),
 		intake.DerivedField("kafka.error", []byte(fault.Detail)),

@@ -8,6 +8,8 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
+const eventNameKey = "event.name"
+
 func (d *decoder) log(message []byte) *intake.Refusal {
 	var (
 		record         intake.Record
@@ -47,8 +49,12 @@ func (d *decoder) log(message []byte) *intake.Refusal {
 	if record.Message.Kind == event.JSON && string(record.Message.Text) == "null" {
 		record.Message = event.Value{} // SDKs send an empty value for a record without a body
 	}
-	d.values.addDerived("event.name", eventName)
+	d.values.addDerived(eventNameKey, eventName)
 	record.Fields, record.Excess = d.values.fields, len(message)-intake.MaxRecordBytes
-	d.batch.Add(d.position, &record)
+	if isActivity(record.Fields) {
+		d.activity(&record, len(message))
+	} else {
+		d.batch.Add(d.position, &record)
+	}
 	return nil
 }

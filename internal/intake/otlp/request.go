@@ -8,6 +8,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/genai"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/intake/document"
 	"github.com/plimsoll/plimsoll/internal/intake/wire"
 )
 
@@ -65,6 +66,8 @@ type decoder struct {
 	// These are for a span's events and links.
 	item          valueReader
 	events, links intake.SpanList
+
+	object document.Object // of an activity, whose JSON is in item's text
 }
 
 // decodeProtobuf is an intake.Decoder.
@@ -79,7 +82,7 @@ func (r *receiver) decodeProtobuf(batch *intake.Batch, body []byte) *intake.Refu
 			skip(&c, r.requestKind)
 		}
 	}
-	if cap(d.values.text)+cap(d.item.text) <= intake.MaxRecordBytes && cap(d.values.fields)+cap(d.item.fields) <= intake.MaxAttributes {
+	if cap(d.values.text)+cap(d.item.text) <= intake.MaxRecordBytes && cap(d.values.fields)+cap(d.item.fields) <= intake.MaxAttributes && d.object.Release() {
 		d.batch, d.events, d.links = nil, d.events.Emptied(), d.links.Emptied()
 		d.values.release()
 		d.item.release()
