@@ -1,6 +1,6 @@
 .PHONY: run build web prices test lint bench
 
-MODULES := . e2e bench
+MODULES := . sdk/activity examples/delivery e2e bench
 
 run:
 	go run ./cmd/plimsoll serve --demo

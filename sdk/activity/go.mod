@@ -1,0 +1,3 @@
+module github.com/plimsoll/plimsoll/sdk/activity
+
+go 1.25.0
