@@ -17,6 +17,7 @@ const timeLayout = "2006-01-02T15:04:05.000Z"
 // call is what a line shows of an LLM call.
 type call struct {
 	Model, Prompt, Pricing string
+	Estimated              bool
 	ErrorType              string      `json:"error_type"`
 	Milliseconds           float64     `json:"duration_ms"`
 	Cost                   json.Number `json:"cost_usd"`
@@ -26,7 +27,7 @@ type call struct {
 	Output                 int64       `json:"output_tokens"`
 }
 
-func (c call) String() string {
+func (c call) line() string {
 	words := []string{c.Model, c.Prompt, time.Duration(c.Milliseconds * 1e6).Round(time.Millisecond).String(), c.ErrorType}
 	tokens := fmt.Sprintf("in=%d out=%d", c.Input+c.CacheRead+c.CacheWrite, c.Output)
 	switch c.Pricing {
@@ -34,6 +35,9 @@ func (c call) String() string {
 		words = append(words, tokens, "$"+c.Cost.String())
 	case "unpriced":
 		words = append(words, tokens, c.Pricing)
+	}
+	if c.Estimated {
+		words = append(words, "(estimated)")
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
@@ -61,7 +65,7 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 		row.Level = strings.TrimPrefix(row.Status, "unset")
 	}
 	if row.Pricing != "" {
-		row.Message, row.Level = row.call.String(), row.Status
+		row.Message, row.Level = row.line(), row.Status
 	}
 	parts := []string{
 		c.paint(dim, row.Time.UTC().Format(timeLayout)),

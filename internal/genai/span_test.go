@@ -73,7 +73,8 @@ func TestTokensDoNotOverlap(t *testing.T) {
 	count("", with{input: 10, output: 5, reasoning: 40}, "10+0+0>45(40)")
 	count("", with{input: -1, output: "many"}, "-")
 	count("", with{input: 1e30}, "2147483647+0+0>0")
-	count("", with{input: 0, output: 0}, "0+0+0>0")
+	count("", with{input: 0, output: 0}, "-")
+	count("", with{input: 0, output: 0, read: 900}, "0+900+0>0")
 	count("@traceloop/instrumentation-anthropic", with{input: 1000, read: 900}, "1000+900+0>0")
 	count("opentelemetry.instrumentation.anthropic", with{input: 1000, read: 900}, "100+900+0>0")
 
@@ -156,6 +157,7 @@ func TestContentLeavesItsSpan(t *testing.T) {
 		anEvent("gen_ai.choice", with{"message": "Zebra 3", "finish_reason": "stop"})+"]", "user:Zebra password=[REDACTED] | assistant:Zebra 2 | assistant:Zebra 3")
 	says(with{"a": 1}, `,"events":[`+anEvent("gen_ai.content.prompt", with{"gen_ai.prompt": `[{"role":"system","content":"Zebra"}]`})+","+
 		anEvent("gen_ai.content.completion", with{"gen_ai.completion": "Zebra 2"})+"]", "system:Zebra | assistant:Zebra 2")
+	says(with{"a": 1}, `,"events":[`+anEvent("Asked", with{"gen_ai.prompt": "Zebra"})+"]", "user:Zebra")
 	says(with{"gen_ai.input.messages": `[{"role":"user","parts":[{"type":"text","content":"Zebra cut sh`}, "", `user:[{"role":"user","parts":[{"type":"text","content":"Zebra cut sh`)
 	says(with{"openinference.span.kind": "CHAIN", "input.value": `{"q": "Zebra"}`, "output.value": "Zebra 2"}, "", `user:{"q": "Zebra"} | assistant:Zebra 2`)
 	says(with{"openinference.span.kind": "TOOL", "tool.name": "f", "input.value": `{"q": "Zebra"}`, "output.value": "Zebra 2"}, "", `assistant:f{"q":"Zebra"} | tool:Zebra 2`)
@@ -169,6 +171,17 @@ func TestContentLeavesItsSpan(t *testing.T) {
 	h = send(t, with{"input.value": "5", "events": "many"}, "")
 	if got := h.Spans()[0].Row.Attributes; got != `events="many" input.value="5"` || len(h.Bodies()) > 0 {
 		t.Errorf("a span that has nothing to do with models has %s", got)
+	}
+}
+
+func TestACallKeepsItsErrorMessageOnlyWithBodies(t *testing.T) {
+	for discards, want := range map[bool]string{false: "cannot read Zebra", true: ""} {
+		h := newHarness(t)
+		h.Project.Retention.DiscardsLLMBodies = discards
+		post(t, h, "/v1/traces", export("", time.Now(), chat(nil), `,"status":{"code":2,"message":"cannot read Zebra"}`))
+		if call := h.Calls()[0]; call.ErrorMessage != want || call.Status != event.CallFailed {
+			t.Errorf("got %v with %q, want %q", call.Status, call.ErrorMessage, want)
+		}
 	}
 }
 
@@ -199,6 +212,27 @@ func TestABodyOlderThanItsRetentionIsLeftOut(t *testing.T) {
 	post(t, h, "/v1/traces", export("", time.Now().Add(-48*time.Hour), chat(with{"gen_ai.prompt": said}), ""))
 	h.WantCounts(map[string]int{"accepted": 2, "too_old": 1})
 	wantContentOnlyIn(t, h, h.Calls(), []event.Body{{Call: event.SpanCallID([16]byte{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}, [8]byte{1, 2, 3, 4, 5, 6, 7, 8})}})
+}
+
+func TestContentLeavesALogRecordWithoutAnEventName(t *testing.T) {
+	h := newHarness(t)
+	post(t, h, "/v1/logs", []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":{"stringValue":"asked"},`+ids+
+		`,"attributes":`+keyValues(with{"gen_ai.input.messages": `[{"role":"user","content":"Zebra"}]`})+`}]}]}]}`))
+	row, bodies := h.Rows()[0], h.Bodies()
+	if row.Message != "asked" || row.Attributes != `plimsoll.content="moved"` || len(bodies) != 1 || conversation(bodies, bodies[0].Call) != "user:Zebra" {
+		t.Errorf("got %v and the bodies %v", row, bodies)
+	}
+}
+
+func TestASentryErrorKeepsNoContentOfItsTransaction(t *testing.T) {
+	h := newHarness(t)
+	post(t, h, "/api/1/envelope/", []byte(`{}
+{"type":"event"}
+{"message":"failed","contexts":{"trace":{"data":{"gen_ai.request.messages":"Zebra","gen_ai.response.text":["Zebra 2",{"n":5}],"gen_ai.request.model":"m"}}}}`))
+	const want = `{"gen_ai.request.messages":"[REDACTED]","gen_ai.response.text":["[REDACTED]",{"n":"[REDACTED]"}],"gen_ai.request.model":"m"}`
+	if got := string(h.Errors()[0].Details); !strings.Contains(got, want) {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestLogRecordsOutsideASpanOrWithoutContent(t *testing.T) {

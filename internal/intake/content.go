@@ -37,13 +37,15 @@ func signOf(name []byte) sign {
 	switch {
 	case string(name) == "event.name":
 		return onLogs
+	case genai.IsEventContent(name):
+		return onSpans | onLogs
 	case genai.IsSign(name):
 		return onSpans
 	}
 	return 0
 }
 
-func tellsOfModel(s sign, field *Field) bool { return s == onSpans || genai.IsEvent(field.Value.Text) }
+func tellsOfModel(s sign, field *Field) bool { return s != onLogs || genai.IsEvent(field.Value.Text) }
 
 // takeContent removes the fields that isContent, in place, and returns them.
 func takeContent(fields *[]Field, isContent func(name []byte) bool) (content []event.Attribute) {
@@ -133,7 +135,9 @@ func (b *Batch) addModelSpan(stored event.Span, span *genai.Span) {
 				!bytes.Equal(o.Service, b.origin.Service) || !bytes.Equal(o.Environment, b.origin.Environment) {
 				calls.origin, calls.originWritten = b.origin, false
 			}
-			call.Key = int64(b.key)
+			if call.Key = int64(b.key); b.retention.DiscardsLLMBodies {
+				call.ErrorMessage = "" // it may quote the request, and a call outlives its span
+			}
 			calls.addCall(&call, fields)
 			calls.settle(0, nil)
 		}
@@ -204,8 +208,10 @@ func (b *Batch) addContent(body event.Body) {
 
 // moveLogContent stores the content of a GenAI event as a part of its span's body, and cleans the rest of it.
 func (b *Batch) moveLogContent(record *Record, at time.Time) *Refusal {
-	i := slices.IndexFunc(record.Fields, func(f Field) bool { return signOf(f.Key) == onLogs && tellsOfModel(onLogs, &f) })
-	name := record.Fields[i].Value
+	var name event.Value
+	if i := slices.IndexFunc(record.Fields, func(f Field) bool { return signOf(f.Key) == onLogs && tellsOfModel(onLogs, &f) }); i >= 0 {
+		name = record.Fields[i].Value
+	}
 	said := genai.Event{Name: string(name.Text)}
 	said.Content = takeContent(&record.Fields, func(key []byte) bool { return genai.IsContentOf(said.Name, key) })
 	if genai.IsMessage(said.Name) {
