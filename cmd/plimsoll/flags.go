@@ -46,7 +46,7 @@ type queryFlags struct {
 }
 
 type signalFlag struct {
-	Signal string `help:"What to read: ${enum}." enum:"logs,spans,errors,llm" default:"logs"`
+	Signal string `help:"What to read: ${enum}." enum:"logs,spans,errors,llm,activity" default:"logs"`
 }
 
 type rangeFlags struct {

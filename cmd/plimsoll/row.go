@@ -39,10 +39,34 @@ func (c call) line() string {
 	if c.Estimated {
 		words = append(words, "(estimated)")
 	}
+	return joinWords(words)
+}
+
+// activity is what a line shows of a customer's event.
+type activity struct {
+	Customer, Type, Outcome string
+	Category                string      `json:"failure_category"`
+	Latency                 json.Number `json:"latency_ms"`
+	CorrelationID           string      `json:"correlation_id"`
+	Context                 map[string]json.RawMessage
+}
+
+func (a activity) describe(message string) string {
+	words := []string{a.Customer, a.Type, a.Outcome, a.Category}
+	if a.Latency != "" {
+		words = append(words, a.Latency.String()+"ms")
+	}
+	if words = append(words, message); a.CorrelationID != "" {
+		words = append(words, "correlation_id="+a.CorrelationID)
+	}
+	return joinWords(words)
+}
+
+func joinWords(words []string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 
-// printRow writes a log, a span, an error or an LLM call as the server sent it, or for people.
+// printRow writes a row of any signal as the server sent it, or for people.
 func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 	if asJSON {
 		return c.printJSON(encoded)
@@ -56,6 +80,7 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 		Name, Status, Title string
 		Duration            *time.Duration `json:"duration_ns"`
 		call
+		activity
 	}
 	if err := json.Unmarshal(encoded, &row); err != nil {
 		return fmt.Errorf("the server sent an unreadable row: %w", err)
@@ -66,6 +91,9 @@ func (c *console) printRow(encoded json.RawMessage, asJSON bool) error {
 	}
 	if row.Pricing != "" {
 		row.Message, row.Level = row.line(), row.Status
+	}
+	if row.Outcome != "" {
+		row.Message, row.Attributes = row.describe(row.Message), row.Context
 	}
 	parts := []string{
 		c.paint(dim, row.Time.UTC().Format(timeLayout)),

@@ -19,7 +19,7 @@ func (s *server) adopt(ctx context.Context) error {
 		var kept control.Retention
 		for table, days := range map[*schema.Table]*int{
 			schema.Logs: &kept.LogsDays, schema.Spans: &kept.SpansDays, schema.SpanRollups: &kept.RollupsDays,
-			schema.Errors: &kept.ErrorsDays, schema.Calls: &kept.LLMDays, schema.Bodies: &kept.LLMBodiesDays,
+			schema.Errors: &kept.ErrorsDays, schema.Calls: &kept.LLMDays, schema.Bodies: &kept.LLMBodiesDays, schema.Activity: &kept.ActivityDays,
 		} {
 			longest := "max(retention_class)"
 			if table == schema.SpanRollups { // which has no class to tell its retention, so it keeps what it has

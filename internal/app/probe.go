@@ -18,7 +18,7 @@ import (
 
 var errUnconfined = errors.New("the accounts do not have the row policies that Plimsoll needs")
 
-const probeService = "plimsoll"
+const probeService, probeCustomer = "plimsoll", "probe"
 
 // probe is one row of each signal, under project 0.
 type probe struct {
@@ -32,7 +32,7 @@ type probe struct {
 func (s *server) probe(ctx context.Context) error {
 	now := time.Now()
 	p := probe{s, rand.Uint64(), now, query.NewScope(0, []string{probeService}, time.Minute, now)}
-	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.call, p.locks} {
+	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.call, p.activity, p.locks} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -102,6 +102,21 @@ func (p probe) call(ctx context.Context) error {
 	return readBack(err, found == 2)
 }
 
+func (p probe) activity(ctx context.Context) error {
+	a := event.Activity{Time: p.now.UnixNano(), ID: fmt.Append(nil, p.id), Customer: []byte(probeCustomer)}
+	if err := p.write(ctx, p.activitySink, schema.Activity, func(frame *event.FrameWriter) { frame.AppendActivity(&a) }); err != nil {
+		return err
+	}
+	lock, found := schema.Lock{Customer: probeCustomer}, 0
+	count := func(clickhouse.Row) error { found++; return nil }
+	anyID := clickhouse.Statement{SQL: fmt.Sprintf("SELECT %s FROM %s LIMIT 1", schema.HashHigh.Name, schema.ActivityIDs.Name)}
+	anyRollup := anyProbeRow(schema.ActivityRollups)
+	err := errors.Join(
+		p.storage.urgent.Read(ctx, lock, anyProbeRow(schema.Activity), count), p.storage.urgent.Read(ctx, lock, anyRollup, count),
+		p.storage.writer.Run(ctx, schema.ActivityIDs, p.id, anyID, count), p.storage.writer.Run(ctx, schema.ActivityRollups, p.id, anyRollup, count))
+	return readBack(err, found == 4)
+}
+
 func readBack(err error, asWritten bool) error {
 	switch {
 	case err != nil:
@@ -141,13 +156,18 @@ func (p probe) locks(ctx context.Context) error {
 	leak := func(clickhouse.Row) error {
 		return fmt.Errorf("%w: the reader sees rows outside its scope", errUnconfined)
 	}
-	for _, table := range []*schema.Table{schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes, schema.Calls, schema.Bodies} {
+	for _, table := range []*schema.Table{
+		schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes, schema.Calls, schema.Bodies, schema.Activity, schema.ActivityRollups,
+	} {
 		foreign := []schema.Lock{{Project: 1, Bodies: true}, {Customer: "someone", Bodies: true}}
 		if table != schema.TraceMinutes { // which says nothing of services
 			foreign = append(foreign, schema.Lock{Services: []string{"other"}, Bodies: true})
 		}
 		if table == schema.Bodies { // a viewer, and a member for another service
 			foreign = append(foreign, schema.Lock{}, schema.Lock{Bodies: true, BodyServices: []string{"other"}})
+		}
+		if table.Signal == event.Activities {
+			foreign = append(foreign, schema.Lock{Customer: probeCustomer, Environment: "other"})
 		}
 		for _, lock := range foreign {
 			if err := p.storage.reader.Read(ctx, lock, anyProbeRow(table), leak); err != nil {

@@ -69,7 +69,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
-	signals := []event.Signal{event.Logs, event.Spans, event.Errors, event.Calls, event.Bodies}
+	signals := []event.Signal{event.Logs, event.Spans, event.Errors, event.Calls, event.Bodies, event.Activities}
 	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: signals, Logger: slog.Default()})
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 
+	"github.com/plimsoll/plimsoll/internal/activity"
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/budgets"
@@ -79,6 +80,10 @@ type server struct {
 	callSink  *llm.Sink
 	bodySink  *llm.BodySink
 	loaders   []*spool.Loader
+
+	activity      activity.Store
+	activitySink  *activity.Sink
+	customerReads *activity.Reads
 }
 
 func wire(config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) *server {
@@ -119,7 +124,8 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	s.wireTraces(spooled, reads)
 	s.wireIssues(spooled, reads)
 	s.wireLLM(spooled, reads)
-	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls)
+	s.wireActivity(spooled, reads)
+	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls, s.activity)
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
@@ -163,6 +169,15 @@ func (s *server) wireLLM(spooled *spool.Spool, reads explore.Routes) {
 	s.addLoader(spooled, event.Bodies, s.bodySink)
 	s.calls = llm.NewStore(s.storage.reader, catalog, s.prices)
 	s.calls.Register(reads)
+}
+
+func (s *server) wireActivity(spooled *spool.Spool, reads explore.Routes) {
+	catalog := attributes.NewCatalog(s.storage.writer, event.Activities, s.storage.engine == nil)
+	s.customerReads = activity.NewReads(s.storage.urgent, s.store, s.ready)
+	s.activitySink = activity.NewSink(s.storage.writer, catalog, nil)
+	s.addLoader(spooled, event.Activities, s.activitySink)
+	s.activity = activity.NewStore(s.storage.reader, catalog)
+	s.activity.Register(reads)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {

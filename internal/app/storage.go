@@ -25,6 +25,7 @@ type storage struct {
 	admin  *clickhouse.Admin
 	writer *clickhouse.Writer
 	reader *clickhouse.Reader
+	urgent *clickhouse.Reader // for the products' own customers
 }
 
 type account struct {
@@ -51,6 +52,7 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 	s.admin = clickhouse.NewAdmin(admin)
 	limits := clickhouse.ReadLimits{Timeout: config.QueryTimeout, MemoryBytes: int64(config.QueryMemory), Threads: config.QueryThreads}
 	s.reader, s.writer = clickhouse.NewReader(s.accounts[0].Endpoint, limits), clickhouse.NewWriter(s.accounts[1].Endpoint)
+	s.urgent = clickhouse.NewUrgentReader(s.accounts[0].Endpoint, limits)
 	return s, nil
 }
 
@@ -109,6 +111,7 @@ func derivePassword(config Config, user string) (password string, err error) {
 
 func (s *storage) close() {
 	s.reader.Close()
+	s.urgent.Close()
 	s.writer.Close()
 	s.admin.Close()
 }

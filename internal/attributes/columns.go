@@ -182,6 +182,12 @@ func (c *Columns) Set(row int, origin Origin, attributes []event.Attribute, keys
 	}
 }
 
+// SetObject stores a row's attributes in no slot. Set must have been given none.
+func (c *Columns) SetObject(row int, attributes event.Object) {
+	c.placer.listMembers(attributes, schema.OtherAttributes.Name)
+	c.other.Set(row, attributes)
+}
+
 // layoutOf finds the row's layout by its shape, which gives each key and slot as a number and so is far shorter.
 func (c *Columns) layoutOf(keys []*Key) clickhouse.Entry {
 	entry, known := c.layouts[string(c.shape)]

@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -14,14 +15,36 @@ type ReadLimits struct {
 	Threads     int   // for each read
 }
 
-const readConnections = 32
+const (
+	readConnections = 32
+
+	// An urgent read takes a few milliseconds of one thread, so more at once would only queue in the kernel.
+	urgentConnections = 16
+	urgentTimeout     = 5 * time.Second
+)
 
 // Reader runs SELECTs as the account that the row policy confines.
 type Reader struct{ pool }
 
 // NewReader connects when first used.
 func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
-	return &Reader{newPool(endpoint, readConnections, limits.Timeout, map[string]any{
+	return &Reader{newPool(endpoint, readConnections, limits.Timeout, readSettings(limits))}
+}
+
+// NewUrgentReader is for small reads that must not wait for those of NewReader, which pause while one of them runs.
+func NewUrgentReader(endpoint Endpoint, limits ReadLimits) *Reader {
+	settings := readSettings(limits)
+	maps.Copy(settings, map[string]any{
+		"priority":                    1,
+		"os_threads_nice_value_query": -10, // ignored without CAP_SYS_NICE
+		"use_concurrency_control":     0,
+		"max_threads":                 1,
+	})
+	return &Reader{newPool(endpoint, urgentConnections, min(limits.Timeout, urgentTimeout), settings)}
+}
+
+func readSettings(limits ReadLimits) map[string]any {
+	return map[string]any{
 		"max_memory_usage_for_user":          limits.MemoryBytes,
 		"max_bytes_before_external_group_by": limits.MemoryBytes / 4,
 		"max_threads":                        limits.Threads,
@@ -49,7 +72,10 @@ func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"use_top_k_dynamic_filtering": 0,
 		// Fetch whole rows only for those that survive the LIMIT.
 		"query_plan_max_limit_for_lazy_materialization": 0,
-	})}
+		// A read pauses this long after each block while an urgent one runs, so a stream of those cannot starve it.
+		"priority":                        2,
+		"low_priority_query_wait_time_ms": 50,
+	}
 }
 
 // Read calls visit for each row that statement finds among those that lock opens.

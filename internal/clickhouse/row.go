@@ -77,6 +77,36 @@ func (r Row) Float(column int) float64 {
 	panic(r.mismatch(column))
 }
 
+// Array returns an array of numbers.
+func Array[T uint16 | int64](r Row, column int) []T {
+	if array, ok := r.columns[column].Data.(*proto.ColArr[T]); ok {
+		start, end := bounds(array.Offsets, r.index)
+		switch values := any(array.Data).(type) {
+		case *proto.ColUInt16:
+			return any([]uint16(*values)[start:end]).([]T)
+		case *proto.ColInt64:
+			return any([]int64(*values)[start:end]).([]T)
+		}
+	}
+	panic(r.mismatch(column))
+}
+
+// Element returns one text of an Array(String).
+func (r Row) Element(column, index int) []byte {
+	if array, ok := r.columns[column].Data.(*proto.ColArr[string]); ok {
+		start, _ := bounds(array.Offsets, r.index)
+		return array.Data.(*proto.ColStr).RowBytes(start + index)
+	}
+	panic(r.mismatch(column))
+}
+
+func bounds(offsets []uint64, row int) (start, end int) {
+	if row > 0 {
+		start = int(offsets[row-1])
+	}
+	return start, int(offsets[row])
+}
+
 func (r Row) mismatch(column int) string {
 	return fmt.Sprintf("result column %s has the unexpected type %s", r.columns[column].Name, r.columns[column].Data.Type())
 }

@@ -64,5 +64,19 @@ func (a *Activity) Level() string {
 	return "info"
 }
 
+// Notable reports whether a customer's feed shows the event outside debug mode.
+func (a *Activity) Notable() bool {
+	return a.Outcome == ActivityFailed || a.Outcome == ActivityWarning || a.Milestone
+}
+
+// StoredActivity is an activity that has its row.
+type StoredActivity struct {
+	Activity
+	Project              ProjectID
+	Service, Environment string
+	// StreamID grows in order of loading, across restarts too. It is never below the Unix microseconds of that.
+	StreamID uint64
+}
+
 // Milliseconds returns a latency or a stage's duration as the API shows it.
 func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

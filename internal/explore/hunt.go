@@ -150,7 +150,10 @@ func (h *hunt[Row]) count(ctx context.Context, scope query.Scope, search query.F
 	}
 	trace, span := "toFixedString('', 16)", "toFixedString('', 8)"
 	if h.Table.Has(schema.TraceID) {
-		trace, span = schema.TraceID.Name, schema.SpanID.Name
+		trace = schema.TraceID.Name
+	}
+	if h.Table.Has(schema.SpanID) {
+		span = schema.SpanID.Name
 	}
 	traces, err := Read(ctx, h.Explorer, scope, func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 		return b.Statement("find-rows", fmt.Sprintf(`SELECT %s AS trace, argMin(%s, time), min(time) AS first, argMin(service, time),

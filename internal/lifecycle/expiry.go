@@ -35,7 +35,7 @@ type Projects interface {
 	Projects(ctx context.Context) ([]control.Project, error)
 }
 
-// Expiry deletes the whole partitions of time that are past retention. Reads hide rows sooner.
+// Expiry deletes the whole days or months that are past retention. Reads hide rows sooner.
 type Expiry struct {
 	admin    *clickhouse.Admin
 	projects Projects
@@ -52,26 +52,39 @@ type target struct {
 	table     *schema.Table
 	rows      string // a condition on the partition key
 	retention func(control.Retention) time.Duration
-	// start returns where the partition of a time starts.
+	// start returns the first time that is kept along with a given one.
 	start func(time.Time) time.Time
+	// surveyed is SQL for a time that is before a cutoff for all rows of a partition, or for none.
+	surveyed string
 }
 
 func targets() []target {
 	of := func(signal event.Signal) func(control.Retention) time.Duration {
 		return func(r control.Retention) time.Duration { return r.Of(signal) }
 	}
-	spans := of(event.Spans)
+	spans, activity := of(event.Spans), of(event.Activities)
 	daily := func(t time.Time) time.Time { return t.Truncate(day) }
 	monthly := func(t time.Time) time.Time { return t.UTC().Truncate(day).AddDate(0, 0, 1-t.UTC().Day()) }
+	// Deleting a day rewrites what is left of its month. That is worth it only where a month is much of the retention.
+	dailyIfShort := func(t time.Time) time.Time {
+		if time.Since(t) < 100*day {
+			return daily(t)
+		}
+		return monthly(t)
+	}
+	const monthSQL = "toDateTime(toStartOfMonth(minute), 'UTC')"
 	return []target{
-		{schema.Logs, "1", of(event.Logs), daily},
-		{schema.Spans, "1", spans, daily},
-		{schema.Errors, "1", of(event.Errors), daily},
-		{schema.Calls, "1", of(event.Calls), daily},
-		{schema.Bodies, "1", of(event.Bodies), daily},
-		{schema.TraceMinutes, "1", spans, daily},
-		{schema.SpanRollups, fmt.Sprint("retention_class != ", schema.LongLived), spans, daily},
-		{schema.SpanRollups, fmt.Sprint("retention_class = ", schema.LongLived), control.Retention.OfRollups, monthly},
+		{schema.Logs, "1", of(event.Logs), daily, "minute"},
+		{schema.Spans, "1", spans, daily, "minute"},
+		{schema.Errors, "1", of(event.Errors), daily, "minute"},
+		{schema.Calls, "1", of(event.Calls), daily, "minute"},
+		{schema.Bodies, "1", of(event.Bodies), daily, "minute"},
+		{schema.TraceMinutes, "1", spans, daily, "minute"},
+		{schema.SpanRollups, fmt.Sprint("retention_class != ", schema.LongLived), spans, daily, "minute"},
+		{schema.SpanRollups, fmt.Sprint("retention_class = ", schema.LongLived), control.Retention.OfRollups, monthly, "minute"},
+		{schema.Activity, "1", activity, dailyIfShort, monthSQL},
+		{schema.ActivityRollups, "1", activity, dailyIfShort, monthSQL},
+		{schema.ActivityIDs, "1", activity, dailyIfShort, monthSQL},
 	}
 }
 
@@ -136,8 +149,8 @@ func (e *Expiry) cutoffs(ctx context.Context) (all []cutoffs, err error) {
 // partition is what one partition holds.
 type partition struct {
 	parts   []string
-	expired []int64 // projects
-	live    bool    // some project's rows must stay
+	expired cutoffs // of the projects that have rows before theirs
+	live    bool    // some rows must stay
 }
 
 func (e *Expiry) expire(ctx context.Context, due []cutoffs) (err error) {
@@ -162,7 +175,13 @@ func (t target) removals(partitions map[string]*partition) (drops, deletes []cli
 	for id, p := range partitions {
 		if p.live && len(p.expired) > 0 {
 			s := clickhouse.Statement{Name: "expire-rows"}
-			s.SQL = fmt.Sprintf("ALTER TABLE %s DELETE IN PARTITION ID %s WHERE has(%s, project)", t.table.Name, s.Parameters.Text(id), s.Parameters.Ints(p.expired))
+			var projects, kept []int64
+			for project, cutoff := range p.expired {
+				projects, kept = append(projects, int64(project)), append(kept, cutoff)
+			}
+			// For any other project the index is 0, and so is the element.
+			s.SQL = fmt.Sprintf("ALTER TABLE %s DELETE IN PARTITION ID %s WHERE toInt64(minute) < arrayElement(%s, indexOf(%s, project))",
+				t.table.Name, s.Parameters.Text(id), s.Parameters.Ints(kept), s.Parameters.Ints(projects))
 			deletes = append(deletes, s)
 		}
 		// Part by part, so that a row that has arrived since the survey is not dropped with them.
@@ -177,23 +196,22 @@ func (t target) removals(partitions map[string]*partition) (drops, deletes []cli
 
 func (e *Expiry) survey(ctx context.Context, t target, due cutoffs) (map[string]*partition, error) {
 	s := clickhouse.Statement{Name: "expire-survey"}
-	s.SQL = fmt.Sprintf("SELECT _partition_id, _part, project, max(minute) FROM %s WHERE %s AND minute < %s GROUP BY _partition_id, _part, project",
-		t.table.Name, t.rows, s.Parameters.Second(slices.Max(slices.Collect(maps.Values(due)))))
+	s.SQL = fmt.Sprintf("SELECT _partition_id, _part, project, min(minute), max(minute) FROM %s WHERE %s AND %s < %s GROUP BY _partition_id, _part, project",
+		t.table.Name, t.rows, t.surveyed, s.Parameters.Second(slices.Max(slices.Collect(maps.Values(due)))))
 	partitions := map[string]*partition{}
 	err := e.admin.Query(ctx, s, func(row clickhouse.Row) error {
-		id, part, project := string(row.Text(0)), string(row.Text(1)), row.Int(2)
+		id, part, project := string(row.Text(0)), string(row.Text(1)), event.ProjectID(row.Int(2))
 		if partitions[id] == nil {
-			partitions[id] = &partition{}
+			partitions[id] = &partition{expired: cutoffs{}}
 		}
 		p := partitions[id]
 		if !slices.Contains(p.parts, part) {
 			p.parts = append(p.parts, part)
 		}
-		if row.Int(3) < due[event.ProjectID(project)] {
-			p.expired = append(p.expired, project)
-		} else {
-			p.live = true
+		if row.Int(3) < due[project] {
+			p.expired[project] = due[project]
 		}
+		p.live = p.live || row.Int(4) >= due[project]
 		return nil
 	})
 	return partitions, err

@@ -37,12 +37,21 @@ func (k kept) Projects(context.Context) ([]control.Project, error) {
 	return []control.Project{{ID: 1, Retention: control.Retention(k)}}, nil
 }
 
-func TestErrorsExpireByTheirOwnSetting(t *testing.T) {
+func TestSignalsExpireByTheirOwnSettings(t *testing.T) {
 	server := clickhousetest.Start(t)
 	server.Exec(t, "INSERT INTO error_events (project, minute, position) SELECT 1, now() - toIntervalDay(days), arrayJoin([0, 5, 9]) AS days")
-	err := lifecycle.NewExpiry(server.Admin, kept{LogsDays: 1, SpansDays: 30, ErrorsDays: 7}, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
+	activity := []string{"activity_events", "activity_rollups", "activity_ids"}
+	for _, table := range activity { // whose months are cut by the day; project 9 is unknown to the settings
+		server.Exec(t, "INSERT INTO "+table+" (project, minute) SELECT arrayJoin([1, 9]), now() - toIntervalDay(number) FROM numbers(45)")
+	}
+	err := lifecycle.NewExpiry(server.Admin, kept{LogsDays: 1, SpansDays: 30, ErrorsDays: 7, ActivityDays: 2}, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
 	if left := server.Text(t, "SELECT arraySort(groupArray(position)) FROM error_events"); err != nil || left != "[0,5]" {
 		t.Errorf("the errors of the days %s are left, with %v", left, err)
+	}
+	for _, table := range activity {
+		if left := server.Text(t, "SELECT [countIf(project = 1), countIf(project = 9)] FROM "+table); left != "[3,45]" {
+			t.Errorf("%s has %s days left", table, left)
+		}
 	}
 }
 

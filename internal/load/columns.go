@@ -113,6 +113,11 @@ func (c *Columns) Add(ctx context.Context, b *Batch, position int32, attributes 
 	return row, nil
 }
 
+// SetObject gives the row that was added last, without attributes, those of an object.
+func (c *Columns) SetObject(row int, attributes event.Object) {
+	c.attributes.SetObject(row, attributes)
+}
+
 // AddBeside starts a row that has the place of the record at position, and nothing else of it.
 func (c *Columns) AddBeside(b *Batch, position int32, service string) (row int) {
 	row = c.placed.Add(b, position)

@@ -26,7 +26,7 @@ func (b *Builder) IndexedProbes(id ID) []Probe {
 	for _, column := range b.table.Fields {
 		switch {
 		case !isIndexed(column):
-		case !IsID(column.Name):
+		case !column.IsBinary():
 			probes = append(probes, b.ownProbe(column, id.Spellings))
 		case id.Trace != "":
 			probes = append(probes, b.ownProbe(column, []string{id.Trace}))
@@ -54,7 +54,7 @@ func (b *Builder) ScanProbe(id ID) Probe {
 	probes := append(b.slotProbes(id, schema.IntSlot), b.objectProbe(id))
 	for _, column := range b.table.Fields {
 		spellings := id.Spellings
-		if IsID(column.Field()) {
+		if column.IsBinary() {
 			spellings = id.folded()
 		}
 		if !isIndexed(column) && !column.IsNumber() {

@@ -80,6 +80,9 @@ func (b *Builder) fromTable(table *schema.Table, search Node, conditions ...stri
 	if lock.Services != nil {
 		conditions = append(conditions, "service IN "+b.Texts(lock.Services))
 	}
+	if lock.Customer != "" {
+		conditions = append(conditions, "customer = "+b.Text(lock.Customer), "environment = "+b.Text(lock.Environment))
+	}
 	return fmt.Sprintf("FROM %s WHERE %s", table.Name, allOf(conditions...))
 }
 
@@ -176,7 +179,8 @@ func IsLookUp(table *schema.Table, search Node) bool {
 		value := event.StringValue([]byte(node.Value))
 		isID := node.Field == schema.TraceID.Name || node.Field == schema.EventID.Name ||
 			node.Field != MessageField && schema.ClassOf(&value) == schema.UUIDSlot ||
-			table == schema.Calls && node.Value != "" && slices.Contains([]string{schema.CallID.Name, schema.ResponseID.Name, schema.Conversation.Name}, node.Field)
+			table == schema.Calls && node.Value != "" && slices.Contains([]string{schema.CallID.Name, schema.ResponseID.Name, schema.Conversation.Name}, node.Field) ||
+			table == schema.Activity && node.Value != "" && slices.Contains([]string{schema.ActivityID.Name, schema.CorrelationID.Name}, node.Field)
 		return node.Operator == Is && isID
 	}
 	return false

@@ -72,15 +72,15 @@ func (b *Builder) HasOwn(name string) string {
 }
 
 func (b *Builder) own(column schema.Column) source {
-	switch name := column.Field(); {
-	case IsID(name):
+	switch {
+	case column.IsBinary():
 		return ownID{b, column}
 	case column.IsNumber():
 		return ownNumber{b, column}
 	case column.IsTruth():
 		return ownTruth{b, column.Name}
 	case column == schema.ErrorMessage && b.table.Bodies != nil: // a provider's error may quote the request
-		return ownText{b, name, b.ifBodiesOpen(column.Name)}
+		return ownText{b, column.Field(), b.ifBodiesOpen(column.Name)}
 	}
 	return ownText{b, column.Field(), column.Name}
 }

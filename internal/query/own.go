@@ -41,7 +41,9 @@ func (s ownText) value(key string) string {
 }
 
 func (s ownText) equals(text string) string {
-	text = ownSpelling(s.name, text)
+	if !IsID(s.name) { // an activity's id is any text
+		text = ownSpelling(s.name, text)
+	}
 	if text == "" && Yields(s.name) {
 		return never
 	}

@@ -13,19 +13,19 @@ import (
 type Lock struct {
 	Project  event.ProjectID
 	Services []string // nil for all
-	// Customer confines the read to that customer's rows, of which internal signals have none.
-	Customer string
+	// Customer confines the read to that customer's activity in Environment, and closes every internal signal.
+	Customer, Environment string
 	// Bodies opens what was said in LLM calls, for those of Services that are in BodyServices, or for all if that is nil.
 	Bodies       bool
 	BodyServices []string
 }
 
 // QueryIDPrefix returns project:services:customer: where services and the customer are in hexadecimal, or * for all.
-// If bodies are open, bodies=services: follows.
+// A customer is followed by a dot and the environment. If bodies are open, bodies=services: follows.
 func (l Lock) QueryIDPrefix() string {
 	customer := "*"
 	if l.Customer != "" {
-		customer = fmt.Sprintf("%X", l.Customer)
+		customer = fmt.Sprintf("%X.%X", l.Customer, l.Environment)
 	}
 	prefix := fmt.Sprintf("%d:%s:%s:", l.Project, spellServices(l.Services), customer)
 	if l.Bodies {
@@ -48,9 +48,15 @@ func spellServices(services []string) string {
 const (
 	// projectPolicy opens what says nothing of a service. An id that it cannot read names the project -1, which has no rows.
 	projectPolicy = `project = ifNull(toInt64OrNull(extract(initialQueryID(), '^([0-9]{1,10}):[*,0-9A-F]+:[*]:')), -1)`
-	// operatorPolicy opens an internal signal.
-	operatorPolicy = projectPolicy + ` AND (match(initialQueryID(), '^[0-9]+:[*]:')` +
+	servicePolicy = `(match(initialQueryID(), '^[0-9]+:[*]:')` +
 		` OR position(extract(initialQueryID(), '^[0-9]+:([,0-9A-F]+):'), concat(',', hex(service), ',')) > 0)`
+	// operatorPolicy opens an internal signal.
+	operatorPolicy = projectPolicy + ` AND ` + servicePolicy
+	// activityPolicy is the only one that opens anything to a customer.
+	activityPolicy = `project = ifNull(toInt64OrNull(extract(initialQueryID(), '^([0-9]{1,10}):[*,0-9A-F]+:(?:[*]|[0-9A-F]+[.][0-9A-F]*):')), -1)` +
+		` AND ` + servicePolicy + ` AND (match(initialQueryID(), '^[^:]+:[^:]+:[*]:')` +
+		` OR customer = unhex(extract(initialQueryID(), '^[^:]+:[^:]+:([0-9A-F]+)[.]'))` +
+		` AND environment = unhex(extract(initialQueryID(), '^[^:]+:[^:]+:[0-9A-F]+[.]([0-9A-F]*):')))`
 	// bodiesPolicy needs more than operatorPolicy, which lets viewers in.
 	bodiesPolicy = operatorPolicy + ` AND (match(initialQueryID(), '^[0-9]+:[^:]+:[*]:bodies=[*]:')` +
 		` OR position(extract(initialQueryID(), '^[0-9]+:[^:]+:[*]:bodies=([,0-9A-F]+):'), concat(',', hex(service), ',')) > 0)`
@@ -74,6 +80,9 @@ func guardedTables() []guarded {
 		{SpanRollups, operatorPolicy, slices.Concat(RollupKeys, []Column{Project, RetentionClass, Resolution, Minute, Loaded})},
 		{Calls, operatorPolicy, slices.Concat(Compared, []Column{Minute, Batch, Position})},
 		{Bodies, bodiesPolicy, slices.Concat(placed, []Column{Project, CallID, Digest})},
+		{Activity, activityPolicy, slices.Concat(placed, []Column{StreamID})},
+		{ActivityRollups, activityPolicy, []Column{Project, RetentionClass, Customer, Environment, Resolution, Minute, Service, Loaded}},
+		{ActivityIDs, projectPolicy, []Column{HashHigh, HashLow}},
 	}
 }
 

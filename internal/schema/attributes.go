@@ -73,7 +73,7 @@ func AttributeColumns() []Column {
 func (t *Table) MemberColumns() []Column {
 	columns := []Column{OtherAttributes}
 	for _, slot := range Slots {
-		if slot.Class == LabelSlot {
+		if slot.Class == LabelSlot && t.Has(slot.Column) {
 			columns = append(columns, slot.Column)
 		}
 	}

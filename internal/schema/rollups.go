@@ -15,17 +15,17 @@ var Resolutions = [...]time.Duration{time.Minute, time.Hour, 24 * time.Hour}
 // LongLived is the retention class of rollups that outlive their rows. They are partitioned by month.
 const LongLived = 0
 
-// The columns of SpanRollups alone. Its Minute is the first of a row's stretch.
+// The columns of rollups alone. Their Minute is the first of a row's stretch.
 var (
 	Resolution = Column{Name: "resolution", Type: "UInt32"} // in seconds
 	// Loaded gives, for each loader's epoch, the last batch that a row holds.
 	Loaded = Column{Name: "loaded", Type: "SimpleAggregateFunction(maxMap, Map(UInt32, UInt32))"}
 )
 
-// Figure is a column of SpanRollups that sums up spans.
+// Figure is a column of a rollup that sums up events.
 type Figure struct {
 	Column
-	// Partial aggregates rows of Spans, and Combine is the function that aggregates its results again.
+	// Partial aggregates their rows, and Combine is the function that aggregates its results again.
 	Partial, Combine string
 	finish           string // a format that turns either into the column's value
 }

@@ -35,6 +35,9 @@ func (c Column) IsExact() bool { return strings.Contains(c.Type, "Int") || c.IsD
 // IsDecimal reports whether the column has a fixed number of digits after the point.
 func (c Column) IsDecimal() bool { return strings.HasPrefix(c.Type, "Decimal") }
 
+// IsBinary reports whether the column is an id that users see in hexadecimal.
+func (c Column) IsBinary() bool { return strings.HasPrefix(c.Type, "FixedString") }
+
 // IsTruth reports whether the column is true or false.
 func (c Column) IsTruth() bool { return c.Type == "Bool" }
 
@@ -180,11 +183,15 @@ func (t *Table) createStatement() string {
 
 // createWith adds indexes and projections to those of the columns.
 func (t *Table) createWith(more ...string) string {
+	return fmt.Sprintf(eventTableTemplate, t.Name, t.definitions(more...), t.SortKey)
+}
+
+func (t *Table) definitions(more ...string) string {
 	lines := []string{definitions(t.Columns)}
 	for _, c := range t.Columns {
 		if c.Index != "" {
 			lines = append(lines, fmt.Sprintf("INDEX %s_index %s TYPE %s", c.Name, cmp.Or(c.Indexed, c.Name), c.Index))
 		}
 	}
-	return fmt.Sprintf(eventTableTemplate, t.Name, strings.Join(append(lines, more...), ",\n\t"), t.SortKey)
+	return strings.Join(append(lines, more...), ",\n\t")
 }

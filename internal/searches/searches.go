@@ -27,7 +27,7 @@ func Register(server *api.Server, store *control.Store) {
 // SearchDraft is what a caller says of a saved search.
 type SearchDraft struct {
 	Name   string `json:"name"`
-	Signal string `json:"signal" enum:"logs,spans,errors,issues,llm"`
+	Signal string `json:"signal" enum:"logs,spans,errors,issues,llm,activity"`
 	State  string `json:"state" doc:"The page's query string, of up to 32 KiB."`
 }
 

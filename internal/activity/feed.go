@@ -1,0 +1,120 @@
+package activity
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+const (
+	// No customer's read goes further back among rows than this.
+	rawWindow = 30 * day
+
+	defaultPage, largestPage = 50, 200
+	mostMissed               = 500
+)
+
+// Feed returns a page of a customer's failures, warnings and milestones, or of all their events, newest first.
+// A limit of 0 is the default.
+func (r *Reads) Feed(ctx context.Context, viewer event.Viewer, all bool, cursor string, limit int) (page event.CustomerFeed, err error) {
+	scope, err := r.rawScope(viewer)
+	if err != nil {
+		return page, err
+	}
+	var last place
+	if cursor != "" {
+		if last, err = parseCursor(cursor); err != nil {
+			return page, err
+		}
+		scope = scope.Before(time.Unix(0, last.time).Add(1))
+	}
+	b, after := query.NewBuilder(schema.Activity, scope, nil), "1"
+	if cursor != "" {
+		after = fmt.Sprintf("(time < %s OR stream_id < %s)", b.Time(last.time), b.Uint(last.streamID))
+	}
+	limit = min(cmp.Or(max(limit, 0), defaultPage), largestPage)
+	// The rows of each value of notable lie in order of time, so each is read only as far as a page goes.
+	var parts []string
+	for _, notable := range shownKinds(all) {
+		parts = append(parts, selectEvents(b.FromByTime(notable, after), "time DESC, stream_id DESC", limit+1))
+	}
+	if page.Rows, err = r.events(ctx, scope, b.Statement("feed", strings.Join(parts, " UNION ALL "))); err != nil {
+		return event.CustomerFeed{}, err
+	}
+	slices.SortFunc(page.Rows, func(a, b event.CustomerEvent) int {
+		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.StreamID, a.StreamID))
+	})
+	if len(page.Rows) > limit {
+		page.Rows = page.Rows[:limit]
+		page.NextCursor = place{page.Rows[limit-1].Time.UnixNano(), page.Rows[limit-1].StreamID}.cursor()
+	}
+	return page, nil
+}
+
+// Since returns the first of the events that were loaded after a stream id, in that order, and whether more follow.
+func (r *Reads) Since(ctx context.Context, viewer event.Viewer, all bool, after uint64) (events []event.CustomerEvent, more bool, err error) {
+	scope, err := r.rawScope(viewer)
+	if err != nil {
+		return nil, false, err
+	}
+	b := query.NewBuilder(schema.Activity, scope, nil)
+	from := b.FromByTime("("+strings.Join(shownKinds(all), " OR ")+")", "stream_id > "+b.Uint(after))
+	if events, err = r.events(ctx, scope, b.Statement("since", selectEvents(from, "stream_id", mostMissed+1))); err != nil {
+		return nil, false, err
+	}
+	return events[:min(len(events), mostMissed)], len(events) > mostMissed, nil
+}
+
+func (r *Reads) rawScope(viewer event.Viewer) (query.Scope, error) {
+	now := time.Now()
+	scope, err := r.scope(viewer, now)
+	return scope.Since(now.Add(-rawWindow)), err
+}
+
+func shownKinds(all bool) []string {
+	if all {
+		return []string{"notable = 1", "notable = 0"}
+	}
+	return []string{"notable = 1"}
+}
+
+func selectEvents(from, order string, limit int) string {
+	return fmt.Sprintf("SELECT stream_id, other_attributes, %s %s ORDER BY %s LIMIT %d", schema.Names(shownColumns...), from, order, limit)
+}
+
+func (r *Reads) events(ctx context.Context, scope query.Scope, statement clickhouse.Statement) ([]event.CustomerEvent, error) {
+	events, settings := []event.CustomerEvent{}, r.projects.ActivitySettings(scope.Lock().Project)
+	err := r.read(ctx, scope, statement, func(row clickhouse.Row) error {
+		events = append(events, show(readShown(row.From(2), row.Text(1)), uint64(row.Int(0)), settings))
+		return nil
+	})
+	return events, err
+}
+
+// place is where a page of a feed ended.
+type place struct {
+	time     int64
+	streamID uint64
+}
+
+func (p place) cursor() string {
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(p.time)), p.streamID))
+}
+
+func parseCursor(cursor string) (place, error) {
+	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil || len(decoded) != 16 || int64(binary.BigEndian.Uint64(decoded)) < 0 {
+		return place{}, invalid("the cursor is not the next_cursor of a page")
+	}
+	return place{int64(binary.BigEndian.Uint64(decoded)), binary.BigEndian.Uint64(decoded[8:])}, nil
+}

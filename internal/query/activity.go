@@ -1,0 +1,79 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+// NewViewerScope returns what is kept of one customer's activity. Without a customer it holds no rows.
+func NewViewerScope(viewer event.Viewer, retention time.Duration, now time.Time) Scope {
+	if viewer.Customer == "" {
+		return Scope{}
+	}
+	s := NewScope(viewer.Project, viewer.Services, retention, now)
+	s.lock.Customer, s.lock.Environment = viewer.Customer, viewer.Environment
+	return s.EndingOnTheHour()
+}
+
+// EndingOnTheHour moves the end of a scope that has not been given one, so that the rollups reach it.
+func (s Scope) EndingOnTheHour() Scope {
+	s.to = roundUp(s.to, schema.WholeHour)
+	return s
+}
+
+func roundUp(nanos int64, unit time.Duration) int64 {
+	return (nanos + int64(unit) - 1) / int64(unit) * int64(unit)
+}
+
+// FromByTime is From with the condition on the time itself, which is in the sort key of activity.
+func (b *Builder) FromByTime(conditions ...string) string {
+	return b.from(And{}, append(conditions, b.byTime(b.scope.from, b.scope.to))...)
+}
+
+func (b *Builder) byTime(from, to int64) string {
+	if from >= to {
+		return never
+	}
+	return allOf(b.minutesOf(from, to), "time >= "+b.Time(from), "time < "+b.Time(to))
+}
+
+// FromActivityRollups returns the FROM and WHERE clauses for the fewest rollups that fill the scope, and for the
+// rows at its edges. Either may be empty. No rollup spans one of cuts, which must be whole quarters of an hour.
+func (b *Builder) FromActivityRollups(cuts []time.Time, conditions ...string) (rollups, edges string) {
+	const quarter = int64(schema.QuarterHour)
+	from, to := b.scope.from, b.scope.to
+	first, last := roundUp(from, schema.QuarterHour), to/quarter*quarter
+	if first >= last {
+		return "", b.FromByTime(conditions...)
+	}
+	if first != from || last != to {
+		edges = b.from(And{}, append(slices.Clip(conditions), anyOf(b.byTime(from, first), b.byTime(last, to)))...)
+	}
+	cuts = append(slices.Clip(cuts), time.Unix(0, first), time.Unix(0, last))
+	return b.fromTable(schema.ActivityRollups, And{}, append(conditions, b.minutesOf(first, last), b.coarsest(cuts, last-first))...), edges
+}
+
+// coarsest is true of the quarters of the hours that are cut, and of the other hours whole.
+func (b *Builder) coarsest(cuts []time.Time, length int64) string {
+	is := func(resolution time.Duration) string { return fmt.Sprint("resolution = ", resolution.Seconds()) }
+	var quarters []int64
+	for _, cut := range cuts {
+		hour := cut.Truncate(schema.WholeHour)
+		for at := hour; !hour.Equal(cut) && at.Sub(hour) < schema.WholeHour; at = at.Add(schema.QuarterHour) {
+			quarters = append(quarters, at.Unix())
+		}
+	}
+	slices.Sort(quarters)
+	switch quarters = slices.Compact(quarters); {
+	case len(quarters) == 0:
+		return is(schema.WholeHour)
+	case int64(len(quarters))*int64(schema.QuarterHour) >= length: // hardly an hour is left whole
+		return is(schema.QuarterHour)
+	}
+	list := b.Seconds(quarters)
+	return anyOf(allOf(is(schema.WholeHour), "minute NOT IN "+list), allOf(is(schema.QuarterHour), "minute IN "+list))
+}
