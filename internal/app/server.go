@@ -132,6 +132,7 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	searches.Register(s.api, store)
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)
+	storage.countQueries(metrics)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
 	return s

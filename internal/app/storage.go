@@ -11,6 +11,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -107,6 +109,14 @@ func derivePassword(config Config, user string) (password string, err error) {
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte("clickhouse account " + user))
 	return fmt.Sprintf("%x", mac.Sum(nil)), err
+}
+
+func (s *storage) countQueries(metrics *prometheus.Registry) {
+	for purpose, queries := range map[string]func() int64{"operators": s.reader.Queries, "customers": s.urgent.Queries, "loading": s.writer.Queries} {
+		metrics.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "plimsoll_clickhouse_queries_total", Help: "Queries sent to ClickHouse, by what they were for.", ConstLabels: prometheus.Labels{"for": purpose},
+		}, func() float64 { return float64(queries()) }))
+	}
 }
 
 func (s *storage) close() {

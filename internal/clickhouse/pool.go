@@ -104,5 +104,8 @@ func (p pool) read(ctx context.Context, idPrefix string, statement Statement, vi
 	}
 }
 
+// Queries returns how many have been sent.
+func (p pool) Queries() int64 { return p.connections.Stat().AcquireCount() }
+
 // Close hangs up once the queries under way have ended.
 func (p pool) Close() { p.connections.Close() }
