@@ -80,7 +80,7 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 	id, known := n.ids[list]
 	path := strings.NewReplacer(
 		"/calls/{id}", "/calls/"+n.call, "{project}", fmt.Sprint(project), "{id}", fmt.Sprint(id),
-		"{trace_id}", traceID(1), "{span_id}", spanID(2), "{event_id}", traceID(1), "{name}", "local", "{conversation}", "talk",
+		"{trace_id}", traceID(1), "{span_id}", spanID(2), "{event_id}", traceID(1), "{name}", "local", "{conversation}", "talk", "{customer}", "acme",
 	).Replace(o.path)
 	if hasID && !known && list != "/llm/calls" || strings.Contains(path, "{") {
 		t.Fatalf("%s has a parameter that this test has no id for", o.path)
@@ -98,11 +98,12 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 	return harness.Request{Method: o.method, Path: path + "?" + parameters.Encode(), Secret: secret, Body: o.body}
 }
 
-// hide sends a hidden line, span, LLM call and error.
+// hide sends a hidden line, span, LLM call, error and activity.
 func (n tenant) hide() {
 	n.Send(hiddenLine)
 	n.SendSpans(spansOf(hidden, serverSpan(1, 1, n.made.Add(-5*time.Minute), time.Second, fields{"name": hidden, "attributes": keyValues(fields{"note": hidden})})))
 	n.SendSpans(spansOf(hidden, chatSpan(2, n.made.Add(-5*time.Minute), hidden, fields{"note": hidden, "customer.id": hidden})))
+	offerCustomerEvents(n.Project, customerEvent("1", "failed", fields{"service": hidden, "type": hidden, "time": stamp(n.made.Add(-5 * time.Minute))})).OK()
 	raise(n.Project, hidden, fields{"event_id": traceID(1), "timestamp": stamp(n.made.Add(-5 * time.Minute)), "tags": fields{"service": hidden, "note": hidden}})
 }
 
@@ -130,7 +131,8 @@ func (n tenant) reads(t *testing.T, token string) map[string]string {
 func unchanged(t *testing.T, after, before map[string]string) {
 	t.Helper()
 	for path := range before {
-		if !strings.HasSuffix(path, "/assignees") { // the members of the organisation, which other tests add to
+		// Other tests add to the members of the organisation, and a customer's hours follow the clock.
+		if !strings.HasSuffix(path, "/assignees") && !strings.HasSuffix(path, "/{customer}/metrics") {
 			equal(t, "what they see afterwards at "+path, after[path], before[path])
 		}
 	}
@@ -138,8 +140,8 @@ func unchanged(t *testing.T, after, before map[string]string) {
 
 func newTenant(p *harness.Project, name string) tenant {
 	// The first three are not a project's, and an issue takes a while. A test that reaches them puts its own in their place.
-	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1, "/issues": 1}
-	for _, list := range []string{"/keys", "/dsns", "/tokens"} {
+	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1, "/issues": 1, "/customer/v1/notifications": 1}
+	for _, list := range []string{"/keys", "/dsns", "/tokens", "/minters"} {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
@@ -161,6 +163,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
 		"/source-maps", "/source-maps/{id}", "/llm/providers",
+		"/minters", "/customers/{customer}/activity", "/customers/{customer}/insights", "/customers/{customer}/metrics", "/customers/{customer}/notifications",
 		"/llm", "/llm/stats", "/llm/values", "/llm/export", "/llm/calls/{id}", "/llm/bodies/{trace_id}/{span_id}", "/llm/conversations/{conversation}", "/llm/monthly-costs",
 		"/errors", "/errors/stats", "/errors/values", "/errors/export", "/errors/{event_id}", "/issues", "/issues/{id}", "/issues/{id}/tags", "/issues/{id}/events/{event_id}",
 		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {

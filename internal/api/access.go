@@ -49,6 +49,7 @@ type Access struct {
 	Organisation control.OrganisationID // the project's, or the one that InOrganisation chose
 	Actor        string                 // the name of the user or token, for display
 	Caller       control.Caller         // zero if an operation for Anyone has none
+	Minter       control.MinterID       // in place of Caller, where an operation admits minters
 	Visit        Visit
 
 	request   *http.Request
@@ -66,6 +67,10 @@ func (a Access) Cookie(name string) string { return a.Visit.ReadCookie(a.request
 func (s *Server) guard(ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
 	w.Header().Set("Cache-Control", "no-store")
+	if isForCustomers(ctx.Operation()) {
+		next(ctx)
+		return
+	}
 	access, err := s.authorise(r, ctx.Operation())
 	if problem, refused := errors.AsType[*Problem](err); refused {
 		WriteProblem(w, problem)
@@ -81,6 +86,11 @@ func (s *Server) authorise(r *http.Request, operation *huma.Operation) (access A
 	need := needOf(operation)
 	if err := s.checkOrigin(r, access.Visit, need); err != nil {
 		return Access{}, err
+	}
+	if operation.Metadata[admitsMintersKey] == true {
+		if minter, found := s.store.MinterBySecret(Credential(r.Header)); found {
+			return s.enterAsMinter(access, minter, r.PathValue("project"))
+		}
 	}
 	access.Caller, err = s.Authenticate(r)
 	if _, refused := errors.AsType[*Problem](err); refused && need == Anyone {
@@ -114,11 +124,24 @@ func (s *Server) enterProject(access *Access, named string) (control.Grants, err
 	grants := access.Caller.Grants.On(project)
 	// One answer for all three, so that a caller cannot learn which projects exist.
 	if err != nil || !found || len(grants) == 0 {
-		return nil, NewProblem(http.StatusNotFound, "no_such_project", "the project does not exist, or you have no access to it")
+		return nil, noSuchProject()
 	}
 	access.Project, access.Organisation, access.Services = project, project.Organisation, grants.Widest().Services
 	access.BodyServices = grants.AtLeast(control.Member).Widest().Services
 	return grants, nil
+}
+
+func (s *Server) enterAsMinter(access Access, minter control.Minter, named string) (Access, error) {
+	project, found := s.store.Project(minter.Project)
+	if !found || named != strconv.FormatUint(uint64(project.ID), 10) {
+		return Access{}, noSuchProject()
+	}
+	access.Project, access.Organisation, access.Minter = project, project.Organisation, minter.ID
+	return access, nil
+}
+
+func noSuchProject() *Problem {
+	return NewProblem(http.StatusNotFound, "no_such_project", "the project does not exist, or you have no access to it")
 }
 
 func enterOrganisation(access *Access, named string) (control.Grants, error) {

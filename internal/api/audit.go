@@ -38,7 +38,7 @@ func (d *Deed) By(caller control.Caller) {
 // Anyone, whose handler alone can learn who is calling, and says so with Deed.By.
 func (s *Server) audit(ctx huma.Context, next func(huma.Context)) {
 	operation := ctx.Operation()
-	if operation.Method == http.MethodGet {
+	if operation.Method == http.MethodGet || isForCustomers(operation) {
 		next(ctx)
 		return
 	}
@@ -48,7 +48,7 @@ func (s *Server) audit(ctx huma.Context, next func(huma.Context)) {
 	}}
 	if need := needOf(operation); need == OwnAccount {
 		deed.By(access.Caller)
-	} else if need != Anyone {
+	} else if need != Anyone && access.Minter == 0 { // a minter calls for every view of a page
 		deed.Actor, deed.Organisations = access.Caller.String(), []control.OrganisationID{access.Organisation}
 	}
 	ctx = huma.WithValue(ctx, deedKey{}, deed)

@@ -23,7 +23,7 @@ func (s *Server) Authenticate(r *http.Request) (control.Caller, error) {
 }
 
 func (s *Server) identify(r *http.Request) (control.Caller, error) {
-	if _, hasBearer := bearer(r.Header); !hasBearer {
+	if _, hasBearer := Bearer(r.Header); !hasBearer {
 		if session := s.Site.Visit(r).ReadCookie(r, SessionCookie); session != "" {
 			caller, err := s.store.CallerBySession(r.Context(), session)
 			if errors.Is(err, control.ErrNotFound) {
@@ -45,12 +45,15 @@ func (s *Server) identify(r *http.Request) (control.Caller, error) {
 		problem.Project = uint32(project.ID)
 		return control.Caller{}, problem
 	}
+	if _, found := s.store.MinterBySecret(secret); found {
+		return control.Caller{}, NewProblem(http.StatusForbidden, "minter", "this is a minter's key, which only makes tokens for customers")
+	}
 	return control.Caller{}, NewProblem(http.StatusUnauthorized, "unknown_token", "the token is unknown, has expired or was revoked")
 }
 
 // checkOrigin refuses a write that another site made a browser send. No browser adds a Bearer token by itself.
 func (s *Server) checkOrigin(r *http.Request, visit Visit, need Need) error {
-	_, hasBearer := bearer(r.Header)
+	_, hasBearer := Bearer(r.Header)
 	if hasBearer && need != Anyone || s.crossOrigin.Check(r) == nil || r.Header.Get("Origin") == visit.Origin() {
 		return nil
 	}
@@ -59,14 +62,15 @@ func (s *Server) checkOrigin(r *http.Request, visit Visit, need Need) error {
 
 // Credential returns the secret in Authorization: a Bearer token, or Basic's password. It is empty if there is none.
 func Credential(header http.Header) string {
-	if secret, found := bearer(header); found {
+	if secret, found := Bearer(header); found {
 		return secret
 	}
 	_, password, _ := (&http.Request{Header: header}).BasicAuth()
 	return password
 }
 
-func bearer(header http.Header) (secret string, found bool) {
+// Bearer returns the token in Authorization, if that is of this scheme.
+func Bearer(header http.Header) (secret string, found bool) {
 	scheme, secret, _ := strings.Cut(header.Get("Authorization"), " ")
 	return strings.TrimSpace(secret), strings.EqualFold(scheme, "Bearer")
 }

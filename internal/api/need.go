@@ -28,7 +28,7 @@ const (
 	Anyone             // no credential at all
 )
 
-const needKey, givesAccessKey = "need", "givesAccess"
+const needKey, givesAccessKey, admitsMintersKey, forCustomersKey = "need", "givesAccess", "admitsMinters", "forCustomers"
 
 // Needs returns the Metadata of an operation with this need.
 func Needs(need Need) map[string]any { return map[string]any{needKey: need} }
@@ -38,6 +38,25 @@ func Needs(need Need) map[string]any { return map[string]any{needKey: need} }
 func GivesAccess(operation huma.Operation) huma.Operation {
 	operation.Metadata[givesAccessKey] = true
 	return operation
+}
+
+// AdmitsMinters opens an operation under ProjectPath to the project's minters, whose calls are not audited.
+func AdmitsMinters(operation huma.Operation) huma.Operation {
+	operation.Metadata[admitsMintersKey] = true
+	return operation
+}
+
+// ForCustomers describes a route that guard alone admits to. No credential of an operator's counts there, so its
+// requests have no Access and no Deed.
+func ForCustomers(id, method, path string, guard func(huma.Context, func(huma.Context))) huma.Operation {
+	return huma.Operation{
+		OperationID: id, Method: method, Path: path, Middlewares: huma.Middlewares{guard},
+		Metadata: map[string]any{forCustomersKey: true}, Security: []map[string][]string{{"customer": {}}},
+	}
+}
+
+func isForCustomers(operation *huma.Operation) bool {
+	return operation.Metadata[forCustomersKey] == true
 }
 
 func needOf(operation *huma.Operation) Need {

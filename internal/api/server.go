@@ -36,8 +36,9 @@ func New(store *control.Store, version string) *Server {
 		OpenAPI: &huma.OpenAPI{
 			Info: &huma.Info{Title: "Plimsoll", Version: version},
 			Components: &huma.Components{SecuritySchemes: map[string]*huma.SecurityScheme{
-				"token":   {Type: "http", Scheme: "bearer"},
-				"session": {Type: "apiKey", In: "cookie", Name: SessionCookie, Description: "Over HTTPS the name begins with __Host-."},
+				"token":    {Type: "http", Scheme: "bearer"},
+				"customer": {Type: "http", Scheme: "bearer", Description: "A customer's short-lived token."},
+				"session":  {Type: "apiKey", In: "cookie", Name: SessionCookie, Description: "Over HTTPS the name begins with __Host-."},
 			}},
 			Security:       []map[string][]string{{"token": {}}, {"session": {}}},
 			OnAddOperation: []huma.AddOpFunc{documentProblems, documentNeed},

@@ -37,7 +37,7 @@ type Config struct {
 
 	IngestKey  string `help:"Presets the first ingest key." placeholder:"KEY"`
 	AdminToken string `help:"Presets the admin token." placeholder:"TOKEN"`
-	SecretKey  string `help:"The key that encrypts LLM providers' API keys, and that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
+	SecretKey  string `help:"The key that encrypts LLM providers' API keys and signs customers' tokens, and that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
 
 	Engine           string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
 	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server instead of the embedded one." placeholder:"DSN"`

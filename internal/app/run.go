@@ -75,7 +75,10 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	defer closeLogged(spooled)
-	s := wire(config, storage, store, spooled, piped, priced, version)
+	s, err := wire(ctx, config, storage, store, spooled, piped, priced, version)
+	if err != nil {
+		return err
+	}
 	if err := s.wireBudgets(ctx, spooled); err != nil {
 		return err
 	}
@@ -134,6 +137,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 	})
 	group.Go(func() error { return s.tally.Run(working) })
 	group.Go(func() error { s.maps.Run(working); return nil })
+	group.Go(func() error { s.portal.Run(working); return nil })
 	group.Go(func() error { s.budgets.Run(working); return nil })
 	group.Go(func() error {
 		defer stopEngine()
@@ -192,6 +196,7 @@ func (s *server) serve(ctx context.Context, ports listeners) error {
 
 	<-ctx.Done()
 	s.feed.Close()
+	s.portal.EndStreams()
 	giveUp := time.AfterFunc(shutdownGrace, func() {
 		s.proxy.ExpectCut()
 		_ = web.Close()

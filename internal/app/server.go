@@ -14,6 +14,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/budgets"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/customers"
 	"github.com/plimsoll/plimsoll/internal/demo"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
@@ -81,12 +82,12 @@ type server struct {
 	bodySink  *llm.BodySink
 	loaders   []*spool.Loader
 
-	activity      activity.Store
-	activitySink  *activity.Sink
-	customerReads *activity.Reads
+	activity     activity.Store
+	activitySink *activity.Sink
+	portal       *customers.Portal
 }
 
-func wire(config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) *server {
+func wire(ctx context.Context, config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) (*server, error) {
 	data, metrics := folder(config.Data), prometheus.NewRegistry()
 	s := &server{
 		folder:  data,
@@ -124,7 +125,9 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	s.wireTraces(spooled, reads)
 	s.wireIssues(spooled, reads)
 	s.wireLLM(spooled, reads)
-	s.wireActivity(spooled, reads)
+	if err := s.wireActivity(ctx, config, spooled, reads); err != nil {
+		return nil, err
+	}
 	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls, s.activity)
 
 	projects.Register(s.api, store, s.tally)
@@ -135,7 +138,7 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	storage.countQueries(metrics)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
-	return s
+	return s, nil
 }
 
 func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
@@ -170,15 +173,6 @@ func (s *server) wireLLM(spooled *spool.Spool, reads explore.Routes) {
 	s.addLoader(spooled, event.Bodies, s.bodySink)
 	s.calls = llm.NewStore(s.storage.reader, catalog, s.prices)
 	s.calls.Register(reads)
-}
-
-func (s *server) wireActivity(spooled *spool.Spool, reads explore.Routes) {
-	catalog := attributes.NewCatalog(s.storage.writer, event.Activities, s.storage.engine == nil)
-	s.customerReads = activity.NewReads(s.storage.urgent, s.store, s.ready)
-	s.activitySink = activity.NewSink(s.storage.writer, catalog, nil)
-	s.addLoader(spooled, event.Activities, s.activitySink)
-	s.activity = activity.NewStore(s.storage.reader, catalog)
-	s.activity.Register(reads)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {

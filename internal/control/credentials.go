@@ -16,6 +16,7 @@ const (
 	KeyPrefix   = "plk_"
 	TokenPrefix = "plt_"
 
+	minterPrefix  = "plm_"
 	sessionPrefix = "pls_"
 	linkPrefix    = "pll_"
 )
@@ -23,6 +24,7 @@ const (
 const (
 	kindKey     = "key"
 	kindDSN     = "dsn"
+	kindMinter  = "minter"
 	kindToken   = "token"
 	kindSession = "session"
 )

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"crypto/sha256"
+	"slices"
 	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
@@ -18,6 +19,9 @@ type snapshot struct {
 	dsns     map[string]DSN // by their public keys
 	lines    keyLines
 	activity projectsActivity
+
+	minters       map[string]Minter
+	activeMinters map[MinterID]bool
 }
 
 func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
@@ -37,7 +41,10 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &snapshot{map[event.ProjectID]Project{}, map[string]Key{}, map[string]Token{}, map[string]DSN{}, lines, activity}
+	loaded := &snapshot{
+		projects: map[event.ProjectID]Project{}, keys: map[string]Key{}, tokens: map[string]Token{}, dsns: map[string]DSN{},
+		lines: lines, activity: activity, minters: map[string]Minter{}, activeMinters: map[MinterID]bool{},
+	}
 	for _, project := range projects {
 		loaded.projects[project.ID] = project
 	}
@@ -48,6 +55,8 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 		case kindDSN:
 			dsn := dsnFromRow(row)
 			loaded.dsns[dsn.PublicKey] = dsn
+		case kindMinter:
+			loaded.minters[string(row.Sha256)], loaded.activeMinters[MinterID(row.ID)] = minterFromRow(row), true
 		case kindToken:
 			if loaded.tokens[string(row.Sha256)], err = tokenFromRow(row); err != nil {
 				return nil, err
@@ -84,7 +93,8 @@ func (s *Store) KeyBySecret(secret string) (Key, Project, bool) {
 func (s *Store) IsSecret(text string) bool {
 	_, _, isKey := s.KeyBySecret(text)
 	_, isToken := s.Authenticate(text)
-	return isKey || isToken || strings.HasPrefix(text, KeyPrefix) || strings.HasPrefix(text, TokenPrefix) || strings.HasPrefix(text, sessionPrefix)
+	begins := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
+	return isKey || isToken || slices.ContainsFunc([]string{KeyPrefix, TokenPrefix, minterPrefix, sessionPrefix}, begins)
 }
 
 // Authenticate returns, from memory, the active API token with this secret.

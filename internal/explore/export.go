@@ -78,7 +78,7 @@ func (e *Explorer[Row]) registerExport(routes Routes) {
 		return &huma.StreamResponse{Body: func(response huma.Context) {
 			_, w := humago.Unwrap(response)
 			x.describe(w.Header(), in.Format, in.Limit)
-			if err := x.write(ctx, impatient{w}); err != nil {
+			if err := x.write(ctx, api.Impatient{ResponseWriter: w}); err != nil {
 				if ctx.Err() == nil {
 					slog.WarnContext(ctx, "an export was broken off", "project", in.Project, "cause", err)
 					_, _ = io.WriteString(w, brokenOffLine) // the caller may be what failed
@@ -177,12 +177,4 @@ func (x *export[Row]) write(ctx context.Context, w io.Writer) error {
 			return err
 		}
 	}
-}
-
-// impatient gives up on a caller that has stopped reading.
-type impatient struct{ http.ResponseWriter }
-
-func (w impatient) Write(p []byte) (int, error) {
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(streamWriteTimeout))
-	return w.ResponseWriter.Write(p)
 }

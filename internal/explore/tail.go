@@ -8,14 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/query"
-)
-
-const (
-	// Shorter than the idle timeouts of common proxies.
-	heartbeatInterval = 15 * time.Second
-	// A caller that takes nothing for this long has gone.
-	streamWriteTimeout = 30 * time.Second
 )
 
 // tail streams the rows that match a selection as server-sent events.
@@ -27,11 +21,10 @@ type tail[Row query.Record] struct {
 }
 
 func (t tail[Row]) stream(ctx context.Context, w http.ResponseWriter, closed <-chan struct{}) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no")
-	connection, heartbeat := http.NewResponseController(w), time.Tick(heartbeatInterval)
+	api.BeginEvents(w)
+	connection, heartbeat := http.NewResponseController(w), time.Tick(api.HeartbeatInterval)
 	send := func(format string, arguments ...any) error {
-		_, err := fmt.Fprintf(impatient{w}, format+"\n\n", arguments...)
+		_, err := fmt.Fprintf(api.Impatient{ResponseWriter: w}, format+"\n\n", arguments...)
 		return err
 	}
 	for err := send(": connected"); err == nil && connection.Flush() == nil; {

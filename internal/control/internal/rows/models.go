@@ -38,6 +38,33 @@ type Credential struct {
 	SpendsLlm      bool
 }
 
+type CustomerDebugMode struct {
+	ProjectID   int64
+	Environment string
+	Customer    string
+	EndsAt      int64
+}
+
+type CustomerIncident struct {
+	ProjectID   int64
+	Environment string
+	Customer    string
+	Type        string
+	Service     string
+	Category    string
+	FailedAt    int64
+	SucceededAt int64
+	RecoveredAt int64
+	Hold        int64
+}
+
+type CustomerNotificationEvent struct {
+	NotificationID int64
+	Position       int64
+	State          string
+	CreatedAt      int64
+}
+
 type Demo struct {
 	ProjectID int64
 	KeyID     int64
