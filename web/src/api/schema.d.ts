@@ -257,6 +257,303 @@ export interface paths {
         patch: operations["rename-project"];
         trace?: never;
     };
+    "/api/v1/projects/{project}/activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search activity */
+        get: operations["get-activity"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/around": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the activity around one */
+        get: operations["get-activity-around"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/differences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find what sets some activity apart from the rest */
+        get: operations["get-activity-differences"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/dropped-keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-dropped-context-keys"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download activity as a file */
+        get: operations["get-activity-export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the fields of activity */
+        get: operations["get-activity-fields"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-activity-settings"];
+        put: operations["set-activity-settings"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Aggregate activity */
+        get: operations["get-activity-stats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/tail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream activity as they arrive */
+        get: operations["get-activity-tail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/activity/values": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the top values of a field of activity */
+        get: operations["get-activity-values"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Rank customers, the most troubled first */
+        get: operations["list-customers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers/{customer}/activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-customer-activity"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers/{customer}/debug": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: operations["set-customer-debug"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers/{customer}/insights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-customer-insights"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers/{customer}/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-customer-metrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers/{customer}/notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-customer-notifications"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers/{customer}/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-customer-session"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/customers/{customer}/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["create-customer-token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/dsns": {
         parameters: {
             query?: never;
@@ -1191,6 +1488,38 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/minters": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-minters"];
+        put?: never;
+        post: operations["create-minter"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/minters/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["revoke-minter"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/pipeline": {
         parameters: {
             query?: never;
@@ -1688,6 +2017,150 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/customer/v1/activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-own-activity"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/debug": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: operations["set-own-debug"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/events/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["stream-own-events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/insights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-own-insights"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-own-metrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-own-notifications"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/notifications/{id}/dismissed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["dismiss-own-notification"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/notifications/{id}/seen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["see-own-notification"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customer/v1/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-own-session"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1700,6 +2173,28 @@ export interface components {
             name: string;
             /** @description The account is linked to the sign-in provider. */
             sso: boolean;
+        };
+        ActivityChange: {
+            brand?: components["schemas"]["BrandChange"];
+            /** @description unknown is added if it is missing. */
+            categories?: components["schemas"]["FailureCategory"][] | null;
+            /** @description The keys of an event's context that customers may see. A nested one is named by its path, such as order.id. */
+            context_keys?: string[] | null;
+            /** @description The sites that may embed the customer's page, such as https://app.example.com. */
+            embed_origins?: string[] | null;
+            /** @description By the stage's name, such as queue: in the queue. */
+            stage_labels?: {
+                [key: string]: string;
+            };
+        };
+        ActivitySettings: {
+            brand: components["schemas"]["Brand"];
+            categories: components["schemas"]["FailureCategory"][] | null;
+            context_keys: string[] | null;
+            embed_origins: string[] | null;
+            stage_labels: {
+                [key: string]: string;
+            };
         };
         ApiToken: {
             /** Format: date-time */
@@ -1771,6 +2266,18 @@ export interface components {
             span_id: string;
             /** Format: int64 */
             start_ns: number;
+        };
+        Brand: {
+            color: string;
+            logo?: string;
+            name: string;
+        };
+        BrandChange: {
+            /** @description Such as #2563eb. */
+            color?: string;
+            /** @description An https URL, or an image as a base64 data URL of at most 128 KiB. Empty removes it. */
+            logo?: string;
+            name?: string;
         };
         Breadcrumb: {
             category: string;
@@ -1910,6 +2417,98 @@ export interface components {
             };
             tools: components["schemas"]["Tool"][];
         };
+        CustomerEvent: {
+            /** @description An object of the keys that the project allows. */
+            context: unknown;
+            correlation_id: string;
+            explanation?: components["schemas"]["Explanation"];
+            failure_category: string;
+            id: string;
+            /** Format: double */
+            latency_ms: number | null;
+            message: string;
+            milestone: boolean;
+            /** @enum {string} */
+            outcome: "succeeded" | "failed" | "warning" | "info";
+            /** @description Such as 340 ms: 20 in the queue, 300 in your database. */
+            stage_summary: string;
+            /** @description An object of milliseconds by name, in order. */
+            stages: unknown;
+            /** Format: date-time */
+            time: string;
+            type: string;
+        };
+        CustomerFeed: {
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+            rows: components["schemas"]["CustomerEvent"][];
+        };
+        CustomerMetrics: {
+            rows: components["schemas"]["MetricsBucket"][];
+            /** @enum {string} */
+            step: "hour" | "day";
+            types: components["schemas"]["TypeCount"][];
+        };
+        CustomerNotification: {
+            /** @description A recovery has none. */
+            explanation?: components["schemas"]["Explanation"];
+            /** @description Of the incident's first failure. */
+            failure_category: string;
+            /** Format: int64 */
+            id: number;
+            /** @enum {string} */
+            kind: "incident" | "recovery";
+            /** @enum {string} */
+            state: "created" | "seen" | "dismissed";
+            /** Format: date-time */
+            time: string;
+            type: string;
+        };
+        CustomerSession: {
+            brand: components["schemas"]["Brand"];
+            customer: string;
+            /**
+             * Format: date-time
+             * @description Null outside debug mode.
+             */
+            debug_until: string | null;
+            environment: string;
+            /**
+             * Format: date-time
+             * @description When the token does. Absent for an operator.
+             */
+            expires_at?: string;
+        };
+        CustomerToken: {
+            /** Format: date-time */
+            expires_at: string;
+            token: string;
+            /** @description The customer's page, with the token in its fragment. */
+            url: string;
+        };
+        CustomerTokenRequest: {
+            /** @description Without it the token sees the events that have none. */
+            environment?: string;
+            /**
+             * Format: int64
+             * @description By default 900.
+             */
+            ttl_seconds?: number;
+        };
+        DebugHours: {
+            /**
+             * Format: int64
+             * @description For how long from now successes are shown too; 0 ends it.
+             */
+            hours: number;
+        };
+        DebugState: {
+            /**
+             * Format: date-time
+             * @description Null outside debug mode.
+             */
+            debug_until: string | null;
+        };
         Definition: {
             /** @description Who saved it last. */
             author?: string;
@@ -1954,6 +2553,14 @@ export interface components {
              * @description How many rows there are.
              */
             total: number;
+        };
+        DroppedKey: {
+            /** Format: int64 */
+            events: number;
+            /** Format: date-time */
+            last: string;
+            /** @description Empty for all those past the first 200 of a day. */
+            name: string;
         };
         Edge: {
             /** @description count and errors are scaled up from a sample. */
@@ -2102,6 +2709,43 @@ export interface components {
             /** @description An id, or else a name or an address. */
             user: string;
         };
+        EventRow: {
+            /** @description The keys that were allowed when it arrived. */
+            context: {
+                [key: string]: unknown;
+            };
+            correlation_id: string;
+            customer: string;
+            environment: string;
+            failure_category: string;
+            id: string;
+            /** Format: double */
+            latency_ms: number | null;
+            /**
+             * @description A failure is an error only if it is the operator's to fix.
+             * @enum {string}
+             */
+            level: "info" | "warn" | "error";
+            message: string;
+            milestone: boolean;
+            /** @enum {string} */
+            outcome: "succeeded" | "failed" | "warning" | "info";
+            service: string;
+            /** @description Milliseconds by name, in order. */
+            stages: {
+                [key: string]: unknown;
+            };
+            /** Format: date-time */
+            time: string;
+            trace_id: string;
+            type: string;
+        };
+        Explanation: {
+            /** @enum {string} */
+            fault: "customer" | "operator";
+            next_step: string;
+            sentence: string;
+        };
         ExtraWork: {
             /** Format: int64 */
             cache_read_tokens: number | null;
@@ -2123,6 +2767,25 @@ export interface components {
              * @description A part of output_tokens.
              */
             reasoning_tokens: number | null;
+        };
+        FailureCategory: {
+            /**
+             * @description Who has to fix it.
+             * @enum {string}
+             */
+            fault: "customer" | "operator";
+            /** @description Lower-case letters, digits and _ . - */
+            name: string;
+            /** @description What the customer should do. */
+            next_step: string;
+            /** @description What happened. */
+            sentence: string;
+        };
+        FailureCount: {
+            /** Format: int64 */
+            count: number;
+            explanation: components["schemas"]["Explanation"];
+            failure_category: string;
         };
         FieldCount: {
             /** Format: int64 */
@@ -2222,6 +2885,33 @@ export interface components {
             name: string;
             /** @description It may call LLM providers with the credentials that the project has stored. */
             spends_llm_credentials: boolean;
+        };
+        Insights: {
+            /** Format: double */
+            avg_latency_ms: number | null;
+            /** Format: int64 */
+            events: number;
+            /** Format: int64 */
+            failed: number;
+            failures: components["schemas"]["FailureCount"][];
+            /** @enum {string} */
+            health: "healthy" | "degraded" | "failing" | "idle";
+            /** Format: date-time */
+            last_event_at: string | null;
+            /** Format: date-time */
+            last_success_at: string | null;
+            /** Format: double */
+            p95_latency_ms: number | null;
+            /** Format: int64 */
+            succeeded: number;
+            /**
+             * Format: double
+             * @description Succeeded over succeeded and failed, from 0 to 1. Null without either.
+             */
+            success_rate: number | null;
+            types: components["schemas"]["TypeCount"][];
+            /** Format: int64 */
+            warnings: number;
         };
         IntakeCount: {
             /**
@@ -2481,6 +3171,12 @@ export interface components {
         ListOfAssignee: {
             rows: components["schemas"]["Assignee"][];
         };
+        ListOfCustomerNotification: {
+            rows: components["schemas"]["CustomerNotification"][];
+        };
+        ListOfDroppedKey: {
+            rows: components["schemas"]["DroppedKey"][];
+        };
         ListOfIngestKey: {
             rows: components["schemas"]["IngestKey"][];
         };
@@ -2501,6 +3197,9 @@ export interface components {
         };
         ListOfMember: {
             rows: components["schemas"]["Member"][];
+        };
+        ListOfMinter: {
+            rows: components["schemas"]["Minter"][];
         };
         ListOfPersonalToken: {
             rows: components["schemas"]["PersonalToken"][];
@@ -2525,6 +3224,11 @@ export interface components {
         };
         ListOfTopicStatus: {
             rows: components["schemas"]["TopicStatus"][];
+        };
+        ListRankedCustomer: {
+            rows: components["schemas"]["RankedCustomer"][];
+            /** @description There are more; narrow them with contains. */
+            truncated: boolean;
         };
         ListValueCount: {
             rows: components["schemas"]["ValueCount"][];
@@ -2697,6 +3401,36 @@ export interface components {
             /** @enum {string} */
             type: "text" | "reasoning" | "tool_call" | "tool_result" | "media" | "refusal" | "other";
         };
+        MetricsBucket: {
+            /** Format: double */
+            avg_latency_ms: number | null;
+            /** Format: int64 */
+            events: number;
+            /** Format: int64 */
+            failed: number;
+            /** Format: double */
+            p50_latency_ms: number | null;
+            /** Format: double */
+            p95_latency_ms: number | null;
+            /** Format: int64 */
+            succeeded: number;
+            /**
+             * Format: date-time
+             * @description When it starts, with the offset of the viewer's time zone.
+             */
+            time: string;
+            /** Format: int64 */
+            warnings: number;
+        };
+        Minter: {
+            /** Format: date-time */
+            created: string;
+            /** Format: int64 */
+            id: number;
+            /** @description Shown only when the minter is created. */
+            key?: string;
+            name: string;
+        };
         Mistake: {
             detail: string;
             /**
@@ -2716,6 +3450,9 @@ export interface components {
             name: string;
             /** @description Only an admin may give this right. */
             spends_llm_credentials?: boolean;
+        };
+        NewMinter: {
+            name: string;
         };
         NewName: {
             name: string;
@@ -2756,6 +3493,13 @@ export interface components {
             /** @description The id of each row, for as long as it is kept. */
             row_ids: string[];
             rows: components["schemas"]["ErrorRow"][];
+        };
+        PageEventRow: {
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+            /** @description The id of each row, for as long as it is kept. */
+            row_ids: string[];
+            rows: components["schemas"]["EventRow"][];
         };
         PageLog: {
             /** @description Null on the last page. */
@@ -3003,6 +3747,11 @@ export interface components {
             spool_share_percent?: number;
         };
         ProjectRetention: {
+            /**
+             * Format: int64
+             * @description For the activity of customers. From 1 to 36500.
+             */
+            activity_days?: number;
             /** @description Store no new requests or responses. */
             discard_llm_bodies?: boolean;
             /**
@@ -3050,6 +3799,25 @@ export interface components {
             priced: boolean;
             /** @description The override, or the entry of the bundled table. */
             source?: string;
+        };
+        RankedCustomer: {
+            customer: string;
+            environment: string;
+            /** Format: int64 */
+            events: number;
+            /** Format: int64 */
+            failed: number;
+            /** @enum {string} */
+            health: "healthy" | "degraded" | "failing";
+            /** Format: date-time */
+            last_event_at: string;
+            /**
+             * Format: int64
+             * @description Those of the failed that were the operator's to fix.
+             */
+            operator_failures: number;
+            /** Format: int64 */
+            warnings: number;
         };
         Redemption: {
             /** @description For the first account. */
@@ -3180,7 +3948,7 @@ export interface components {
             id: number;
             name: string;
             /** @enum {string} */
-            signal: "logs" | "spans" | "errors" | "issues" | "llm";
+            signal: "logs" | "spans" | "errors" | "issues" | "llm" | "activity";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
             /** Format: date-time */
@@ -3192,7 +3960,7 @@ export interface components {
         SearchDraft: {
             name: string;
             /** @enum {string} */
-            signal: "logs" | "spans" | "errors" | "issues" | "llm";
+            signal: "logs" | "spans" | "errors" | "issues" | "llm" | "activity";
             /** @description The page's query string, of up to 32 KiB. */
             state: string;
         };
@@ -3466,6 +4234,12 @@ export interface components {
             row_ids: string[];
             rows: components["schemas"]["ErrorRow"][];
         };
+        SurroundingsEventRow: {
+            more_after: boolean;
+            more_before: boolean;
+            row_ids: string[];
+            rows: components["schemas"]["EventRow"][];
+        };
         SurroundingsLog: {
             more_after: boolean;
             more_before: boolean;
@@ -3643,6 +4417,13 @@ export interface components {
             time: string;
             trace_id: string;
             user: string;
+        };
+        TypeCount: {
+            /** Format: int64 */
+            events: number;
+            /** Format: int64 */
+            failed: number;
+            type: string;
         };
         ValueCount: {
             count: unknown;
@@ -4462,6 +5243,739 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageEventRow"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-around": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description One of a list's row_ids. */
+                row: string;
+                before?: number;
+                after?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SurroundingsEventRow"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-differences": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description A search that the rows in focus match. */
+                focus?: string;
+                /** @description The start of the focus, as from. */
+                focus_from?: string;
+                /** @description The end of the focus, as to. */
+                focus_to?: string;
+                /** @description The most fields to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Differences"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-dropped-context-keys": {
+        parameters: {
+            query?: {
+                /** @description How many UTC days to show, today included. */
+                days?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfDroppedKey"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-export": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                format?: "csv" | "jsonl";
+                /** @description The fields of a CSV file, separated by commas. */
+                columns?: string;
+                /** @description A field, with a leading - for descending. By default -time. */
+                sort?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. If the export fails midway, the connection is broken off. */
+            200: {
+                headers: {
+                    /** @description More rows match than the limit. */
+                    "X-Plimsoll-Truncated"?: boolean;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                    "text/csv": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-fields": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListFieldCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActivitySettings"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "set-activity-settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ActivityChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActivitySettings"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-stats": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Fields to group by, separated by commas. */
+                by?: string;
+                /** @description Any of count, sum(x), avg(x), min(x), max(x), p95(x), distinct(x) and ratio(search). */
+                agg?: string;
+                /** @description The width of a bucket of time, such as 30s or 1h. */
+                step?: string;
+                /** @description The most groups to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-tail": {
+        parameters: {
+            query?: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-activity-values": {
+        parameters: {
+            query: {
+                /** @description A search. Empty matches everything. */
+                q?: string;
+                /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+                /** @description Only those that contain this, in any letter case. */
+                contains?: string;
+                limit?: number;
+                field: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListValueCount"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-customers": {
+        parameters: {
+            query?: {
+                /** @description Only this one. By default, all. */
+                environment?: string;
+                /** @description Only the customers whose name contains this, in any letter case. */
+                contains?: string;
+                limit?: number;
+                /** @description Inclusive. RFC 3339, now or now-15m. */
+                from?: string;
+                /** @description Exclusive. By default there is no end. */
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListRankedCustomer"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-customer-activity": {
+        parameters: {
+            query?: {
+                /** @description Without it, the events that have none. */
+                environment?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                /** @description By default 50. A page has at most 200. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+                customer: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerFeed"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "set-customer-debug": {
+        parameters: {
+            query?: {
+                /** @description Without it, the events that have none. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                customer: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DebugHours"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DebugState"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-customer-insights": {
+        parameters: {
+            query?: {
+                /** @description Without it, the events that have none. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                customer: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Insights"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-customer-metrics": {
+        parameters: {
+            query?: {
+                /** @description Without it, the events that have none. */
+                environment?: string;
+                /** @description day, week or month. By default day. */
+                range?: string;
+                /** @description Such as Asia/Kolkata. By default UTC. */
+                time_zone?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                customer: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerMetrics"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-customer-notifications": {
+        parameters: {
+            query?: {
+                /** @description Without it, the events that have none. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                customer: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfCustomerNotification"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-customer-session": {
+        parameters: {
+            query?: {
+                /** @description Without it, the events that have none. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                customer: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerSession"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-customer-token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                customer: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CustomerTokenRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerToken"];
                 };
             };
             /** @description A problem */
@@ -6943,6 +8457,102 @@ export interface operations {
             };
         };
     };
+    "list-minters": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfMinter"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-minter": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMinter"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Minter"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "revoke-minter": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-pipeline": {
         parameters: {
             query?: never;
@@ -8301,6 +9911,282 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-own-activity": {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                /** @description By default 50. A page has at most 200. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerFeed"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "set-own-debug": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DebugHours"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DebugState"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "stream-own-events": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The last id that a stream gave. Without it the stream begins now. */
+                "Last-Event-ID"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-own-insights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Insights"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-own-metrics": {
+        parameters: {
+            query?: {
+                /** @description day, week or month. By default day. */
+                range?: string;
+                /** @description Such as Asia/Kolkata. By default UTC. */
+                time_zone?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerMetrics"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-own-notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfCustomerNotification"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "dismiss-own-notification": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "see-own-notification": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-own-session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerSession"];
+                };
             };
             /** @description A problem */
             default: {
