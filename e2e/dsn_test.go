@@ -39,7 +39,7 @@ func TestADSNWritesOnlySentrysProtocol(t *testing.T) {
 	contains(t, "the spans", p.Get("/spans", "q=service:storefront").OK().Body, "GET /stock")
 	contains(t, "the counts", p.Get("/intake").OK().Body, `"key_name":"storefront","signal":"errors","outcome":"dropped","reason":"sentry_session"`)
 
-	for _, path := range []string{"/v1/logs", "/v1/traces", "/ingest/logs", "/elasticsearch/_bulk", "/loki/api/v1/push", p.Path("/dsns")} {
+	for _, path := range []string{"/v1/logs", "/v1/traces", "/ingest/logs", "/ingest/activity", "/elasticsearch/_bulk", "/loki/api/v1/push", p.Path("/dsns")} {
 		equal(t, "the status at "+path, p.Do(harness.Request{Method: http.MethodPost, Path: path, Secret: key, Body: "{}"}).Status, http.StatusUnauthorized)
 	}
 	p.Call(http.MethodDelete, fmt.Sprint("/dsns/", created.ID), "").OK()

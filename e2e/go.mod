@@ -9,6 +9,7 @@ require (
 	github.com/grafana/loki/pkg/push v0.0.0-20240912152814-63e84b476a9a
 	github.com/oauth2-proxy/mockoidc v0.0.0-20261103160011-e06ed0b7cb7f
 	github.com/plimsoll/plimsoll v0.0.0
+	github.com/plimsoll/plimsoll/sdk/activity v0.0.0
 	github.com/prometheus/common v0.72.0
 	github.com/prometheus/procfs v0.23.0
 	github.com/rs/zerolog v1.35.1
@@ -99,3 +100,5 @@ require (
 )
 
 replace github.com/plimsoll/plimsoll => ../
+
+replace github.com/plimsoll/plimsoll/sdk/activity => ../sdk/activity

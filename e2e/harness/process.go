@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +47,16 @@ func (s *Suite) Run(t *testing.T, env []string, args ...string) *Process {
 	p := s.spawn(t, env, args)
 	t.Cleanup(p.destroy)
 	return p
+}
+
+// RunExample is Run for the program in the folder dir, which it builds.
+func (s *Suite) RunExample(t *testing.T, dir string, env []string, args ...string) *Process {
+	t.Helper()
+	example := &Suite{binary: filepath.Join(t.TempDir(), "example")}
+	if output, err := exec.Command("go", "build", "-C", dir, "-o", example.binary).CombinedOutput(); err != nil {
+		t.Fatalf("build %s: %v\n%s", dir, err, output)
+	}
+	return example.Run(t, env, args...)
 }
 
 func (s *Suite) spawn(t *testing.T, env, args []string) *Process {
