@@ -148,11 +148,17 @@ func TestCustomerStreamAndNotificationsSurviveAKill(t *testing.T) {
 	foreign := suite.NewProject(t).Do(harness.Request{Method: http.MethodGet, Path: harness.CustomerPath + "session", Secret: acme.Token})
 	foreign.Problem(http.StatusUnauthorized, "invalid_token")
 
-	live := acme.Stream("")
+	queries := func() string {
+		metrics := app.Do(harness.Request{Method: http.MethodGet, Path: "/metrics"}).Body
+		return only(t, regexp.MustCompile(`queries_total{for="customers"} \d+`).FindAllString(metrics, -1))
+	}
+	app.WaitReadable()
+	before, live := queries(), acme.Stream("")
 	sendCustomerEvents(t, app.Project, customerEvent("1", "failed", nil))
 	equal(t, "what is pushed", live.Until("1"), []string{"1"})
 	sendCustomerEvents(t, app.Project, customerEvent("2", "failed", nil))
-	acme.Stream(live.LastID).Until("2")
+	equal(t, "what a reconnect gets", acme.Stream(live.LastID).Until("2"), []string{"2"})
+	equal(t, "the queries for customers", queries(), before)
 	app.Send(harness.JSON(fields{"message": "opened /customer/1/#token=" + acme.Token + " made by " + minter}), harness.JSON(fields{"message": acme.Token}))
 	sendCustomerEvents(t, app.Project, customerEvent("3", "failed", nil))
 	app.Kill()

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -67,7 +68,7 @@ func (h *history) Since(_ context.Context, v event.Viewer, all bool, streamID ui
 }
 
 func (*history) Show(e *event.StoredActivity) event.CustomerEvent {
-	return event.CustomerEvent{ID: string(e.ID), StreamID: e.StreamID}
+	return event.CustomerEvent{ID: string(e.ID), Message: string(e.Message), StreamID: e.StreamID}
 }
 
 func (*history) Explain(_ event.ProjectID, category string) event.Explanation {
@@ -189,6 +190,7 @@ func (f *fixture) watch(token, lastID string) *watcher {
 		f.t.Fatalf("the stream's status is %d", response.StatusCode)
 	}
 	w := &watcher{t: f.t, body: response.Body, lines: bufio.NewScanner(response.Body)}
+	w.lines.Buffer(nil, 1<<20)
 	w.block()
 	return w
 }
@@ -228,6 +230,15 @@ func (w *watcher) next(count int) (ids []string) {
 func (w *watcher) leave() string {
 	check(w.t, w.body.Close())
 	return w.lastID
+}
+
+// awaitNoStream returns once the server has noticed that every watcher has left.
+func (f *fixture) awaitNoStream() {
+	for open := 1; open > 0; runtime.Gosched() {
+		f.hub.mu.Lock()
+		open = f.hub.streams
+		f.hub.mu.Unlock()
+	}
 }
 
 func idsOf(events []event.StoredActivity) (ids []string) {

@@ -18,7 +18,8 @@ import (
 const (
 	// Each is a browser's tab, and a customer may be a company.
 	maxStreamsOfCustomer = 100
-	maxStreams           = 20_000
+	// One project cannot take them all.
+	maxStreamsOfProject, maxStreams = 20_000, 40_000
 	// Events are held this long, and a channel this long after its last stream, for those who reconnect.
 	holdFor = 5 * time.Minute
 	// Of all customers together.
@@ -31,10 +32,11 @@ const (
 type hub struct {
 	closed chan struct{}
 
-	mu       sync.Mutex
-	head     uint64 // the stream id up to which ClickHouse has every event
-	channels map[control.Customer]*channel
-	streams  int
+	mu        sync.Mutex
+	head      uint64 // the stream id up to which ClickHouse has every event
+	channels  map[control.Customer]*channel
+	streams   int
+	inProject map[event.ProjectID]int // of the streams
 }
 
 // channel is one customer's.
@@ -55,7 +57,7 @@ type heldEvent struct {
 }
 
 func newHub(head uint64) *hub {
-	return &hub{closed: make(chan struct{}), head: head, channels: map[control.Customer]*channel{}}
+	return &hub{closed: make(chan struct{}), head: head, channels: map[control.Customer]*channel{}, inProject: map[event.ProjectID]int{}}
 }
 
 // subscription is a stream's part in the hub.
@@ -72,7 +74,7 @@ func (h *hub) subscribe(customer control.Customer) (*subscription, error) {
 	defer h.mu.Unlock()
 	c := h.channels[customer]
 	switch {
-	case h.streams >= maxStreams:
+	case h.streams >= maxStreams || h.inProject[customer.Project] >= maxStreamsOfProject:
 		return nil, tryLater(http.StatusServiceUnavailable, "unavailable", "no more streams can be opened just now", api.HeartbeatInterval)
 	case c == nil:
 		c = &channel{floor: h.head, wakers: map[chan struct{}]struct{}{}}
@@ -84,6 +86,7 @@ func (h *hub) subscribe(customer control.Customer) (*subscription, error) {
 	s := &subscription{h, customer, c, make(chan struct{}, 1), h.head}
 	c.wakers[s.woken] = struct{}{}
 	h.streams++
+	h.inProject[customer.Project]++
 	return s, nil
 }
 
@@ -93,6 +96,7 @@ func (s *subscription) cancel(now time.Time) {
 	defer h.mu.Unlock()
 	delete(s.channel.wakers, s.woken)
 	h.streams--
+	h.inProject[s.customer.Project]--
 	s.channel.idleSince = now
 	if len(s.channel.wakers) == 0 && len(h.channels) > 2*maxStreams {
 		delete(h.channels, s.customer)

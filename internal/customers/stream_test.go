@@ -1,6 +1,7 @@
 package customers
 
 import (
+	"bytes"
 	"net/http"
 	"runtime"
 	"slices"
@@ -49,6 +50,7 @@ func TestStreamCatchesUpOnWhatMemoryLacks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
 			last := f.watch(f.token("acme"), "").leave()
+			f.awaitNoStream()
 			missed := f.load(f.happen("acme", strings.Repeat("F", 250)))
 			lose(f)
 			// A query finds the last row of a batch that is still being inserted.
@@ -68,7 +70,7 @@ func TestAFloodCostsOnlyItsOwnCustomer(t *testing.T) {
 	f := start(t)
 	flooded, quiet := f.watch(f.token("acme"), ""), f.watch(f.token("globex"), "").leave()
 	early := f.load(f.happen("globex", "F"))
-	flood, message := f.happen("acme", strings.Repeat("F", 80)), make([]byte, maxHeldBytes/64)
+	flood, message := f.happen("acme", strings.Repeat("F", 80)), bytes.Repeat([]byte("x"), maxHeldBytes/64)
 	for i := range flood {
 		flood[i].Message = message
 	}
@@ -165,6 +167,42 @@ func TestLimitsAreEachCustomersOwn(t *testing.T) {
 	_, code = status(customerPath+"events/stream", f.token("acme"))
 	equal(t, "one stream more", code, "too_many_streams")
 	f.watch(f.token("globex"), "")
+}
+
+func TestOneProjectCannotTakeEveryStream(t *testing.T) {
+	t.Parallel()
+	h := newHub(0)
+	var last *subscription
+	for i := range maxStreamsOfProject {
+		last = must(h.subscribe(control.Customer{Project: 1, Name: strconv.Itoa(i)}))
+	}
+	if _, err := h.subscribe(control.Customer{Project: 1, Name: "late"}); err == nil {
+		t.Error("a project has more streams than it may")
+	}
+	must(h.subscribe(control.Customer{Project: 2, Name: "late"}))
+	last.cancel(time.Now())
+	must(h.subscribe(control.Customer{Project: 1, Name: "late"}))
+}
+
+func TestAStalledReaderHoldsUpNobodyAndMissesNothing(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	stalled, other := f.watch(f.token("acme"), ""), f.watch(f.token("globex"), "")
+	var sent []string
+	for range 2 {
+		flood, message := f.happen("acme", strings.Repeat("F", 200)), bytes.Repeat([]byte("x"), 50_000)
+		for i := range flood {
+			flood[i].Message = message
+		}
+		sent = append(sent, idsOf(f.load(flood))...)
+		theirs := f.load(f.happen("globex", "F"))
+		equal(t, "the other customer's", other.next(1), idsOf(theirs))
+	}
+	f.pass(holdFor + time.Second)
+	equal(t, "once it reads", stalled.next(len(sent)), sent)
+	if f.history.queries.Load() == 0 {
+		t.Error("the reader never fell behind")
+	}
 }
 
 // BenchmarkStreams pushes an event to each of 5,000 streams. Its time and memory include those of the readers.
