@@ -164,6 +164,7 @@ func TestCustomerStreamAndNotificationsSurviveAKill(t *testing.T) {
 	app.Kill()
 	written := app.Process().Stderr.String()
 	app.Restart()
+	app.WaitReadable()
 
 	resumed := acme.Stream(live.LastID)
 	sendCustomerEvents(t, app.Project, customerEvent("1", "failed", nil), customerEvent("ok", "succeeded", nil))
