@@ -25,6 +25,7 @@ for each format. With -signal spans it sends traces to Plimsoll and the Collecto
 -signal errors it sends Plimsoll Sentry events, and as many bytes of JSON lines.
 With -signal llm it makes calls through Plimsoll's LLM proxy, through a bare reverse proxy and directly,
 and then times the reads of a week of calls.
+With -signal activity it sends Plimsoll a month of customers' events, and times what those customers read.
 Exits with 1 if any answer differs from the one computed from the generator. A missed target is only reported.
 Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
 
@@ -37,6 +38,8 @@ type options struct {
 	eventSenders                       int
 	proxyCalls, proxyRate, openStreams int
 	calls                              int
+	activities, customers              int
+	viewers, streams                   int
 	signal, part                       string
 	week                               bool
 	senders, runs, probes              int
@@ -54,7 +57,11 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.rows, "rows", 6_000_000, "rows to send as OTLP, spread over the last 6 hours")
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
-	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors or llm")
+	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors, llm or activity")
+	flag.IntVar(&o.activities, "activities", 50_000_000, "events of activity to send, spread over the last 30 days")
+	flag.IntVar(&o.customers, "customers", 10_000, "customers whose -activities they are")
+	flag.IntVar(&o.viewers, "viewers", 200, "customers whose reads are timed")
+	flag.IntVar(&o.streams, "streams", 5000, "customers who hold a stream of activity open")
 	flag.StringVar(&o.part, "part", "", "with -signal llm, run only this: proxy or reads")
 	flag.IntVar(&o.calls, "calls", 20_000_000, "LLM calls to read, spread over the last 7 days")
 	flag.IntVar(&o.proxyCalls, "proxy-calls", 2000, "LLM calls to time, of each size by each route")
@@ -102,12 +109,14 @@ func parseOptions() (options, error) {
 	if o.signal == system.Errors {
 		o.formats = []system.Format{{Protocol: system.JSONLines, Shipper: corpus.Shipper(*shipper), Gzip: *compress}}
 	}
-	if o.signal == system.LLM {
-		o.formats = []system.Format{{Protocol: system.LLM}}
+	if o.signal == system.LLM || o.signal == system.Activity {
+		o.formats = []system.Format{{Protocol: o.signal}}
 	}
 	switch {
-	case !slices.Contains([]string{"logs", system.Spans, system.Errors, system.LLM}, o.signal):
-		return o, fmt.Errorf("unknown signal %q: choose logs, spans, errors or llm", o.signal)
+	case !slices.Contains([]string{"logs", system.Spans, system.Errors, system.LLM, system.Activity}, o.signal):
+		return o, fmt.Errorf("unknown signal %q: choose logs, spans, errors, llm or activity", o.signal)
+	case min(o.activities, o.customers, o.viewers, o.streams) < 1:
+		return o, errors.New("-activities, -customers, -viewers and -streams must be at least 1")
 	case min(o.proxyCalls-1, o.proxyRate, o.openStreams) < 1:
 		return o, errors.New("-proxy-calls must be at least 2, and -proxy-rate and -open-streams at least 1")
 	case min(o.events, o.issues, o.listedIssues, o.eventSenders) < 1 || max(o.issues, o.listedIssues) > corpus.MaxIssues:
@@ -115,7 +124,7 @@ func parseOptions() (options, error) {
 	case o.part != "" && (o.signal != system.LLM || o.part != proxyPart && o.part != readsPart):
 		return o, errors.New("-part is proxy or reads, and needs -signal llm")
 	case o.queriesOnly && (o.signal == system.Errors || o.part == proxyPart):
-		return o, errors.New("-queries-only is for logs, spans and the reads of LLM calls")
+		return o, errors.New("-queries-only is for logs, spans, activity and the reads of LLM calls")
 	case o.week && o.signal != system.Spans:
 		return o, errors.New("-week needs -signal spans")
 	case *shipper != string(corpus.Vector) && *shipper != string(corpus.FluentBit):

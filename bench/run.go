@@ -55,6 +55,9 @@ func run(ctx context.Context, o options) error {
 	if o.signal == system.LLM {
 		return runLLM(ctx, o)
 	}
+	if o.signal == system.Activity {
+		return runActivity(ctx, o)
+	}
 	var all []*contestant
 	for _, format := range o.formats {
 		contestants, err := build(ctx, o, format)

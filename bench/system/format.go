@@ -21,10 +21,11 @@ const (
 	OTLP      = "otlp"
 	Bulk      = "bulk"
 	JSONLines = "jsonlines"
-	Spans     = "spans"  // as OTLP
-	Errors    = "errors" // as Sentry's envelopes
-	LLM       = "llm"    // calls, through the proxy
-	Calls     = "calls"  // of LLMs, as spans
+	Spans     = "spans"    // as OTLP
+	Errors    = "errors"   // as Sentry's envelopes
+	LLM       = "llm"      // calls, through the proxy
+	Calls     = "calls"    // of LLMs, as spans
+	Activity  = "activity" // as JSON lines
 )
 
 // Format is how rows are sent.
@@ -113,7 +114,7 @@ func (f Format) checkReply(reply []byte) error {
 		refused = !bytes.Contains(reply[:min(len(reply), 64)], []byte(`"errors":false`))
 	case f.Protocol == Errors:
 		refused = !bytes.Contains(reply, []byte(`"id"`))
-	case f.Protocol == JSONLines:
+	case f.Protocol == JSONLines, f.Protocol == Activity:
 		var receipt struct{ Refused int }
 		err = json.Unmarshal(reply, &receipt)
 		refused = receipt.Refused > 0

@@ -31,7 +31,10 @@ func (s plimsollServer) String() string {
 }
 
 func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server, error) {
-	paths := map[string]string{OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces", Calls: "/v1/traces", Errors: "/api/1/envelope/"}
+	paths := map[string]string{
+		OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces", Calls: "/v1/traces", Errors: "/api/1/envelope/",
+		Activity: "/ingest/activity",
+	}
 	api, endpointErr := newEndpoint(paths[p.format.Protocol], p.format)
 	grpcAddress, addressErr := freeAddress()
 	ingestKey, keyErr := keptSecret(place.File("ingest-key"))
@@ -48,6 +51,9 @@ func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server
 	command := exec.Command(binary, "serve", "--data", place.Data(), "--listen", api.address, "--grpc-listen", grpcAddress)
 	if p.format.Protocol == LLM { // where the stand-in for a provider listens
 		command.Args = append(command.Args, "--outbound-allow", "127.0.0.1")
+	}
+	if p.format.Protocol == Activity { // or the backlog would take as much disk as the tables
+		command.Args = append(command.Args, "--spool-size", "1GiB")
 	}
 	command.Env = append(os.Environ(), "PLIMSOLL_INGEST_KEY="+ingestKey, "PLIMSOLL_ADMIN_TOKEN="+token)
 	running, err := launch(ctx, command, place, api.answers("/readyz"))
