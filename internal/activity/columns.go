@@ -11,38 +11,30 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-// columns turns events into a block of their table. It is a load.Table.
-type columns struct {
-	shared *load.Columns
+// shown fills the columns that both tables of events have, beyond those of every signal. It is part of a load.Table.
+type shown struct {
 	events []event.StoredActivity // by position
 
-	streamID           *clickhouse.Numbers[uint64]
-	notable, milestone *clickhouse.Numbers[uint8]
-	latency            *clickhouse.Numbers[int64]
-	bucket             *clickhouse.Numbers[uint16]
-	traceID            *clickhouse.Numbers[[16]byte]
+	streamID  *clickhouse.Numbers[uint64]
+	milestone *clickhouse.Numbers[uint8]
+	latency   *clickhouse.Numbers[int64]
+	bucket    *clickhouse.Numbers[uint16]
 
-	kind, outcome, category, level               *clickhouse.Dictionary
+	kind, outcome, category                      *clickhouse.Dictionary
 	id, customer, message, stages, correlationID *clickhouse.Texts
 
 	encoded []byte
 }
 
-func newColumns(catalog *attributes.Catalog) *columns {
-	shared := load.NewColumns(schema.Activity, catalog)
-	block := shared.Block
-	return &columns{
-		shared:        shared,
+func newShown(block *clickhouse.Block) shown {
+	return shown{
 		streamID:      clickhouse.NewNumbers[uint64](block, schema.StreamID),
-		notable:       clickhouse.NewNumbers[uint8](block, schema.Notable),
 		milestone:     clickhouse.NewNumbers[uint8](block, schema.Milestone),
 		latency:       clickhouse.NewNumbers[int64](block, schema.Latency),
 		bucket:        clickhouse.NewNumbers[uint16](block, schema.LatencyBucket),
-		traceID:       clickhouse.NewNumbers[[16]byte](block, schema.TraceID),
 		kind:          clickhouse.NewDictionary(block, schema.ActivityType),
 		outcome:       clickhouse.NewDictionary(block, schema.Outcome),
 		category:      clickhouse.NewDictionary(block, schema.FailureCategory),
-		level:         clickhouse.NewDictionary(block, schema.Level),
 		id:            clickhouse.NewTexts(block, schema.ActivityID),
 		customer:      clickhouse.NewTexts(block, schema.ActivityCustomer),
 		message:       clickhouse.NewTexts(block, schema.Message),
@@ -51,48 +43,17 @@ func newColumns(catalog *attributes.Catalog) *columns {
 	}
 }
 
-func (c *columns) Schema() *schema.Table { return schema.Activity }
-
-// Fill puts each customer's notable rows last, as the table does, which spares ClickHouse a copy of them all.
-func (c *columns) Fill(ctx context.Context, b *load.Batch, positions []int32) (*clickhouse.Block, error) {
-	c.shared.Begin()
-	for len(positions) > 0 {
-		end := leading(positions, func(first, other int32) bool { return sameViewer(&c.events[first], &c.events[other]) })
-		for _, notable := range [...]bool{false, true} {
-			for i, position := range positions[:end] {
-				if c.events[position].Notable() != notable {
-					continue
-				}
-				b.Prefetch(positions, i)
-				row, err := c.shared.Add(ctx, b, position, nil, nil)
-				if err != nil {
-					return nil, err
-				}
-				c.set(row, &c.events[position])
-			}
-		}
-		positions = positions[end:]
-	}
-	return c.shared.Finish(ctx)
-}
-
-func (c *columns) set(row int, e *event.StoredActivity) {
+func (c *shown) set(row int, e *event.StoredActivity) {
 	c.streamID.Set(row, e.StreamID)
 	c.id.Set(row, e.ID)
 	c.customer.Set(row, e.Customer)
 	c.kind.Set(row, c.kind.Intern(e.Type))
 	c.outcome.Set(row, c.outcome.Intern([]byte(e.Outcome.String())))
 	c.category.Set(row, c.category.Intern(e.Category))
-	c.level.Set(row, c.level.Intern([]byte(e.Level())))
 	c.message.Set(row, e.Message)
 	c.correlationID.Set(row, e.CorrelationID)
-	c.traceID.Set(row, e.TraceID)
 	c.encoded = appendStages(c.encoded[:0], e.Stages)
 	c.stages.Set(row, c.encoded)
-	c.shared.SetObject(row, e.Context)
-	if e.Notable() {
-		c.notable.Set(row, 1)
-	}
 	if e.Milestone {
 		c.milestone.Set(row, 1)
 	}
@@ -100,6 +61,81 @@ func (c *columns) set(row int, e *event.StoredActivity) {
 		c.latency.Set(row, e.Latency.Microseconds())
 		c.bucket.Set(row, schema.BucketOfLatency(e.Latency.Microseconds()))
 	}
+}
+
+func (*shown) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
+	var a event.Activity
+	err := from.DecodeActivity(record, &a)
+	if err == nil {
+		to.AppendActivity(&a)
+	}
+	return err
+}
+
+// eventColumns is the load.Table of all events.
+type eventColumns struct {
+	shown
+	shared  *load.Columns
+	level   *clickhouse.Dictionary
+	traceID *clickhouse.Numbers[[16]byte]
+}
+
+func newEventColumns(catalog *attributes.Catalog) *eventColumns {
+	shared := load.NewColumns(schema.Activity, catalog)
+	block := shared.Block
+	return &eventColumns{newShown(block), shared, clickhouse.NewDictionary(block, schema.Level), clickhouse.NewNumbers[[16]byte](block, schema.TraceID)}
+}
+
+func (c *eventColumns) Schema() *schema.Table { return schema.Activity }
+
+func (c *eventColumns) Fill(ctx context.Context, b *load.Batch, positions []int32) (*clickhouse.Block, error) {
+	c.shared.Begin()
+	for i, position := range positions {
+		b.Prefetch(positions, i)
+		row, err := c.shared.Add(ctx, b, position, nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		e := &c.events[position]
+		c.set(row, e)
+		c.level.Set(row, c.level.Intern([]byte(e.Level())))
+		c.shared.SetObject(row, e.Context)
+		if e.TraceID != [16]byte{} {
+			c.traceID.Set(row, e.TraceID)
+		}
+	}
+	return c.shared.Finish(ctx)
+}
+
+// feedColumns is the load.Table of the notable events.
+type feedColumns struct {
+	shown
+	block                *clickhouse.Block
+	placed               *load.Placed
+	service, environment *clickhouse.Dictionary
+	context              *clickhouse.Texts
+}
+
+func newFeedColumns() *feedColumns {
+	block := clickhouse.NewBlock(schema.ActivityFeed)
+	return &feedColumns{
+		shown: newShown(block), block: block, placed: load.NewPlaced(block), context: clickhouse.NewTexts(block, schema.OtherAttributes),
+		service: clickhouse.NewDictionary(block, schema.Service), environment: clickhouse.NewDictionary(block, schema.Environment),
+	}
+}
+
+func (c *feedColumns) Schema() *schema.Table { return schema.ActivityFeed }
+
+func (c *feedColumns) Fill(_ context.Context, b *load.Batch, positions []int32) (*clickhouse.Block, error) {
+	c.block.Reset()
+	for _, position := range positions {
+		row, e := c.placed.Add(b, position), &c.events[position]
+		c.set(row, e)
+		c.service.Set(row, c.service.Intern([]byte(e.Service)))
+		c.environment.Set(row, c.environment.Intern([]byte(e.Environment)))
+		c.context.Set(row, e.Context)
+	}
+	return c.block, nil
 }
 
 // appendStages appends an object of milliseconds, in the order of the stages.
@@ -113,13 +149,4 @@ func appendStages(dst []byte, stages []event.Stage) event.Object {
 		dst, separator = append(strconv.AppendFloat(dst, event.Milliseconds(stage.Duration), 'f', -1, 64), '\n'), ','
 	}
 	return append(dst, '}')
-}
-
-func (c *columns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
-	var a event.Activity
-	err := from.DecodeActivity(record, &a)
-	if err == nil {
-		to.AppendActivity(&a)
-	}
-	return err
 }

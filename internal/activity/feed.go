@@ -6,8 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -38,22 +36,15 @@ func (r *Reads) Feed(ctx context.Context, viewer event.Viewer, all bool, cursor 
 		}
 		scope = scope.Before(time.Unix(0, last.time).Add(1))
 	}
-	b, after := query.NewBuilder(schema.Activity, scope, nil), "1"
+	b, after := query.NewBuilder(tableOf(all), scope, nil), "1"
 	if cursor != "" {
 		after = fmt.Sprintf("(time < %s OR stream_id < %s)", b.Time(last.time), b.Uint(last.streamID))
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultPage), largestPage)
-	// The rows of each value of notable lie in order of time, so each is read only as far as a page goes.
-	var parts []string
-	for _, notable := range shownKinds(all) {
-		parts = append(parts, selectEvents(b.FromByTime(notable, after), "time DESC, stream_id DESC", limit+1))
-	}
-	if page.Rows, err = r.events(ctx, scope, b.Statement("feed", strings.Join(parts, " UNION ALL "))); err != nil {
+	sql := selectEvents(b.From(query.And{}, after), "minute DESC, time DESC, stream_id DESC", limit+1)
+	if page.Rows, err = r.events(ctx, scope, b.Statement("feed", sql)); err != nil {
 		return event.CustomerFeed{}, err
 	}
-	slices.SortFunc(page.Rows, func(a, b event.CustomerEvent) int {
-		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.StreamID, a.StreamID))
-	})
 	if len(page.Rows) > limit {
 		page.Rows = page.Rows[:limit]
 		page.NextCursor = place{page.Rows[limit-1].Time.UnixNano(), page.Rows[limit-1].StreamID}.cursor()
@@ -67,9 +58,9 @@ func (r *Reads) Since(ctx context.Context, viewer event.Viewer, all bool, after 
 	if err != nil {
 		return nil, false, err
 	}
-	b := query.NewBuilder(schema.Activity, scope, nil)
-	from := b.FromByTime("("+strings.Join(shownKinds(all), " OR ")+")", "stream_id > "+b.Uint(after))
-	if events, err = r.events(ctx, scope, b.Statement("since", selectEvents(from, "stream_id", mostMissed+1))); err != nil {
+	b := query.NewBuilder(tableOf(all), scope, nil)
+	sql := selectEvents(b.From(query.And{}, "stream_id > "+b.Uint(after)), "stream_id", mostMissed+1) + " SETTINGS use_skip_indexes = 1"
+	if events, err = r.events(ctx, scope, b.Statement("since", sql)); err != nil {
 		return nil, false, err
 	}
 	return events[:min(len(events), mostMissed)], len(events) > mostMissed, nil
@@ -78,18 +69,18 @@ func (r *Reads) Since(ctx context.Context, viewer event.Viewer, all bool, after 
 func (r *Reads) rawScope(viewer event.Viewer) (query.Scope, error) {
 	now := time.Now()
 	scope, err := r.scope(viewer, now)
-	return scope.Since(now.Add(-rawWindow)), err
+	return scope.Since(now.Add(time.Minute - rawWindow).Truncate(time.Minute)), err
 }
 
-func shownKinds(all bool) []string {
+func tableOf(all bool) *schema.Table {
 	if all {
-		return []string{"notable = 1", "notable = 0"}
+		return schema.Activity
 	}
-	return []string{"notable = 1"}
+	return schema.ActivityFeed
 }
 
 func selectEvents(from, order string, limit int) string {
-	return fmt.Sprintf("SELECT stream_id, other_attributes, %s %s ORDER BY %s LIMIT %d", schema.Names(shownColumns...), from, order, limit)
+	return fmt.Sprintf("SELECT stream_id, other_attributes, %s %s ORDER BY %s LIMIT %d", schema.Names(schema.Shown...), from, order, limit)
 }
 
 func (r *Reads) events(ctx context.Context, scope query.Scope, statement clickhouse.Statement) ([]event.CustomerEvent, error) {

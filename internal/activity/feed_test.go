@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,6 +97,7 @@ func testPolicy(p *project) {
 	now, other := time.Now(), p.newProject(p.t)
 	p.load(p.frame(did("1", now, event.ActivityFailed), of("acme'.*:", did("2", now, event.ActivityFailed)), of("*", did("3", now, event.ActivityFailed))),
 		p.frameFrom("mail", "staging", did("4", now, event.ActivityFailed)), other.frameFrom("theirs", "", did("5", now, event.ActivityFailed)))
+	own := []*schema.Table{schema.Activity, schema.ActivityFeed, schema.ActivityRollups}
 	visible := func(lock schema.Lock, selected, table string) string {
 		var found []string
 		statement := clickhouse.Statement{Name: "test", SQL: fmt.Sprintf("SELECT DISTINCT %s AS found FROM %s ORDER BY found", selected, table)}
@@ -121,13 +123,13 @@ func testPolicy(p *project) {
 		{schema.Lock{}, "*//shop acme'.*://shop acme//shop acme/staging/mail"},
 	} {
 		c.lock.Project = p.id
-		for _, table := range []*schema.Table{schema.Activity, schema.ActivityRollups} {
+		for _, table := range own {
 			p.same(fmt.Sprint(table.Name, c.lock), visible(c.lock, "concat(customer, '/', environment, '/', service)", table.Name), c.want)
 		}
 	}
 	// Every other table that the reader may select from, so that a new one is covered.
 	for table := range schema.ReaderRole(clickhouse.DefaultDatabase).RowFilters {
-		if strings.HasSuffix(table, schema.Activity.Name) || strings.HasSuffix(table, schema.ActivityRollups.Name) {
+		if slices.ContainsFunc(own, func(t *schema.Table) bool { return strings.HasSuffix(table, t.Name) }) {
 			continue
 		}
 		columns, values := "project", fmt.Sprint(p.id)

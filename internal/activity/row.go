@@ -37,17 +37,11 @@ type EventRow struct {
 // Store reads the activity of all customers, for operators.
 type Store struct{ *explore.Explorer[*EventRow] }
 
-// shownColumns are what customers see of an event, apart from its context.
-var shownColumns = []schema.Column{
-	schema.Time, schema.ActivityID, schema.ActivityType, schema.Outcome, schema.FailureCategory, schema.Message,
-	schema.Milestone, schema.LatencyBucket, schema.Latency, schema.Stages, schema.CorrelationID,
-}
-
 // NewStore returns a Store that finds the keys of contexts in catalog.
 func NewStore(reader *clickhouse.Reader, catalog *attributes.Catalog) Store {
 	return Store{&explore.Explorer[*EventRow]{Reader: reader, Signal: explore.Signal[*EventRow]{
 		Table: schema.Activity, Catalog: catalog, ReadRow: readRow, FrameRows: frameRows,
-		Columns: append([]schema.Column{schema.Service, schema.Environment, schema.Level, schema.ActivityCustomer, schema.TraceID}, shownColumns...),
+		Columns: append([]schema.Column{schema.Service, schema.Environment, schema.Level, schema.ActivityCustomer, schema.TraceID}, schema.Shown...),
 		Exported: []string{
 			"time", "service", "environment", "level", "id", "customer", "type", "outcome", "failure_category", "message",
 			"milestone", "latency_ms", "stages", "correlation_id", "trace_id", "context",
@@ -62,7 +56,7 @@ func readRow(row clickhouse.Row, context event.Object) *EventRow {
 	return r
 }
 
-// readShown reads a row that starts with shownColumns.
+// readShown reads a row that starts with schema.Shown.
 func readShown(row clickhouse.Row, context event.Object) *EventRow {
 	text := func(column int) string { return string(row.Text(column)) }
 	return &EventRow{

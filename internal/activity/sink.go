@@ -37,7 +37,8 @@ type Sink struct {
 type work struct {
 	batch   load.Batch
 	events  []event.StoredActivity // by position
-	columns *columns
+	columns *eventColumns
+	feed    *feedColumns
 	rollups *rollups
 	ids     *ids
 }
@@ -50,10 +51,11 @@ func NewSink(writer load.Writer, catalog *attributes.Catalog, listener Listener)
 // Idle lets go of the buffers.
 func (s *Sink) Idle() { s.work = nil }
 
-// Load stores the events of spooled that are new, then their rollups, and then their ids. Each step can be repeated.
+// Load stores the events of spooled that are new, then the notable ones again, then their rollups,
+// and then their ids. Each step can be repeated.
 func (s *Sink) Load(ctx context.Context, spooled spool.Batch) ([]spool.Rejection, error) {
 	if s.work == nil {
-		s.work = &work{columns: newColumns(s.catalog), rollups: newRollups(), ids: newIDs()}
+		s.work = &work{columns: newEventColumns(s.catalog), feed: newFeedColumns(), rollups: newRollups(), ids: newIDs()}
 	}
 	w := s.work
 	unreadable := w.batch.Parse(spooled, load.Order{Bucket: day, Sort: byCustomer})
@@ -88,7 +90,7 @@ func (s *Sink) decode(ctx context.Context) error {
 		return err
 	}
 	events := slices.Grow(s.work.events[:0], len(batch.Rows))[:len(batch.Rows)]
-	s.work.events, s.work.columns.events = events, events
+	s.work.events, s.work.columns.events, s.work.feed.events = events, events, events
 	names, positions := interned{}, batch.Positions()
 	for i, position := range positions {
 		batch.Prefetch(positions, i)
@@ -143,7 +145,12 @@ func (s *Sink) insert(ctx context.Context, hasRollups bool) (stored []int32, rej
 	if rejections, err = store(ctx, s.writer, w.columns, &w.batch, slices.Clone(stored)); err == nil && (w.batch.Resumed || len(rejections) > 0) {
 		stored, err = s.readBack(ctx)
 	}
-	return stored, rejections, err
+	if err != nil {
+		return nil, nil, err
+	}
+	notable := slices.DeleteFunc(slices.Clone(stored), func(position int32) bool { return !w.events[position].Notable() })
+	unshown, err := load.Once(ctx, s.writer, w.feed, &w.batch, notable)
+	return stored, append(rejections, unshown...), err
 }
 
 // readBack returns the positions that the batch has in the table, and gives their events the stream ids that they have there.

@@ -37,7 +37,7 @@ func (p *project) streamOrder(batch uint64) string {
 
 func testCrashes(shared *project) {
 	now := time.Now()
-	for step := 1; step <= 4; step++ { // two months of rows, the rollups and the ids
+	for step := 1; step <= 5; step++ { // two months of rows, the feed, the rollups and the ids
 		p := shared.newProject(shared.t)
 		p.load(p.frame(did("a", now, event.ActivityFailed)))
 		batch := p.next(p.frame(did("a", now, event.ActivityFailed), did("b", now, event.ActivityInfo), did("c", now.Add(-40*day), event.ActivityFailed)))
@@ -49,6 +49,8 @@ func testCrashes(shared *project) {
 		p.same("what the listener heard", p.told, p.streamOrder(batch.ID))
 		p.load(p.frame(did("b", now, event.ActivityInfo), did("c", now, event.ActivityInfo)))
 		p.wantStored("a b c")
+		p.same("the feed's rows", p.Text(p.t, fmt.Sprintf(`SELECT [count(), countIf((id, stream_id) IN (SELECT id, stream_id FROM activity_events WHERE failure))]
+			FROM activity_feed WHERE project = %d`, p.id)), "[2,2]")
 	}
 }
 

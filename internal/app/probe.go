@@ -103,17 +103,18 @@ func (p probe) call(ctx context.Context) error {
 }
 
 func (p probe) activity(ctx context.Context) error {
-	a := event.Activity{Time: p.now.UnixNano(), ID: fmt.Append(nil, p.id), Customer: []byte(probeCustomer)}
+	a := event.Activity{Time: p.now.UnixNano(), ID: fmt.Append(nil, p.id), Customer: []byte(probeCustomer), Milestone: true}
 	if err := p.write(ctx, p.activitySink, schema.Activity, func(frame *event.FrameWriter) { frame.AppendActivity(&a) }); err != nil {
 		return err
 	}
-	lock, found := schema.Lock{Customer: probeCustomer}, 0
+	found := 0
 	count := func(clickhouse.Row) error { found++; return nil }
 	anyID := clickhouse.Statement{SQL: fmt.Sprintf("SELECT %s FROM %s LIMIT 1", schema.HashHigh.Name, schema.ActivityIDs.Name)}
-	anyRollup := anyProbeRow(schema.ActivityRollups)
 	err := errors.Join(
-		p.storage.urgent.Read(ctx, lock, anyProbeRow(schema.Activity), count), p.storage.urgent.Read(ctx, lock, anyRollup, count),
-		p.storage.writer.Run(ctx, schema.ActivityIDs, p.id, anyID, count), p.storage.writer.Run(ctx, schema.ActivityRollups, p.id, anyRollup, count))
+		p.storage.urgent.Read(ctx, schema.Lock{Customer: probeCustomer}, anyProbeRow(schema.Activity), count),
+		p.storage.writer.Run(ctx, schema.ActivityIDs, p.id, anyID, count),
+		p.storage.writer.Run(ctx, schema.ActivityFeed, p.id, anyProbeRow(schema.ActivityFeed), count),
+		p.storage.writer.Run(ctx, schema.ActivityRollups, p.id, anyProbeRow(schema.ActivityRollups), count))
 	return readBack(err, found == 4)
 }
 
@@ -157,7 +158,8 @@ func (p probe) locks(ctx context.Context) error {
 		return fmt.Errorf("%w: the reader sees rows outside its scope", errUnconfined)
 	}
 	for _, table := range []*schema.Table{
-		schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes, schema.Calls, schema.Bodies, schema.Activity, schema.ActivityRollups,
+		schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes, schema.Calls, schema.Bodies,
+		schema.Activity, schema.ActivityFeed, schema.ActivityRollups,
 	} {
 		foreign := []schema.Lock{{Project: 1, Bodies: true}, {Customer: "someone", Bodies: true}}
 		if table != schema.TraceMinutes { // which says nothing of services

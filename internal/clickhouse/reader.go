@@ -39,6 +39,9 @@ func NewUrgentReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"os_threads_nice_value_query": -10, // ignored without CAP_SYS_NICE
 		"use_concurrency_control":     0,
 		"max_threads":                 1,
+		// The sort key leaves a granule or two of each part, so these cost more than they save.
+		"use_skip_indexes":                    0,
+		"enable_multiple_prewhere_read_steps": 0,
 	})
 	return &Reader{newPool(endpoint, urgentConnections, min(limits.Timeout, urgentTimeout), settings)}
 }

@@ -83,6 +83,7 @@ func targets() []target {
 		{schema.SpanRollups, fmt.Sprint("retention_class != ", schema.LongLived), spans, daily, "minute"},
 		{schema.SpanRollups, fmt.Sprint("retention_class = ", schema.LongLived), control.Retention.OfRollups, monthly, "minute"},
 		{schema.Activity, "1", activity, dailyIfShort, monthSQL},
+		{schema.ActivityFeed, "1", activity, dailyIfShort, monthSQL},
 		{schema.ActivityRollups, "1", activity, dailyIfShort, monthSQL},
 		{schema.ActivityIDs, "1", activity, dailyIfShort, monthSQL},
 	}

@@ -40,7 +40,7 @@ func (k kept) Projects(context.Context) ([]control.Project, error) {
 func TestSignalsExpireByTheirOwnSettings(t *testing.T) {
 	server := clickhousetest.Start(t)
 	server.Exec(t, "INSERT INTO error_events (project, minute, position) SELECT 1, now() - toIntervalDay(days), arrayJoin([0, 5, 9]) AS days")
-	activity := []string{"activity_events", "activity_rollups", "activity_ids"}
+	activity := []string{"activity_events", "activity_feed", "activity_rollups", "activity_ids"}
 	for _, table := range activity { // whose months are cut by the day; project 9 is unknown to the settings
 		server.Exec(t, "INSERT INTO "+table+" (project, minute) SELECT arrayJoin([1, 9]), now() - toIntervalDay(number) FROM numbers(45)")
 	}

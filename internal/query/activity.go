@@ -29,18 +29,6 @@ func roundUp(nanos int64, unit time.Duration) int64 {
 	return (nanos + int64(unit) - 1) / int64(unit) * int64(unit)
 }
 
-// FromByTime is From with the condition on the time itself, which is in the sort key of activity.
-func (b *Builder) FromByTime(conditions ...string) string {
-	return b.from(And{}, append(conditions, b.byTime(b.scope.from, b.scope.to))...)
-}
-
-func (b *Builder) byTime(from, to int64) string {
-	if from >= to {
-		return never
-	}
-	return allOf(b.minutesOf(from, to), "time >= "+b.Time(from), "time < "+b.Time(to))
-}
-
 // FromActivityRollups returns the FROM and WHERE clauses for the fewest rollups that fill the scope, and for the
 // rows at its edges. Either may be empty. No rollup spans one of cuts, which must be whole quarters of an hour.
 func (b *Builder) FromActivityRollups(cuts []time.Time, conditions ...string) (rollups, edges string) {
@@ -48,10 +36,10 @@ func (b *Builder) FromActivityRollups(cuts []time.Time, conditions ...string) (r
 	from, to := b.scope.from, b.scope.to
 	first, last := roundUp(from, schema.QuarterHour), to/quarter*quarter
 	if first >= last {
-		return "", b.FromByTime(conditions...)
+		return "", b.From(And{}, conditions...)
 	}
 	if first != from || last != to {
-		edges = b.from(And{}, append(slices.Clip(conditions), anyOf(b.byTime(from, first), b.byTime(last, to)))...)
+		edges = b.from(And{}, append(slices.Clip(conditions), anyOf(b.between(from, first), b.between(last, to)))...)
 	}
 	cuts = append(slices.Clip(cuts), time.Unix(0, first), time.Unix(0, last))
 	return b.fromTable(schema.ActivityRollups, And{}, append(conditions, b.minutesOf(first, last), b.coarsest(cuts, last-first))...), edges

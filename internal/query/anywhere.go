@@ -35,9 +35,10 @@ func (b *Builder) IndexedProbes(id ID) []Probe {
 	return append(probes, b.slotProbes(id, schema.StringSlot, schema.UUIDSlot)...)
 }
 
-// isIndexed reports whether an own field is found without a scan. The sort key does that for the trace id of spans.
+// isIndexed reports whether an own field is found without a scan. The sort key does that for the trace id of spans,
+// and for the customer of activity.
 func isIndexed(column schema.Column) bool {
-	return column.Index != "" || column.Name == schema.TraceID.Name
+	return column.Index != "" || column.Name == schema.TraceID.Name || column == schema.ActivityCustomer
 }
 
 // ownProbe looks for any of some texts in an own field.

@@ -81,6 +81,7 @@ func guardedTables() []guarded {
 		{Calls, operatorPolicy, slices.Concat(Compared, []Column{Minute, Batch, Position})},
 		{Bodies, bodiesPolicy, slices.Concat(placed, []Column{Project, CallID, Digest})},
 		{Activity, activityPolicy, slices.Concat(placed, []Column{StreamID})},
+		{ActivityFeed, activityPolicy, slices.Concat(placed, []Column{Project})},
 		{ActivityRollups, activityPolicy, []Column{Project, RetentionClass, Customer, Environment, Resolution, Minute, Service, Loaded}},
 		{ActivityIDs, projectPolicy, []Column{HashHigh, HashLow}},
 	}

@@ -12,10 +12,8 @@ import (
 // The columns of the activity table alone. Its OtherAttributes is an event's context.
 var (
 	// ActivityCustomer is no dictionary, since a read of one customer would load every part's.
-	ActivityCustomer = Column{Name: Customer.Name, Type: "String", Codec: quick, Index: idIndex}
-	// Notable is 1 for what a customer's feed shows. In the sort key, it spares a feed the successes in between.
-	Notable  = Column{Name: "notable", Type: "UInt8", Codec: quick}
-	StreamID = Column{Name: "stream_id", Type: "UInt64", Codec: "Delta, " + small, Index: "minmax"}
+	ActivityCustomer = Column{Name: Customer.Name, Type: "String", Codec: quick}
+	StreamID         = Column{Name: "stream_id", Type: "UInt64", Codec: "Delta, " + small, Index: "minmax"}
 
 	ActivityID      = Column{Name: "id", Type: "String", Index: idIndex}
 	ActivityType    = Column{Name: "type", Type: dictionary}
@@ -33,24 +31,31 @@ var (
 	LatencyMS     = Column{Name: "latency_ms", Type: "Float64", Computed: "latency / 1000", Known: "latency_bucket != 0"}
 )
 
-// indexedMinute is for a table whose sort key does not lead to a time unless the customer is known.
-var indexedMinute = Column{Name: Minute.Name, Type: Minute.Type, Codec: "Delta, T64, " + quick, Index: "minmax"}
+// activityMinute takes fewer bytes where nearly every row is of another.
+var activityMinute = Column{Name: Minute.Name, Type: Minute.Type, Codec: "Delta, T64, " + quick}
+
+// Shown are the columns that a customer sees, apart from the context.
+var Shown = []Column{Time, ActivityID, ActivityType, Outcome, FailureCategory, Message, Milestone, LatencyBucket, Latency, Stages, CorrelationID}
+
+// feedColumns are all that a customer's feed needs.
+var feedColumns = append([]Column{
+	Project, RetentionClass, activityMinute, Service, Environment, ActivityCustomer, Batch, Position, StreamID, OtherAttributes,
+}, Shown...)
 
 // Activity is the table of what products did for their customers.
 var Activity = &Table{
 	Name:    "activity_events",
 	Signal:  event.Activities,
-	SortKey: "project, customer, environment, notable, time, stream_id",
-	Columns: []Column{
-		Project, RetentionClass, indexedMinute, Time, Failure, Service, Environment, Resource, Scope, Batch, Position,
-		ActivityCustomer, Notable, StreamID, ActivityID, ActivityType, Outcome, FailureCategory, Level, Message, Milestone,
-		Latency, LatencyBucket, LatencyMS, Stages, CorrelationID, TraceID, Layout, OtherAttributes,
-	},
+	SortKey: "project, customer, environment, minute, time, stream_id",
+	Columns: slices.Concat(feedColumns, []Column{Failure, Level, LatencyMS, TraceID, Resource, Scope, Layout}),
 	Fields: []Column{
 		Service, Environment, Level, ActivityID, ActivityCustomer, ActivityType, Outcome, FailureCategory, CorrelationID, TraceID, Milestone, LatencyMS,
 	},
 	Words: []Column{Message},
 }
+
+// ActivityFeed repeats the notable rows of Activity, which spares a feed all the successes in between.
+var ActivityFeed = &Table{Name: "activity_feed", Signal: event.Activities, SortKey: Activity.SortKey, Columns: feedColumns}
 
 // The halves of a hash of an event's project and id. Only the first is read unless it matches.
 var (
@@ -111,7 +116,7 @@ func countsBy(name, keyType, codec, partial string) Figure {
 var ActivityRollups = &Table{
 	Name: "activity_rollups", Signal: event.Activities, SortKey: "project, customer, environment, resolution, minute, service",
 	Columns: func() []Column {
-		columns := []Column{Project, RetentionClass, {Name: Customer.Name, Type: "String", Codec: quick}, Environment, Resolution, indexedMinute, Service, Loaded}
+		columns := []Column{Project, RetentionClass, ActivityCustomer, Environment, Resolution, activityMinute, Service, Loaded}
 		for _, f := range slices.Concat(Standings, []Figure{LatencySum, Latencies, Kinds}) {
 			columns = append(columns, f.Column)
 		}
@@ -144,14 +149,15 @@ func createActivityTables() []string {
 ) ENGINE = %s
 PARTITION BY (toStartOfMonth(minute), retention_class)
 ORDER BY (%s)
-SETTINGS %s, min_compress_block_size = 8192, %s,
+SETTINGS %s, min_compress_block_size = 8192, index_granularity = %d, min_bytes_for_wide_part = %d,
 	%s`
-	create := func(t *Table, engine, settings string) string {
-		return fmt.Sprintf(template, t.Name, t.definitions(), engine, t.SortKey, durableSettings, settings, leanSettings)
+	create := func(t *Table, columns, engine string, granule, wideBytes int) string {
+		return fmt.Sprintf(template, t.Name, columns, engine, t.SortKey, durableSettings, granule, wideBytes, leanSettings)
 	}
 	return []string{
-		create(Activity, "MergeTree", "index_granularity = 1024"),
-		create(ActivityIDs, "MergeTree", "index_granularity = 1024"),
-		create(ActivityRollups, "AggregatingMergeTree", "index_granularity = 256"),
+		create(Activity, Activity.definitions(), "MergeTree", 1024, 32<<20),
+		create(ActivityFeed, definitions(ActivityFeed.Columns), "MergeTree", 256, 1<<30),
+		create(ActivityIDs, definitions(ActivityIDs.Columns), "MergeTree", 1024, 1<<20),
+		create(ActivityRollups, definitions(ActivityRollups.Columns), "AggregatingMergeTree", 256, 64<<20),
 	}
 }
