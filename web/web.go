@@ -1,4 +1,4 @@
-// Package web serves the browser app, which is built into dist by make web.
+// Package web serves the browser app and the customer's page, which are built into dist by make web.
 package web
 
 import (
@@ -19,8 +19,8 @@ import (
 var (
 	//go:embed dist/index.html
 	page string
-	//go:embed dist/assets
-	assets embed.FS
+	//go:embed dist
+	built embed.FS
 )
 
 // Scripts come only from this server. The nonce is for the style sheets that the search bar and dialogs write.
@@ -32,7 +32,11 @@ func Register(mux *http.ServeMux) {
 	for _, pattern := range []string{"/{$}", "/sign-in", "/welcome", "/projects/"} {
 		mux.HandleFunc("GET "+pattern, servePage)
 	}
-	names, _ := fs.Glob(assets, "dist/assets/*") // fails only for a malformed pattern
+	registerAssets(mux, "dist/assets")
+}
+
+func registerAssets(mux *http.ServeMux, folder string) {
+	names, _ := fs.Glob(built, folder+"/*") // fails only for a malformed pattern
 	for _, name := range names {
 		mux.HandleFunc("GET "+strings.TrimPrefix(name, "dist"), serveAsset(name))
 	}
@@ -50,7 +54,7 @@ func servePage(w http.ResponseWriter, _ *http.Request) {
 
 func serveAsset(name string) http.HandlerFunc {
 	plain := sync.OnceValue(func() []byte {
-		content, _ := assets.ReadFile(name) // it was just listed
+		content, _ := built.ReadFile(name) // it was just listed
 		return content
 	})
 	compressed := sync.OnceValue(func() []byte {

@@ -138,6 +138,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	storage.countQueries(metrics)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
+	web.RegisterCustomerPage(s.api.Mux, func(project event.ProjectID) []string { return store.ActivitySettings(project).EmbedOrigins })
 	return s, nil
 }
 
