@@ -39,6 +39,7 @@ func (r *request) buy() {
 	if front.respond(status); announced != nil {
 		r.followUp(announced, o)
 	}
+	r.tellOfOrder(front.span, till, o, status)
 }
 
 // followUp is the work of an order's two consumers. One goes on with its trace, and the other links to it.

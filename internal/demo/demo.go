@@ -1,4 +1,4 @@
-// Package demo makes up a small shop, and sends its logs, traces, errors and LLM calls through the real intake into a project of its own.
+// Package demo makes up a small shop, and sends its logs, traces, errors, LLM calls and activity through the real intake into a project of its own.
 package demo
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -20,7 +21,7 @@ type Demo struct {
 	ledger ledger
 }
 
-// New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces, /ingest/logs and Sentry's envelopes.
+// New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces, /ingest/logs, /ingest/activity and Sentry's envelopes.
 func New(ctx context.Context, store *control.Store, intake http.Handler) (*Demo, error) {
 	d := &Demo{store: store, intake: intake}
 	if err := store.ReadDemoProgress(ctx, &d.ledger); err != nil {
@@ -52,6 +53,9 @@ func (d *Demo) Run(ctx context.Context) error {
 }
 
 func (d *Demo) send(ctx context.Context, to sender) (err error) {
+	if reflect.DeepEqual(d.store.ActivitySettings(to.project), control.DefaultActivitySettings()) {
+		_, err = d.store.UpdateActivitySettings(context.WithoutCancel(ctx), to.project, brandShop)
+	}
 	pods := fleet{}
 	for err == nil && ctx.Err() == nil {
 		now := time.Now()
@@ -61,9 +65,9 @@ func (d *Demo) send(ctx context.Context, to sender) (err error) {
 		} else if err = d.store.SaveDemoProgress(context.WithoutCancel(ctx), d.ledger); err == nil {
 			play := shop.play
 			if next.isBefore(now, history) {
-				play = shop.playOnlyPrompts
+				play = shop.playOlder
 			}
-			err = to.send(ctx, play(shop{pods, d.ledger.Incidents}, next))
+			err = to.send(ctx, play(shop{pods, d.ledger.Incidents}, next), d.store.ActivitySettings(to.project))
 		}
 	}
 	return err

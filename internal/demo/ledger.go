@@ -9,7 +9,7 @@ const (
 	history = 24 * time.Hour
 	// History is sent in pieces of this length, so live traffic never waits long behind it.
 	piece = 10 * time.Minute
-	// The calls of language models go further back, alone and in longer pieces, since their spend is looked at by the week.
+	// The calls of language models and the accounts' activity go further back, in longer pieces, since they are looked at by the week.
 	promptHistory = 7*24*time.Hour - time.Hour
 	promptPiece   = 6 * time.Hour
 )

@@ -8,17 +8,6 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
-// playOnlyPrompts returns the spans of a period's requests that call language models.
-func (s shop) playOnlyPrompts(within period) telemetry {
-	var all telemetry
-	for place, at := range sites() {
-		for second := within.From; second < within.To; second++ {
-			s.playPrompts(&all, place, at, second)
-		}
-	}
-	return telemetry{spans: all.spans}
-}
-
 // weekly is how busy a day is with prompts, at most 1. The epoch was a Thursday.
 func weekly(second int64) float64 {
 	return [...]float64{0.75, 0.85, 1, 0.95, 0.8, 0.6, 0.65}[second/86400%7]

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -17,7 +18,7 @@ type sender struct {
 	project event.ProjectID
 }
 
-func (s sender) send(ctx context.Context, all telemetry) error {
+func (s sender) send(ctx context.Context, all telemetry, settings *control.ActivitySettings) error {
 	if err := s.post(ctx, "/v1/logs", "application/x-protobuf", encodeLogs(all.lines)); err != nil {
 		return err
 	}
@@ -25,6 +26,13 @@ func (s sender) send(ctx context.Context, all telemetry) error {
 		return err
 	}
 	if err := s.post(ctx, "/v1/traces", "application/x-protobuf", encodeSpans(all.spans)); err != nil {
+		return err
+	}
+	activity, err := encodeActivity(all.notices, settings)
+	if err != nil {
+		return err
+	}
+	if err := s.post(ctx, "/ingest/activity", "application/x-ndjson", activity); err != nil {
 		return err
 	}
 	reports, err := envelopes(all.spans)

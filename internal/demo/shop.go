@@ -25,8 +25,9 @@ type line struct {
 
 // telemetry is what requests leave behind.
 type telemetry struct {
-	lines []line
-	spans []*span
+	lines   []line
+	spans   []*span
+	notices []notice
 }
 
 // play returns what was logged and traced by the requests that ended in a period.
@@ -48,7 +49,23 @@ func (s shop) play(within period) (all telemetry) {
 			}
 			s.playPrompts(&all, i, at, second)
 		}
+		s.playTrade(&all, second)
 	}
+	return all
+}
+
+// playOlder returns what is sent of the days before the last: the spans of the requests that call language
+// models or work for trade accounts by the clock, and what those accounts were told.
+func (s shop) playOlder(within period) (all telemetry) {
+	for place, at := range sites() {
+		for second := within.From; second < within.To; second++ {
+			s.playPrompts(&all, place, at, second)
+		}
+	}
+	for second := within.From; second < within.To; second++ {
+		s.playTrade(&all, second)
+	}
+	all.lines = nil
 	return all
 }
 
@@ -58,6 +75,7 @@ func (s shop) run(all *telemetry, at site, second int64, d dice, story func(*req
 	story(r)
 	r.finish()
 	all.lines, all.spans = append(all.lines, r.lines...), append(all.spans, r.spans...)
+	all.notices = append(all.notices, r.notices...)
 }
 
 // rhythm is how busy a site is against its average: a daily wave with a ripple on it.

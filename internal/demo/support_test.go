@@ -37,7 +37,7 @@ func TestOlderDaysHaveTheSameCallsAndNoLines(t *testing.T) {
 	isCall := func(s *span) bool { return strings.HasPrefix(s.name, "chat ") }
 	count := func(spans []*span) int { return len(spans) - len(slices.DeleteFunc(spans, isCall)) }
 	hour := period{start, start + 3600}
-	only, all := shop{fleet: fleet{}}.playOnlyPrompts(hour), shop{fleet: fleet{}}.play(hour)
+	only, all := shop{fleet: fleet{}}.playOlder(hour), shop{fleet: fleet{}}.play(hour)
 	if got, want := count(only.spans), count(all.spans); got == 0 || got != want || len(only.lines) > 0 {
 		t.Errorf("%d calls and %d lines, where the whole hour has %d calls", got, len(only.lines), want)
 	}
