@@ -6,7 +6,7 @@ export default defineConfig({
   build: {
     // The first versions that read JSON numbers exactly.
     target: ["chrome125", "firefox135", "safari18.4"],
-    assetsInlineLimit: 0, // the content security policy allows no data: URL
+    assetsInlineLimit: 0, // the content security policy allows no data: URL for a font
     modulePreload: { polyfill: false },
     chunkSizeWarningLimit: 1000,
     license: { fileName: "assets/licenses.md" },

@@ -23,8 +23,8 @@ var (
 	built embed.FS
 )
 
-// Scripts come only from this server. The nonce is for the style sheets that the search bar and dialogs write.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; font-src 'self'; img-src 'self'; " +
+// Scripts come only from this server. The nonce is for the style sheets that the search bar and dialogs write, and data: for a brand's logo.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; font-src 'self'; img-src 'self' data:; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 // Register adds the app's pages and files to mux. None of them holds data, so they are open to anyone.

@@ -22,8 +22,9 @@ export function EventFields({ row, block, actions }: Props) {
   const own = signal.ownFields.map((name): [string, unknown] => [name, fieldOf(signal, row, name)]);
   const groups = {
     [capitalised(signal.noun)]: own.filter(([name, value]) => name !== signal.textField && valueText(value) !== ""),
-    Attributes: Object.entries(row.attributes),
-    Resource: Object.entries(row.resource),
+    Attributes: Object.entries(row.attributes ?? {}),
+    Context: Object.entries(row.context ?? {}),
+    Resource: Object.entries(row.resource ?? {}),
     Scope: Object.entries(row.scope ?? {}),
   };
   const isWanted = ([name, value]: [string, unknown]) =>

@@ -29,10 +29,7 @@ interface Props {
 
 /** Chooses which events a page is about: the search, the environment and the time. */
 export function SubjectBar({ subject, label, placeholder, suggesterFor, clears, before, after }: Props) {
-  const { state, update, range, refresh, q } = subject;
-  const zoomOut = () => subject.goTo(widen(range, now()));
-  useKeys({ r: refresh, z: zoomOut });
-
+  const { refresh, q } = subject;
   return (
     <div className="query-bar">
       <div className="query-search">
@@ -45,13 +42,26 @@ export function SubjectBar({ subject, label, placeholder, suggesterFor, clears, 
           onSubmit={(search) => (search === q ? refresh() : subject.search(search, clears.search))}
         />
       </div>
+      <ScopeControls {...{ subject, suggesterFor, clears, after }} />
+    </div>
+  );
+}
+
+type ScopeProps = Pick<Props, "subject" | "suggesterFor" | "after"> & Partial<Pick<Props, "clears">>;
+
+/** The environment and the time, for a bar that has its own search. */
+export function ScopeControls({ subject, suggesterFor, clears, after }: ScopeProps) {
+  const { state, update, range, refresh } = subject;
+  const zoomOut = () => subject.goTo(widen(range, now()));
+  useKeys({ r: refresh, z: zoomOut });
+  return (
       <div className="row">
         <EnvironmentPicker subject={subject} suggester={suggesterFor(() => ({ ...subject.selection, q: "" }))} />
         <TimePicker
           value={state}
           range={range}
           onChange={(chosen) => {
-            update({ ...chosen, live: chosen.to ? undefined : state.live, ...clears.time });
+            update({ ...chosen, live: chosen.to ? undefined : state.live, ...clears?.time });
             if (chosen.from === state.from && chosen.to === state.to) refresh();
           }}
         />
@@ -59,7 +69,6 @@ export function SubjectBar({ subject, label, placeholder, suggesterFor, clears, 
         <IconButton icon={RefreshCw} label="Refresh" onClick={refresh} />
         {after}
       </div>
-    </div>
   );
 }
 

@@ -39,8 +39,10 @@ export const pathOf = <Suffix extends string>({ name }: Pick<Signal, "name">, su
 export interface EventRow {
   time: string;
   service: string;
-  attributes: Record<string, unknown>;
-  resource: Record<string, unknown>;
+  attributes?: Record<string, unknown>;
+  /** What activity has in the place of attributes. */
+  context?: Record<string, unknown>;
+  resource?: Record<string, unknown>;
   scope?: Record<string, unknown>;
 }
 

@@ -15,8 +15,9 @@ const own = (object: unknown, key: string) =>
 export function fieldOf(signal: Signal, row: EventRow, field: string): unknown {
   const value = signal.ownFields.includes(field) ? own(row, field) : undefined;
   if (value !== undefined && (value !== "" || !field.endsWith("_id"))) return value;
-  const found = [row.attributes, row.resource, row.scope].find((object) => own(object, field) !== undefined);
-  return found ? found[field] : nested(row.attributes, field);
+  const attributes = row.attributes ?? row.context;
+  const found = [attributes, row.resource, row.scope].find((object) => own(object, field) !== undefined);
+  return found ? found[field] : nested(attributes, field);
 }
 
 /** The same for an event in the live tail and for it once it is stored. */

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
+import { activity } from "../activity/signal";
 import type { Reply } from "../api/client";
 import { valueText } from "../api/json";
 import { readEvents } from "../api/queries";
@@ -31,7 +32,7 @@ const [shownTraces, shownRows] = [10, 5];
 export function Results({ finds }: { finds: Finds }) {
   return (
     <>
-      {[errors, logs, spans, calls].map((signal) => {
+      {[activity, errors, logs, spans, calls].map((signal) => {
         const found = finds.signals.find((found) => found.signal === signal.name);
         return found?.fields.length ? <InSignal key={signal.name} signal={signal} found={found} /> : null;
       })}
@@ -53,7 +54,7 @@ function InSignal({ signal, found: { fields, truncated } }: { signal: Signal; fo
   const explorer = { to: explorerPaths[signal.name], params: { project: String(useProject().id) } };
   return (
     <Section
-      title={capitalised(pluralOf(signal.name))}
+      title={signal === activity ? "Customer activity" : capitalised(pluralOf(signal.name))}
       lead={truncated && "More fields have this value than are listed."}
       action={
         <Link {...explorer} search={showing(fields)} className="button">
@@ -92,13 +93,13 @@ function Latest({ signal, search }: { signal: Signal; search: ReturnType<typeof 
   const project = useProject().id;
   const latest = useQuery(readEvents(pathOf(signal, ""), { project, ...search, limit: shownRows }));
   const explorer = { to: explorerPaths[signal.name], params: { project: String(project) } };
-  const summary = (row: EventRow & { model?: string }) => (
+  const summary = (row: EventRow & { model?: string; type?: string }) => (
     <>
       <Moment time={row.time} />
       <span className="ellipsis">{row.service}</span>
       <span className="ellipsis mono">
         {hasFailed(row) && <Level level="error" />}{" "}
-        <MessageLine text={valueText(fieldOf(signal, row, signal.mainField) || row.model)} />
+        <MessageLine text={valueText(fieldOf(signal, row, signal.mainField) || row.model || row.type)} />
       </span>
     </>
   );

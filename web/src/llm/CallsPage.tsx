@@ -1,5 +1,5 @@
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
-import { Maximize2 } from "lucide-react";
+import { ArrowDownWideNarrow, Check, Maximize2 } from "lucide-react";
 import { useMemo } from "react";
 import { useProject } from "../api/session";
 import { DetailPanel } from "../explore/DetailPanel";
@@ -19,7 +19,9 @@ import { matcherOf } from "../logs/spans";
 import { wordsOf } from "../search/edit";
 import { latencyText } from "../services/figures";
 import { exactTimeText, zonePreference } from "../time/format";
+import { Button } from "../ui/Button";
 import { useKeys, useTitle } from "../ui/hooks";
+import { Menu, MenuItem } from "../ui/Menu";
 import { countText } from "../ui/text";
 import { useCallKeys } from "./call/About";
 import { CallDetails, RawBodies } from "./call/CallDetails";
@@ -90,20 +92,24 @@ const orders = { "-time": "Newest", "-cost_usd": "Costliest", "-duration_ms": "S
 function Order() {
   const { state, update, columns } = useExplorer();
   const offered = Object.entries(orders).filter(([sort]) => ["time", ...columns].includes(sort.slice(1)));
+  const current = state.sort ?? "-time";
+  const trigger = (
+    <Button icon={ArrowDownWideNarrow} look="quiet">
+      <span className="tool-label">Order</span>
+    </Button>
+  );
   return (
-    <select
-      aria-label="Order"
-      className="call-order"
-      value={state.sort ?? "-time"}
-      onChange={({ target }) => update({ sort: target.value === "-time" ? undefined : target.value, live: undefined })}
-    >
-      {state.sort && !Object.hasOwn(orders, state.sort) && <option>{state.sort}</option>}
+    <Menu trigger={trigger}>
       {offered.map(([sort, title]) => (
-        <option key={sort} value={sort}>
+        <MenuItem
+          key={sort}
+          icon={sort === current ? Check : undefined}
+          onSelect={() => update({ sort: sort === "-time" ? undefined : sort, live: undefined })}
+        >
           {title}
-        </option>
+        </MenuItem>
       ))}
-    </select>
+    </Menu>
   );
 }
 

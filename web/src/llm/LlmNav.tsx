@@ -9,7 +9,7 @@ export function LlmNav({ tools }: { tools?: ReactNode }) {
   const [targets, { services }] = [useTargets(), useProject()];
   const { q } = useSearch({ strict: false });
   return (
-    <nav className="tab-bar llm-nav" aria-label="LLM">
+    <nav className="tab-bar page-tabs" aria-label="LLM">
       <Link {...targets.overview({ q })} activeOptions={{ exact: true, includeSearch: false }}>
         Overview
       </Link>

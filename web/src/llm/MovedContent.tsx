@@ -12,12 +12,12 @@ const SpanContent = lazy(async () => ({ default: (await import("./call/SpanConte
 export function MovedContent({ row }: { row: EventRow & { trace_id?: string; span_id?: string } }) {
   const isViewer = useProject().role === "viewer";
   const [isShown, setShown] = useState(false);
-  const fate = row.attributes["plimsoll.content"];
+  const fate = row.attributes?.["plimsoll.content"];
   if (fate === "discarded") return <Note>Its prompts and answers were not recorded.</Note>;
   if (fate !== "moved") return null;
   if (isViewer) return <Note>Its prompts and answers are hidden from viewers.</Note>;
 
-  const named = valueText(row.attributes["plimsoll.content_id"]);
+  const named = valueText(row.attributes?.["plimsoll.content_id"]);
   const [trace_id = "", span_id = ""] = named ? named.split("/") : [row.trace_id, row.span_id];
   return (
     <>

@@ -35,6 +35,7 @@ const retentionFields = [
   { name: "rollups_days", kept: "service figures", hint: "Rates, errors and latencies, which can outlive the spans." },
   { name: "llm_days", kept: "LLM calls", hint: "Their tokens, costs and tags." },
   { name: "llm_bodies_days", kept: "LLM bodies", hint: "Their requests and responses." },
+  { name: "activity_days", kept: "customer activity", hint: "Customers see at most the last 30 days of it." },
 ] as const;
 
 type Days = Reply<"get", "/projects/{project}/retention">;

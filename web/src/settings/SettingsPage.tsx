@@ -1,5 +1,8 @@
 import { Link, useParams } from "@tanstack/react-router";
 import { Fragment } from "react";
+import { Categories } from "../activity/settings/Categories";
+import { CustomerPageSettings } from "../activity/settings/CustomerPageSettings";
+import { EventDetails } from "../activity/settings/EventDetails";
 import { useProject } from "../api/session";
 import { Budgets } from "../llm/settings/Budgets";
 import { Prices } from "../llm/settings/Prices";
@@ -28,6 +31,9 @@ const pages = {
   providers: Providers,
   prices: Prices,
   budgets: Budgets,
+  "customer-page": CustomerPageSettings,
+  categories: Categories,
+  context: EventDetails,
   members: Members,
   audit: AuditLog,
   organisation: Organisation,

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleDashed, KeyRound, TriangleAlert } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useSession } from "../api/session";
+import { useProject, useSession } from "../api/session";
 import type { Signal } from "../explore/explorer";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Copy";
@@ -8,6 +8,7 @@ import { Section } from "../ui/Section";
 import { Segments, Tabs } from "../ui/Segments";
 import { ErrorNote } from "../ui/States";
 import { counted, keyOf, pluralOf, sentence } from "../ui/text";
+import { activitySnippets } from "./activitySnippets";
 import { errorSnippets } from "./errorSnippets";
 import { type IntakeCount, sumBy, useIntake } from "./intake";
 import { llmSnippets } from "./llmSnippets";
@@ -22,6 +23,7 @@ const snippetsOf: Record<Signal["name"], Record<string, Snippet>> = {
   spans: traceSnippets,
   errors: errorSnippets,
   llm: llmSnippets,
+  activity: activitySnippets,
 };
 
 interface Props {
@@ -80,7 +82,7 @@ function Steps({ signal, title, action, onShow, credential }: Props & { credenti
     <Section
       title={title}
       action={action}
-      lead={`Paste one of these. Secrets in your ${pluralOf(signal)} are masked before anything is stored.`}
+      lead={`${signal === "activity" ? "Three steps show your customers their own activity" : "Paste one of these"}. Secrets in your ${pluralOf(signal)} are masked before anything is stored.`}
     >
       <Tabs label="Ways to send" value={name} options={titles} onChange={setName}>
         <div className="stack snippet">
@@ -113,7 +115,7 @@ function Steps({ signal, title, action, onShow, credential }: Props & { credenti
 }
 
 function Example({ snippet: { lead, code }, secret }: { snippet: Snippet; secret: string }) {
-  const { public_url } = useSession();
+  const [{ public_url }, { id }] = [useSession(), useProject()];
   const [language, setLanguage] = useState("curl");
   const write = typeof code === "function" ? code : code[language];
   return (
@@ -129,7 +131,7 @@ function Example({ snippet: { lead, code }, secret }: { snippet: Snippet; secret
           />
         </div>
       )}
-      <Code label="the snippet">{write?.(public_url, secret) ?? ""}</Code>
+      <Code label="the snippet">{write?.(public_url, secret, id) ?? ""}</Code>
     </>
   );
 }

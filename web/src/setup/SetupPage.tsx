@@ -13,7 +13,7 @@ import { bytesText, capitalised, countText, keyOf } from "../ui/text";
 import { FirstSteps } from "./FirstSteps";
 import { type IntakeCount, intakeDays, sumBy, useIntake } from "./intake";
 
-const signals = { logs: "Logs", spans: "Traces", errors: "Errors", llm: "LLM calls" };
+const signals = { logs: "Logs", spans: "Traces", errors: "Errors", llm: "LLM calls", activity: "Activity" };
 
 export function SetupPage() {
   const project = useProject();

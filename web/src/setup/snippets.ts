@@ -1,4 +1,4 @@
-type Writer = (url: string, key: string) => string;
+type Writer = (url: string, key: string, project: number) => string;
 
 export interface Snippet {
   title: string;

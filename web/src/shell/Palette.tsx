@@ -16,6 +16,7 @@ import {
   Settings,
   Sparkles,
   SunMoon,
+  Users,
 } from "lucide-react";
 import { Fragment, useState } from "react";
 import { read } from "../api/queries";
@@ -24,6 +25,7 @@ import { useFindId } from "../find/IdBox";
 import { isPastedId } from "../find/id";
 import { useSections } from "../settings/sections";
 import { Dialog } from "../ui/Dialog";
+import { useSettled } from "../ui/hooks";
 import { type Choice, Picker } from "../ui/Picker";
 import { themePreference, themes } from "../ui/theme";
 import { parseQuery, type Query } from "./address";
@@ -57,6 +59,9 @@ const pages = [
   { label: "LLM calls", icon: Sparkles, to: explorerPaths.llm, search: {} },
   { label: "Most expensive LLM calls", icon: Sparkles, to: explorerPaths.llm, search: { sort: "-cost_usd" } },
   { label: "LLM conversations", icon: Sparkles, to: "/projects/$project/llm", search: { by: "conversation" } },
+  { label: "Customers by trouble", icon: Users, to: "/projects/$project/customers", search: {} },
+  { label: "Customer activity", icon: Users, to: explorerPaths.activity, search: {} },
+  { label: "Customers' failures that are yours to fix", icon: Users, to: explorerPaths.activity, search: { q: "level:error" } },
 ] as const;
 
 /** Every page, saved search and project, from the keyboard. */
@@ -68,6 +73,9 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const saved = useQuery(read("/projects/{project}/searches", { project: id })).data?.rows ?? [];
   const lately = { project: id, from: "now-7d", limit: 1000, percentiles: false };
   const running = useQuery({ ...read("/projects/{project}/services", lately), enabled: typed !== "" }).data?.rows ?? [];
+  const contains = useSettled(typed);
+  const named = read("/projects/{project}/customers", { project: id, from: "now-7d", contains, limit: 5 });
+  const customers = useQuery({ ...named, enabled: contains !== "" }).data?.rows ?? [];
   const carried = useCarried();
   const showLogs = (search: Query) => () => navigate({ to: "/projects/$project/logs", params, search });
   const find = useFindId();
@@ -97,6 +105,15 @@ export function Palette({ onClose }: { onClose: () => void }) {
       group: "Services",
       icon: Box,
       choose: () => navigate({ to: "/projects/$project/service", params, search: { ...carried, service } }),
+    })),
+    ...customers.map(({ customer, environment }) => ({
+      id: `${customer}\n${environment}`,
+      label: customer,
+      detail: environment,
+      group: "Customers",
+      icon: Users,
+      choose: () =>
+        navigate({ to: "/projects/$project/customer", params, search: { ...carried, id: customer, environment } }),
     })),
     ...useProjectChoices().map((choice) => ({ ...choice, group: "Projects", icon: Folder })),
     ...useSections().map(({ section, title }) => ({
@@ -201,6 +218,12 @@ const shortcutsByPage: Partial<Record<string, Record<string, string>>> = {
   },
   "/projects/$project/llm/calls/$call": callShortcuts,
   "/projects/$project/llm/conversation": { "j, k": "Next or previous call", Enter: "Open it", r: "Refresh" },
+  "/projects/$project/customers": {
+    "/": "Filter",
+    "j, k": "Next or previous customer",
+    Enter: "Open their page",
+    "r, z": "Refresh, or zoom out",
+  },
   "/projects/$project/traces/$trace": traceShortcuts,
   "/projects/$project/issues": {
     "/": "Search",

@@ -84,6 +84,9 @@ function TopBar() {
         <Link to="/projects/$project/llm" {...carrying}>
           LLM
         </Link>
+        <Link to="/projects/$project/customers" {...carrying} className="customers-link">
+          Customers
+        </Link>
         {!services && (
           <Link to="/projects/$project/setup" params={params} className="secondary">
             Set-up

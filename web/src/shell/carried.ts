@@ -13,5 +13,6 @@ export const explorerPaths = {
   spans: "/projects/$project/traces",
   errors: "/projects/$project/errors",
   llm: "/projects/$project/llm/calls",
+  activity: "/projects/$project/activity",
   issues: "/projects/$project/issues",
 } as const;

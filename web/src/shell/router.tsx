@@ -47,6 +47,7 @@ const home = createRoute({
 const project = createRoute({ getParentRoute: () => signedIn, path: "projects/$project", component: ProjectShell });
 const inProject = { getParentRoute: () => project };
 
+const activity = () => import("../activity/pages");
 const issues = () => import("../issues/pages");
 const llm = () => import("../llm/pages");
 const services = () => import("../services/pages");
@@ -80,6 +81,9 @@ const projectPages = [
   createRoute({ ...inProject, path: "llm/calls", component: lazyRouteComponent(llm, "CallsPage") }),
   createRoute({ ...inProject, path: "llm/calls/$call", component: lazyRouteComponent(llm, "CallPage") }),
   createRoute({ ...inProject, path: "llm/conversation", component: lazyRouteComponent(llm, "ConversationPage") }),
+  createRoute({ ...inProject, path: "customers", component: lazyRouteComponent(activity, "CustomersPage") }),
+  createRoute({ ...inProject, path: "customer", component: lazyRouteComponent(activity, "CustomerPage") }),
+  createRoute({ ...inProject, path: "activity", component: lazyRouteComponent(activity, "EventsPage") }),
   createRoute({
     ...inProject,
     path: "find",

@@ -28,7 +28,7 @@ export function bytesText(bytes: number): string {
 export const counted = (count: number, noun: string) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** What the records of a signal are called. */
-export const pluralOf = (signal: string) => (signal === "llm" ? "LLM calls" : signal);
+export const pluralOf = (signal: string) => ({ llm: "LLM calls", activity: "events" })[signal] ?? signal;
 
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -12,7 +12,7 @@ import { Section } from "../../ui/Section";
 import { Loaded } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { dollarsText, exactDollarsText } from "../money";
-import { RowActions } from "./RowActions";
+import { RowActions } from "../../ui/RowActions";
 import "./settings.css";
 
 type Budget = RowOf<"/projects/{project}/llm/budgets">;

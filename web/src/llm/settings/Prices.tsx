@@ -13,7 +13,7 @@ import { Loaded } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { countText, sentence } from "../../ui/text";
 import { Repricings, reprice } from "./Repricings";
-import { RowActions } from "./RowActions";
+import { RowActions } from "../../ui/RowActions";
 import { RateList, usualRates } from "./rates";
 import "./settings.css";
 

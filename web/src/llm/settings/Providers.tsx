@@ -11,7 +11,7 @@ import { Section } from "../../ui/Section";
 import { Loaded, Note } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { sentence } from "../../ui/text";
-import { RowActions } from "./RowActions";
+import { RowActions } from "../../ui/RowActions";
 
 type Provider = RowOf<"/projects/{project}/llm/providers">;
 

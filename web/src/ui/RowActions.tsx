@@ -1,6 +1,6 @@
-import { Button } from "../../ui/Button";
+import { Button } from "./Button";
 
-export function RowActions({ name, onEdit, onDelete }: { name: string; onEdit?: () => void; onDelete: () => void }) {
+export function RowActions({ name, onEdit, onDelete }: { name: string; onEdit?: () => void; onDelete?: () => void }) {
   return Object.entries({ Edit: onEdit, Delete: onDelete }).map(
     ([verb, act]) =>
       act && (

@@ -1,0 +1,3 @@
+export { CustomerPage } from "./CustomerPage";
+export { CustomersPage } from "./CustomersPage";
+export { EventsPage } from "./EventsPage";
