@@ -21,10 +21,10 @@ const (
 
 // ActivitySettings say what a project's customers are shown. Those that a Store returns are shared, and must not be changed.
 type ActivitySettings struct {
-	Categories   []FailureCategory `json:"categories"`
-	ContextKeys  []string          `json:"context_keys"` // sorted
+	Categories   []FailureCategory `json:"categories" nullable:"false"`
+	ContextKeys  []string          `json:"context_keys" nullable:"false"` // sorted
 	StageLabels  map[string]string `json:"stage_labels"`
-	EmbedOrigins []string          `json:"embed_origins"` // as browsers write them in the header Origin
+	EmbedOrigins []string          `json:"embed_origins" nullable:"false"` // as browsers write them in the header Origin
 	Brand        Brand             `json:"brand"`
 }
 

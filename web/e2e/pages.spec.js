@@ -3,6 +3,7 @@ import { declined, newSender, plain } from "./errors.js";
 import { ago, button, expect, expectAccessible, lines, minute, pastHour, searchBar, times } from "./fixtures.js";
 import { helpdesk, test } from "./llm.js";
 import { shopHour } from "./shop.js";
+import { storeActivity, troubled } from "./support.js";
 import { checkout, newTrace, spanId, storeSpans } from "./traces.js";
 
 const looks = {
@@ -82,6 +83,13 @@ for (const [name, look] of Object.entries(looks)) {
       await chatbot.api("POST", "/llm/budgets", { scope: "customer", period: "day", limit_usd: 1 });
       await visit(project.url("settings/prices", { model: "gpt-5" }));
 
+      await storeActivity(server, project);
+      await visit(project.url("customers"));
+      await visit(project.url("customer", { id: troubled, environment: "production" }));
+      await button(app, "Investigate").first().click();
+      await check("behind an event");
+      await visit(project.url("activity"));
+
       await visit(project.url("setup"));
       const steps = [
         { do: "parse", format: "regex", pattern: "(?<n>\\d+) served", if: "service:cart" },
@@ -96,6 +104,9 @@ for (const [name, look] of Object.entries(looks)) {
         "errors",
         "tokens",
         "budgets",
+        "customer-page",
+        "categories",
+        "context",
         "audit",
         "organisation",
         "account",

@@ -116,7 +116,17 @@ function Issues({ trail }: { trail: Trail }) {
       ))}
     </ul>
   );
-  return <Part title="Issues">{q ? <Loaded query={errors} lines={1}>{() => (firsts.length > 0 ? list : none)}</Loaded> : none}</Part>;
+  return (
+    <Part title="Issues">
+      {q ? (
+        <Loaded query={errors} lines={1}>
+          {() => (firsts.length > 0 ? list : none)}
+        </Loaded>
+      ) : (
+        none
+      )}
+    </Part>
+  );
 }
 
 function Traces({ trail }: { trail: Trail }) {

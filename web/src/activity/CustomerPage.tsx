@@ -79,7 +79,12 @@ function OpenEvent({ search, onClose }: { search: string; onClose: () => void })
   const found = useQuery(read("/projects/{project}/activity", { project: useProject().id, q: search, limit: 1 }));
   const row = found.data?.rows[0];
   return (
-    <SidePanel label="Behind the event" heading={row && <EventHeading row={row} />} link={location.href} onClose={onClose}>
+    <SidePanel
+      label="Behind the event"
+      heading={row && <EventHeading row={row} />}
+      link={location.href}
+      onClose={onClose}
+    >
       <Loaded query={found}>{() => (row ? <Behind row={row} /> : <Note>This event is no longer kept.</Note>)}</Loaded>
     </SidePanel>
   );

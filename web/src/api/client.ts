@@ -18,7 +18,9 @@ export type Params<M extends Method, P extends keyof Routes> = Routes[P][M] exte
   ? Declared<InPath> & Declared<InQuery>
   : never;
 
-export type Body<M extends Method, P extends keyof Routes> = Routes[P][M] extends { requestBody: Json<infer B> } ? B : never;
+export type Body<M extends Method, P extends keyof Routes> = Routes[P][M] extends { requestBody: Json<infer B> }
+  ? B
+  : never;
 
 export type Reply<M extends Method, P extends keyof Routes> = Routes[P][M] extends {
   responses: { 200: Json<infer B> } | { 201: Json<infer B> };

@@ -23,8 +23,8 @@ export function SidePanel({ label, heading, link, previous, next, onClose, child
         <div className="row push">
           {(previous || next) && (
             <>
-          <IconButton icon={ChevronUp} label="Previous (k)" disabled={!previous} onClick={previous} />
-          <IconButton icon={ChevronDown} label="Next (j)" disabled={!next} onClick={next} />
+              <IconButton icon={ChevronUp} label="Previous (k)" disabled={!previous} onClick={previous} />
+              <IconButton icon={ChevronDown} label="Next (j)" disabled={!next} onClick={next} />
             </>
           )}
           {link && <IconButton icon={Link2} label="Copy a link to it" onClick={() => copy(link, "Link copied")} />}

@@ -55,20 +55,20 @@ export function ScopeControls({ subject, suggesterFor, clears, after }: ScopePro
   const zoomOut = () => subject.goTo(widen(range, now()));
   useKeys({ r: refresh, z: zoomOut });
   return (
-      <div className="row">
-        <EnvironmentPicker subject={subject} suggester={suggesterFor(() => ({ ...subject.selection, q: "" }))} />
-        <TimePicker
-          value={state}
-          range={range}
-          onChange={(chosen) => {
-            update({ ...chosen, live: chosen.to ? undefined : state.live, ...clears?.time });
-            if (chosen.from === state.from && chosen.to === state.to) refresh();
-          }}
-        />
-        <IconButton icon={ZoomOut} label="Zoom out" className="push" onClick={zoomOut} />
-        <IconButton icon={RefreshCw} label="Refresh" onClick={refresh} />
-        {after}
-      </div>
+    <div className="row">
+      <EnvironmentPicker subject={subject} suggester={suggesterFor(() => ({ ...subject.selection, q: "" }))} />
+      <TimePicker
+        value={state}
+        range={range}
+        onChange={(chosen) => {
+          update({ ...chosen, live: chosen.to ? undefined : state.live, ...clears?.time });
+          if (chosen.from === state.from && chosen.to === state.to) refresh();
+        }}
+      />
+      <IconButton icon={ZoomOut} label="Zoom out" className="push" onClick={zoomOut} />
+      <IconButton icon={RefreshCw} label="Refresh" onClick={refresh} />
+      {after}
+    </div>
   );
 }
 

@@ -24,7 +24,11 @@ events.Emit(ctx, activity.Event{Customer: "acme", Type: "delivery", Outcome: act
     code: {
       curl: (url, _, project) => `curl -X POST ${url}/api/v1/projects/${project}/customers/acme/tokens \\
   -H 'Authorization: Bearer YOUR_MINTING_CREDENTIAL'`,
-      Go: (url, _, project) => `minter, err := activity.NewMinter(activity.MinterConfig{URL: "${url}", Project: ${project}, Credential: "YOUR_MINTING_CREDENTIAL"})
+      Go: (
+        url,
+        _,
+        project,
+      ) => `minter, err := activity.NewMinter(activity.MinterConfig{URL: "${url}", Project: ${project}, Credential: "YOUR_MINTING_CREDENTIAL"})
 
 // customerOf returns the customer whom your own session names, or "" for a stranger.
 mux.Handle("GET /activity-token", minter.Handler(customerOf))`,

@@ -61,7 +61,12 @@ const pages = [
   { label: "LLM conversations", icon: Sparkles, to: "/projects/$project/llm", search: { by: "conversation" } },
   { label: "Customers by trouble", icon: Users, to: "/projects/$project/customers", search: {} },
   { label: "Customer activity", icon: Users, to: explorerPaths.activity, search: {} },
-  { label: "Customers' failures that are yours to fix", icon: Users, to: explorerPaths.activity, search: { q: "level:error" } },
+  {
+    label: "Customers' failures that are yours to fix",
+    icon: Users,
+    to: explorerPaths.activity,
+    search: { q: "level:error" },
+  },
 ] as const;
 
 /** Every page, saved search and project, from the keyboard. */

@@ -10,7 +10,8 @@ import "./settings.css";
 const largestLogo = 96_000;
 
 function dataUrlOf(file: File): Promise<string> {
-  if (file.size > largestLogo) throw new Error(`the logo is ${bytesText(file.size)}; it may be ${bytesText(largestLogo)}`);
+  if (file.size > largestLogo)
+    throw new Error(`the logo is ${bytesText(file.size)}; it may be ${bytesText(largestLogo)}`);
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result));
@@ -33,7 +34,14 @@ export function Brand() {
         {({ brand }) => (
           <Form key={brand.logo} submit={mayEdit ? "Save" : undefined} onSubmit={save}>
             <Field label="Product's name" name="name" defaultValue={brand.name} disabled={!mayEdit} />
-            <Field label="Colour" name="color" type="color" className="brand-colour" defaultValue={brand.color} disabled={!mayEdit} />
+            <Field
+              label="Colour"
+              name="color"
+              type="color"
+              className="brand-colour"
+              defaultValue={brand.color}
+              disabled={!mayEdit}
+            />
             {mayEdit && (
               <Field
                 label="Logo"

@@ -33,7 +33,9 @@ export function Categories() {
       title: `Delete “${name}”?`,
       submit: "Delete",
       danger: true,
-      children: <p>Events that name it are refused from now on. Those that are stored are explained as “unknown” is.</p>,
+      children: (
+        <p>Events that name it are refused from now on. Those that are stored are explained as “unknown” is.</p>
+      ),
       onSubmit: () => change(({ categories }) => ({ categories: categories.filter((other) => other.name !== name) })),
     });
   const actions = (row: Category) => (

@@ -8,11 +8,11 @@ import { Moment } from "../../time/Moment";
 import { Button } from "../../ui/Button";
 import { useFormDialog } from "../../ui/Dialog";
 import { Field, Select } from "../../ui/Form";
+import { RowActions } from "../../ui/RowActions";
 import { Section } from "../../ui/Section";
 import { Loaded } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { dollarsText, exactDollarsText } from "../money";
-import { RowActions } from "../../ui/RowActions";
 import "./settings.css";
 
 type Budget = RowOf<"/projects/{project}/llm/budgets">;

@@ -8,12 +8,12 @@ import type { Query } from "../../shell/address";
 import { Button } from "../../ui/Button";
 import { FormDialog, useFormDialog } from "../../ui/Dialog";
 import { Checkbox, Field, Form } from "../../ui/Form";
+import { RowActions } from "../../ui/RowActions";
 import { Section } from "../../ui/Section";
 import { Loaded } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { countText, sentence } from "../../ui/text";
 import { Repricings, reprice } from "./Repricings";
-import { RowActions } from "../../ui/RowActions";
 import { RateList, usualRates } from "./rates";
 import "./settings.css";
 

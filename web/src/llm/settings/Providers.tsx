@@ -7,11 +7,11 @@ import { useProject, useSession } from "../../api/session";
 import { Button } from "../../ui/Button";
 import { useFormDialog } from "../../ui/Dialog";
 import { Checkbox, Field, Select } from "../../ui/Form";
+import { RowActions } from "../../ui/RowActions";
 import { Section } from "../../ui/Section";
 import { Loaded, Note } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { sentence } from "../../ui/text";
-import { RowActions } from "../../ui/RowActions";
 
 type Provider = RowOf<"/projects/{project}/llm/providers">;
 
