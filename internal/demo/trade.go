@@ -28,7 +28,7 @@ func accounts() []account {
 	return []account{
 		{"harbour-outfitters", "us-east-1", 5 * time.Minute, true, nil},
 		{"lighthouse-gifts", "us-east-1", 15 * time.Minute, true, nil},
-		{"north-pier-hostel", "us-east-1", 4 * time.Minute, false, droppedTable},
+		{"north-pier-hostel", "us-east-1", 2 * time.Minute, false, droppedTable},
 		{"saltmarsh-sailing", "us-east-1", 30 * time.Minute, false, nil},
 		{"driftwood-cafe", "us-west-2", 10 * time.Minute, true, busyDatabase},
 		{"moorland-camps", "us-west-2", 10 * time.Minute, true, nightlyRestart},
@@ -38,10 +38,11 @@ func accounts() []account {
 	}
 }
 
-// droppedTable is timed by the incidents only so that it is going on whenever the demo starts.
+// droppedTable is timed by the incidents only so that it begins within the first piece of history that is sent.
+// Its notification then has the right time.
 func droppedTable(r *request) *refusal {
-	const before, after = 90 * 60, 8 * 3600
-	if !slices.ContainsFunc(r.shop.incidents, func(i incident) bool { return r.second > int64(i)-before && r.second < int64(i)+after }) {
+	const begins, ends = 25 * 60, 8 * 3600
+	if !slices.ContainsFunc(r.shop.incidents, func(i incident) bool { return r.second > int64(i)+begins && r.second < int64(i)+ends }) {
 		return nil
 	}
 	return &refusal{event.ActivityFailed, "table_missing", `relation "shop_stock" does not exist`, "Stock levels were not written"}

@@ -13,7 +13,7 @@ export function ActivityNav() {
         All events
       </Link>
       <Link {...targets.settings()} className="button quiet push">
-        Customer's page
+        Page settings
       </Link>
     </nav>
   );

@@ -37,10 +37,10 @@ export function Behind({ row, action }: { row: ActivityRow; action?: ReactNode }
     <div className="scroll">
       <div className="detail-body behind">
         <Summary row={row} action={action} />
+        {trail.ranOutOfTime && <Note>There was not time to search every field, so there may be more.</Note>}
         <Loaded query={trail} lines={6}>
           {(trail) => (
             <>
-              {!trail.isComplete && <Note>There was not time to search every field, so there may be more.</Note>}
               <Issues trail={trail} />
               <Traces trail={trail} />
               <Lines trail={trail} row={row} />

@@ -26,7 +26,8 @@ export function useTrail(row: ActivityRow) {
   });
   const { data, error } = isUnknown ? scanned : indexed;
   const found = question.id ? data && internal(data) : [];
-  return { data: found && trailOf(row, found), error, isPlaceholderData: false };
+  const ranOutOfTime = isUnknown && found?.some(({ complete }) => !complete);
+  return { data: found && trailOf(row, found), ranOutOfTime, error, isPlaceholderData: false };
 }
 
 function trailOf(row: ActivityRow, signals: Finds["signals"]) {
@@ -39,7 +40,6 @@ function trailOf(row: ActivityRow, signals: Finds["signals"]) {
   return {
     traces,
     hasMoreTraces: all.length > traces.length,
-    isComplete: signals.every(({ scanned_from }) => !scanned_from),
     range: rangeText({ from: Math.min(...times) - hour, to: Math.max(...times) + hour }),
     /** The search for a signal's rows that have the id or are of its traces. Empty if there can be none. */
     searchOf(name: "logs" | "errors") {

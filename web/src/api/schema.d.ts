@@ -2189,9 +2189,9 @@ export interface components {
         };
         ActivitySettings: {
             brand: components["schemas"]["Brand"];
-            categories: components["schemas"]["FailureCategory"][] | null;
-            context_keys: string[] | null;
-            embed_origins: string[] | null;
+            categories: components["schemas"]["FailureCategory"][];
+            context_keys: string[];
+            embed_origins: string[];
             stage_labels: {
                 [key: string]: string;
             };

@@ -64,6 +64,15 @@ const ofCalls = {
   "estimated:true": "those whose tokens were not reported",
 };
 
+const ofActivity = {
+  "not delivered": "both words, in the message",
+  "customer:acme": "or type, outcome, a key of the context",
+  "level:error": "the failures that are yours to fix",
+  "failure_category:table_*": "a wildcard",
+  "-outcome:succeeded": "everything else",
+  "latency_ms:>=500": "a number",
+};
+
 const examples = {
   logs: ofLogs,
   spans: ofSpans,
@@ -71,6 +80,7 @@ const examples = {
   issues: ofIssues,
   services: ofServices,
   llm: ofCalls,
+  activity: ofActivity,
 };
 
 /** What a search bar searches. */

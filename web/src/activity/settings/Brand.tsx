@@ -29,7 +29,7 @@ export function Brand() {
     toast("Saved");
   };
   return (
-    <Section title="Name, colour and logo" lead="The customer's page is in your product's own." padded>
+    <Section title="Name, colour and logo" lead="These make the customer's page look like your product." padded>
       <Loaded query={settings}>
         {({ brand }) => (
           <Form key={brand.logo} submit={mayEdit ? "Save" : undefined} onSubmit={save}>
