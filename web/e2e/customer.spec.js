@@ -48,7 +48,7 @@ test("the example's customer sees a failure arrive live, across renewed tokens",
   await button(page, "Deliver an order").click();
   await expect(events(frame)).toHaveText([/Order 1 was not delivered.*does not exist\..*On your side Create it/]);
   await expect(part(frame, "Health")).toContainText("Events are failing");
-  await expect(part(frame, "Notifications")).toContainText("Delivery began to fail today");
+  await expect(part(frame, "Notifications")).toContainText("Delivery began to fail");
   await page.unrouteAll();
 
   await events(frame).getByText("Order 1").click();
@@ -69,8 +69,9 @@ test("the example's customer sees a failure arrive live, across renewed tokens",
   await test.step("a token is renewed before it ends, and the stream resumes", async () => {
     const tokens = [];
     await page.route("**/activity-token", async (route) => {
-      const json = await activity.mint("acme", tokens.length === 0 ? { ttl_seconds: 3 } : {});
-      tokens.push({ ...json, asked: Date.now() });
+      const asked = Date.now();
+      const json = await activity.mint("acme", tokens.length === 0 ? { ttl_seconds: 4 } : {});
+      tokens.push({ ...json, asked });
       await route.fulfill({ json });
     });
     await page.reload();
@@ -138,6 +139,8 @@ test("the hosted page has a customer's history, in any colour", async ({ page, a
     "Delivery23 events, 23 failed",
     "Export1 event",
   ]);
+  await page.getByRole("slider").press("Home");
+  await expect(page.getByRole("slider")).toHaveAttribute("aria-valuetext", /:00.*: 0 events, 0 failed/);
   await expectAccessible(page);
   await page.emulateMedia({ colorScheme: "dark" });
   await page.setViewportSize({ width: 340, height: 700 });

@@ -5,13 +5,18 @@ import { Chart } from "./Chart";
 import { Advice, Awaited, Card, useFirstFew } from "./parts";
 import { read } from "./reads";
 import type { Insights, Metrics, Source } from "./source";
-import { timeZone, typeText } from "./words";
+import { dateText, timeZone, typeText, whenText } from "./words";
 
 const ranges = [
-  { name: "day", label: "Day", period: "Last 24 hours" },
-  { name: "week", label: "Week", period: "Last 7 days" },
-  { name: "month", label: "Month", period: "Last 30 days" },
+  { name: "day", label: "Day" },
+  { name: "week", label: "Week" },
+  { name: "month", label: "Month" },
 ] as const;
+
+/** Bars are whole hours or days, so their sum is not quite that of "the last 24 hours". */
+function periodOf({ step, rows: [first] }: Metrics) {
+  return first ? `Since ${(step === "day" ? dateText : whenText)(first.time)}` : "";
+}
 
 export function Trends({ source }: { source: Source }) {
   const [range, setRange] = useState<(typeof ranges)[number]>(ranges[0]);
@@ -21,6 +26,7 @@ export function Trends({ source }: { source: Source }) {
   });
   const failures = useQuery(read(source, "insights")).data?.failures ?? [];
   const types = metrics.data?.types ?? [];
+  const period = metrics.data ? periodOf(metrics.data) : "";
   const picker = (
     <fieldset className="ca-ranges" aria-label="Period">
       {ranges.map((choice) => (
@@ -33,13 +39,9 @@ export function Trends({ source }: { source: Source }) {
   return (
     <div className="ca-trends" aria-busy={metrics.isPlaceholderData}>
       <Card title="Events over time" tools={picker}>
-        {metrics.data ? (
-          <Chart key={range.name} {...metrics.data} period={range.period} />
-        ) : (
-          <Awaited query={metrics} />
-        )}
+        {metrics.data ? <Chart key={range.name} {...metrics.data} period={period} /> : <Awaited query={metrics} />}
       </Card>
-      {types.length > 0 && <Types types={types} period={range.period} />}
+      {types.length > 0 && <Types types={types} period={period} />}
       {failures.length > 0 && <Causes failures={failures} />}
     </div>
   );
@@ -72,7 +74,7 @@ function Types({ types, period }: { types: Metrics["types"]; period: string }) {
 function Causes({ failures }: { failures: Insights["failures"] }) {
   const [shown, more] = useFirstFew(failures, 3);
   return (
-    <Card title="Why events failed" tools={<span className="ca-aside">{ranges[0].period}</span>}>
+    <Card title="Why events failed" tools={<span className="ca-aside">Last 24 hours</span>}>
       <ul className="ca-causes">
         {shown.map(({ failure_category, count, explanation }) => (
           <li key={failure_category}>
