@@ -76,11 +76,11 @@ type chart struct {
 // buckets returns where each starts, and where the last ends. It watches the clock of now's zone quarter by quarter,
 // since a day may have 23 or 25 hours or no midnight, and an hour may come twice.
 func (c chart) buckets(now time.Time) (starts []time.Time, end time.Time) {
-	at := now.Truncate(schema.QuarterHour)
-	for end = at.Add(schema.QuarterHour); !c.startsAt(end); {
-		end = end.Add(schema.QuarterHour)
+	at := now.Truncate(schema.QuarterHourly)
+	for end = at.Add(schema.QuarterHourly); !c.startsAt(end); {
+		end = end.Add(schema.QuarterHourly)
 	}
-	for ; len(starts) < c.count; at = at.Add(-schema.QuarterHour) {
+	for ; len(starts) < c.count; at = at.Add(-schema.QuarterHourly) {
 		if c.startsAt(at) {
 			starts = append(starts, at)
 		}
@@ -90,7 +90,7 @@ func (c chart) buckets(now time.Time) (starts []time.Time, end time.Time) {
 }
 
 func (c chart) startsAt(at time.Time) bool {
-	before := at.Add(-schema.QuarterHour)
+	before := at.Add(-schema.QuarterHourly)
 	if c.step == "day" {
 		return at.Day() != before.Day()
 	}

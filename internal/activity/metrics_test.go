@@ -48,7 +48,7 @@ func testRollups(p *project) {
 	for i := range 3000 {
 		at := now.Add(-time.Duration(random.Int64N(int64([]time.Duration{25 * time.Hour, 31 * day}[i%2]))))
 		if i%5 == 0 {
-			at = at.Truncate(schema.QuarterHour).Add(-time.Duration(i % 2)) // at the very edge of a bucket
+			at = at.Truncate(schema.QuarterHourly).Add(-time.Duration(i % 2)) // at the very edge of a bucket
 		}
 		a := did(fmt.Sprint(i), at, event.ActivityOutcome(random.IntN(4)))
 		a.Latency, a.HasLatency = time.Duration(random.IntN(1000)*int(math.Pow10(random.IntN(6))))*time.Microsecond, i%7 != 0

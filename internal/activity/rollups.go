@@ -96,8 +96,8 @@ func (r *rollups) insert(
 		end := leading(positions, func(first, other int32) bool {
 			return sameViewer(&events[first], &events[other]) && batch.SamePartition(first, other)
 		})
-		s.addStretches(positions[:end], schema.QuarterHour)
-		s.addStretches(positions[:end], schema.WholeHour)
+		s.addStretches(positions[:end], schema.QuarterHourly)
+		s.addStretches(positions[:end], schema.Hourly)
 		positions = positions[end:]
 	}
 	if r.block.Rows == 0 {

@@ -173,7 +173,7 @@ func (s *Sink) readBack(ctx context.Context) (stored []int32, err error) {
 func during(parameters *clickhouse.Parameters, batch *load.Batch) string {
 	earliest, latest := slices.MinFunc(batch.Rows, load.CompareTimes), slices.MaxFunc(batch.Rows, load.CompareTimes)
 	return fmt.Sprintf("minute BETWEEN %s AND %s",
-		parameters.Second(startOf(earliest.Time, schema.WholeHour)), parameters.Second(startOf(latest.Time, time.Minute)))
+		parameters.Second(startOf(earliest.Time, schema.Hourly)), parameters.Second(startOf(latest.Time, time.Minute)))
 }
 
 // startOf returns the seconds at which the unit of a time starts.

@@ -21,7 +21,7 @@ func NewViewerScope(viewer event.Viewer, retention time.Duration, now time.Time)
 
 // EndingOnTheHour moves the end of a scope that has not been given one, so that the rollups reach it.
 func (s Scope) EndingOnTheHour() Scope {
-	s.to = roundUp(s.to, schema.WholeHour)
+	s.to = roundUp(s.to, schema.Hourly)
 	return s
 }
 
@@ -32,9 +32,9 @@ func roundUp(nanos int64, unit time.Duration) int64 {
 // FromActivityRollups returns the FROM and WHERE clauses for the fewest rollups that fill the scope, and for the
 // rows at its edges. Either may be empty. No rollup spans one of cuts, which must be whole quarters of an hour.
 func (b *Builder) FromActivityRollups(cuts []time.Time, conditions ...string) (rollups, edges string) {
-	const quarter = int64(schema.QuarterHour)
+	const quarter = int64(schema.QuarterHourly)
 	from, to := b.scope.from, b.scope.to
-	first, last := roundUp(from, schema.QuarterHour), to/quarter*quarter
+	first, last := roundUp(from, schema.QuarterHourly), to/quarter*quarter
 	if first >= last {
 		return "", b.From(And{}, conditions...)
 	}
@@ -50,18 +50,18 @@ func (b *Builder) coarsest(cuts []time.Time, length int64) string {
 	is := func(resolution time.Duration) string { return fmt.Sprint("resolution = ", resolution.Seconds()) }
 	var quarters []int64
 	for _, cut := range cuts {
-		hour := cut.Truncate(schema.WholeHour)
-		for at := hour; !hour.Equal(cut) && at.Sub(hour) < schema.WholeHour; at = at.Add(schema.QuarterHour) {
+		hour := cut.Truncate(schema.Hourly)
+		for at := hour; !hour.Equal(cut) && at.Sub(hour) < schema.Hourly; at = at.Add(schema.QuarterHourly) {
 			quarters = append(quarters, at.Unix())
 		}
 	}
 	slices.Sort(quarters)
 	switch quarters = slices.Compact(quarters); {
 	case len(quarters) == 0:
-		return is(schema.WholeHour)
-	case int64(len(quarters))*int64(schema.QuarterHour) >= length: // hardly an hour is left whole
-		return is(schema.QuarterHour)
+		return is(schema.Hourly)
+	case int64(len(quarters))*int64(schema.QuarterHourly) >= length: // hardly an hour is left whole
+		return is(schema.QuarterHourly)
 	}
 	list := b.Seconds(quarters)
-	return anyOf(allOf(is(schema.WholeHour), "minute NOT IN "+list), allOf(is(schema.QuarterHour), "minute IN "+list))
+	return anyOf(allOf(is(schema.Hourly), "minute NOT IN "+list), allOf(is(schema.QuarterHourly), "minute IN "+list))
 }

@@ -71,8 +71,8 @@ var ActivityIDs = &Table{
 
 // The stretches of time that the rows of ActivityRollups stand for. Every time zone is whole quarters from UTC.
 const (
-	QuarterHour = 15 * time.Minute
-	WholeHour   = time.Hour
+	QuarterHourly = 15 * time.Minute
+	Hourly        = time.Hour
 )
 
 // KindSeparator parts the type in a key of Kinds from the category, which only a failure has. UTF-8 never has this byte.
