@@ -9,10 +9,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 
+	"github.com/plimsoll/plimsoll/internal/activity"
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/budgets"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/customers"
 	"github.com/plimsoll/plimsoll/internal/demo"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
@@ -79,9 +81,13 @@ type server struct {
 	callSink  *llm.Sink
 	bodySink  *llm.BodySink
 	loaders   []*spool.Loader
+
+	activity     activity.Store
+	activitySink *activity.Sink
+	portal       *customers.Portal
 }
 
-func wire(config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) *server {
+func wire(ctx context.Context, config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) (*server, error) {
 	data, metrics := folder(config.Data), prometheus.NewRegistry()
 	s := &server{
 		folder:  data,
@@ -119,16 +125,21 @@ func wire(config Config, storage *storage, store *control.Store, spooled *spool.
 	s.wireTraces(spooled, reads)
 	s.wireIssues(spooled, reads)
 	s.wireLLM(spooled, reads)
-	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls)
+	if err := s.wireActivity(ctx, config, spooled, reads); err != nil {
+		return nil, err
+	}
+	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls, s.activity)
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
 	searches.Register(s.api, store)
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)
+	storage.countQueries(metrics)
 	health.Register(s.api, spooled, metrics)
 	web.Register(s.api.Mux)
-	return s
+	web.RegisterCustomerPage(s.api.Mux, func(project event.ProjectID) []string { return store.ActivitySettings(project).EmbedOrigins })
+	return s, nil
 }
 
 func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {

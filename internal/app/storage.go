@@ -11,6 +11,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -25,6 +27,7 @@ type storage struct {
 	admin  *clickhouse.Admin
 	writer *clickhouse.Writer
 	reader *clickhouse.Reader
+	urgent *clickhouse.Reader // for the products' own customers
 }
 
 type account struct {
@@ -51,6 +54,7 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 	s.admin = clickhouse.NewAdmin(admin)
 	limits := clickhouse.ReadLimits{Timeout: config.QueryTimeout, MemoryBytes: int64(config.QueryMemory), Threads: config.QueryThreads}
 	s.reader, s.writer = clickhouse.NewReader(s.accounts[0].Endpoint, limits), clickhouse.NewWriter(s.accounts[1].Endpoint)
+	s.urgent = clickhouse.NewUrgentReader(s.accounts[0].Endpoint, limits)
 	return s, nil
 }
 
@@ -107,8 +111,17 @@ func derivePassword(config Config, user string) (password string, err error) {
 	return fmt.Sprintf("%x", mac.Sum(nil)), err
 }
 
+func (s *storage) countQueries(metrics *prometheus.Registry) {
+	for purpose, queries := range map[string]func() int64{"operators": s.reader.Queries, "customers": s.urgent.Queries, "loading": s.writer.Queries} {
+		metrics.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "plimsoll_clickhouse_queries_total", Help: "Queries sent to ClickHouse, by what they were for.", ConstLabels: prometheus.Labels{"for": purpose},
+		}, func() float64 { return float64(queries()) }))
+	}
+}
+
 func (s *storage) close() {
 	s.reader.Close()
+	s.urgent.Close()
 	s.writer.Close()
 	s.admin.Close()
 }

@@ -26,7 +26,7 @@ func (b *Builder) IndexedProbes(id ID) []Probe {
 	for _, column := range b.table.Fields {
 		switch {
 		case !isIndexed(column):
-		case !IsID(column.Name):
+		case !column.IsBinary():
 			probes = append(probes, b.ownProbe(column, id.Spellings))
 		case id.Trace != "":
 			probes = append(probes, b.ownProbe(column, []string{id.Trace}))
@@ -35,9 +35,10 @@ func (b *Builder) IndexedProbes(id ID) []Probe {
 	return append(probes, b.slotProbes(id, schema.StringSlot, schema.UUIDSlot)...)
 }
 
-// isIndexed reports whether an own field is found without a scan. The sort key does that for the trace id of spans.
+// isIndexed reports whether an own field is found without a scan. The sort key does that for the trace id of spans,
+// and for the customer of activity.
 func isIndexed(column schema.Column) bool {
-	return column.Index != "" || column.Name == schema.TraceID.Name
+	return column.Index != "" || column.Name == schema.TraceID.Name || column == schema.ActivityCustomer
 }
 
 // ownProbe looks for any of some texts in an own field.
@@ -54,7 +55,7 @@ func (b *Builder) ScanProbe(id ID) Probe {
 	probes := append(b.slotProbes(id, schema.IntSlot), b.objectProbe(id))
 	for _, column := range b.table.Fields {
 		spellings := id.Spellings
-		if IsID(column.Field()) {
+		if column.IsBinary() {
 			spellings = id.folded()
 		}
 		if !isIndexed(column) && !column.IsNumber() {

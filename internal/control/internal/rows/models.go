@@ -4,6 +4,11 @@
 
 package rows
 
+type ActivitySetting struct {
+	ProjectID int64
+	Settings  string
+}
+
 type AuditEntry struct {
 	ID             int64
 	OrganisationID int64
@@ -31,6 +36,33 @@ type Credential struct {
 	CreatedAt      int64
 	ExpiresAt      int64
 	SpendsLlm      bool
+}
+
+type CustomerDebugMode struct {
+	ProjectID   int64
+	Environment string
+	Customer    string
+	EndsAt      int64
+}
+
+type CustomerIncident struct {
+	ProjectID   int64
+	Environment string
+	Customer    string
+	Type        string
+	Service     string
+	Category    string
+	FailedAt    int64
+	SucceededAt int64
+	RecoveredAt int64
+	Hold        int64
+}
+
+type CustomerNotificationEvent struct {
+	NotificationID int64
+	Position       int64
+	State          string
+	CreatedAt      int64
 }
 
 type Demo struct {
@@ -193,6 +225,7 @@ type Project struct {
 	LlmDays              int64
 	LlmBodiesDays        int64
 	DiscardsLlmBodies    bool
+	ActivityDays         int64
 }
 
 type Repricing struct {
