@@ -191,11 +191,23 @@ func measureKept(ctx context.Context, o options, contestants []*contestant) erro
 			c.key.Corpus.Seed != first.key.Corpus.Seed {
 			return fmt.Errorf("%s and %s were loaded with different -rows or -seed", first.name, c.name)
 		}
-		if err := c.running(ctx, func(server system.Server) error { return c.measureQueries(ctx, server, o) }); err != nil {
+		if err := c.running(ctx, func(server system.Server) error { return c.measureSettled(ctx, server, o) }); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 	}
 	return nil
+}
+
+// measureSettled waits out the work of starting, as a load waits out its merges.
+func (c *contestant) measureSettled(ctx context.Context, server system.Server, o options) error {
+	tree, err := c.readyTree(ctx, server)
+	if err == nil {
+		_, err = settledCPU(ctx, tree)
+	}
+	if err != nil {
+		return err
+	}
+	return c.measureQueries(ctx, server, o)
 }
 
 func (c *contestant) onEmptyFolder(ctx context.Context, use func(system.Server) error) error {
