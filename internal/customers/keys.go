@@ -90,3 +90,14 @@ func (s seal) open(sealed string) (streamID uint64, ok bool) {
 	s.cipher.Decrypt(block, block)
 	return binary.BigEndian.Uint64(block), bytes.Equal(block[8:], s.digest[:])
 }
+
+// recodeCursor encrypts or decrypts a feed's cursor, which is one cipher block and holds a stream id too. One that is
+// made up opens to some place in the customer's own feed, so it needs no digest.
+func recodeCursor(cursor string, recode func(dst, src []byte)) (_ string, ok bool) {
+	block, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil || len(block) != aes.BlockSize {
+		return "", cursor == ""
+	}
+	recode(block, block)
+	return base64.RawURLEncoding.EncodeToString(block), true
+}

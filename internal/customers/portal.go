@@ -18,6 +18,7 @@ const (
 // Reads answers for one customer at a time. Those with a context are one bounded query each, and their errors are
 // problems that a customer may see, or else plain errors, which are only logged.
 type Reads interface {
+	// Feed has cursors of 16 bytes in unpadded base64url, which are encrypted for customers.
 	Feed(ctx context.Context, v event.Viewer, all bool, cursor string, limit int) (event.CustomerFeed, error)
 	Insights(ctx context.Context, v event.Viewer, now time.Time) (event.Insights, error)
 	Metrics(ctx context.Context, v event.Viewer, rangeName, zone string, now time.Time) (event.CustomerMetrics, error)

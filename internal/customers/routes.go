@@ -2,6 +2,7 @@ package customers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -84,8 +85,16 @@ type feedRequest struct {
 }
 
 func (p *Portal) getFeed(ctx context.Context, in *feedRequest) (*api.Reply[event.CustomerFeed], error) {
+	cursor, ok := recodeCursor(in.Cursor, p.keys.sealing.Decrypt)
+	if !ok {
+		return nil, api.NewProblem(http.StatusBadRequest, "invalid_request", "the cursor is not the next_cursor of a page")
+	}
 	return answer(ctx, func(v visitor) (event.CustomerFeed, error) {
-		return p.reads.Feed(ctx, v.viewer(), p.debug.isOn(v.customer, p.now()), in.Cursor, in.Limit)
+		page, err := p.reads.Feed(ctx, v.viewer(), p.debug.isOn(v.customer, p.now()), cursor, in.Limit)
+		if page.NextCursor, ok = recodeCursor(page.NextCursor, p.keys.sealing.Encrypt); !ok {
+			return page, errors.New("a feed's cursor is not one cipher block")
+		}
+		return page, err
 	})
 }
 
