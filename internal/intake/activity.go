@@ -3,6 +3,7 @@ package intake
 import (
 	"bytes"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -50,7 +51,9 @@ var ErrTooManyStages = invalid("too_many_attributes", fmt.Sprintf("more than %d 
 func (b *Batch) Activities(size int) (batch *Batch, service, environment, id []byte) {
 	if m := &b.message; m.open {
 		m.records++
-		id = fmt.Appendf(nil, "%x-%x-%d", m.source.Topic, m.source.Place, m.records)
+		// Customers see ids, and offsets would tell how busy the others are.
+		digest := sha256.Sum256(fmt.Appendf(nil, "%x-%x-%d", m.source.Topic, m.source.Place, m.records))
+		id = hex.AppendEncode(nil, digest[:16])
 	}
 	return b.For(event.Activities, size), b.origin.Service, b.origin.Environment, id
 }

@@ -68,7 +68,8 @@ func TestQueuedActivityKeepsItsIDAndPassesNoPipeline(t *testing.T) {
 			}
 			return nil
 		}})
-		if both := h.WantActivities("acme info", "acme info"); refusal != nil || string(both[0].ID) != "a-5-1" || string(both[1].ID) != "a-5-3" {
+		const first, third = "f380e105a0ff6254c173237d19edbd09", "3dd8ecc66ea7bade66a335848f2c77cb" // the SHA-256 of a-5-1 and a-5-3
+		if both := h.WantActivities("acme info", "acme info"); refusal != nil || string(both[0].ID) != first || string(both[1].ID) != third {
 			t.Errorf("got %+v, %v", both, refusal)
 		}
 	}
