@@ -79,7 +79,7 @@ func runActivity(ctx context.Context, o options) error {
 	return nil
 }
 
-func (r *activityRun) recall(context.Context) error {
+func (r *activityRun) recall(ctx context.Context) error {
 	kept, err := os.ReadFile(r.place.File(keyFile))
 	if err == nil {
 		err = json.Unmarshal(kept, &r.activityLoad)
@@ -90,7 +90,8 @@ func (r *activityRun) recall(context.Context) error {
 	if time.Since(r.End) > keptActivityLasts {
 		return fmt.Errorf("the load in %s is more than %s old, and customers read the latest hours", r.work, keptActivityLasts)
 	}
-	return nil
+	_, err = r.countEvents(ctx) // which waits for the start-up probe, whose queries would count as a read's
+	return err
 }
 
 // fill counts CPU time and memory from the first request until merges have settled.

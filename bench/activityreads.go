@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 	_ "time/tzdata" // for a machine without the database
 
@@ -117,6 +118,9 @@ func percentile(times []time.Duration, rank int) float64 {
 }
 
 func (r *activityRun) checkReads(ctx context.Context, v viewer) error {
+	if err := r.setDebug(ctx, v, 0); err != nil { // an interrupted run may have left it on
+		return err
+	}
 	history := quiz.History(r.Of(v.customer))
 	for _, read := range customerReads() {
 		var seen quiz.Seen
@@ -145,16 +149,17 @@ func (r *activityRun) checkReads(ctx context.Context, v viewer) error {
 }
 
 func (r *activityRun) read(ctx context.Context, v viewer, read customerRead, result any) (timing system.Timing, err error) {
-	setDebug := func(hours int) error {
-		if !read.debug {
-			return nil
+	if read.debug {
+		if err := r.setDebug(ctx, v, 1); err != nil {
+			return timing, err
 		}
-		return r.portal.Ask(ctx, v.token, http.MethodPut, "/customer/v1/debug", fmt.Sprintf(`{"hours":%d}`, hours), nil)
+		defer func() { err = errors.Join(err, r.setDebug(ctx, v, 0)) }()
 	}
-	if err = setDebug(1); err == nil {
-		timing, err = r.portal.Time(ctx, v.token, http.MethodGet, "/customer/v1/"+read.path, "", result)
-	}
-	return timing, errors.Join(err, setDebug(0))
+	return r.portal.Time(ctx, v.token, http.MethodGet, "/customer/v1/"+read.path, "", result)
+}
+
+func (r *activityRun) setDebug(ctx context.Context, v viewer, hours int) error {
+	return r.portal.Ask(ctx, v.token, http.MethodPut, "/customer/v1/debug", fmt.Sprintf(`{"hours":%d}`, hours), nil)
 }
 
 // timeAll pauses between reads, or a query that gives way to them would hardly run.
@@ -176,12 +181,14 @@ func (r *activityRun) timeAll(ctx context.Context, viewers []viewer) (map[string
 func (r *activityRun) repeatHeavy(ctx context.Context, answered *int) error {
 	for {
 		err := r.portal.Ask(ctx, "", http.MethodGet, projectPath+heavyQuery, "", nil)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return nil
-		} else if err != nil {
+		case err == nil:
+			*answered++
+		case !strings.Contains(err.Error(), "query_timeout"): // which is as much of a burden
 			return fmt.Errorf("the heavy query: %w", err)
 		}
-		*answered++
 	}
 }
 
