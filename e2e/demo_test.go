@@ -80,7 +80,9 @@ func TestTheDemosIncidentCanBeFound(t *testing.T) {
 	if total := shop.Count(); total > 400_000 {
 		t.Errorf("a day has %d rows", total)
 	}
-	var ranking struct{ Rows []struct{ Customer, Health string } }
+	var ranking struct {
+		Rows []struct{ Customer, Health string }
+	}
 	shop.Get("/customers").Into(&ranking)
 	equal(t, "the most troubled customer", ranking.Rows[0], struct{ Customer, Health string }{"north-pier-hostel", "failing"})
 	equal(t, "rows in the user's project", app.Count(), 0)

@@ -17,6 +17,7 @@ func TestReleasedMigrationsNeverChange(t *testing.T) {
 		"d62c1982930ec6f5c2d69f2b148352f7817e4eefbb2cabbbe89e09ce23a2c4ac",
 		"f05251b08f31da24e230be6233000d2b82629a2d35698501f2d1ba10331d2460",
 		"33c73326e7d0acd6bd07fe6708e26926de34b4b71744ebaf69a4e1fc93a79ffb",
+		"cba8366741456b42b9d5d9fc458d199e08fc0e1d80db0f104393a48bb0a9b0a5",
 	} {
 		statements := strings.Join(Migrations()[i].Statements, ";\n")
 		if got := fmt.Sprintf("%x", sha256.Sum256([]byte(statements))); got != want {
