@@ -137,7 +137,7 @@ func (s *Spool) Replay(project event.ProjectID) (records int, err error) {
 		g.note(stretch{0, size}, []Frame{rows})
 		s.sealActiveLocked() // later entries must follow the new segment
 		s.segments, s.nextSegment = append(s.segments, g), g.number+1
-		s.addPendingLocked(project, weight(rows))
+		s.addPendingLocked(project, 1, rows)
 		records += note.Records
 	}
 	return records, errors.Join(err, syncPath(s.config.Dir), syncPath(s.asideDir()))

@@ -247,6 +247,9 @@ func TestSetAsideIsReplayedOnceAndOnlyForItsProject(t *testing.T) {
 	if loaded := drain(s); !slices.Equal(replayed, []int{0, 3, 0}) || !slices.Equal(loaded, []string{"before", "bad", "after"}) {
 		t.Errorf("replayed %v and loaded %q", replayed, loaded)
 	}
+	if pending := s.PendingBytes(); pending != 0 {
+		t.Errorf("%d bytes are pending after the replay was loaded", pending)
+	}
 }
 
 func TestUnknownFormatsAreRefused(t *testing.T) {
