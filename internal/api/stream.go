@@ -29,10 +29,11 @@ func BeginEvents(w http.ResponseWriter) {
 }
 
 // StillAllowed reports whether the caller of a long-lived operation still has all the access that it began with.
-func (s *Server) StillAllowed(ctx context.Context) bool {
+// That to the bodies of LLM calls counts only if it reads them.
+func (s *Server) StillAllowed(ctx context.Context, readsBodies bool) bool {
 	began := AccessFrom(ctx)
 	now, err := s.authorise(began.request, began.operation)
-	return err == nil && covers(now.Services, began.Services) && covers(now.BodyServices, began.BodyServices)
+	return err == nil && covers(now.Services, began.Services) && (!readsBodies || covers(now.BodyServices, began.BodyServices))
 }
 
 // covers compares lists of services, of which nil is all.

@@ -170,7 +170,7 @@ func (x *export[Row]) write(ctx context.Context, w io.Writer) error {
 			return err
 		case x.room == 0:
 			return errExportGrew
-		case !x.routes.Server.StillAllowed(ctx):
+		case !x.routes.Server.StillAllowed(ctx, x.Table.Bodies != nil):
 			return errExportRevoked
 		}
 		if err := x.resume(ctx); err != nil {

@@ -146,7 +146,7 @@ func (e *Explorer[Row]) startTail(ctx context.Context, routes Routes, in Searche
 	context.AfterFunc(ctx, func() { routes.Feed.unsubscribe(topic, subscription) })
 	return &huma.StreamResponse{Body: func(response huma.Context) {
 		_, w := humago.Unwrap(response)
-		stillAllowed := func() bool { return routes.Server.StillAllowed(ctx) }
+		stillAllowed := func() bool { return routes.Server.StillAllowed(ctx, e.Table.Bodies != nil) }
 		tail[Row]{e.Signal, selection, subscription, stillAllowed}.stream(ctx, w, routes.Feed.closed)
 	}}, nil
 }
