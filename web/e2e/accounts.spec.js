@@ -90,6 +90,9 @@ test.describe(() => {
       "Pipeline",
       "Prices",
       "Budgets",
+      "Customer's page",
+      "Failure categories",
+      "Context and stages",
       "Account",
     ]);
     await page.getByRole("link", { name: "Pipeline" }).click();
