@@ -242,13 +242,14 @@ func TestSetAsideIsReplayedOnceAndOnlyForItsProject(t *testing.T) {
 		t.Errorf("listed %v and %v", mine, theirs)
 	}
 	check(s.Append(entry(1, "before")))
+	pending := s.PendingBytes()
 	replayed := []int{must(s.Replay(2)), must(s.Replay(1)), must(s.Replay(1))}
+	if s.PendingBytes() <= pending {
+		t.Error("the replayed rows do not count as pending")
+	}
 	check(s.Append(entry(1, "after")))
 	if loaded := drain(s); !slices.Equal(replayed, []int{0, 3, 0}) || !slices.Equal(loaded, []string{"before", "bad", "after"}) {
 		t.Errorf("replayed %v and loaded %q", replayed, loaded)
-	}
-	if pending := s.PendingBytes(); pending != 0 {
-		t.Errorf("%d bytes are pending after the replay was loaded", pending)
 	}
 }
 
