@@ -64,7 +64,7 @@ test("an invited member sees only their project and services", async ({ app, pro
 });
 
 test.describe(() => {
-  test.use({ refusals: [403] });
+  test.use({ refusals: [401, 403] });
 
   test("a viewer is offered no write, and is refused every one", async ({ page, project, server }) => {
     await project.store({ message: "readable" });
@@ -114,7 +114,8 @@ test.describe(() => {
         async ([url, method]) => (await fetch(url, { method, body: '{"name":"x"}' })).status,
         [url, method],
       );
-      expect(status, `${method} ${path}`).toBe(403);
+      // To the customers' routes a member's session is no credential at all.
+      expect(status, `${method} ${path}`).toBe(path.startsWith("/customer/") ? 401 : 403);
     }
   });
 
