@@ -73,7 +73,9 @@ func (s shop) playTrade(all *telemetry, second int64) {
 			s.run(all, at, second, diceFor(fmt.Sprint(a.name, interval, second)), func(r *request) { story(r, a) })
 		}
 		every(a.syncEvery, (*request).syncStock)
-		every(24*time.Hour, (*request).sendInvoice)
+		if a.buys {
+			every(24*time.Hour, (*request).sendInvoice)
+		}
 	}
 }
 
