@@ -11,11 +11,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
-func (s *server) wireActivity(ctx context.Context, config Config, spooled *spool.Spool, reads explore.Routes) error {
-	secretKey, err := config.secretKey()
-	if err != nil {
-		return err
-	}
+func (s *server) wireActivity(ctx context.Context, secretKey string, spooled *spool.Spool, reads explore.Routes) (err error) {
 	if s.portal, err = customers.Open(ctx, s.store, activity.NewReads(s.storage.urgent, s.store, s.ready), secretKey); err != nil {
 		return err
 	}

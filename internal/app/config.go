@@ -90,14 +90,6 @@ func (c *Config) complete() error {
 	return cmp.Or(err, c.OIDC.check())
 }
 
-// secretKey returns the one that was given, or else the data folder's.
-func (c Config) secretKey() (string, error) {
-	if c.SecretKey != "" {
-		return c.SecretKey, nil
-	}
-	return folder(c.Data).secretKey()
-}
-
 // findFolder returns the data folder that --data names, or the default.
 func findFolder(given string) (_ folder, err error) {
 	if given == "" {

@@ -15,7 +15,7 @@ import (
 func (s *server) wireProxy(ctx context.Context, config Config) error {
 	guard := outbound.Guard{Allow: config.OutboundAllow}
 	providers, err := llmproxy.OpenProviders(ctx, llmproxy.ProvidersConfig{
-		Store: s.store, Guard: guard, SecretKey: config.secretKey, VendorOf: pricing.Bundled().VendorOf,
+		Store: s.store, Guard: guard, SecretKey: config.SecretKey, VendorOf: pricing.Bundled().VendorOf,
 	})
 	if err != nil {
 		return err

@@ -46,6 +46,11 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err := data.makeRoom(); err != nil {
 		return err
 	}
+	if config.SecretKey == "" {
+		if config.SecretKey, err = data.secretKey(); err != nil {
+			return err
+		}
+	}
 	storage, err := newStorage(ctx, config, progress)
 	if err != nil {
 		return err

@@ -125,7 +125,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.wireTraces(spooled, reads)
 	s.wireIssues(spooled, reads)
 	s.wireLLM(spooled, reads)
-	if err := s.wireActivity(ctx, config, spooled, reads); err != nil {
+	if err := s.wireActivity(ctx, config.SecretKey, spooled, reads); err != nil {
 		return nil, err
 	}
 	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls, s.activity)

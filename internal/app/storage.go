@@ -94,7 +94,7 @@ func (s *storage) useServer(config Config) (admin clickhouse.Endpoint, err error
 			a.Endpoint = admin.As(user, password)
 		default:
 			a.Endpoint, a.create = admin.As(admin.Database+"_"+role.Name, ""), true
-			a.Password, err = derivePassword(config, a.User)
+			a.Password = derivePassword(config.SecretKey, a.User)
 		}
 		if err != nil {
 			return admin, fmt.Errorf("--clickhouse-%s: %w", role.Name, err)
@@ -104,11 +104,10 @@ func (s *storage) useServer(config Config) (admin clickhouse.Endpoint, err error
 	return admin, nil
 }
 
-func derivePassword(config Config, user string) (password string, err error) {
-	key, err := config.secretKey()
+func derivePassword(key, user string) string {
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte("clickhouse account " + user))
-	return fmt.Sprintf("%x", mac.Sum(nil)), err
+	return fmt.Sprintf("%x", mac.Sum(nil))
 }
 
 func (s *storage) countQueries(metrics *prometheus.Registry) {

@@ -90,7 +90,7 @@ func loopbackOnly() outbound.Guard {
 
 func openProviders(t *testing.T, store *control.Store, secretKey string) *Providers {
 	return must(OpenProviders(t.Context(), ProvidersConfig{
-		Store: store, Guard: loopbackOnly(), SecretKey: func() (string, error) { return secretKey, nil },
+		Store: store, Guard: loopbackOnly(), SecretKey: secretKey,
 		VendorOf: func(_, kind, _ string) string { return "vendor of " + kind },
 	}))
 }

@@ -50,10 +50,9 @@ func (p *provider) keyIsLost() bool    { return p.SealedKey != "" && p.apiKey ==
 
 // ProvidersConfig is what Providers depend on.
 type ProvidersConfig struct {
-	Store *control.Store
-	Guard outbound.Guard
-	// SecretKey is asked only once there is a credential to keep.
-	SecretKey func() (string, error)
+	Store     *control.Store
+	Guard     outbound.Guard
+	SecretKey string
 	// VendorOf names the price list of an upstream.
 	VendorOf func(name, kind, baseURL string) string
 }
@@ -61,6 +60,7 @@ type ProvidersConfig struct {
 // Providers is every project's upstreams: in the row store, and in memory for calls.
 type Providers struct {
 	config  ProvidersConfig
+	cipher  cipher.AEAD
 	builtIn map[string]*provider
 
 	saving sync.Mutex // held across a write to the row store, for which calls must not wait
@@ -70,7 +70,11 @@ type Providers struct {
 
 // OpenProviders reads the providers and decrypts their credentials.
 func OpenProviders(ctx context.Context, config ProvidersConfig) (*Providers, error) {
-	all := &Providers{config: config, builtIn: map[string]*provider{}, saved: map[event.ProjectID]map[string]*provider{}}
+	aead, err := newCipher(config.SecretKey)
+	if err != nil {
+		return nil, err
+	}
+	all := &Providers{config: config, cipher: aead, builtIn: map[string]*provider{}, saved: map[event.ProjectID]map[string]*provider{}}
 	stored, err := config.Store.Providers(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the LLM providers: %w", err)
@@ -99,22 +103,10 @@ func lostKeyAdvice(p *provider) string {
 func (all *Providers) prepare(row control.Provider) (*provider, error) {
 	base, err := url.Parse(row.BaseURL)
 	p := &provider{Provider: row, base: base, vendor: all.config.VendorOf(row.Name, row.Kind, row.BaseURL)}
-	if err != nil || row.SealedKey == "" {
-		return p, err
-	}
-	aead, err := all.cipher()
-	if err == nil {
-		p.apiKey = unseal(aead, row)
+	if row.SealedKey != "" {
+		p.apiKey = unseal(all.cipher, row)
 	}
 	return p, err
-}
-
-func (all *Providers) cipher() (cipher.AEAD, error) {
-	secretKey, err := all.config.SecretKey()
-	if err != nil {
-		return nil, fmt.Errorf("get the secret key: %w", err)
-	}
-	return newCipher(secretKey)
 }
 
 func (all *Providers) keep(p *provider) {
@@ -189,11 +181,7 @@ func (all *Providers) sealKey(row control.Provider, apiKey string) (string, erro
 	case all.config.Store.IsSecret(apiKey):
 		return "", invalid("api_key must be the provider's key, and this is one of Plimsoll's")
 	}
-	aead, err := all.cipher()
-	if err != nil {
-		return "", err
-	}
-	return seal(aead, row, apiKey), nil
+	return seal(all.cipher, row, apiKey), nil
 }
 
 func (all *Providers) remove(ctx context.Context, project event.ProjectID, name string) error {
