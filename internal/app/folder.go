@@ -69,13 +69,5 @@ func (f folder) randomText(name string) (string, error) {
 		return "", err
 	}
 	// What is encrypted under a key must not reach the disk before the key does.
-	return key, errors.Join(syncPath(path), syncPath(string(f)))
-}
-
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return key, errors.Join(spool.SyncPath(path), spool.SyncPath(string(f)))
 }

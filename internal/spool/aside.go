@@ -61,7 +61,7 @@ func (s *Spool) asideFiles(wanted func(asideFile) bool) ([]asideFile, error) {
 func (s *Spool) setAside(signal event.Signal, batch uint64, rejections []Rejection) error {
 	earlier, err := s.asideFiles(func(f asideFile) bool { return f.signal == signal && f.batch == batch })
 	for _, f := range earlier {
-		err = errors.Join(err, os.Remove(f.path), syncPath(s.asideDir()))
+		err = errors.Join(err, os.Remove(f.path), SyncPath(s.asideDir()))
 	}
 	if err != nil {
 		return err
@@ -140,7 +140,7 @@ func (s *Spool) Replay(project event.ProjectID) (records int, err error) {
 		s.addPendingLocked(project, 1, rows)
 		records += note.Records
 	}
-	return records, errors.Join(err, syncPath(s.config.Dir), syncPath(s.asideDir()))
+	return records, errors.Join(err, SyncPath(s.config.Dir), SyncPath(s.asideDir()))
 }
 
 // sealActiveLocked sends later entries to a new segment. A commit under way retires the old one.

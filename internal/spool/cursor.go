@@ -122,5 +122,5 @@ func writeAtomically(path string, write func(*os.File) error) error {
 	if err := os.Rename(file.Name(), path); err != nil {
 		return err
 	}
-	return syncPath(filepath.Dir(path))
+	return SyncPath(filepath.Dir(path))
 }

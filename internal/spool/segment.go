@@ -96,21 +96,22 @@ func listSegments(dir string) ([]*segment, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := syncPath(g.path(dir)); err != nil {
+		if err := SyncPath(g.path(dir)); err != nil {
 			return nil, err
 		}
 		g.written, g.durable = info.Size(), info.Size()
 		segments = append(segments, &g)
 	}
 	sortSegments(segments)
-	return segments, syncPath(dir)
+	return segments, SyncPath(dir)
 }
 
 func sortSegments(segments []*segment) {
 	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Compare(a.number, b.number) })
 }
 
-func syncPath(path string) error {
+// SyncPath makes a file, or the names in a folder, durable.
+func SyncPath(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -203,7 +203,7 @@ func (s *Spool) createSegmentLocked() (err error) {
 	if g.file, err = os.OpenFile(g.path(s.config.Dir), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err != nil {
 		return err
 	}
-	if err := syncPath(s.config.Dir); err != nil {
+	if err := SyncPath(s.config.Dir); err != nil {
 		return errors.Join(err, g.file.Close(), os.Remove(g.path(s.config.Dir)))
 	}
 	if g.direct {
