@@ -55,7 +55,7 @@ func (r routes) prove(ctx context.Context, email, given string, wrong *api.Probl
 	}
 	if wait := r.throttle.begin(try); wait > 0 {
 		detail := fmt.Sprintf("too many wrong passwords; try again in %.0f s", math.Ceil(wait.Seconds()))
-		return control.User{}, tryLater("too_many_attempts", detail, wait)
+		return control.User{}, api.TryLater(http.StatusTooManyRequests, "too_many_attempts", detail, wait)
 	}
 	matches, err := r.hasher.Matches(ctx, given, user.PasswordHash)
 	if err == nil && !matches {
@@ -90,13 +90,7 @@ func wrongPassword(detail string) *api.Problem {
 
 func explainBusy(err error) error {
 	if errors.Is(err, password.ErrBusy) {
-		return tryLater("busy", "too many people are signing in; try again in a moment", time.Second)
+		return api.TryLater(http.StatusTooManyRequests, "busy", "too many people are signing in; try again in a moment", time.Second)
 	}
 	return err
-}
-
-func tryLater(code, detail string, wait time.Duration) error {
-	problem := api.NewProblem(http.StatusTooManyRequests, code, detail)
-	problem.RetryAfter = wait
-	return problem
 }

@@ -55,9 +55,7 @@ func (r *Reads) read(ctx context.Context, scope query.Scope, statement clickhous
 	if !errors.Is(err, clickhouse.ErrUnavailable) { // an outage is logged by others, and once
 		slog.WarnContext(ctx, "a customer's read failed", "project", scope.Lock().Project, "read", statement.Name, "cause", err)
 	}
-	problem := api.NewProblem(http.StatusServiceUnavailable, "unavailable", "activity cannot be shown right now; try again shortly")
-	problem.RetryAfter = time.Second
-	return problem
+	return api.TryLater(http.StatusServiceUnavailable, "unavailable", "activity cannot be shown right now; try again shortly", time.Second)
 }
 
 func invalid(detail string) error {

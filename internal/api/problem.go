@@ -39,6 +39,13 @@ func NewProblem(status int, code, detail string) *Problem {
 	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail, Code: code}
 }
 
+// TryLater returns a problem that may have passed after wait.
+func TryLater(status int, code, detail string, wait time.Duration) *Problem {
+	problem := NewProblem(status, code, detail)
+	problem.RetryAfter = wait
+	return problem
+}
+
 func (p *Problem) Error() string { return p.Detail }
 
 // GetStatus implements huma.StatusError.

@@ -59,7 +59,7 @@ func (a *allowance) spend(now time.Time) *api.Problem {
 	if a.requests.AllowN(now, 1) {
 		return nil
 	}
-	return tryLater(http.StatusTooManyRequests, "rate_limited", fmt.Sprintf("a customer may make %d requests a second", requestsPerSecond), time.Second)
+	return api.TryLater(http.StatusTooManyRequests, "rate_limited", fmt.Sprintf("a customer may make %d requests a second", requestsPerSecond), time.Second)
 }
 
 // inTurn runs a query once few enough of the allowance's others are running.
@@ -71,10 +71,4 @@ func (a *allowance) inTurn(ctx context.Context, query func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func tryLater(status int, code, detail string, wait time.Duration) *api.Problem {
-	problem := api.NewProblem(status, code, detail)
-	problem.RetryAfter = wait
-	return problem
 }

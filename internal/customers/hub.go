@@ -75,13 +75,13 @@ func (h *hub) subscribe(customer control.Customer) (*subscription, error) {
 	c := h.channels[customer]
 	switch {
 	case h.streams >= maxStreams || h.inProject[customer.Project] >= maxStreamsOfProject:
-		return nil, tryLater(http.StatusServiceUnavailable, "unavailable", "no more streams can be opened just now", api.HeartbeatInterval)
+		return nil, api.TryLater(http.StatusServiceUnavailable, "unavailable", "no more streams can be opened just now", api.HeartbeatInterval)
 	case c == nil:
 		c = &channel{floor: h.head, wakers: map[chan struct{}]struct{}{}}
 		h.channels[customer] = c
 	case len(c.wakers) >= maxStreamsOfCustomer:
 		detail := fmt.Sprintf("a customer may have %d streams open", maxStreamsOfCustomer)
-		return nil, tryLater(http.StatusTooManyRequests, "too_many_streams", detail, api.HeartbeatInterval)
+		return nil, api.TryLater(http.StatusTooManyRequests, "too_many_streams", detail, api.HeartbeatInterval)
 	}
 	s := &subscription{h, customer, c, make(chan struct{}, 1), h.head}
 	c.wakers[s.woken] = struct{}{}

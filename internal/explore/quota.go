@@ -92,7 +92,5 @@ func (q quota) take(ctx context.Context, slots *semaphore.Weighted, of string) (
 }
 
 func overQuota(retryAfter time.Duration, allowance string, limit int) error {
-	problem := api.NewProblem(http.StatusTooManyRequests, "read_quota", fmt.Sprintf("this project may "+allowance, limit))
-	problem.RetryAfter = retryAfter
-	return problem
+	return api.TryLater(http.StatusTooManyRequests, "read_quota", fmt.Sprintf("this project may "+allowance, limit), retryAfter)
 }
