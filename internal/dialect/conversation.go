@@ -251,7 +251,7 @@ func closed(body []byte) (value, bool) {
 	for i := 0; i < len(v) && len(closers) <= maxDepth; i++ {
 		switch c := v[i]; {
 		case c == '"':
-			after := stringEnd(v, i)
+			after := StringEnd(v, i)
 			if after < 0 && expectsValue {
 				end, best = i+1+len(wholeCharacters(v[i+1:])), append(slices.Clone(closers), '"')
 			}

@@ -27,8 +27,8 @@ func skipSpace(b []byte, i int) int {
 	return i
 }
 
-// stringEnd returns the end of the string that opens at b[i], or -1 if it is cut off.
-func stringEnd(b []byte, i int) int {
+// StringEnd returns the end of the JSON string that opens at b[i], or -1 if it is cut off.
+func StringEnd(b []byte, i int) int {
 	i++
 	// Most strings are keys and short words, for which a call of IndexByte costs more than it saves.
 	for near := min(i+12, len(b)); i < near && b[i] != '\\'; i++ {
@@ -57,7 +57,7 @@ func valueEnd(b []byte, i int) int {
 	for depth := 0; i >= 0 && i < len(b); {
 		switch c := b[i]; {
 		case c == '"':
-			if i = stringEnd(b, i); depth == 0 {
+			if i = StringEnd(b, i); depth == 0 {
 				return i
 			}
 		case c == '{' || c == '[':

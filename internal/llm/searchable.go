@@ -3,6 +3,7 @@ package llm
 import (
 	"bytes"
 
+	"github.com/plimsoll/plimsoll/internal/dialect"
 	"github.com/plimsoll/plimsoll/internal/redact"
 	"github.com/plimsoll/plimsoll/internal/skeleton"
 )
@@ -41,7 +42,7 @@ func (s *searchable) addBody(body []byte) {
 			body = body[end:]
 		case body[0] == '"':
 			var written []byte
-			if written, body = cutString(body[1:]); !bytes.HasPrefix(body, []byte{':'}) {
+			if written, body = cutString(body); !bytes.HasPrefix(body, []byte{':'}) {
 				s.addString(written)
 			}
 		default:
@@ -52,18 +53,12 @@ func (s *searchable) addBody(body []byte) {
 
 func looksLikeJSON(text []byte) bool { return len(text) > 0 && (text[0] == '{' || text[0] == '[') }
 
-// cutString cuts text around the quote that ends a JSON string.
+// cutString returns what is within the JSON string that opens text, and what follows it.
 func cutString(text []byte) (written, rest []byte) {
-	for end := 0; ; end++ {
-		next := bytes.IndexByte(text[end:], '"')
-		if next < 0 {
-			return text, nil
-		}
-		end += next
-		if backslashes := end - len(bytes.TrimRight(text[:end], `\`)); backslashes%2 == 0 {
-			return text[:end], text[end+1:]
-		}
+	if end := dialect.StringEnd(text, 0); end >= 0 {
+		return text[1 : end-1], text[end:]
 	}
+	return text[1:], nil
 }
 
 // addString also undoes the escapes of JSON within the string, such as a tool's arguments. They would join an n to the word that starts a line.
