@@ -51,7 +51,7 @@ func (b *Builder) From(search Node, conditions ...string) string {
 // need not read the rows' times and can use the projection; the other, if needed, has the edges.
 func (b *Builder) FromParts(search Node) []string {
 	from, to := b.scope.from, b.scope.to
-	first, last := (from+minute-1)/minute*minute, to/minute*minute
+	first, last := roundUp(from, time.Minute), to/minute*minute
 	if searchesBodies := b.table.Bodies != nil && Tests(search, MessageField); searchesBodies || first >= last || first == from && last == to {
 		return []string{b.From(search)}
 	}

@@ -70,7 +70,7 @@ func (b *Builder) FromSummed(search Node) (added, subtracted []string) {
 	const hour = int64(time.Hour)
 	from, to := b.scope.from, b.scope.to
 	rest := b.between(from, to)
-	if first, last := (from+hour-1)/hour*hour, to/hour*hour; first < last {
+	if first, last := roundUp(from, time.Hour), to/hour*hour; first < last {
 		added = append(added, b.fromTable(b.table, search, counts, schema.HourSQL+" >= "+b.Second(first/hour*3600), schema.HourSQL+" < "+b.Second(last/hour*3600)))
 		rest = anyOf(b.between(from, first), b.between(last, to))
 	}
