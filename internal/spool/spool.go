@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -73,6 +75,9 @@ type Spool struct {
 	marksChanged bool // since they were saved
 	closed       bool
 }
+
+// maxGathering is how long a commit may go on taking entries before it is written.
+const maxGathering = 2 * time.Millisecond
 
 // commit is the entries that share one fsync. They are all in one segment.
 type commit struct {
@@ -224,6 +229,7 @@ func (s *Spool) sync(group *commit) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.gatherLocked(group)
 	if s.unsynced == group {
 		s.unsynced = nil
 	}
@@ -241,6 +247,17 @@ func (s *Spool) sync(group *commit) {
 				c.wake()
 			}
 		}
+	}
+}
+
+// gatherLocked lets the requests that are waiting for a core join group, since a commit costs a tenth of a
+// millisecond of CPU whatever its size. With a core to spare it returns at once.
+func (s *Spool) gatherLocked(group *commit) {
+	for joined, began := 0, time.Now(); joined < len(group.entries) && time.Since(began) < maxGathering; {
+		joined = len(group.entries)
+		s.mu.Unlock()
+		runtime.Gosched()
+		s.mu.Lock()
 	}
 }
 
