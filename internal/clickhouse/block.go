@@ -66,11 +66,12 @@ func (e encoded) EncodeColumn(b *proto.Buffer) { b.PutRaw(e.bytes) }
 func (e encoded) WriteColumn(w *proto.Writer)  { w.ChainWrite(e.bytes) }
 
 // withRoom doubles a column that is full. By quarters, as append goes, a large one is copied five times over.
+// slices.Grow would clear the new half in one go, for which a collection stops every request.
 func withRoom[T any](values []T, more int) []T {
 	if cap(values)-len(values) >= more {
 		return values
 	}
-	return slices.Grow(values, len(values)+more)
+	return append(make([]T, 0, 2*len(values)+more), values...)
 }
 
 func withZeros[T any](values []T, count int) []T {

@@ -36,6 +36,7 @@ func (s *BodySink) Load(ctx context.Context, spooled spool.Batch) (_ []spool.Rej
 		return unreadable, nil
 	}
 	digests := make([][16]byte, len(s.batch.Rows))
+	s.columns.bytes = 0
 	for position := range digests {
 		f, record := s.batch.At(int32(position))
 		body, err := f.DecodeBody(record)
@@ -43,6 +44,7 @@ func (s *BodySink) Load(ctx context.Context, spooled spool.Batch) (_ []spool.Rej
 			return nil, err
 		}
 		digests[position] = digestOf(&body)
+		s.columns.bytes += len(body.Request) + len(body.Response)
 	}
 	identify := func(_ *load.Batch, position int32) ([16]byte, bool) { return digests[position], false }
 	fresh, err := load.Repeats{Table: schema.Bodies, ID: schema.Digest, Bucket: schema.Minute.Name, Identify: identify}.LeaveOut(ctx, s.writer, &s.batch)
@@ -69,12 +71,12 @@ type bodyColumns struct {
 	block   *clickhouse.Block
 	placed  *load.Placed
 	digests [][16]byte // by position
+	bytes   int        // of all the batch's bodies
 
-	id, digest        *clickhouse.Numbers[[16]byte]
-	cut               *clickhouse.Numbers[uint8]
-	service, dialect  *clickhouse.Dictionary
-	request, response *clickhouse.BorrowedTexts
-	said              *clickhouse.Texts
+	id, digest              *clickhouse.Numbers[[16]byte]
+	cut                     *clickhouse.Numbers[uint8]
+	service, dialect        *clickhouse.Dictionary
+	request, response, said *clickhouse.BorrowedTexts
 
 	searchable searchable
 }
@@ -91,7 +93,7 @@ func newBodyColumns() *bodyColumns {
 		dialect:  clickhouse.NewDictionary(block, schema.Dialect),
 		request:  clickhouse.NewBorrowedTexts(block, schema.Request),
 		response: clickhouse.NewBorrowedTexts(block, schema.Response),
-		said:     clickhouse.NewTexts(block, schema.Said),
+		said:     clickhouse.NewBorrowedTexts(block, schema.Said),
 	}
 }
 
@@ -99,6 +101,7 @@ func (c *bodyColumns) Schema() *schema.Table { return schema.Bodies }
 
 func (c *bodyColumns) Fill(_ context.Context, b *load.Batch, positions []int32) (*clickhouse.Block, error) {
 	c.block.Reset()
+	c.searchable.reset(c.bytes)
 	for _, position := range positions {
 		f, record := b.At(position)
 		body, err := f.DecodeBody(record)

@@ -11,12 +11,19 @@ import (
 // searchable makes the text that a search sees of bodies. It keeps its memory from one to the next.
 type searchable struct{ folded, text, inner []byte }
 
-// of is valid until the next call.
+// reset makes room for the texts of so many bytes of bodies.
+func (s *searchable) reset(bytes int) {
+	if s.folded = s.folded[:0]; cap(s.folded) < bytes {
+		s.folded = make([]byte, 0, bytes+bytes/2)
+	}
+}
+
+// of is valid until the next reset.
 func (s *searchable) of(request, response []byte) []byte {
-	s.folded = s.folded[:0]
+	start := len(s.folded)
 	s.addBody(request)
 	s.addBody(response)
-	return s.folded
+	return s.folded[start:]
 }
 
 func (s *searchable) addLine(text []byte) {
