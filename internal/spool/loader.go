@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -15,6 +16,8 @@ const (
 	batchBytes = 64 << 20
 	// Smaller batches wait for this, since ClickHouse pays for each insert however few its rows.
 	loadInterval = time.Second
+	// Smaller batches of different signals take turns, which leaves a core for requests. A slow one loses its turn after this.
+	longestTurn = 250 * time.Millisecond
 	// After this long without work the loader gives its memory back.
 	idleAfter = 10 * time.Second
 )
@@ -79,7 +82,16 @@ func (l *Loader) Run(ctx context.Context) error {
 }
 
 func (l *Loader) loadNext(ctx context.Context) error {
-	batch, err := l.nextBatch(ctx)
+	if l.cursor.state.Batch == 0 {
+		full, err := l.awaitWork(ctx)
+		if err != nil {
+			return err
+		}
+		if !full {
+			defer l.takeTurn()()
+		}
+	}
+	batch, err := l.nextBatch()
 	if err != nil {
 		return err
 	}
@@ -102,15 +114,19 @@ func (l *Loader) loadNext(ctx context.Context) error {
 	return l.spool.release()
 }
 
+func (l *Loader) takeTurn() (end func()) {
+	l.spool.loading.Lock()
+	end = sync.OnceFunc(l.spool.loading.Unlock)
+	time.AfterFunc(longestTurn, end)
+	return end
+}
+
 // nextBatch returns the batch in flight, or else fixes the extent of a new one durably.
-func (l *Loader) nextBatch(ctx context.Context) (Batch, error) {
+func (l *Loader) nextBatch() (Batch, error) {
 	state := l.cursor.state
 	if state.Batch != 0 {
 		frames, _, err := l.read(state.Loaded, state.BatchEnd, math.MaxInt64)
 		return Batch{ID: state.Batch, Frames: frames, Resumed: true}, err
-	}
-	if err := l.awaitWork(ctx); err != nil {
-		return Batch{}, err
 	}
 	frames, end, err := l.read(state.Loaded, endOfLog, batchBytes)
 	if err != nil {
@@ -122,14 +138,14 @@ func (l *Loader) nextBatch(ctx context.Context) (Batch, error) {
 }
 
 // awaitWork returns when a full batch is waiting, or anything is and the interval has passed.
-func (l *Loader) awaitWork(ctx context.Context) error {
+func (l *Loader) awaitWork(ctx context.Context) (full bool, err error) {
 	due, idle := time.After(loadInterval-time.Since(l.lastLoad)), time.After(idleAfter)
 	for {
 		if err := l.spool.release(); err != nil {
-			return err
+			return false, err
 		}
 		if _, size := l.spool.extents(l.signal, l.cursor.state.Loaded, endOfLog); size >= batchBytes || size > 0 && due == nil {
-			return nil
+			return size >= batchBytes, nil
 		}
 		select {
 		case <-l.cursor.woken:
@@ -139,7 +155,7 @@ func (l *Loader) awaitWork(ctx context.Context) error {
 			l.memory = nil
 			l.sink.Idle()
 		case <-ctx.Done():
-			return ctx.Err()
+			return false, ctx.Err()
 		}
 	}
 }

@@ -60,6 +60,7 @@ type Spool struct {
 	config  Config
 	cursors map[event.Signal]*cursor
 	syncing chan struct{} // holds a token while an fsync is under way
+	loading sync.Mutex    // held by the loader whose turn it is
 
 	lastMark    atomic.Uint64 // the highest sequence
 	savingMarks sync.Mutex
