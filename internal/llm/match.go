@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -100,16 +101,33 @@ type lane struct {
 	reports []*report
 }
 
-func (c *census) lanes(by likeness) map[clue][]*lane {
+// sharing returns the reports whose clue another may have too. Most clues are unique, and a hash shows that more cheaply than lanes would.
+func (c *census) sharing(by likeness) (found []*report) {
+	seed, places, seen := maphash.MakeSeed(), make([]*uint8, len(c.reports)), make([]uint8, 16*len(c.reports))
+	for i, r := range c.reports {
+		if key, has := by.clue(r); has {
+			places[i] = &seen[maphash.Comparable(seed, key)%uint64(len(seen))]
+			*places[i] = min(*places[i]+1, 2)
+		}
+	}
+	for i, times := range places {
+		if times != nil && *times > 1 {
+			found = append(found, c.reports[i])
+		}
+	}
+	return found
+}
+
+func lanesOf(reports []*report, by likeness) map[clue][]*lane {
 	type laneKey struct {
 		clue
 		reporter
 	}
 	lanes, known := map[clue][]*lane{}, map[laneKey]*lane{}
-	for _, r := range c.reports {
-		key, has := by.clue(r)
+	for _, r := range reports {
+		key, _ := by.clue(r)
 		taken := by.withProxy && !r.proxied() && r.call.head.proxied()
-		if key.project = r.project; !has || taken {
+		if key.project = r.project; taken {
 			continue
 		}
 		l := known[laneKey{key, r.reporter}]
@@ -129,10 +147,11 @@ func (c *census) joinBy(by likeness) {
 		by.withProxy && !slices.ContainsFunc(c.reports, (*report).proxied) {
 		return
 	}
-	lanes := c.lanes(by)
-	for _, r := range c.reports {
-		key, has := by.clue(r)
-		if key.project = r.project; !has || !by.seeks(r) {
+	reports := c.sharing(by)
+	lanes := lanesOf(reports, by)
+	for _, r := range reports {
+		key, _ := by.clue(r)
+		if key.project = r.project; !by.seeks(r) {
 			continue
 		}
 		for _, l := range lanes[key][:min(len(lanes[key]), maxCompared)] {
