@@ -230,6 +230,18 @@ func TestAStoredKeyDoesNotManageItsAccount(t *testing.T) {
 	f.do("GET /llm/mounted/v1/files", "", bearer).is(200, "")
 }
 
+func TestTheResultsOfABatchComeThroughTheProxy(t *testing.T) {
+	const batch = "/v1/messages/batches/msgbatch_7"
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		say(w, 200, compress("gzip", `{"results_url":"http://`+r.Host+batch+`/results"}`))
+	})
+	key := "X-Api-Key: " + ingestKey
+	f.do("GET /llm/anthropic"+batch, "", key).is(200, `{"results_url":"`+f.front.URL+"/llm/anthropic"+batch+`/results"}`)
+	results := f.do("GET /llm/anthropic"+batch+"/results", "", key, "Accept-Encoding: gzip")
+	equal(t, "the encoding of the results, which are left alone", results.Header.Get("Content-Encoding"), "gzip")
+}
+
 func TestAnUploadToGeminiGoesOnThroughTheProxy(t *testing.T) {
 	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(uploadURLHeader, "http://"+r.Host+"/upload/v1beta/files?upload_id=7")

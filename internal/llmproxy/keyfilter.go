@@ -3,7 +3,6 @@ package llmproxy
 import (
 	"bytes"
 	"net/http"
-	"strconv"
 )
 
 // A good reply is changed only for a key this long. A model may well write a shorter one, such as "sk-no-key-required".
@@ -16,15 +15,8 @@ func (x *exchange) hideStoredKey(reply *http.Response) {
 			values[i] = x.secrets.maskString(values[i])
 		}
 	}
-	if reply.StatusCode < http.StatusMultipleChoices {
-		return
-	}
-	text := peek(reply)
-	if masked := x.secrets.mask(text); !bytes.Equal(masked, text) {
-		replaceBody(reply, bytes.NewReader(masked))
-		reply.ContentLength = int64(len(masked))
-		reply.Header.Set("Content-Length", strconv.Itoa(len(masked)))
-		reply.Header.Del("Content-Encoding")
+	if reply.StatusCode >= http.StatusMultipleChoices {
+		edit(reply, x.secrets.mask)
 	}
 }
 

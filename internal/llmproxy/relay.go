@@ -25,12 +25,12 @@ func (x *exchange) relay(reply *http.Response, hideUsage bool) error {
 	if x.spends {
 		x.hideStoredKey(reply)
 	}
+	x.keepOnTheProxy(reply)
 	encoding, isStream := encodingOf(reply.Header), strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Type")), "text/event-stream")
 	keys := keyFilter{next: x.write}
 	filter := usageFilter{next: keys.write}
 	pipe := &pipe{x: x, from: reply.Body, to: keys.write, left: reply.ContentLength}
 	copyReplyHeader(x.w.Header(), reply)
-	x.redirectUpload()
 	if hideUsage && isReadable(encoding) {
 		plain, err := decode(encoding, reply.Body) // some compress although they were asked not to
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"slices"
+	"strconv"
 )
 
 const (
@@ -79,6 +80,17 @@ func peek(reply *http.Response) []byte {
 	start, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes)) // the next read fails again
 	replaceBody(reply, io.MultiReader(bytes.NewReader(start), reply.Body))
 	return decodeStart(encodingOf(reply.Header), start, maxErrorBytes)
+}
+
+// edit changes a short reply, which loses its encoding if that makes a difference.
+func edit(reply *http.Response, change func([]byte) []byte) {
+	text := peek(reply)
+	if changed := change(text); !bytes.Equal(changed, text) {
+		replaceBody(reply, bytes.NewReader(changed))
+		reply.ContentLength = int64(len(changed))
+		reply.Header.Set("Content-Length", strconv.Itoa(len(changed)))
+		reply.Header.Del("Content-Encoding")
+	}
 }
 
 func replaceBody(reply *http.Response, body io.Reader) {

@@ -2,23 +2,12 @@ package llmproxy
 
 import (
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 )
 
 // How long the rest of an upload may take to be discarded, once the upstream has answered.
 const uploadLinger = time.Second
-
-const uploadURLHeader = "X-Goog-Upload-Url"
-
-// redirectUpload brings the rest of an upload to Gemini through the proxy. Its SDKs send their key to the address that
-// they are given, or to its path on our host.
-func (x *exchange) redirectUpload() {
-	if rest, isUpstream := strings.CutPrefix(x.w.Header().Get(uploadURLHeader), x.provider.BaseURL+"/"); isUpstream {
-		x.w.Header().Set(uploadURLHeader, x.proxy.config.Site.Visit(x.r).Origin()+pathPrefix+x.provider.Name+"/"+rest)
-	}
-}
 
 // upload is a body that is passed on as it comes. It may take as long as it likes while it moves.
 type upload struct {
