@@ -67,8 +67,9 @@ func (s *sums) add(row clickhouse.Row) error {
 	b.latencies.add(clickhouse.Array[uint16](row, 1), clickhouse.Array[int64](row, 2))
 	b.microseconds += row.Int(5)
 	b.add(readStanding(row.From(6)))
+	kinds := row.Texts(3)
 	for i, count := range clickhouse.Array[int64](row, 4) {
-		if kind := row.Element(3, i); s.kinds[string(kind)] != nil {
+		if kind := kinds[i]; s.kinds[string(kind)] != nil {
 			*s.kinds[string(kind)] += count
 		} else if len(s.kinds) < mostKinds {
 			s.kinds[string(kind)] = new(count)

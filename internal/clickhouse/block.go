@@ -197,9 +197,14 @@ type Dictionary struct {
 
 // NewDictionary adds a column to block.
 func NewDictionary(block *Block, column schema.Column) *Dictionary {
+	c := newDictionary()
+	block.columns = append(block.columns, namedColumn{column.Name, c})
+	return c
+}
+
+func newDictionary() *Dictionary {
 	c := &Dictionary{entries: map[string]Entry{}}
 	c.reset()
-	block.columns = append(block.columns, namedColumn{column.Name, c})
 	return c
 }
 
@@ -227,7 +232,9 @@ func (c *Dictionary) reset() {
 	c.Intern(nil)
 }
 
-func (c *Dictionary) input() proto.ColInput {
+func (c *Dictionary) input() proto.ColInput { return c.encode() }
+
+func (c *Dictionary) encode() *proto.ColLowCardinalityRaw {
 	w := &c.wire
 	w.Index = &c.texts
 	switch entries := len(c.entries); {

@@ -91,11 +91,15 @@ func Array[T uint16 | int64](r Row, column int) []T {
 	panic(r.mismatch(column))
 }
 
-// Element returns one text of an Array(String).
-func (r Row) Element(column, index int) []byte {
+// Texts returns an Array(String).
+func (r Row) Texts(column int) [][]byte {
 	if array, ok := r.columns[column].Data.(*proto.ColArr[string]); ok {
-		start, _ := bounds(array.Offsets, r.index)
-		return array.Data.(*proto.ColStr).RowBytes(start + index)
+		start, end := bounds(array.Offsets, r.index)
+		texts := make([][]byte, end-start)
+		for i := range texts {
+			texts[i] = array.Data.(*proto.ColStr).RowBytes(start + i)
+		}
+		return texts
 	}
 	panic(r.mismatch(column))
 }

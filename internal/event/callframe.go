@@ -104,11 +104,11 @@ func (r *stringReader) usage(u *Usage) {
 		r.fail()
 	}
 	r.tokens(&u.Tokens)
-	u.Terms = readList[Term](r, 2)
+	u.Terms = readList[Term](&r.frameReader, 2)
 	for i := range u.Terms {
 		u.Terms[i] = Term{r.string(), r.string()}
 	}
-	u.Extra = readList[Portion](r, 8)
+	u.Extra = readList[Portion](&r.frameReader, 8)
 	for i := range u.Extra {
 		u.Extra[i].Model = r.string()
 		r.tokens(&u.Extra[i].Tokens)
@@ -118,7 +118,7 @@ func (r *stringReader) usage(u *Usage) {
 func (r *stringReader) tokens(t *Tokens) {
 	t.HasReasoning = r.take(1)[0] != 0
 	t.Input, t.CacheRead, t.CacheWrite, t.Output, t.Reasoning = r.count(), r.count(), r.count(), r.count(), r.count()
-	t.Details = readList[Count](r, 2)
+	t.Details = readList[Count](&r.frameReader, 2)
 	for i := range t.Details {
 		t.Details[i] = Count{r.string(), r.count()}
 	}

@@ -19,6 +19,8 @@ type Error struct {
 	Fault
 	// Details is a JSON object in the shape of a Sentry event, with all else that was sent.
 	Details []byte
+	// Recurring is the stretches of that JSON that other events are likely to have too. Details has a RecurringMark for each.
+	Recurring [][]byte
 	// StackText, if set, is the text from which the frames of its Exceptions were read. Details then leaves
 	// out that text and the Fault.
 	StackText []byte

@@ -1,6 +1,24 @@
 package event
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// RecurringMark is a byte that UTF-8 never has.
+const RecurringMark = 0xff
+
+// WholeDetails returns the Details with the Recurring stretches in their places.
+func (e *Error) WholeDetails() []byte {
+	var whole []byte
+	rest := e.Details
+	for _, stretch := range e.Recurring {
+		var before []byte
+		before, rest, _ = bytes.Cut(rest, []byte{RecurringMark})
+		whole = append(append(whole, before...), stretch...)
+	}
+	return append(whole, rest...)
+}
 
 // The parts of a Sentry event that an exception fills.
 type (

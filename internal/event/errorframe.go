@@ -2,8 +2,11 @@ package event
 
 import "encoding/binary"
 
-// hasStackText is a flag of an error.
-const hasStackText = 1
+// Flags of an error.
+const (
+	hasStackText = 1 << iota
+	hasRecurring
+)
 
 // The flags of an exception.
 const (
@@ -31,6 +34,13 @@ func (w *FrameWriter) AppendError(e *Error, keys []KeyID) {
 	if b = appendText(b, e.Details); len(e.StackText) > 0 {
 		b[flagsAt] |= hasStackText
 		b = appendText(b, e.StackText)
+	}
+	if len(e.Recurring) > 0 {
+		b[flagsAt] |= hasRecurring
+		b = binary.AppendUvarint(b, uint64(len(e.Recurring)))
+		for _, stretch := range e.Recurring {
+			b = appendText(b, stretch)
+		}
 	}
 	w.endRecord(b, flagsAt, e.Attributes, keys)
 }
@@ -95,6 +105,12 @@ func (f *Frame) DecodeError(record Record, e *Error, keys []KeyID) (_ []KeyID, e
 	if e.Details = r.text(); flags&hasStackText != 0 {
 		e.StackText = r.text()
 	}
+	if flags&hasRecurring != 0 {
+		e.Recurring = readList[[]byte](&r, 1)
+		for i := range e.Recurring {
+			e.Recurring[i] = r.text()
+		}
+	}
 	e.Attributes, keys, err = f.readAttributes(&r, e.Attributes, keys)
 	return keys, err
 }
@@ -123,7 +139,7 @@ func (r *stringReader) string() string {
 }
 
 // readList returns room for a list whose items take at least leastBytes each, or nil if it is empty.
-func readList[Item any](r *stringReader, leastBytes int) []Item {
+func readList[Item any](r *frameReader, leastBytes int) []Item {
 	count := r.uvarint()
 	if count > uint64(len(r.rest)/leastBytes) {
 		r.fail()
@@ -136,12 +152,12 @@ func readList[Item any](r *stringReader, leastBytes int) []Item {
 
 func (r *stringReader) fault(f *Fault) {
 	f.Platform, f.Message, f.Template, f.Transaction = r.string(), r.string(), r.string(), r.string()
-	f.Fingerprint = readList[string](r, 1)
+	f.Fingerprint = readList[string](&r.frameReader, 1)
 	for i := range f.Fingerprint {
 		f.Fingerprint[i] = r.string()
 	}
 	f.Frames = r.stack()
-	f.Exceptions = readList[Exception](r, 5)
+	f.Exceptions = readList[Exception](&r.frameReader, 5)
 	for i := range f.Exceptions {
 		e, flags := &f.Exceptions[i], r.take(1)[0]
 		e.Synthetic, e.Unhandled = flags&isSynthetic != 0, flags&isUnhandled != 0
@@ -151,7 +167,7 @@ func (r *stringReader) fault(f *Fault) {
 }
 
 func (r *stringReader) stack() []StackFrame {
-	frames := readList[StackFrame](r, 10)
+	frames := readList[StackFrame](&r.frameReader, 10)
 	for i := range frames {
 		f := &frames[i]
 		f.Function, f.Module, f.Package, f.Filename = r.string(), r.string(), r.string(), r.string()

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"encoding/hex"
 	"reflect"
 	"testing"
@@ -51,6 +52,26 @@ func TestErrorVersion1(t *testing.T) {
 	}
 	if id, atArrival := frame.ErrorID(frame.Records[0]); id != sampleError.ID || !atArrival {
 		t.Errorf("the id is %x, at arrival %v", id, atArrival)
+	}
+}
+
+func TestRecurringStretchesFollowTheDetails(t *testing.T) {
+	var (
+		w     FrameWriter
+		frame Frame
+		read  Error
+	)
+	w.Reset(30)
+	w.SetOrigin(&Origin{})
+	w.AppendError(&Error{Details: []byte("[\xff,2,\xff]"), Recurring: [][]byte{[]byte("1"), []byte("33")}}, nil)
+	if !bytes.Contains(w.Bytes(), []byte("\x07[\xff,2,\xff]\x02\x011\x0233")) {
+		t.Errorf("the format has changed to %q", w.Bytes())
+	}
+	if err := frame.Parse(w.Bytes()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := frame.DecodeError(frame.Records[0], &read, nil); err != nil || string(read.WholeDetails()) != "[1,2,33]" {
+		t.Errorf("read %q, %v", read.WholeDetails(), err)
 	}
 }
 

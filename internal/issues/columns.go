@@ -25,6 +25,7 @@ type columns struct {
 	level, release                                      *clickhouse.Dictionary
 	user, title, culprit, kind, value, fault, stackText *clickhouse.Texts
 	details                                             *clickhouse.BorrowedTexts
+	recurring                                           *clickhouse.DictionaryLists
 
 	encoded []byte
 }
@@ -48,6 +49,7 @@ func newColumns(catalog *attributes.Catalog) *columns {
 		value:       clickhouse.NewTexts(block, schema.ErrorValue),
 		fault:       clickhouse.NewTexts(block, schema.Fault),
 		details:     clickhouse.NewBorrowedTexts(block, schema.Details),
+		recurring:   clickhouse.NewDictionaryLists(block, schema.Recurring),
 		stackText:   clickhouse.NewTexts(block, schema.StackText),
 	}
 }
@@ -90,6 +92,7 @@ func (c *columns) set(row int, e *groupedError) {
 	c.encoded = event.AppendFault(c.encoded[:0], &e.Fault)
 	c.fault.Set(row, c.encoded)
 	c.details.Set(row, e.Details)
+	c.recurring.Append(e.Recurring)
 	if len(e.StackText) > 0 {
 		c.encoded = schema.MessageInStack.Append(c.encoded[:0], e.StackText, []byte(messageOf(&e.Fault)))
 		c.stackText.Set(row, c.encoded)

@@ -1,11 +1,11 @@
 package issues
 
 import (
-	"bytes"
 	"context"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -122,10 +122,11 @@ func (s Store) first(ctx context.Context, selection explore.Selection, sort stri
 func (s Store) whole(ctx context.Context, scope query.Scope, row *ErrorRow) (*ErrorEvent, error) {
 	search := query.And{withID(row.EventID), query.Equal(schema.Fingerprint.Name, row.Fingerprint)}
 	found, err := explore.Read(ctx, s.Explorer, scope.Since(row.Time).Before(row.Time.Add(1)), func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
-		return b.Statement("event", "SELECT "+schema.Names(schema.Fault, schema.Details, schema.StackText)+" "+b.From(search)+" LIMIT 1")
+		return b.Statement("event", fmt.Sprintf("SELECT %s, CAST(%s AS Array(String)) %s LIMIT 1",
+			schema.Names(schema.Fault, schema.Details, schema.StackText), schema.Recurring.Name, b.From(search)))
 	}, func(stored clickhouse.Row) (*ErrorEvent, error) {
 		fault, err := event.ParseFault(stored.Text(0))
-		e := event.Error{Fault: fault, Details: bytes.Clone(stored.Text(1)), StackText: schema.MessageInStack.Expand(stored.Text(2), messageOf(&fault))}
+		e := event.Error{Fault: fault, Details: stored.Text(1), StackText: schema.MessageInStack.Expand(stored.Text(2), messageOf(&fault)), Recurring: stored.Texts(3)}
 		restoreFrames(&e)
 		return newEvent(row, &e.Fault, wholeDetails(&e)), err
 	})

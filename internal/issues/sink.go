@@ -153,7 +153,7 @@ func (s *Sink) applyMaps(ctx context.Context, project event.ProjectID, e *event.
 	}()
 	details, err := s.maps.Apply(ctx, project, string(e.Release), &e.Fault, func() []byte { return wholeDetails(e) })
 	if details != nil {
-		e.Details, e.StackText = details, nil // its frames may no longer be those of the text
+		e.Details, e.Recurring, e.StackText = details, nil, nil // its frames may no longer be those of the text
 	}
 	return err
 }

@@ -147,6 +147,18 @@ func TestAStackIsStoredOnceUnlessItIsMapped(t *testing.T) {
 	}
 }
 
+func TestClickHouseAloneCanPutDetailsTogether(t *testing.T) {
+	s, now := newStore(t), time.Now()
+	plain, cut, mapped := thrown(now, 1, "A"), thrown(now, 2, "A"), thrown(now, 3, "A")
+	cut.Details, cut.Recurring = []byte("[\xff,2,\xff]"), [][]byte{[]byte("1"), []byte("3")}
+	mapped.Details, mapped.Recurring, mapped.Release = []byte("[\xff]"), [][]byte{[]byte("3")}, []byte("2")
+	must(issues.NewSink(s.Writer, s.catalog, s.rows, mappingRelease("2")).Load(t.Context(), s.next(frameOf(1, plain, cut, mapped))))
+	const whole = `arrayStringConcat(arrayMap(concat, splitByString('\xff', details), arrayPushBack(recurring, '')))`
+	if got := s.Text(t, "SELECT arrayStringConcat(arraySort(groupArray("+whole+")), ' ') FROM error_events"); got != "[1,2,3] [3] {}" {
+		t.Errorf("read %s", got)
+	}
+}
+
 type panicking struct{}
 
 func (panicking) Apply(context.Context, event.ProjectID, string, *event.Fault, func() []byte) ([]byte, error) {

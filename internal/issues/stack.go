@@ -34,7 +34,7 @@ func messageOf(fault *event.Fault) string {
 // wholeDetails returns all of an error in the shape of a Sentry event.
 func wholeDetails(e *event.Error) []byte {
 	if len(e.StackText) == 0 {
-		return e.Details
+		return e.WholeDetails()
 	}
 	return e.SpelledOut()
 }

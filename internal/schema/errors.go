@@ -27,6 +27,10 @@ var (
 // Migration 6 adds it, so it is not among the table's first Columns.
 var StackText = Column{Name: "stack_text", Type: "String", Codec: smaller}
 
+// Recurring is an event.Error's. A dictionary holds each stretch once for a granule, or for a part, where Details
+// would have it compressed again in every event and at every merge. Migration 8 adds it.
+var Recurring = Column{Name: "recurring", Type: "Array(" + dictionary + ")"}
+
 // largerStackBlocks lets a block hold each of a fleet's stacks several times. ADD COLUMN would ignore the settings.
 const largerStackBlocks = "ALTER TABLE error_events MODIFY COLUMN stack_text MODIFY SETTING min_compress_block_size = 4194304, max_compress_block_size = 4194304"
 

@@ -21,5 +21,6 @@ func Migrations() []Migration {
 		{Additive: true, Statements: []string{createCalls(), createCallsView(), createBodies()}},
 		{Statements: []string{Errors.addStatement(StackText), largerStackBlocks, smallerSpanBlocks(), createExpandingSpansView()}},
 		{Additive: true, Statements: createActivityTables()},
+		{Statements: []string{Errors.addStatement(Recurring)}},
 	}
 }

@@ -67,7 +67,7 @@ func (h *Harness) Spans() (spans []Span) {
 	return spans
 }
 
-// Error is a stored error. Its Row has what a log has too.
+// Error is a stored error, whose Details are whole. Its Row has what a log has too.
 type Error struct {
 	event.Error
 	Row Row
@@ -79,7 +79,7 @@ func (h *Harness) Errors() (all []Error) {
 	h.take(event.Errors, func(frame *event.Frame, record event.Record) error {
 		var e event.Error
 		_, err := frame.DecodeError(record, &e, nil)
-		if !json.Valid(e.Details) || !utf8.Valid(e.Details) {
+		if e.Details = e.WholeDetails(); !json.Valid(e.Details) || !utf8.Valid(e.Details) {
 			h.t.Errorf("the details %q are not JSON", e.Details)
 		}
 		log := event.Log{Time: e.Time, Level: e.Level, Message: []byte(e.Message), TraceID: e.TraceID, SpanID: e.SpanID, Attributes: e.Attributes}

@@ -43,7 +43,7 @@ type decoder struct {
 	// These are only room, for one record at a time.
 	fields  []intake.Field
 	frames  []event.StackFrame
-	details []byte
+	details details
 }
 
 func newDecoder() *decoder {

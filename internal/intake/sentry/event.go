@@ -39,8 +39,10 @@ func (d *decoder) event(batch *intake.Batch, root value) {
 	if !e.At.Equal(sent) && !sent.IsZero() {
 		d.fields = append(d.fields, intake.OriginalTime(sent))
 	}
-	d.details = d.tree.appendSource(d.details[:0])
-	e.Fields, e.Details = d.fields, d.details
+	d.details.noteRecurring(root.get("modules"))
+	d.details.noteRecurring(root.get("debug_meta"))
+	e.Fields = d.fields
+	e.Details, e.Recurring = d.details.write(&d.tree)
 	d.setOrigin(batch, originOf(root))
 	batch.AddError(d.request.position, &e)
 }

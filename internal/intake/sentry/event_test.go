@@ -45,6 +45,21 @@ func TestEvent(t *testing.T) {
 	}
 }
 
+func TestWhatRecursIsKeptApartAndRedacted(t *testing.T) {
+	const (
+		code     = `"pay.py","function":"pay","context_line":"connect('postgres://shop:%s@db/shop')","lineno":3`
+		packages = `{"django":"5.1.4","psycopg":"3.2.3","redis":"5.2.1","sentry-sdk":"2.48.0"}`
+		sent     = `{"modules":` + packages + `,"stacktrace":{"frames":[{"lineno":1},{"filename":` + code + `,"vars":{"n":"1"},"in_app":true}]}}`
+	)
+	e := start(t).event(fmt.Sprintf(sent, "hunter2"))
+	if want := fmt.Sprintf(sent, "[REDACTED]"); string(e.Details) != want {
+		t.Errorf("stored %s", e.Details)
+	}
+	if want := [][]byte{[]byte(packages), fmt.Appendf(nil, code, "[REDACTED]")}; !reflect.DeepEqual(e.Recurring, want) {
+		t.Errorf("kept apart %q", e.Recurring)
+	}
+}
+
 func TestSpellings(t *testing.T) {
 	h := start(t)
 	check := func(show func(intaketest.Error) any, cases ...string) {

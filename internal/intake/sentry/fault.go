@@ -75,14 +75,18 @@ func (d *decoder) stack(stacktrace value) []event.StackFrame {
 	for frame := range stacktrace.get("frames").children() {
 		if frame.kind() == object {
 			d.frames = append(d.frames, event.StackFrame{})
-			readFrame(&d.frames[len(d.frames)-1], frame)
+			d.readFrame(&d.frames[len(d.frames)-1], frame)
 		}
 	}
 	return d.frames[start:len(d.frames):len(d.frames)]
 }
 
-func readFrame(f *event.StackFrame, frame value) {
+func (d *decoder) readFrame(f *event.StackFrame, frame value) {
 	for member := range frame.children() {
+		if member.named("vars") {
+			continue
+		}
+		d.details.noteRecurring(member)
 		switch string(member.key()) {
 		case "function":
 			f.Function = borrowed(member)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"iter"
-	"slices"
 	"strconv"
 	"time"
 
@@ -210,21 +209,6 @@ func (v value) appendCompact(dst []byte) []byte {
 		dst = child.appendCompact(dst)
 	}
 	return append(dst, brackets[1])
-}
-
-// appendSource appends the source as it was sent, but for what has been changed.
-func (t *tree) appendSource(dst []byte) []byte {
-	if t.renamed {
-		return value{t, 1}.appendCompact(dst)
-	}
-	var copied uint32
-	slices.Sort(t.changed)
-	for _, i := range slices.Compact(t.changed) {
-		n := &t.nodes[i]
-		dst = event.AppendJSONString(append(dst, t.buffer[copied:n.written.start]...), t.at(n.content))
-		copied = n.written.end
-	}
-	return append(dst, t.buffer[copied:t.size]...)
 }
 
 // sentBytes is about the size that an array or object was sent in.
