@@ -33,10 +33,13 @@ type incidents struct {
 	head       uint64 // the stream id of the last event that was counted
 	ofCustomer map[control.Customer][]control.Incident
 	inProject  map[event.ProjectID]int
+	successes  *successes
 }
 
 func newIncidents(store *control.Store, stored []control.Incident, head uint64) *incidents {
-	all := &incidents{store: store, head: head, ofCustomer: map[control.Customer][]control.Incident{}, inProject: map[event.ProjectID]int{}}
+	all := &incidents{
+		store: store, head: head, ofCustomer: map[control.Customer][]control.Incident{}, inProject: map[event.ProjectID]int{}, successes: newSuccesses(),
+	}
 	for _, i := range stored {
 		all.ofCustomer[i.Customer] = append(all.ofCustomer[i.Customer], i)
 		all.inProject[i.Customer.Project]++
@@ -130,6 +133,7 @@ func (d *draft) find(e *event.StoredActivity) *control.Incident {
 }
 
 func (d *draft) succeeded(e *event.StoredActivity) {
+	d.all.successes.note(e, d.now)
 	if i := d.find(e); i != nil && i.RecoveredAt == 0 {
 		i.SucceededAt = max(i.SucceededAt, e.Time)
 	}
@@ -161,7 +165,10 @@ func (d *draft) add(e *event.StoredActivity) {
 func (d *draft) begin(e *event.StoredActivity, hold time.Duration) control.Incident {
 	c := customerOf(e)
 	c.Environment = strings.Clone(c.Environment)
-	i := control.Incident{Customer: c, Type: string(e.Type), Service: strings.Clone(e.Service), Category: string(e.Category), FailedAt: e.Time, Hold: hold}
+	i := control.Incident{
+		Customer: c, Type: string(e.Type), Service: strings.Clone(e.Service), Category: string(e.Category),
+		FailedAt: e.Time, SucceededAt: d.all.successes.last(e), Hold: hold,
+	}
 	d.notify(control.OfIncident, i, e.Time)
 	return i
 }

@@ -49,6 +49,10 @@ func TestNotifications(t *testing.T) {
 		"F@50m":                                 "i",
 		"F S@1m":                                "i",
 		"F 5m S F@1m":                           "ir",
+		"S F@1m":                                "ir",
+		"S 5m F@1m":                             "i",
+		"S 59m S 2m S@50m F@3m":                 "ir",
+		"F S 10m S F@1m 15m":                    "irir",
 		"F 721h F":                              "ii",
 		"F S 3h restart F restart 3h restart S": "irir",
 	} {
