@@ -48,7 +48,8 @@ func (h History) between(from, to time.Time) History {
 func (h History) CheckFeed(seen Seen, all bool, now time.Time) error {
 	const page = 50
 	var got, want []string
-	for _, d := range slices.Backward(h.between(now.Add(-corpus.ActivityHours*time.Hour), now)) {
+	firstWholeMinute := now.Add(time.Minute - corpus.ActivityHours*time.Hour).Truncate(time.Minute)
+	for _, d := range slices.Backward(h.between(firstWholeMinute, now)) {
 		if len(want) == page {
 			break
 		}
