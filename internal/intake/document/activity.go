@@ -41,9 +41,14 @@ func (d *Reader) addActivity(position int) {
 // AddActivity adds the fields to batch as the activity at position, or refuses it. a holds what they need not say.
 // It uses the fields up, and ignores those that an activity does not have.
 func (o *Object) AddActivity(batch *intake.Batch, position int, a *intake.Activity) {
-	for _, field := range o.fields { // first, so that environment goes before it
-		if bytes.EqualFold(field.Key, []byte("env")) && field.Value.Kind == event.String && len(field.Value.Text) > 0 {
-			a.Environment = field.Value.Text
+	for i, field := range o.fields { // first, so that environment goes before it
+		if !bytes.EqualFold(field.Key, []byte("env")) {
+			continue
+		}
+		field.Key = []byte("environment")
+		if refusal := o.fillActivity(a, field, o.numbers[i]); refusal != nil {
+			batch.Refuse(position, refusal)
+			return
 		}
 	}
 	a.Fields = o.fields[:0]

@@ -43,6 +43,8 @@ func TestActivityFields(t *testing.T) {
 		`"latency_ms":null,"stages":{},"context":null,"time":"","message":null`:           `acme info`,
 		`"service":"api","environment":"eu","trace_id":"` + strings.Repeat("a", 32) + `"`: `acme info service(api) env(eu) trace(` + strings.Repeat("a", 32) + `)`,
 		`"Env":"eu"`:                    `acme info env(eu)`,
+		`"env":2`:                       `acme info env(2)`,
+		`"env":null`:                    `acme info`,
 		`"environment":"eu","env":"us"`: `acme info env(eu)`,
 		`"context":{"table":"t","host":"db1","order":{"id":7,"card":"x"}}`:            `acme info context(order.id=7 table="t")`,
 		`"context":{"order.id":1,"order":{"id":2}}`:                                   `acme info context(order.id=2)`,
