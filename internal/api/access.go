@@ -61,6 +61,12 @@ type accessKey struct{}
 // AccessFrom returns the access of an operation's request. Outside one it panics, since no default is safe.
 func AccessFrom(ctx context.Context) Access { return ctx.Value(accessKey{}).(Access) }
 
+// AuthorFrom returns the caller of an operation in a project.
+func AuthorFrom(ctx context.Context) control.Author {
+	access := AccessFrom(ctx)
+	return control.Author{Project: access.Project.ID, Name: access.Actor, Services: access.Services}
+}
+
 // Cookie returns the value of one of the request's cookies, which need not be valid.
 func (a Access) Cookie(name string) string { return a.Visit.ReadCookie(a.request, name) }
 

@@ -27,6 +27,7 @@ type Problem struct {
 	Detail   string `json:"detail"`
 	Code     string `json:"code" doc:"A stable name for the cause."`
 	Position *int   `json:"position,omitempty" doc:"The column of the search at fault, from 1."`
+	Field    string `json:"field,omitempty" doc:"The field of the body at fault, such as panels[2].query."`
 	Advice   string `json:"advice,omitempty" doc:"What to try instead."`
 	Project  uint32 `json:"project,omitempty" doc:"With the code ingest_key, the project that the key writes to."`
 

@@ -45,8 +45,16 @@ func Answer[Body any](body Body, err error) (*Reply[Body], error) {
 
 // Explain turns the row store's refusals into problems. Any other error is logged and not shown.
 func Explain(err error) error {
+	if refusal, ok := errors.AsType[control.FieldError](err); ok {
+		problem := NewProblem(http.StatusUnprocessableEntity, "invalid_request", refusal.Error())
+		problem.Field = refusal.Path
+		return problem
+	}
 	if refusal, ok := errors.AsType[control.InvalidError](err); ok {
 		return NewProblem(http.StatusUnprocessableEntity, "invalid_request", refusal.Error())
+	}
+	if errors.Is(err, control.ErrOvertaken) {
+		return NewProblem(http.StatusConflict, "changed_meanwhile", err.Error())
 	}
 	if errors.Is(err, control.ErrNotFound) {
 		return NewProblem(http.StatusNotFound, "not_found", "nothing here has this id; it may have been removed")

@@ -19,6 +19,26 @@ func (e InvalidError) Error() string { return string(e) }
 
 func invalid(format string, args ...any) error { return InvalidError(fmt.Sprintf(format, args...)) }
 
+// FieldError refuses one field of a definition.
+type FieldError struct {
+	Path  string // such as panels[2].query
+	Cause error  // which the author may be shown
+}
+
+func (e FieldError) Error() string { return e.Path + ": " + e.Cause.Error() }
+func (e FieldError) Unwrap() error { return e.Cause }
+
+// InField returns a FieldError, or nil if cause is. If that is one already, its path is continued.
+func InField(path string, cause error) error {
+	if inner, ok := errors.AsType[FieldError](cause); ok {
+		return FieldError{path + "." + inner.Path, inner.Cause}
+	}
+	if cause == nil {
+		return nil
+	}
+	return FieldError{path, cause}
+}
+
 // found turns the database's word for no row into ErrNotFound.
 func found[Row any](row Row, err error) (Row, error) {
 	if errors.Is(err, sql.ErrNoRows) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
-	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 const (
@@ -17,7 +16,8 @@ const (
 	maxSearchStateBytes = 32 << 10
 )
 
-// SavedSearch is a page's state under a name.
+// SavedSearch is a page's state under a name. It may quote any record that its writer could see, so it exists
+// only for those who see all of the services that its writer did.
 type SavedSearch struct {
 	ID                  int64
 	Name, Signal, State string
@@ -27,33 +27,18 @@ type SavedSearch struct {
 	services []string // that the writer of State could see; nil is all
 }
 
-// Searcher is someone who uses a project's saved searches.
-//
-// A search may quote any record that its writer could see. So it exists only for those who see all of
-// the services that its writer did.
-type Searcher struct {
-	Project  event.ProjectID
-	Name     string
-	Services []string // nil is all
-}
-
-func (by Searcher) sees(search SavedSearch) bool {
-	hidden := func(service string) bool { return !slices.Contains(by.Services, service) }
-	return by.Services == nil || search.services != nil && !slices.ContainsFunc(search.services, hidden)
-}
-
 // SavedSearches lists those that someone sees, by name.
-func (s *Store) SavedSearches(ctx context.Context, by Searcher) ([]SavedSearch, error) {
+func (s *Store) SavedSearches(ctx context.Context, by Author) ([]SavedSearch, error) {
 	stored, err := s.read.SavedSearches(ctx, int64(by.Project))
 	if err != nil {
 		return nil, err
 	}
 	all, err := convertAll(stored, searchFromRow)
-	return slices.DeleteFunc(all, func(search SavedSearch) bool { return !by.sees(search) }), err
+	return slices.DeleteFunc(all, func(search SavedSearch) bool { return !by.Sees(search.services) }), err
 }
 
 // CreateSearch saves a search under a new id.
-func (s *Store) CreateSearch(ctx context.Context, by Searcher, search SavedSearch) (SavedSearch, error) {
+func (s *Store) CreateSearch(ctx context.Context, by Author, search SavedSearch) (SavedSearch, error) {
 	return writeValue(ctx, s, func(q *rows.Queries) (SavedSearch, error) {
 		count, err := q.CountSavedSearches(ctx, int64(by.Project))
 		if err != nil {
@@ -71,7 +56,7 @@ func (s *Store) CreateSearch(ctx context.Context, by Searcher, search SavedSearc
 }
 
 // ReplaceSearch overwrites the search with the same id. A new name alone does not change who sees it.
-func (s *Store) ReplaceSearch(ctx context.Context, by Searcher, search SavedSearch) (SavedSearch, error) {
+func (s *Store) ReplaceSearch(ctx context.Context, by Author, search SavedSearch) (SavedSearch, error) {
 	return writeValue(ctx, s, func(q *rows.Queries) (SavedSearch, error) {
 		old, err := readSearch(ctx, q, by, search.ID)
 		if err != nil {
@@ -85,7 +70,7 @@ func (s *Store) ReplaceSearch(ctx context.Context, by Searcher, search SavedSear
 }
 
 // DeleteSearch returns the name of the search that it removed.
-func (s *Store) DeleteSearch(ctx context.Context, by Searcher, id int64) (name string, err error) {
+func (s *Store) DeleteSearch(ctx context.Context, by Author, id int64) (name string, err error) {
 	return writeValue(ctx, s, func(q *rows.Queries) (string, error) {
 		old, err := readSearch(ctx, q, by, id)
 		if err != nil {
@@ -95,7 +80,7 @@ func (s *Store) DeleteSearch(ctx context.Context, by Searcher, id int64) (name s
 	})
 }
 
-func saveSearch(ctx context.Context, q *rows.Queries, by Searcher, search SavedSearch) (SavedSearch, error) {
+func saveSearch(ctx context.Context, q *rows.Queries, by Author, search SavedSearch) (SavedSearch, error) {
 	if err := checkName(search.Name); err != nil {
 		return search, err
 	}
@@ -113,13 +98,13 @@ func saveSearch(ctx context.Context, q *rows.Queries, by Searcher, search SavedS
 	})
 }
 
-func readSearch(ctx context.Context, q *rows.Queries, by Searcher, id int64) (SavedSearch, error) {
+func readSearch(ctx context.Context, q *rows.Queries, by Author, id int64) (SavedSearch, error) {
 	row, err := found(q.SavedSearch(ctx, rows.SavedSearchParams{ProjectID: int64(by.Project), ID: id}))
 	if err != nil {
 		return SavedSearch{}, err
 	}
 	search, err := searchFromRow(row)
-	if err == nil && !by.sees(search) {
+	if err == nil && !by.Sees(search.services) {
 		return SavedSearch{}, ErrNotFound
 	}
 	return search, err

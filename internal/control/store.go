@@ -34,6 +34,8 @@ type Store struct {
 	read    *rows.Queries
 	writing sync.Mutex
 	current atomic.Pointer[snapshot]
+
+	definitionChanges atomic.Int64
 }
 
 // Open opens the SQLite database at path, creating and migrating it as needed.

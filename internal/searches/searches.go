@@ -62,30 +62,25 @@ func show(s control.SavedSearch) savedSearch {
 	return savedSearch{s.ID, SearchDraft{s.Name, s.Signal, s.State}, s.Author, s.Updated}
 }
 
-func searcher(ctx context.Context) control.Searcher {
-	access := api.AccessFrom(ctx)
-	return control.Searcher{Project: access.Project.ID, Name: access.Actor, Services: access.Services}
-}
-
 func (r routes) list(ctx context.Context, _ *api.InProject) (*api.Reply[api.ListOf[savedSearch]], error) {
-	all, err := r.store.SavedSearches(ctx, searcher(ctx))
+	all, err := r.store.SavedSearches(ctx, api.AuthorFrom(ctx))
 	return api.Answer(api.ShowAll(all, show), err)
 }
 
 func (r routes) create(ctx context.Context, in *creation) (*api.Reply[savedSearch], error) {
-	saved, err := r.store.CreateSearch(ctx, searcher(ctx), in.Body.withID(0))
+	saved, err := r.store.CreateSearch(ctx, api.AuthorFrom(ctx), in.Body.withID(0))
 	api.Describe(ctx, saved.Name, "")
 	return api.Answer(show(saved), err)
 }
 
 func (r routes) replace(ctx context.Context, in *replacement) (*api.Reply[savedSearch], error) {
-	saved, err := r.store.ReplaceSearch(ctx, searcher(ctx), in.Body.withID(in.ID))
+	saved, err := r.store.ReplaceSearch(ctx, api.AuthorFrom(ctx), in.Body.withID(in.ID))
 	api.Describe(ctx, saved.Name, "")
 	return api.Answer(show(saved), err)
 }
 
 func (r routes) delete(ctx context.Context, in *deletion) (*struct{}, error) {
-	name, err := r.store.DeleteSearch(ctx, searcher(ctx), in.ID)
+	name, err := r.store.DeleteSearch(ctx, api.AuthorFrom(ctx), in.ID)
 	api.Describe(ctx, name, "")
 	return nil, api.Explain(err)
 }

@@ -65,6 +65,19 @@ type CustomerNotificationEvent struct {
 	CreatedAt      int64
 }
 
+type Definition struct {
+	ID        int64
+	ProjectID int64
+	Kind      string
+	Name      string
+	Version   int64
+	Services  string
+	Channels  string
+	Author    string
+	UpdatedAt int64
+	Body      string
+}
+
 type Demo struct {
 	ProjectID int64
 	KeyID     int64
