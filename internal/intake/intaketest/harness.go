@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -175,8 +174,7 @@ func (h *Harness) Post(target string, body []byte, headers ...string) *httptest.
 // Capture returns a file of the public captures, and skips the test where they are absent.
 func Capture(t testing.TB, name string) []byte {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	data, err := os.ReadFile(filepath.Join(filepath.Dir(source), "../../../../shared/data", name))
+	data, err := os.ReadFile(filepath.Join("../../../../shared/data", name)) // from a protocol's folder
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("the public capture %s is absent", name)
 	}
