@@ -25,7 +25,7 @@ func TestRetention(t *testing.T) {
 		if reply.Status >= http.StatusInternalServerError {
 			t.Errorf("%q got status %d", update, reply.Status)
 		}
-		equal(t, "retention after "+update, object(t, mistyped.Get("/retention").OK().Body), object(t, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365}`))
+		equal(t, "retention after "+update, object(t, mistyped.Get("/retention").OK().Body), object(t, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`))
 	}
 	nearly.Set("/retention", fields{"logs_days": 3})
 	shortened.Set("/retention", fields{"logs_days": 2}) // last, so that its expiry shows that the others were applied

@@ -51,6 +51,7 @@ func adopt(ctx context.Context, q *rows.Queries, id event.ProjectID, retention R
 	atLeast(&project.Retention.LLMDays, retention.LLMDays)
 	atLeast(&project.Retention.LLMBodiesDays, retention.LLMBodiesDays)
 	atLeast(&project.Retention.ActivityDays, retention.ActivityDays)
+	atLeast(&project.Retention.MetricsDays, retention.MetricsDays)
 	atLeast(&project.Retention.RollupsDays, retention.RollupsDays)
 	return saveProject(ctx, q, project)
 }

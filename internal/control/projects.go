@@ -36,6 +36,7 @@ type Retention struct {
 	// RollupsDays applies to the figures of services. They stay at least as long as their spans.
 	RollupsDays  int
 	ActivityDays int
+	MetricsDays  int
 }
 
 // Days returns the retention of a signal's records.
@@ -51,6 +52,8 @@ func (r Retention) Days(signal event.Signal) int {
 		return min(r.LLMBodiesDays, r.LLMDays)
 	case event.Activities:
 		return r.ActivityDays
+	case event.Metrics:
+		return r.MetricsDays
 	default:
 		return r.LogsDays
 	}
@@ -70,6 +73,7 @@ type Limits struct {
 	SpoolSharePercent    int
 	ConcurrentReads      int
 	ReadsPerMinute       int // 0 is no limit
+	ActiveSeries         int // the most series of metrics that may be receiving samples
 }
 
 func (p Project) check() error {
@@ -83,11 +87,13 @@ func (p Project) check() error {
 		{"llm_days", int64(p.Retention.LLMDays), 1, maxRetentionDays},
 		{"llm_bodies_days", int64(p.Retention.LLMBodiesDays), 1, maxRetentionDays},
 		{"activity_days", int64(p.Retention.ActivityDays), 1, maxRetentionDays},
+		{"metrics_days", int64(p.Retention.MetricsDays), 1, maxRetentionDays},
 		{"rollups_days", int64(p.Retention.RollupsDays), 1, maxRetentionDays},
 		{"ingest_bytes_per_second", p.Limits.IngestBytesPerSecond, 0, 1e12},
 		{"spool_share_percent", int64(p.Limits.SpoolSharePercent), 1, 100},
 		{"concurrent_reads", int64(p.Limits.ConcurrentReads), 1, 1000},
 		{"reads_per_minute", int64(p.Limits.ReadsPerMinute), 0, 1e6},
+		{"active_series", int64(p.Limits.ActiveSeries), 1, 1e8},
 	} {
 		if setting.value < setting.least || setting.value > setting.most {
 			return invalid("%s must be from %d to %d, not %d", setting.name, setting.least, setting.most, setting.value)
@@ -133,8 +139,8 @@ func newProject(id event.ProjectID, organisation OrganisationID, name string) Pr
 	return Project{
 		ID:           id,
 		Name:         name,
-		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4},
-		Retention:    Retention{LogsDays: 30, SpansDays: 14, ErrorsDays: 30, LLMDays: 365, LLMBodiesDays: 30, RollupsDays: 400, ActivityDays: 365},
+		Limits:       Limits{SpoolSharePercent: 50, ConcurrentReads: 4, ActiveSeries: 1_000_000},
+		Retention:    Retention{LogsDays: 30, SpansDays: 14, ErrorsDays: 30, LLMDays: 365, LLMBodiesDays: 30, RollupsDays: 400, ActivityDays: 365, MetricsDays: 90},
 		Organisation: organisation,
 		Created:      now(),
 	}
@@ -156,11 +162,13 @@ func saveProject(ctx context.Context, q *rows.Queries, p Project) error {
 		LlmBodiesDays:        int64(p.Retention.LLMBodiesDays),
 		DiscardsLlmBodies:    p.Retention.DiscardsLLMBodies,
 		ActivityDays:         int64(p.Retention.ActivityDays),
+		MetricsDays:          int64(p.Retention.MetricsDays),
 		RollupsDays:          int64(p.Retention.RollupsDays),
 		IngestBytesPerSecond: p.Limits.IngestBytesPerSecond,
 		SpoolSharePercent:    int64(p.Limits.SpoolSharePercent),
 		ConcurrentReads:      int64(p.Limits.ConcurrentReads),
 		ReadsPerMinute:       int64(p.Limits.ReadsPerMinute),
+		ActiveSeries:         int64(p.Limits.ActiveSeries),
 	})
 }
 
@@ -189,11 +197,12 @@ func projectFromRow(row rows.Project) (Project, error) {
 			SpoolSharePercent:    int(row.SpoolSharePercent),
 			ConcurrentReads:      int(row.ConcurrentReads),
 			ReadsPerMinute:       int(row.ReadsPerMinute),
+			ActiveSeries:         int(row.ActiveSeries),
 		},
 		Retention: Retention{
 			LogsDays: int(row.LogsDays), SpansDays: int(row.SpansDays), ErrorsDays: int(row.ErrorsDays), RollupsDays: int(row.RollupsDays),
 			LLMDays: int(row.LlmDays), LLMBodiesDays: int(row.LlmBodiesDays), DiscardsLLMBodies: row.DiscardsLlmBodies,
-			ActivityDays: int(row.ActivityDays),
+			ActivityDays: int(row.ActivityDays), MetricsDays: int(row.MetricsDays),
 		},
 		Organisation: OrganisationID(row.OrganisationID),
 		Created:      fromUnix(row.CreatedAt),

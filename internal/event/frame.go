@@ -154,10 +154,11 @@ func (f *Frame) Parse(encoded []byte) error {
 	// One straight pass brings the frame into the processor's cache sooner than hopping from record to record.
 	_ = bytes.Count(encoded, []byte{entryRecord})
 	r := frameReader{rest: encoded}
-	if version := r.take(1)[0]; version != frameVersion {
-		return fmt.Errorf("%w: version %d, but this build reads version %d", ErrMalformedFrame, version, frameVersion)
+	days, err := r.head()
+	if err != nil {
+		return err
 	}
-	*f = Frame{RetentionDays: int(r.uvarint()), Origins: f.Origins[:0], Records: f.Records[:0], encoded: encoded}
+	*f = Frame{RetentionDays: days, Origins: f.Origins[:0], Records: f.Records[:0], encoded: encoded}
 	for len(r.rest) > 0 {
 		switch r.take(1)[0] {
 		case entryKey:
@@ -237,6 +238,14 @@ type frameReader struct {
 }
 
 var zeros [16]byte
+
+// head reads what every frame starts with.
+func (r *frameReader) head() (retentionDays int, err error) {
+	if version := r.take(1)[0]; version != frameVersion {
+		return 0, fmt.Errorf("%w: version %d, but this build reads version %d", ErrMalformedFrame, version, frameVersion)
+	}
+	return int(r.uvarint()), nil
+}
 
 func (r *frameReader) fail() { r.rest, r.err = nil, ErrMalformedFrame }
 

@@ -13,10 +13,11 @@ const (
 	Calls
 	Bodies // of Calls
 	Activities
+	Metrics
 )
 
 func (s Signal) String() string {
-	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors", Calls: "llm", Bodies: "llm_bodies", Activities: "activity"}[s]
+	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors", Calls: "llm", Bodies: "llm_bodies", Activities: "activity", Metrics: "metrics"}[s]
 }
 
 // ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.

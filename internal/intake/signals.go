@@ -14,7 +14,7 @@ type signalsState struct {
 	gate   *Gate  // nil in a rehearsal
 	first  *Batch // of the request
 	key    control.KeyID
-	others [event.Activities + 1]*Batch
+	others [event.Metrics + 1]*Batch
 	bytes  int // of the body, that are tallied under this batch's signal
 }
 

@@ -200,23 +200,23 @@ func TestOrganisationTokenCanBeRotated(t *testing.T) {
 
 func TestSettingsKeepWhatIsLeftOut(t *testing.T) {
 	f := newFixture(t)
-	f.expect(admin, `GET /projects/1/retention`, 200, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365}`)
-	f.expect(admin, `PUT /projects/1/retention {"logs_days":7}`, 200, `{"logs_days":7,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365}`)
+	f.expect(admin, `GET /projects/1/retention`, 200, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`)
+	f.expect(admin, `PUT /projects/1/retention {"logs_days":7}`, 200, `{"logs_days":7,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`)
 	for _, days := range []string{"0", "-1", "36501", "1.5", `"3"`} {
 		f.expect(admin, `PUT /projects/1/retention {"logs_days":`+days+`}`, 422, "logs_days")
 	}
-	f.expect(admin, `PUT /projects/1/retention {}`, 200, `{"logs_days":7,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365}`)
-	f.expect(admin, `PUT /projects/1/retention {"logs_days":null}`, 200, `{"logs_days":7,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365}`)
-	f.expect(admin, `PUT /projects/1/retention {"spans_days":3,"errors_days":60,"rollups_days":90}`, 200, `{"logs_days":7,"spans_days":3,"errors_days":60,"rollups_days":90,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365}`)
+	f.expect(admin, `PUT /projects/1/retention {}`, 200, `{"logs_days":7,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`)
+	f.expect(admin, `PUT /projects/1/retention {"logs_days":null}`, 200, `{"logs_days":7,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`)
+	f.expect(admin, `PUT /projects/1/retention {"spans_days":3,"errors_days":60,"rollups_days":90}`, 200, `{"logs_days":7,"spans_days":3,"errors_days":60,"rollups_days":90,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`)
 	f.expect(admin, `PUT /projects/1/retention {"spans_days":0}`, 422, "spans_days")
 	f.expect(admin, `PUT /projects/1/retention {"rollups_days":-1}`, 422, "rollups_days")
-	f.expect(admin, `GET /projects/2/retention`, 200, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365}`)
+	f.expect(admin, `GET /projects/2/retention`, 200, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`)
 
 	f.expect(admin, `PUT /projects/1/limits {"ingest_bytes_per_second":1000,"reads_per_minute":60}`, 200, `"reads_per_minute":60`)
 	f.expect(admin, `PUT /projects/1/limits {"reads_per_minute":0}`, 200, `"reads_per_minute":0`)
 	f.expect(admin, `PUT /projects/1/limits {"concurrent_reads":9,"spool_share_percent":0}`, 422, "spool_share_percent must be from 1 to 100")
 	f.expect(admin, `GET /projects/1/limits`, 200,
-		`{"ingest_bytes_per_second":1000,"spool_share_percent":50,"concurrent_reads":4,"reads_per_minute":0}`)
+		`{"ingest_bytes_per_second":1000,"spool_share_percent":50,"concurrent_reads":4,"reads_per_minute":0,"active_series":1000000}`)
 }
 
 func TestIntakeShowsUnflushedCounts(t *testing.T) {

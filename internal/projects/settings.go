@@ -17,6 +17,7 @@ type (
 		SpoolSharePercent    *int   `json:"spool_share_percent,omitempty" doc:"The most of the spool that the project may fill."`
 		ConcurrentReads      *int   `json:"concurrent_reads,omitempty"`
 		ReadsPerMinute       *int   `json:"reads_per_minute,omitempty" doc:"0 is no limit."`
+		ActiveSeries         *int   `json:"active_series,omitempty" doc:"The most series of metrics that may be receiving samples. Past it, new series are refused."`
 	}
 	projectRetention struct {
 		LogsDays    *int `json:"logs_days,omitempty" doc:"From 1 to 36500."`
@@ -29,6 +30,7 @@ type (
 		DiscardLLMBodies *bool `json:"discard_llm_bodies,omitempty" doc:"Store no new requests or responses."`
 
 		ActivityDays *int `json:"activity_days,omitempty" doc:"For the activity of customers. From 1 to 36500."`
+		MetricsDays  *int `json:"metrics_days,omitempty" doc:"From 1 to 36500."`
 	}
 )
 
@@ -43,11 +45,11 @@ type retentionInProject struct {
 }
 
 func showLimits(l control.Limits) projectLimits {
-	return projectLimits{&l.IngestBytesPerSecond, &l.SpoolSharePercent, &l.ConcurrentReads, &l.ReadsPerMinute}
+	return projectLimits{&l.IngestBytesPerSecond, &l.SpoolSharePercent, &l.ConcurrentReads, &l.ReadsPerMinute, &l.ActiveSeries}
 }
 
 func showRetention(r control.Retention) projectRetention {
-	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays, &r.LLMDays, &r.LLMBodiesDays, &r.DiscardsLLMBodies, &r.ActivityDays}
+	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays, &r.LLMDays, &r.LLMBodiesDays, &r.DiscardsLLMBodies, &r.ActivityDays, &r.MetricsDays}
 }
 
 func setIfGiven[Value any](setting, given *Value) {
@@ -66,6 +68,7 @@ func (r routes) setLimits(ctx context.Context, in *limitsInProject) (*api.Reply[
 		setIfGiven(&p.Limits.SpoolSharePercent, in.Body.SpoolSharePercent)
 		setIfGiven(&p.Limits.ConcurrentReads, in.Body.ConcurrentReads)
 		setIfGiven(&p.Limits.ReadsPerMinute, in.Body.ReadsPerMinute)
+		setIfGiven(&p.Limits.ActiveSeries, in.Body.ActiveSeries)
 	})
 	describeChange(ctx, showLimits(api.AccessFrom(ctx).Project.Limits), showLimits(updated.Limits))
 	return api.Answer(showLimits(updated.Limits), err)
@@ -85,6 +88,7 @@ func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*api.
 		setIfGiven(&p.Retention.LLMBodiesDays, in.Body.LLMBodiesDays)
 		setIfGiven(&p.Retention.DiscardsLLMBodies, in.Body.DiscardLLMBodies)
 		setIfGiven(&p.Retention.ActivityDays, in.Body.ActivityDays)
+		setIfGiven(&p.Retention.MetricsDays, in.Body.MetricsDays)
 	})
 	describeChange(ctx, showRetention(api.AccessFrom(ctx).Project.Retention), showRetention(updated.Retention))
 	return api.Answer(showRetention(updated.Retention), err)

@@ -239,6 +239,8 @@ type Project struct {
 	LlmBodiesDays        int64
 	DiscardsLlmBodies    bool
 	ActivityDays         int64
+	MetricsDays          int64
+	ActiveSeries         int64
 }
 
 type Repricing struct {

@@ -47,7 +47,7 @@ func (q *Queries) OrganisationName(ctx context.Context, id int64) (string, error
 }
 
 const project = `-- name: Project :one
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies, activity_days FROM projects WHERE id = $1
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies, activity_days, metrics_days, active_series FROM projects WHERE id = $1
 `
 
 func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
@@ -71,12 +71,14 @@ func (q *Queries) Project(ctx context.Context, id int64) (Project, error) {
 		&i.LlmBodiesDays,
 		&i.DiscardsLlmBodies,
 		&i.ActivityDays,
+		&i.MetricsDays,
+		&i.ActiveSeries,
 	)
 	return i, err
 }
 
 const projects = `-- name: Projects :many
-SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies, activity_days FROM projects ORDER BY id
+SELECT id, organisation_id, name, created_at, logs_days, ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute, demo, spans_days, rollups_days, errors_days, llm_days, llm_bodies_days, discards_llm_bodies, activity_days, metrics_days, active_series FROM projects ORDER BY id
 `
 
 func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
@@ -106,6 +108,8 @@ func (q *Queries) Projects(ctx context.Context) ([]Project, error) {
 			&i.LlmBodiesDays,
 			&i.DiscardsLlmBodies,
 			&i.ActivityDays,
+			&i.MetricsDays,
+			&i.ActiveSeries,
 		); err != nil {
 			return nil, err
 		}
@@ -138,8 +142,8 @@ const saveProject = `-- name: SaveProject :exec
 INSERT INTO projects (
     id, organisation_id, name, created_at, logs_days, spans_days, errors_days, rollups_days,
     ingest_bytes_per_second, spool_share_percent, concurrent_reads, reads_per_minute,
-    llm_days, llm_bodies_days, discards_llm_bodies, activity_days
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+    llm_days, llm_bodies_days, discards_llm_bodies, activity_days, metrics_days, active_series
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
 ON CONFLICT (id) DO UPDATE SET
     name = excluded.name,
     logs_days = excluded.logs_days,
@@ -149,6 +153,8 @@ ON CONFLICT (id) DO UPDATE SET
     llm_bodies_days = excluded.llm_bodies_days,
     discards_llm_bodies = excluded.discards_llm_bodies,
     activity_days = excluded.activity_days,
+    metrics_days = excluded.metrics_days,
+    active_series = excluded.active_series,
     rollups_days = excluded.rollups_days,
     ingest_bytes_per_second = excluded.ingest_bytes_per_second,
     spool_share_percent = excluded.spool_share_percent,
@@ -173,6 +179,8 @@ type SaveProjectParams struct {
 	LlmBodiesDays        int64
 	DiscardsLlmBodies    bool
 	ActivityDays         int64
+	MetricsDays          int64
+	ActiveSeries         int64
 }
 
 func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error {
@@ -193,6 +201,8 @@ func (q *Queries) SaveProject(ctx context.Context, arg SaveProjectParams) error 
 		arg.LlmBodiesDays,
 		arg.DiscardsLlmBodies,
 		arg.ActivityDays,
+		arg.MetricsDays,
+		arg.ActiveSeries,
 	)
 	return err
 }

@@ -1,0 +1,3 @@
+-- +goose Up
+ALTER TABLE projects ADD COLUMN metrics_days BIGINT NOT NULL DEFAULT 90;
+ALTER TABLE projects ADD COLUMN active_series BIGINT NOT NULL DEFAULT 1000000;
