@@ -36,6 +36,7 @@ type Store struct {
 	current atomic.Pointer[snapshot]
 
 	definitionChanges atomic.Int64
+	enqueued          chan struct{}
 }
 
 // Open opens the SQLite database at path, creating and migrating it as needed.
@@ -44,7 +45,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the row store: %w", err)
 	}
-	s := &Store{db: db, read: rows.New(db)}
+	s := &Store{db: db, read: rows.New(db), enqueued: make(chan struct{}, 1)}
 	if err := s.start(ctx); err != nil {
 		return nil, fmt.Errorf("open the row store %s: %w", path, errors.Join(err, db.Close()))
 	}

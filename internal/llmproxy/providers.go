@@ -3,7 +3,6 @@ package llmproxy
 import (
 	"cmp"
 	"context"
-	"crypto/cipher"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -60,7 +59,7 @@ type ProvidersConfig struct {
 // Providers is every project's upstreams: in the row store, and in memory for calls.
 type Providers struct {
 	config  ProvidersConfig
-	cipher  cipher.AEAD
+	sealer  control.Sealer
 	builtIn map[string]*provider
 
 	saving sync.Mutex // held across a write to the row store, for which calls must not wait
@@ -70,11 +69,11 @@ type Providers struct {
 
 // OpenProviders reads the providers and decrypts their credentials.
 func OpenProviders(ctx context.Context, config ProvidersConfig) (*Providers, error) {
-	aead, err := newCipher(config.SecretKey)
+	sealer, err := control.NewSealer(config.SecretKey, sealPurpose)
 	if err != nil {
 		return nil, err
 	}
-	all := &Providers{config: config, cipher: aead, builtIn: map[string]*provider{}, saved: map[event.ProjectID]map[string]*provider{}}
+	all := &Providers{config: config, sealer: sealer, builtIn: map[string]*provider{}, saved: map[event.ProjectID]map[string]*provider{}}
 	stored, err := config.Store.Providers(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the LLM providers: %w", err)
@@ -104,7 +103,7 @@ func (all *Providers) prepare(row control.Provider) (*provider, error) {
 	base, err := url.Parse(row.BaseURL)
 	p := &provider{Provider: row, base: base, vendor: all.config.VendorOf(row.Name, row.Kind, row.BaseURL)}
 	if row.SealedKey != "" {
-		p.apiKey = unseal(all.cipher, row)
+		p.apiKey = all.sealer.Open(row.SealedKey, binding(row))
 	}
 	return p, err
 }
@@ -181,7 +180,7 @@ func (all *Providers) sealKey(row control.Provider, apiKey string) (string, erro
 	case all.config.Store.IsSecret(apiKey):
 		return "", invalid("api_key must be the provider's key, and this is one of Plimsoll's")
 	}
-	return seal(all.cipher, row, apiKey), nil
+	return all.sealer.Seal(apiKey, binding(row)), nil
 }
 
 func (all *Providers) remove(ctx context.Context, project event.ProjectID, name string) error {

@@ -78,6 +78,23 @@ type Definition struct {
 	Body      string
 }
 
+type Delivery struct {
+	ID          int64
+	ProjectID   int64
+	AlertID     int64
+	ChannelID   int64
+	Destination string
+	Services    string
+	Notice      string
+	Nonce       string
+	State       string
+	Attempts    int64
+	Problem     string
+	CreatedAt   int64
+	TriedAt     int64
+	DueAt       int64
+}
+
 type Demo struct {
 	ProjectID int64
 	KeyID     int64
