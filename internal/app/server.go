@@ -56,6 +56,7 @@ type server struct {
 	api     *api.Server
 	grpc    *grpc.Server
 	feed    *explore.Feed
+	sources explore.Sources
 
 	gate   *intake.Gate
 	syslog syslog.Config
@@ -128,7 +129,8 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	if err := s.wireActivity(ctx, config.SecretKey, spooled, reads); err != nil {
 		return nil, err
 	}
-	explore.RegisterFind(reads, s.logs, s.spans, s.issues, s.calls, s.activity)
+	s.sources = explore.Sources{s.logs, s.spans, s.issues, s.calls, s.activity}
+	explore.RegisterFind(reads, s.sources)
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)

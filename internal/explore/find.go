@@ -70,7 +70,7 @@ type findInput struct {
 }
 
 // RegisterFind adds the route that finds an id in every signal.
-func RegisterFind(routes Routes, signals ...Finder) {
+func RegisterFind(routes Routes, signals Sources) {
 	operation := huma.Operation{OperationID: "find-id", Method: http.MethodGet, Path: api.ProjectPath + "/find", Summary: "Find an id in every signal"}
 	huma.Register(routes.Server.API, operation, func(ctx context.Context, in *findInput) (*struct{ Body Finds }, error) {
 		id := query.ParseID(in.ID)
@@ -86,7 +86,7 @@ func RegisterFind(routes Routes, signals ...Finder) {
 }
 
 // ask asks all the signals at once.
-func (in *findInput) ask(ctx context.Context, signals []Finder, id query.ID) ([]SignalFinds, error) {
+func (in *findInput) ask(ctx context.Context, signals Sources, id query.ID) ([]SignalFinds, error) {
 	budget := findBudget
 	if in.Indexed {
 		budget = 0
