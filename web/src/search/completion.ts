@@ -1,3 +1,5 @@
+import type { Gap, Language } from "../editor/language";
+import { shortText } from "../ui/text";
 import { settledPart } from "./edit";
 import type { Searched } from "./SyntaxHelp";
 import { tokenise, unquote, writeField, writeValue } from "./tokens";
@@ -16,11 +18,7 @@ export interface Suggester {
   values(field: string, contains: string, search: string): Promise<Suggestions>;
 }
 
-/** The part of a search that a suggestion would replace. */
-export interface Gap {
-  from: number;
-  to: number;
-  typed: string;
+interface SearchGap extends Gap {
   /** Whose value goes there. Without one, a field's name does. */
   field?: string;
   /** What the rest of the search narrows the values to. */
@@ -28,7 +26,7 @@ export interface Gap {
   endsSearch: boolean;
 }
 
-export function gapAt(search: string, caret: number): Gap | undefined {
+export function gapAt(search: string, caret: number): SearchGap | undefined {
   const token = tokenise(search).findLast(({ from }) => from < caret);
   const touches = token !== undefined && token.to >= caret;
   const isTyped = touches && (token.kind === "text" || token.kind === "value");
@@ -45,6 +43,8 @@ export function gapAt(search: string, caret: number): Gap | undefined {
     from,
     to,
     typed: unquote(search.slice(from, caret)),
+    title: field ? `Values of ${field}` : "Fields",
+    eager: Boolean(field),
     field,
     context,
     endsSearch: to === search.length && !token?.depth,
@@ -52,6 +52,22 @@ export function gapAt(search: string, caret: number): Gap | undefined {
 }
 
 /** The text that puts a suggestion in a gap. */
-export function fillingOf({ field, endsSearch }: Gap, suggestion: string): string {
+export function fillingOf({ field, endsSearch }: SearchGap, suggestion: string): string {
   return field ? writeValue(suggestion) + (endsSearch ? " " : "") : `${writeField(suggestion)}:`;
 }
+
+export const searchLanguage = (suggester: Suggester): Language<SearchGap> => ({
+  key: suggester.key,
+  tokenise,
+  gapAt,
+  async suggest(gap) {
+    const found = await (gap.field ? suggester.values(gap.field, gap.typed, gap.context) : suggester.fields(gap.typed));
+    const rows = found.rows.map(({ text, count }) => ({
+      text,
+      insert: fillingOf(gap, text),
+      detail: count === undefined ? undefined : shortText(count),
+      continues: !gap.field,
+    }));
+    return { rows, truncated: found.truncated };
+  },
+});

@@ -75,6 +75,9 @@ function TopBar() {
         <Link to="/projects/$project/traces" {...carrying}>
           Traces
         </Link>
+        <Link to="/projects/$project/metrics" {...carrying}>
+          Metrics
+        </Link>
         <Link to="/projects/$project/issues" {...carrying}>
           Issues
         </Link>
@@ -86,6 +89,15 @@ function TopBar() {
         </Link>
         <Link to="/projects/$project/customers" {...carrying} className="customers-link">
           Customers
+        </Link>
+        <Link to="/projects/$project/dashboards" {...carrying}>
+          Dashboards
+        </Link>
+        <Link to="/projects/$project/alerts" {...carrying}>
+          Alerts
+        </Link>
+        <Link to="/projects/$project/sql" {...carrying}>
+          SQL
         </Link>
         {!services && (
           <Link to="/projects/$project/setup" params={params} className="secondary">

@@ -48,6 +48,8 @@ const project = createRoute({ getParentRoute: () => signedIn, path: "projects/$p
 const inProject = { getParentRoute: () => project };
 
 const activity = () => import("../activity/pages");
+const alerts = () => import("../alerts/pages");
+const dashboards = () => import("../dashboards/pages");
 const issues = () => import("../issues/pages");
 const llm = () => import("../llm/pages");
 const services = () => import("../services/pages");
@@ -84,6 +86,24 @@ const projectPages = [
   createRoute({ ...inProject, path: "customers", component: lazyRouteComponent(activity, "CustomersPage") }),
   createRoute({ ...inProject, path: "customer", component: lazyRouteComponent(activity, "CustomerPage") }),
   createRoute({ ...inProject, path: "activity", component: lazyRouteComponent(activity, "EventsPage") }),
+  createRoute({
+    ...inProject,
+    path: "metrics",
+    component: lazyRouteComponent(() => import("../metrics/MetricsPage"), "MetricsPage"),
+  }),
+  createRoute({ ...inProject, path: "dashboards", component: lazyRouteComponent(dashboards, "DashboardsPage") }),
+  createRoute({
+    ...inProject,
+    path: "dashboards/$dashboard",
+    component: lazyRouteComponent(dashboards, "DashboardPage"),
+  }),
+  createRoute({ ...inProject, path: "alerts", component: lazyRouteComponent(alerts, "AlertsPage") }),
+  createRoute({ ...inProject, path: "alerts/new", component: lazyRouteComponent(alerts, "NewAlertPage") }),
+  createRoute({ ...inProject, path: "alerts/history", component: lazyRouteComponent(alerts, "HistoryPage") }),
+  createRoute({ ...inProject, path: "alerts/silences", component: lazyRouteComponent(alerts, "SilencesPage") }),
+  createRoute({ ...inProject, path: "alerts/$alert", component: lazyRouteComponent(alerts, "AlertPage") }),
+  createRoute({ ...inProject, path: "alerts/$alert/edit", component: lazyRouteComponent(alerts, "EditAlertPage") }),
+  createRoute({ ...inProject, path: "sql", component: lazyRouteComponent(() => import("../sql/SqlPage"), "SqlPage") }),
   createRoute({
     ...inProject,
     path: "find",

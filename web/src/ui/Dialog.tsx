@@ -19,6 +19,10 @@ function findOpener() {
   return (layer && document.querySelector(`[aria-controls="${layer.id}"]`)) ?? document.activeElement;
 }
 
+/** Escape then closes the suggestions, and leaves the dialog open. */
+const isCompleting = (target: EventTarget | null) =>
+  target instanceof Element && target.matches("textarea[aria-controls]");
+
 /** A modal dialog, which is open for as long as it is rendered. */
 export function Dialog({ title, onClose, bare, children }: Props) {
   const [opener] = useState(findOpener);
@@ -29,6 +33,7 @@ export function Dialog({ title, onClose, bare, children }: Props) {
         <Radix.Content
           className={classes("dialog", bare && "bare")}
           aria-describedby={undefined}
+          onEscapeKeyDown={(event) => isCompleting(event.target) && event.preventDefault()}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
         >
           <Radix.Title className={bare ? "unseen" : undefined}>{title}</Radix.Title>

@@ -1,0 +1,2 @@
+export const DashboardsPage = () => null;
+export const DashboardPage = () => null;
