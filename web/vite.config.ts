@@ -11,6 +11,6 @@ export default defineConfig({
     chunkSizeWarningLimit: 1000,
     license: { fileName: "assets/licenses.md" },
   },
-  server: { proxy: { "/api": "http://127.0.0.1:4318" } },
+  server: { proxy: { "/api": "http://127.0.0.1:4318", "/prometheus": "http://127.0.0.1:4318" } },
   test: { include: ["src/**/*.test.ts"], env: { TZ: "Asia/Kolkata" } },
 });

@@ -36,12 +36,15 @@ export class Problem extends Error {
   readonly status: number;
   readonly code?: string;
   readonly advice?: string;
+  /** The member of the request's body that was refused. */
+  readonly field?: string;
 
   constructor(problem: Partial<components["schemas"]["Problem"]> & { status: number; detail: string }) {
     super(problem.detail);
     this.status = problem.status;
     this.code = problem.code;
     this.advice = problem.advice;
+    this.field = problem.field;
   }
 }
 
@@ -67,14 +70,20 @@ function fill(path: string, params: unknown): string {
   return base + filled + (query.size > 0 ? `?${query}` : "");
 }
 
-/** Fetches, and throws a Problem unless that succeeds. */
-export async function send(url: string, request: RequestInit): Promise<Response> {
+/** Fetches, and throws a Problem unless that succeeds. `readRefusal` is for an API whose errors have another shape. */
+export async function send(
+  url: string,
+  request: RequestInit,
+  readRefusal?: (response: Response) => Promise<Problem>,
+): Promise<Response> {
   const response = await fetch(url, request).catch((cause) => {
     throw request.signal?.aborted ? cause : new Problem({ status: 0, detail: "the server cannot be reached" });
   });
   noteServerTime(response.headers.get("Date"));
   if (response.ok) return response;
-  const ownWords = response.headers.get("Content-Type") === "application/problem+json";
+  const type = response.headers.get("Content-Type");
+  if (readRefusal && type?.startsWith("application/json")) throw await readRefusal(response);
+  const ownWords = type === "application/problem+json";
   const { status } = response;
   throw new Problem(ownWords ? await response.json() : { status, detail: `the server answered with status ${status}` });
 }
