@@ -2,11 +2,14 @@ import { type PointerEvent, useEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import { spanText, zonePreference } from "../time/format";
 import type { Range } from "../time/range";
-import { classes, numberText } from "../ui/text";
+import { classes, countText, numberText } from "../ui/text";
 import { useTheme } from "../ui/theme";
-import { drawPlot, type Shape } from "./plot";
+import { pointAt, usePointedTime } from "./crosshair";
+import { drawPlot, type Shape, type Threshold } from "./plot";
 import type { Timeline } from "./series";
 import "./charts.css";
+
+const mostInTooltip = 12;
 
 interface Marker {
   time: number;
@@ -17,33 +20,41 @@ interface Props {
   label: string;
   timeline: Timeline;
   shape: Shape;
-  height: number;
+  /** Without one, it takes the room that its column has left. */
+  height?: number;
   /** A stretch to show as selected. */
   marked?: Range;
   /** Moments to draw a line at. */
   markers?: Marker[];
+  /** Values to draw a line at, which stay within the scale. */
+  thresholds?: Threshold[];
+  /** Stretches to shade as bad. */
+  bands?: Range[];
   /** Hears of a drag, or a click on one bucket. */
   onSelect: (range: Range, withShift: boolean) => void;
 }
 
-export function TimeChart({ label, timeline, shape, height, marked, markers = [], onSelect }: Props) {
+export function TimeChart(props: Props) {
+  const { label, timeline, shape, height, marked, markers = [], thresholds = [], bands = [], onSelect } = props;
   const host = useRef<HTMLDivElement>(null);
   const [area, setArea] = useState<HTMLElement>();
   const [zone, theme] = [zonePreference.use(), useTheme()];
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the canvas takes its colours from the theme's CSS
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the canvas takes its colours from the theme's CSS, and thresholds count by value
   useEffect(() => {
     const element = host.current;
     if (!element) return;
-    const plot = drawPlot(element, timeline, shape, zone);
-    const resizing = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height }));
+    const plot = drawPlot(element, timeline, shape, zone, thresholds);
+    const resizing = new ResizeObserver(() =>
+      plot.setSize({ width: element.clientWidth, height: element.clientHeight }),
+    );
     resizing.observe(element);
     setArea(plot.over);
     return () => {
       resizing.disconnect();
       plot.destroy();
     };
-  }, [timeline, shape, zone, height, theme]);
+  }, [timeline, shape, zone, height, theme, JSON.stringify(thresholds)]);
 
   const pointing = usePointing(timeline, onSelect);
   const { times, step } = timeline;
@@ -65,6 +76,10 @@ export function TimeChart({ label, timeline, shape, height, marked, markers = []
           </div>
         );
       })}
+      {bands.map((range) => (
+        <div key={range.from} className="chart-band bad" style={band(range)} />
+      ))}
+      {!pointing.range && <Crosshair start={start} length={length} />}
       {marked && <div className="chart-band selected" style={band(marked)} />}
       {pointing.range && (
         <div className={`chart-band ${pointing.dragging ? "selected" : ""}`} style={band(pointing.range)} />
@@ -72,6 +87,7 @@ export function TimeChart({ label, timeline, shape, height, marked, markers = []
       {pointing.range && (
         <Tooltip
           timeline={timeline}
+          shape={shape}
           range={pointing.range}
           markers={markersIn(markers, pointing.range)}
           bucket={pointing.dragging ? undefined : pointing.bucket}
@@ -81,10 +97,22 @@ export function TimeChart({ label, timeline, shape, height, marked, markers = []
     </div>
   );
   return (
-    <div ref={host} className="chart" style={{ height }} role="img" aria-label={label}>
+    <div
+      ref={host}
+      className={classes("chart", height === undefined && "filling")}
+      style={{ height }}
+      role="img"
+      aria-label={label}
+    >
       {area && createPortal(overlay, area)}
     </div>
   );
+}
+
+/** The moment that the pointer is on in another chart. */
+function Crosshair({ start, length }: { start: number; length: number }) {
+  const share = ((usePointedTime() ?? Number.NaN) - start) / length;
+  return share >= 0 && share <= 1 && <div className="chart-crosshair" style={{ left: `${100 * share}%` }} />;
 }
 
 /** The markers within a range, in order, with those of one moment joined. */
@@ -108,6 +136,12 @@ function usePointing({ times, step }: Timeline, onSelect: Props["onSelect"]) {
     const start = times[0] ?? 0;
     return { from: start + Math.min(one, other) * step, to: start + (Math.max(one, other) + 1) * step };
   };
+  const middle = bucket === undefined ? undefined : between(bucket).from + step / 2;
+  useEffect(() => {
+    if (middle === undefined) return;
+    pointAt(middle);
+    return () => pointAt(undefined);
+  }, [middle]);
   const leave = () => {
     setBucket(undefined);
     setAnchor(undefined);
@@ -132,6 +166,7 @@ function usePointing({ times, step }: Timeline, onSelect: Props["onSelect"]) {
 
 function Tooltip(props: {
   timeline: Timeline;
+  shape: Shape;
   range: Range;
   markers: Marker[];
   bucket?: number;
@@ -142,8 +177,11 @@ function Tooltip(props: {
   const { left, right } = props.style;
   const side = Number.parseFloat(left) > 50 ? { right: `calc(100% - ${left})` } : { left: `calc(100% - ${right})` };
   const present = timeline.series
-    .map(({ values, ...series }) => ({ ...series, value: values[bucket] ?? 0 }))
-    .filter(({ value }) => value !== 0)
+    .flatMap(({ values, ...series }, index) => {
+      const value = values[bucket];
+      // A bar of nothing is not drawn, but a line at zero is.
+      return value == null || (value === 0 && props.shape === "bars") ? [] : [{ ...series, index, value }];
+    })
     .sort((a, b) => b.value - a.value);
   return (
     <div className="chart-tooltip floating" style={side}>
@@ -151,13 +189,14 @@ function Tooltip(props: {
       {props.markers.length > 0 && (
         <p className="ellipsis marked">{props.markers.map(({ label }) => label).join(", ")}</p>
       )}
-      {present.map(({ name, colour, value }) => (
-        <p key={name} className="row">
+      {present.slice(0, mostInTooltip).map(({ index, name, colour, value }) => (
+        <p key={index} className="row">
           <Swatch colour={colour} />
           <span className="ellipsis">{name}</span>
           <b className="push">{(timeline.format ?? numberText)(value)}</b>
         </p>
       ))}
+      {present.length > mostInTooltip && <p className="muted">and {countText(present.length - mostInTooltip)} more</p>}
     </div>
   );
 }

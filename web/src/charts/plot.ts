@@ -5,7 +5,17 @@ import { day, second } from "../time/range";
 import { shortText } from "../ui/text";
 import { stacked, type Timeline } from "./series";
 
-export type Shape = "bars" | "lines";
+/** Bars and areas are stacked. */
+export type Shape = "bars" | "lines" | "areas";
+
+export interface Threshold {
+  value: number;
+  label?: string;
+  /** A CSS colour. By default that of something bad. */
+  colour?: string;
+}
+
+const fontFamily = '"Inter Variable", system-ui, sans-serif';
 
 /** Draws a timeline to fill host. uPlot only paints: the pointer is TimeChart's, so that touch works too. */
 export function drawPlot(
@@ -13,13 +23,19 @@ export function drawPlot(
   { times, step, series, format = shortText }: Timeline,
   shape: Shape,
   zone: Zone,
+  thresholds: Threshold[],
 ): uPlot {
+  // Each look-up recalculates the page's style, and many series share a colour.
+  const known = new Map<string, string>();
   const colour = (css: string) => {
-    host.style.color = css;
-    return getComputedStyle(host).color;
+    if (!known.has(css)) {
+      host.style.color = css;
+      known.set(css, getComputedStyle(host).color);
+    }
+    return known.get(css) ?? "";
   };
   const [ink, rule] = [colour("var(--muted)"), colour("var(--line)")];
-  const axis = { stroke: ink, font: '11px "Inter Variable", system-ui, sans-serif', ticks: { show: false }, gap: 4 };
+  const axis = { stroke: ink, font: `11px ${fontFamily}`, ticks: { show: false }, gap: 4 };
   const bars = uPlot.paths.bars?.({
     align: 1,
     size: [1, Number.POSITIVE_INFINITY],
@@ -27,12 +43,18 @@ export function drawPlot(
   });
 
   // The tallest of a stack is painted first, and each lower one over it.
-  const layers = shape === "bars" ? series.toReversed() : series;
-  const heights = shape === "bars" ? stacked(series).reverse() : series.map(({ values }) => values);
+  const layers = shape === "lines" ? series : series.toReversed();
+  const heights = shape === "lines" ? series.map(({ values }) => values) : stacked(series).reverse();
   const style = (css: string): uPlot.Series =>
     shape === "bars"
       ? { fill: colour(css), width: 0, paths: bars, points: { show: false } }
-      : { stroke: colour(css), width: 1.5, points: { show: true, size: 4, fill: colour(css), filter: isolatedPoints } };
+      : {
+          stroke: colour(css),
+          fill: shape === "areas" ? colour(`color-mix(in srgb, ${css} 35%, var(--page))`) : undefined,
+          width: 1.5,
+          points: { show: true, size: 4, fill: colour(css), filter: isolatedPoints },
+        };
+  const levels = thresholds.map(({ value }) => value);
   const isWhole = heights.every((values) => values.every((value) => value === null || Number.isInteger(value)));
 
   const options: uPlot.Options = {
@@ -45,7 +67,15 @@ export function drawPlot(
     cursor: { show: false },
     scales: {
       x: { range: [times[0] ?? 0, (times.at(-1) ?? 0) + step] },
-      y: { range: (_, min, max) => [Math.min(min, 0) * 1.05, max > 0 ? max * 1.05 : 1] },
+      y: {
+        range(_, min, max) {
+          const [least, most] = [Math.min(min, 0, ...levels), Math.max(max, 0, ...levels)];
+          return [least * 1.05, most > 0 || least < 0 ? most * 1.05 : 1];
+        },
+      },
+    },
+    hooks: {
+      draw: thresholds.map((line) => (plot: uPlot) => drawThreshold(plot, line, colour(line.colour ?? "var(--bad)"))),
     },
     axes: [
       {
@@ -68,6 +98,17 @@ export function drawPlot(
   };
   const xs = shape === "bars" ? times : times.map((time) => time + step / 2);
   return new uPlot(options, [xs, ...heights], host);
+}
+
+function drawThreshold(plot: uPlot, { value, label = "" }: Threshold, colour: string) {
+  const [{ ctx, bbox }, pixel, y] = [plot, uPlot.pxRatio, Math.round(plot.valToPos(value, "y", true))];
+  ctx.save();
+  Object.assign(ctx, { strokeStyle: colour, fillStyle: colour, lineWidth: pixel });
+  Object.assign(ctx, { font: `${11 * pixel}px ${fontFamily}`, textAlign: "left", textBaseline: "bottom" });
+  ctx.setLineDash([4 * pixel, 4 * pixel]);
+  ctx.stroke(new Path2D(`M${bbox.left} ${y}h${bbox.width}`));
+  ctx.fillText(label, bbox.left + 4 * pixel, y - pixel);
+  ctx.restore();
 }
 
 export function tickText(ms: number, gap: number, zone: Zone): string {

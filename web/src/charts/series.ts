@@ -21,11 +21,15 @@ export const paletteColour = (index: number) => `var(--series-${index % paletteS
 
 export const total = (values: (number | null)[]) => values.reduce<number>((sum, value) => sum + (value ?? 0), 0);
 
-/** Each series' values on top of those of the series before it. */
-export function stacked(series: Series[]): number[][] {
-  let below: number[] = [];
-  return series.map(({ values }) => {
-    below = values.map((value, index) => (value ?? 0) + (below[index] ?? 0));
-    return below;
-  });
+/** Each series' values on top of those of the series before it; negative ones go down from zero. A bucket that no series has stays a gap. */
+export function stacked(series: Series[]): (number | null)[][] {
+  const isGap = series[0]?.values.map((_, index) => series.every(({ values }) => values[index] == null)) ?? [];
+  const [up, down] = [isGap.map(() => 0), isGap.map(() => 0)];
+  return series.map(({ values }) =>
+    values.map((value, index) => {
+      const pile = (value ?? 0) < 0 ? down : up;
+      pile[index] = (pile[index] ?? 0) + (value ?? 0);
+      return isGap[index] ? null : pile[index];
+    }),
+  );
 }
