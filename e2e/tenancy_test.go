@@ -145,6 +145,7 @@ func newTenant(p *harness.Project, name string) tenant {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
+	ids["/dashboards"] = p.Create("/dashboards", fields{"name": name}).ID
 	ids["/llm/price-overrides"] = p.Create("/llm/price-overrides", fields{"model": name, "rates": fields{"input_mtok": 1, "output_mtok": 2}}).ID
 	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
 	p.Call(http.MethodPut, "/llm/providers/local", harness.JSON(fields{"kind": "openai", "base_url": "https://llm.invalid/" + url.PathEscape(name)})).OK()

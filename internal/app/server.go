@@ -15,6 +15,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/budgets"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/customers"
+	"github.com/plimsoll/plimsoll/internal/dashboards"
 	"github.com/plimsoll/plimsoll/internal/demo"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
@@ -71,6 +72,8 @@ type server struct {
 	budgets  *budgets.Budgets
 	spending budgets.History
 	demo     *demo.Demo // nil without --demo
+
+	dashboards *dashboards.Dashboards
 
 	logs      *explore.Explorer[*logs.Log]
 	logSink   *logs.Sink
@@ -135,6 +138,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
 	searches.Register(s.api, store)
+	s.wireDashboards()
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)
 	storage.countQueries(metrics)
