@@ -111,6 +111,7 @@ func (e *Engine) evaluate(ctx context.Context, scope query.Scope, q question) (r
 	if err != nil {
 		return nil, nil, mistake(q.expr, err)
 	}
+	series.derived.usages = usages(prepared.Statement().(*parser.EvalStmt))
 	if result = prepared.Exec(ctx); result.Err != nil {
 		prepared.Close()
 		return nil, nil, explain(ctx, result.Err)

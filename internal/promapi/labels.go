@@ -56,7 +56,7 @@ func (e *Engine) series(ctx context.Context, scope query.Scope, f *form) (r repl
 	defer s.close()
 	var found []labels.Labels
 	for _, matchers := range s.selectors {
-		set := s.Select(ctx, false, &storage.SelectHints{Start: s.from, End: s.to, Func: "series", Limit: s.wanted()}, matchers...)
+		set := s.Select(ctx, false, &storage.SelectHints{Start: s.from, End: s.to, Func: labelsOnly, Limit: s.wanted()}, matchers...)
 		for set.Next() {
 			found = append(found, set.At().Labels())
 		}
@@ -120,9 +120,14 @@ func (e *Engine) metadata(ctx context.Context, scope query.Scope, f *form) (repl
 	if f.err != nil {
 		return reply{}, f.err
 	}
-	known, err := e.config.Metadata(ctx, scope)
+	stored, err := e.config.Metadata(ctx, scope)
 	if err != nil {
 		return reply{}, err
+	}
+	known := map[string]Metadata{}
+	maps.Copy(known, stored)
+	for name, metric := range derivedByName {
+		known[name] = metric.Metadata
 	}
 	shown := map[string][]Metadata{}
 	for _, name := range slices.Sorted(maps.Keys(known)) {
