@@ -149,6 +149,7 @@ func newTenant(p *harness.Project, name string) tenant {
 	ids["/llm/price-overrides"] = p.Create("/llm/price-overrides", fields{"model": name, "rates": fields{"input_mtok": 1, "output_mtok": 2}}).ID
 	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
 	p.Call(http.MethodPut, "/llm/providers/local", harness.JSON(fields{"kind": "openai", "base_url": "https://llm.invalid/" + url.PathEscape(name)})).OK()
+	ids["/channels"] = p.Create("/channels", fields{"name": name, "kind": "webhook", "url": "https://hooks.invalid/"}).ID
 	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, call: traceID(1), made: time.Now()}
 }
@@ -163,7 +164,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	theirs.findRow()
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
-		"/source-maps", "/source-maps/{id}", "/llm/providers",
+		"/source-maps", "/source-maps/{id}", "/llm/providers", "/channels", "/channels/{id}",
 		"/minters", "/customers/{customer}/activity", "/customers/{customer}/insights", "/customers/{customer}/metrics", "/customers/{customer}/notifications",
 		"/llm", "/llm/stats", "/llm/values", "/llm/export", "/llm/calls/{id}", "/llm/bodies/{trace_id}/{span_id}", "/llm/conversations/{conversation}", "/llm/monthly-costs",
 		"/errors", "/errors/stats", "/errors/values", "/errors/export", "/errors/{event_id}", "/issues", "/issues/{id}", "/issues/{id}/tags", "/issues/{id}/events/{event_id}",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/plimsoll/plimsoll/internal/channels"
 	"github.com/plimsoll/plimsoll/internal/intake/kafka"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 )
@@ -32,12 +33,15 @@ type Config struct {
 
 	Syslog Syslog `embed:"" prefix:"syslog-"`
 
+	SMTP      channels.SMTP      `embed:"" prefix:"smtp-"`
+	Heartbeat channels.Heartbeat `embed:"" prefix:"heartbeat-"`
+
 	Kafka       Objects[kafka.Source] `help:"Kafka sources, as a list; the flags below make one more." sep:"none" placeholder:"LIST"`
 	KafkaSource kafka.Source          `embed:"" prefix:"kafka-"`
 
 	IngestKey  string `help:"Presets the first ingest key." placeholder:"KEY"`
 	AdminToken string `help:"Presets the admin token." placeholder:"TOKEN"`
-	SecretKey  string `help:"The key that encrypts LLM providers' API keys and signs customers' tokens, and that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
+	SecretKey  string `help:"The key that encrypts LLM providers' API keys and channels' secrets and signs customers' tokens and webhooks, and that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
 
 	Engine           string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
 	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server instead of the embedded one." placeholder:"DSN"`
@@ -48,7 +52,7 @@ type Config struct {
 
 	IgnoreExceptions bool `help:"Make no errors of the exceptions in spans and logs."`
 
-	OutboundAllow Networks      `help:"The loopback and private addresses and ranges at which an LLM provider may be, separated by commas." sep:"none" placeholder:"LIST"`
+	OutboundAllow Networks      `help:"The loopback and private addresses and ranges at which an LLM provider or a webhook may be, separated by commas." sep:"none" placeholder:"LIST"`
 	LLMTimeout    time.Duration `name:"llm-timeout" help:"How long a proxied LLM call may go without a byte moving." default:"15m" placeholder:"DURATION"`
 
 	SpoolSize    Size          `help:"The most that may wait on disk for ClickHouse, besides a reserve for the usage of LLM calls." default:"8GiB" placeholder:"SIZE"`
@@ -87,7 +91,7 @@ func (c *Config) complete() error {
 	c.QueryThreads = cmp.Or(c.QueryThreads, min(runtime.GOMAXPROCS(0), 16))
 	data, err := findFolder(c.Data)
 	c.Data = string(data)
-	return cmp.Or(err, c.OIDC.check())
+	return cmp.Or(err, c.OIDC.check(), c.SMTP.Check(), c.Heartbeat.Check())
 }
 
 // findFolder returns the data folder that --data names, or the default.

@@ -99,6 +99,9 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err := s.wireProxy(ctx, config); err != nil {
 		return err
 	}
+	if err := s.wireChannels(config, config.origin(ports), spooled); err != nil {
+		return err
+	}
 	if config.Demo {
 		if s.demo, err = demo.New(ctx, store, s.api.Mux); err != nil {
 			return err
@@ -144,6 +147,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 	group.Go(func() error { s.maps.Run(working); return nil })
 	group.Go(func() error { s.portal.Run(working); return nil })
 	group.Go(func() error { s.budgets.Run(working); return nil })
+	s.channels.run(working, group)
 	group.Go(func() error {
 		defer stopEngine()
 		defer s.storage.close()

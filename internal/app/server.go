@@ -64,6 +64,8 @@ type server struct {
 	kafka  *kafka.Consumers
 	proxy  *llmproxy.Proxy
 
+	channels notifier
+
 	tally    *control.Tally
 	expiry   *lifecycle.Expiry
 	maps     *sourcemaps.Maps

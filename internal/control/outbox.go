@@ -69,6 +69,10 @@ func (s *Store) enqueue(ctx context.Context, q *rows.Queries, alert Definition, 
 	destinations := map[int64]string{}
 	if webhook != "" {
 		destinations[0] = webhook
+		// What waits for a mistyped address would hold up this notice for a day.
+		if err := q.ReaddressDeliveries(ctx, rows.ReaddressDeliveriesParams{AlertID: alert.ID, Destination: webhook}); err != nil {
+			return err
+		}
 	}
 	for _, name := range alert.Channels {
 		channel, err := found(q.DefinitionByName(ctx, rows.DefinitionByNameParams{ProjectID: int64(alert.Project), Kind: string(Channel), Name: name}))

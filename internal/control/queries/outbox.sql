@@ -8,6 +8,9 @@ SELECT DISTINCT alert_id, channel_id FROM deliveries WHERE state = 'waiting';
 -- name: WaitingDeliveries :many
 SELECT * FROM deliveries WHERE state = 'waiting' AND alert_id = $1 AND channel_id = $2 ORDER BY id LIMIT $3;
 
+-- name: ReaddressDeliveries :exec
+UPDATE deliveries SET destination = $2 WHERE state = 'waiting' AND alert_id = $1 AND channel_id = 0 AND destination <> $2;
+
 -- name: RecordAttempt :exec
 UPDATE deliveries SET state = $2, attempts = attempts + 1, problem = $3, tried_at = $4, due_at = $5 WHERE id = $1;
 

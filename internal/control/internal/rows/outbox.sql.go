@@ -177,6 +177,20 @@ func (q *Queries) PruneDeliveries(ctx context.Context, arg PruneDeliveriesParams
 	return err
 }
 
+const readdressDeliveries = `-- name: ReaddressDeliveries :exec
+UPDATE deliveries SET destination = $2 WHERE state = 'waiting' AND alert_id = $1 AND channel_id = 0 AND destination <> $2
+`
+
+type ReaddressDeliveriesParams struct {
+	AlertID     int64
+	Destination string
+}
+
+func (q *Queries) ReaddressDeliveries(ctx context.Context, arg ReaddressDeliveriesParams) error {
+	_, err := q.db.ExecContext(ctx, readdressDeliveries, arg.AlertID, arg.Destination)
+	return err
+}
+
 const recordAttempt = `-- name: RecordAttempt :exec
 UPDATE deliveries SET state = $2, attempts = attempts + 1, problem = $3, tried_at = $4, due_at = $5 WHERE id = $1
 `

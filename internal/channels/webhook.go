@@ -1,0 +1,134 @@
+package channels
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// The signature is that of Standard Webhooks, for which receivers have libraries.
+const (
+	idHeader        = "Webhook-Id"
+	timestampHeader = "Webhook-Timestamp"
+	signatureHeader = "Webhook-Signature"
+	base64Secret    = "whsec_"
+	minSecretLength = 16
+)
+
+type named struct {
+	ID   int64  `json:"id"`
+	Name string `json:"name"`
+}
+
+// webhookBody has every member in every notice, so that a receiver's code is simple.
+type webhookBody struct {
+	ID          string               `json:"id"`
+	Status      control.NoticeStatus `json:"status"`
+	Time        time.Time            `json:"time"`
+	Title       string               `json:"title"`
+	Project     named                `json:"project"`
+	Alert       named                `json:"alert"`
+	Key         string               `json:"key"`
+	Group       map[string]string    `json:"group"`
+	Severity    string               `json:"severity"`
+	Summary     string               `json:"summary"`
+	Description string               `json:"description"`
+	Value       *float64             `json:"value"`
+	Threshold   *float64             `json:"threshold"`
+	From        *time.Time           `json:"from"`
+	To          *time.Time           `json:"to"`
+	Since       *time.Time           `json:"since"`
+	Samples     []string             `json:"samples"`
+	Link        string               `json:"link"`
+}
+
+func (m message) webhookBody() webhookBody {
+	d := m.first()
+	n := d.Notice
+	if n.Group == nil {
+		n.Group = map[string]string{}
+	}
+	return webhookBody{
+		ID: d.Nonce, Status: n.Status, Time: d.Created, Title: m.title(), Project: named{int64(d.Project), m.project}, Alert: named{d.Alert, n.Name},
+		Key: keyOf(d), Group: n.Group, Severity: cmp.Or(n.Severity, "error"), Summary: n.Summary, Description: n.Description,
+		Value: n.Value, Threshold: n.Threshold, From: ifKnown(n.From), To: ifKnown(n.To), Since: ifKnown(n.Since),
+		Samples: append([]string{}, n.Samples...), Link: m.link(n),
+	}
+}
+
+func ifKnown(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC())
+}
+
+// keyOf is the same for every notice of one group of an alert, so that a receiver can tell what has been resolved.
+func keyOf(d control.Delivery) string {
+	key := fmt.Sprintf("plimsoll-%d-%d", d.Project, d.Alert)
+	if d.Notice.Status == control.NoticeTest {
+		return key + "-" + d.Nonce
+	}
+	if len(d.Notice.Group) == 0 {
+		return key
+	}
+	group, _ := json.Marshal(d.Notice.Group) // strings never fail, and come out sorted
+	return fmt.Sprintf("%s-%.16x", key, sha256.Sum256(group))
+}
+
+func (c *Channels) sendWebhook(ctx context.Context, ch channel, m message) error {
+	body, err := json.Marshal(m.webhookBody())
+	if err != nil {
+		return hopelessError{err}
+	}
+	key, err := signingKey(cmp.Or(ch.SigningSecret, c.projectSecret(m.first().Project)))
+	if err != nil {
+		return err
+	}
+	id, timestamp := m.first().Nonce, strconv.FormatInt(time.Now().Unix(), 10)
+	header := http.Header{idHeader: {id}, timestampHeader: {timestamp}, signatureHeader: {sign(key, id, timestamp, body)}}
+	for name, value := range ch.Headers {
+		header.Set(name, value)
+	}
+	return c.post(ctx, ch.URL, header, body)
+}
+
+func sign(key []byte, id, timestamp string, body []byte) string {
+	return "v1," + digest(key, id+"."+timestamp+"."+string(body))
+}
+
+// projectSecret signs the webhooks that have no secret of their own.
+func (c *Channels) projectSecret(project event.ProjectID) string {
+	return base64Secret + digest([]byte(c.config.SecretKey), fmt.Sprint("webhooks of project ", project))
+}
+
+func digest(key []byte, text string) string {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(text))
+	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}
+
+func signingKey(secret string) (key []byte, err error) {
+	key = []byte(secret)
+	if encoded, isEncoded := strings.CutPrefix(secret, base64Secret); isEncoded {
+		if key, err = base64.StdEncoding.DecodeString(encoded); err != nil {
+			return nil, errors.New("what follows whsec_ must be base64")
+		}
+	}
+	if len(key) < minSecretLength || len(key) > maxSecretLength {
+		return nil, fmt.Errorf("must be %d to %d bytes long", minSecretLength, maxSecretLength)
+	}
+	return key, nil
+}
