@@ -5,7 +5,7 @@ import { eventCaching } from "../api/queries";
 import type { Suggester } from "../search/completion";
 import { SearchBar } from "../search/SearchBar";
 import { now } from "../time/clock";
-import { widen } from "../time/range";
+import { type Range, type RangeText, widen } from "../time/range";
 import { TimePicker } from "../time/TimePicker";
 import { Button, IconButton } from "../ui/Button";
 import { useKeys, useSettled } from "../ui/hooks";
@@ -51,24 +51,42 @@ type ScopeProps = Pick<Props, "subject" | "suggesterFor" | "after"> & Partial<Pi
 
 /** The environment and the time, for a bar that has its own search. */
 export function ScopeControls({ subject, suggesterFor, clears, after }: ScopeProps) {
-  const { state, update, range, refresh } = subject;
-  const zoomOut = () => subject.goTo(widen(range, now()));
-  useKeys({ r: refresh, z: zoomOut });
+  const { state, update } = subject;
   return (
     <div className="row">
       <EnvironmentPicker subject={subject} suggester={suggesterFor(() => ({ ...subject.selection, q: "" }))} />
+      <TimeControls
+        {...subject}
+        onChange={(chosen) => update({ ...chosen, live: chosen.to ? undefined : state.live, ...clears?.time })}
+      />
+      {after}
+    </div>
+  );
+}
+
+type TimeProps = Pick<Subject, "range" | "refresh"> & {
+  goTo: (chosen: Range) => void;
+  state: RangeText;
+  onChange: (chosen: RangeText) => void;
+};
+
+/** The time picker with its buttons and their keys. */
+export function TimeControls({ state, range, refresh, goTo, onChange }: TimeProps) {
+  const zoomOut = () => goTo(widen(range, now()));
+  useKeys({ r: refresh, z: zoomOut });
+  return (
+    <>
       <TimePicker
         value={state}
         range={range}
         onChange={(chosen) => {
-          update({ ...chosen, live: chosen.to ? undefined : state.live, ...clears?.time });
+          onChange(chosen);
           if (chosen.from === state.from && chosen.to === state.to) refresh();
         }}
       />
       <IconButton icon={ZoomOut} label="Zoom out" className="push" onClick={zoomOut} />
       <IconButton icon={RefreshCw} label="Refresh" onClick={refresh} />
-      {after}
-    </div>
+    </>
   );
 }
 

@@ -1,10 +1,10 @@
 import { queryClient } from "../api/queries";
 import { bestOf, type Language, type Suggestion } from "../editor/language";
 import type { Range } from "../time/range";
-import { describe } from "./catalogue";
+import { catalogueQuery } from "./catalogue";
 import { aggregations, functions, keywords } from "./functions";
 import { gapAt, type PromqlGap } from "./gap";
-import { labelsQuery, labelValuesQuery, metadataQuery } from "./promql";
+import { labelsQuery, labelValuesQuery } from "./promql";
 import { tokenise, writeName, writeSelector, writeString } from "./tokens";
 
 const durations = ["5m", "1m", "15m", "30m", "1h", "6h", "1d", "7d"];
@@ -36,20 +36,16 @@ export function promql(project: number, range: Range, variables: string[]): Lang
         return values.map((text) => ({ text, insert: inPattern ? alternative(text) : writeString(text) }));
       }
       case "term": {
-        const [names, metadata] = await Promise.all([
-          queryClient.fetchQuery(labelValuesQuery(project, "__name__", range)),
-          queryClient.fetchQuery(metadataQuery(project)),
-        ]);
+        const catalogue = await queryClient.fetchQuery(catalogueQuery(project, range));
         const calls = Object.entries({ ...aggregations, ...functions }).map(([text, [parameters, meaning]]) => ({
           text,
           insert: text + unlessNext("("),
           detail: "function",
           note: `${text}(${parameters}): ${meaning}`,
         }));
-        const metrics = names.map((text) => {
-          const { type, help } = describe(text, metadata);
-          return { text, insert: writeSelector(text), detail: type, note: help };
-        });
+        const metrics = catalogue
+          .values()
+          .map(({ name, type, help }) => ({ text: name, insert: writeSelector(name), detail: type, note: help }));
         return [...calls, ...metrics];
       }
     }

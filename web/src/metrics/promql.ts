@@ -1,10 +1,10 @@
 // Reads through the Prometheus HTTP API, which the OpenAPI document does not describe.
-import { queryOptions } from "@tanstack/react-query";
 import { Problem, send } from "../api/client";
 import { eventCaching } from "../api/queries";
 import { type Fault, offsetOf } from "../editor/language";
 import { minute, type Range, second } from "../time/range";
-import { type Answer, type Labels, type Result, seriesOf } from "./series";
+import type { Metadata } from "./metric";
+import { type Answer, type Result, seriesOf } from "./series";
 
 export { type Labels, type MetricSeries, seriesName, timelineOf } from "./series";
 
@@ -46,12 +46,13 @@ async function ask<Data>(project: number, path: string, params: Params, signal: 
   return response.json();
 }
 
+/** Options for useQuery. Their queryFn can also be called alone, to make several reads in one query. */
 function read<Data, Shaped>(project: number, path: string, params: Params, shape: (reply: Reply<Data>) => Shaped) {
-  return queryOptions({
-    queryKey: ["events", "promql", project, path, params] as const,
-    queryFn: async ({ signal }) => shape(await ask<Data>(project, path, params, signal)),
+  return {
+    queryKey: ["events", "promql", project, path, params],
+    queryFn: async ({ signal }: { signal: AbortSignal }) => shape(await ask<Data>(project, path, params, signal)),
     ...eventCaching,
-  });
+  };
 }
 
 const answerOf = ({ data, warnings = [], infos = [] }: Reply<Result>): Answer => ({
@@ -60,19 +61,19 @@ const answerOf = ({ data, warnings = [], infos = [] }: Reply<Result>): Answer =>
 });
 
 /** A query's values at the whole steps of a range, so that its points stay put when the range moves on. */
-export function rangeQuery(project: number, query: string, { from, to }: Range, step: number) {
+export function rangeQuery(project: number, query: string, { from, to }: Range, step: number, limit?: number) {
   const end = Math.floor(to / step) * step;
   const start = Math.min(end, (Math.floor(from / step) + 1) * step);
   return read(
     project,
     "query_range",
-    { query, start: start / second, end: end / second, step: step / second },
+    { query, start: start / second, end: end / second, step: step / second, limit },
     answerOf,
   );
 }
 
-export const instantQuery = (project: number, query: string, at: number) =>
-  read(project, "query", { query, time: at / second }, answerOf);
+export const instantQuery = (project: number, query: string, at: number, limit?: number) =>
+  read(project, "query", { query, time: at / second, limit }, answerOf);
 
 /** Fails if a query cannot be parsed, and otherwise gives it laid out tidily. */
 export const formatQuery = (project: number, query: string) =>
@@ -97,9 +98,7 @@ export function labelValuesQuery(project: number, label: string, range: Range, m
   return read(project, `label/${encodeURIComponent(label)}/values`, params, namesOf);
 }
 
-export const seriesQuery = (project: number, range: Range, match: string, limit: number) =>
-  read(project, "series", { ...wholeMinutes(range), "match[]": match, limit }, ({ data }: Reply<Labels[]>) => data);
-
-export type Metadata = Partial<Record<string, { type: string; help: string; unit: string }[]>>;
-
-export const metadataQuery = (project: number) => read(project, "metadata", {}, ({ data }: Reply<Metadata>) => data);
+export const metadataQuery = (project: number) => ({
+  ...read(project, "metadata", {}, ({ data }: Reply<Metadata>) => data),
+  staleTime: minute,
+});

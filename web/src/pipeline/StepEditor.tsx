@@ -3,7 +3,7 @@ import type { ChangeEvent } from "react";
 import type { Suggester } from "../search/completion";
 import { SearchBar } from "../search/SearchBar";
 import { IconButton } from "../ui/Button";
-import { Field, Select } from "../ui/Form";
+import { Captioned, Field, Select } from "../ui/Form";
 import { counted, sentence } from "../ui/text";
 import { formatOf, formats, kinds, type Step } from "./steps";
 
@@ -44,8 +44,7 @@ export function StepEditor({ step, number, readOnly, reached, mistake, onChange,
         {readOnly ? (
           step.if && <Field label="Only lines that match" className="mono" value={step.if} readOnly />
         ) : (
-          <div className="field">
-            <b aria-hidden>{step.do === "drop" ? "Lines that match" : "Only lines that match"}</b>
+          <Captioned label={step.do === "drop" ? "Lines that match" : "Only lines that match"}>
             <SearchBar
               label="Only lines that match"
               placeholder={step.do === "drop" ? "As in: level:debug OR url.path:/healthz" : "All lines"}
@@ -54,7 +53,7 @@ export function StepEditor({ step, number, readOnly, reached, mistake, onChange,
               onType={setCondition}
               onSubmit={setCondition}
             />
-          </div>
+          </Captioned>
         )}
         {mistake && (
           <p className="step-mistake" role="alert">

@@ -31,6 +31,7 @@ export function ProjectSettings() {
 const retentionFields = [
   { name: "logs_days", kept: "logs" },
   { name: "spans_days", kept: "spans" },
+  { name: "metrics_days", kept: "metrics" },
   { name: "errors_days", kept: "errors", hint: "The events of issues, with their stacks." },
   { name: "rollups_days", kept: "service figures", hint: "Rates, errors and latencies, which can outlive the spans." },
   { name: "llm_days", kept: "LLM calls", hint: "Their tokens, costs and tags." },
@@ -105,6 +106,12 @@ const limitFields = [
     hint: "What may wait on disk for ClickHouse.",
     min: 1,
     max: 100,
+  },
+  {
+    name: "active_series",
+    label: "Active series of metrics",
+    hint: "Past this, new series are refused and known ones go on.",
+    min: 1,
   },
   { name: "concurrent_reads", label: "Reads at once", hint: "Further ones wait their turn.", min: 1, max: 1000 },
   { name: "reads_per_minute", label: "Reads a minute", hint: "0 is no limit.", min: 0 },

@@ -12,22 +12,26 @@ import { activitySnippets } from "./activitySnippets";
 import { errorSnippets } from "./errorSnippets";
 import { type IntakeCount, sumBy, useIntake } from "./intake";
 import { llmSnippets } from "./llmSnippets";
+import { metricSnippets } from "./metricSnippets";
 import { logSnippets, type Snippet } from "./snippets";
 import { traceSnippets } from "./traceSnippets";
 import { useSetupDsn } from "./useSetupDsn";
 import { useSetupKey } from "./useSetupKey";
 import "./setup.css";
 
-const snippetsOf: Record<Signal["name"], Record<string, Snippet>> = {
+type Sent = Signal["name"] | "metrics";
+
+const snippetsOf: Record<Sent, Record<string, Snippet>> = {
   logs: logSnippets,
   spans: traceSnippets,
+  metrics: metricSnippets,
   errors: errorSnippets,
   llm: llmSnippets,
   activity: activitySnippets,
 };
 
 interface Props {
-  signal: Signal["name"];
+  signal: Sent;
   title: string;
   action?: ReactNode;
   onShow: () => void;

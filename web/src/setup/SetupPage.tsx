@@ -13,7 +13,14 @@ import { bytesText, capitalised, countText, keyOf } from "../ui/text";
 import { FirstSteps } from "./FirstSteps";
 import { type IntakeCount, intakeDays, sumBy, useIntake } from "./intake";
 
-const signals = { logs: "Logs", spans: "Traces", errors: "Errors", llm: "LLM calls", activity: "Activity" };
+const signals = {
+  logs: "Logs",
+  spans: "Traces",
+  metrics: "Metrics",
+  errors: "Errors",
+  llm: "LLM calls",
+  activity: "Activity",
+};
 
 export function SetupPage() {
   const project = useProject();

@@ -11,6 +11,7 @@ export function useCarried(): Query {
 export const explorerPaths = {
   logs: "/projects/$project/logs",
   spans: "/projects/$project/traces",
+  metrics: "/projects/$project/metrics",
   errors: "/projects/$project/errors",
   llm: "/projects/$project/llm/calls",
   activity: "/projects/$project/activity",

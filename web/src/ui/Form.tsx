@@ -3,6 +3,7 @@ import { type ComponentProps, type ReactNode, useId } from "react";
 import { afterWrite } from "../api/queries";
 import { Button } from "./Button";
 import { ErrorNote } from "./States";
+import { sentence } from "./text";
 
 export interface FormProps {
   /** What it throws is shown in the form. */
@@ -46,32 +47,64 @@ export function Form({ onSubmit, onCancel, submit, danger, local, children }: Fo
 interface Labelling {
   label: string;
   hint?: ReactNode;
+  /** Why its value was refused, which takes the hint's place. */
+  mistake?: string;
 }
 
-function Labelled(props: Labelling & { children: (ids: { id: string; "aria-describedby"?: string }) => ReactNode }) {
+type Ids = Pick<ComponentProps<"input">, "id" | "aria-describedby" | "aria-invalid">;
+
+function Labelled({ label, hint, mistake, children }: Labelling & { children: (ids: Ids) => ReactNode }) {
   const [id, hintId] = [useId(), useId()];
   return (
     <div className="field">
-      <label htmlFor={id}>{props.label}</label>
-      {props.children({ id, "aria-describedby": props.hint ? hintId : undefined })}
-      {props.hint && <small id={hintId}>{props.hint}</small>}
+      <label htmlFor={id}>{label}</label>
+      {children({
+        id,
+        "aria-describedby": hint || mistake ? hintId : undefined,
+        "aria-invalid": mistake ? true : undefined,
+      })}
+      <Hint id={hintId} {...{ hint, mistake }} />
     </div>
   );
 }
 
-export function Field({ label, hint, ...input }: Labelling & ComponentProps<"input">) {
-  return <Labelled {...{ label, hint }}>{(ids) => <input {...ids} {...input} />}</Labelled>;
+function Hint({ id, hint, mistake }: Omit<Labelling, "label"> & { id?: string }) {
+  if (!mistake) return hint && <small id={id}>{hint}</small>;
+  return (
+    <small id={id} className="mistake" role="alert">
+      {sentence(mistake)}
+    </small>
+  );
+}
+
+/** A field around a control that names itself to a screen reader, such as a search bar. */
+export function Captioned({ label, children, ...hint }: Labelling & { children: ReactNode }) {
+  return (
+    <div className="field">
+      <b aria-hidden>{label}</b>
+      {children}
+      <Hint {...hint} />
+    </div>
+  );
+}
+
+export function Field({ label, hint, mistake, ...input }: Labelling & ComponentProps<"input">) {
+  return <Labelled {...{ label, hint, mistake }}>{(ids) => <input {...ids} {...input} />}</Labelled>;
+}
+
+export function TextArea({ label, hint, mistake, ...textarea }: Labelling & ComponentProps<"textarea">) {
+  return <Labelled {...{ label, hint, mistake }}>{(ids) => <textarea {...ids} {...textarea} />}</Labelled>;
 }
 
 export function Select(props: Labelling & ComponentProps<"select"> & { options: Record<string, string> }) {
-  const { label, hint, options, ...select } = props;
+  const { label, hint, mistake, options, ...select } = props;
   const choices = Object.entries(options).map(([value, text]) => (
     <option key={value} value={value}>
       {text}
     </option>
   ));
   return (
-    <Labelled {...{ label, hint }}>
+    <Labelled {...{ label, hint, mistake }}>
       {(ids) => (
         <select {...ids} {...select}>
           {choices}

@@ -21,11 +21,13 @@ interface Props {
   /** Follows every choice. */
   onChosen?: () => void;
   loading?: boolean;
+  /** For one that takes the place of another in an open popover. */
+  autoFocus?: boolean;
   footer?: ReactNode;
 }
 
 /** A list to narrow by typing and choose from with the keyboard. */
-export function Picker({ label, choices, onType, onChosen, loading, footer }: Props) {
+export function Picker({ label, choices, onType, onChosen, loading, autoFocus, footer }: Props) {
   const id = useId();
   const [typed, setTyped] = useState("");
   const [wanted, setActive] = useState(0);
@@ -54,6 +56,8 @@ export function Picker({ label, choices, onType, onChosen, loading, footer }: Pr
         aria-controls={id}
         aria-activedescendant={shown.length > 0 ? id + active : undefined}
         placeholder={`${label}…`}
+        // biome-ignore lint/a11y/noAutofocus: the user has just opened it
+        autoFocus={autoFocus}
         autoComplete="off"
         spellCheck={false}
         value={typed}
