@@ -20,6 +20,7 @@ func (s *server) adopt(ctx context.Context) error {
 		for table, days := range map[*schema.Table]*int{
 			schema.Logs: &kept.LogsDays, schema.Spans: &kept.SpansDays, schema.SpanRollups: &kept.RollupsDays,
 			schema.Errors: &kept.ErrorsDays, schema.Calls: &kept.LLMDays, schema.Bodies: &kept.LLMBodiesDays, schema.Activity: &kept.ActivityDays,
+			schema.MetricSeries: &kept.MetricsDays,
 		} {
 			longest := "max(retention_class)"
 			if table == schema.SpanRollups { // which has no class to tell its retention, so it keeps what it has

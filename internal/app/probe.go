@@ -32,7 +32,7 @@ type probe struct {
 func (s *server) probe(ctx context.Context) error {
 	now := time.Now()
 	p := probe{s, rand.Uint64(), now, query.NewScope(0, []string{probeService}, time.Minute, now)}
-	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.call, p.activity, p.locks} {
+	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.call, p.activity, p.metric, p.locks} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -128,7 +128,7 @@ func readBack(err error, asWritten bool) error {
 	return nil
 }
 
-func (p probe) write(ctx context.Context, sink spool.Sink, table *schema.Table, appendRecord func(*event.FrameWriter)) error {
+func (p probe) load(ctx context.Context, sink spool.Sink, appendRecord func(*event.FrameWriter)) error {
 	var frame event.FrameWriter
 	frame.Reset(1)
 	frame.SetOrigin(&event.Origin{Service: []byte(probeService)})
@@ -140,6 +140,13 @@ func (p probe) write(ctx context.Context, sink spool.Sink, table *schema.Table, 
 	}
 	if len(rejections) > 0 {
 		return fmt.Errorf("write a row: %s", rejections[0].Cause)
+	}
+	return nil
+}
+
+func (p probe) write(ctx context.Context, sink spool.Sink, table *schema.Table, appendRecord func(*event.FrameWriter)) error {
+	if err := p.load(ctx, sink, appendRecord); err != nil {
+		return err
 	}
 	// A writer that could not see its own rows would store them again after a crash.
 	stored := 0
@@ -159,10 +166,10 @@ func (p probe) locks(ctx context.Context) error {
 	}
 	for _, table := range []*schema.Table{
 		schema.Logs, schema.Spans, schema.Errors, schema.SpanRollups, schema.TraceMinutes, schema.Calls, schema.Bodies,
-		schema.Activity, schema.ActivityFeed, schema.ActivityRollups,
+		schema.Activity, schema.ActivityFeed, schema.ActivityRollups, schema.MetricSamples, schema.MetricSeries, schema.MetricMetadata,
 	} {
 		foreign := []schema.Lock{{Project: 1, Bodies: true}, {Customer: "someone", Bodies: true}}
-		if table != schema.TraceMinutes { // which says nothing of services
+		if table != schema.TraceMinutes && table != schema.MetricMetadata { // which say nothing of services
 			foreign = append(foreign, schema.Lock{Services: []string{"other"}, Bodies: true})
 		}
 		if table == schema.Bodies { // a viewer, and a member for another service

@@ -74,7 +74,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
-	signals := []event.Signal{event.Logs, event.Spans, event.Errors, event.Calls, event.Bodies, event.Activities}
+	signals := []event.Signal{event.Logs, event.Spans, event.Errors, event.Calls, event.Bodies, event.Activities, event.Metrics}
 	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: signals, Logger: slog.Default()})
 	if err != nil {
 		return err

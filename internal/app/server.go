@@ -33,6 +33,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/llm"
 	"github.com/plimsoll/plimsoll/internal/llmproxy"
 	"github.com/plimsoll/plimsoll/internal/logs"
+	"github.com/plimsoll/plimsoll/internal/metrics"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 	"github.com/plimsoll/plimsoll/internal/prices"
 	"github.com/plimsoll/plimsoll/internal/projects"
@@ -86,6 +87,7 @@ type server struct {
 	calls     llm.Store
 	callSink  *llm.Sink
 	bodySink  *llm.BodySink
+	series    *metrics.Store
 	loaders   []*spool.Loader
 
 	activity     activity.Store
@@ -94,16 +96,16 @@ type server struct {
 }
 
 func wire(ctx context.Context, config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) (*server, error) {
-	data, metrics := folder(config.Data), prometheus.NewRegistry()
+	data, registry := folder(config.Data), prometheus.NewRegistry()
 	s := &server{
 		folder:  data,
-		metrics: metrics,
+		metrics: registry,
 		storage: storage,
 		store:   store,
 		ready:   make(chan struct{}),
 		api:     api.New(store, version),
 		feed:    explore.NewFeed(),
-		tally:   control.NewTally(store, metrics),
+		tally:   control.NewTally(store, registry),
 		expiry:  lifecycle.NewExpiry(storage.admin, store, data.ballast()),
 		maps:    sourcemaps.New(store),
 		prices:  priced,
@@ -131,6 +133,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.wireTraces(spooled, reads)
 	s.wireIssues(spooled, reads)
 	s.wireLLM(spooled, reads)
+	s.wireMetrics(config, spooled)
 	if err := s.wireActivity(ctx, config.SecretKey, spooled, reads); err != nil {
 		return nil, err
 	}
@@ -143,8 +146,8 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.wireDashboards()
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)
-	storage.countQueries(metrics)
-	health.Register(s.api, spooled, metrics)
+	storage.countQueries(registry)
+	health.Register(s.api, spooled, registry)
 	web.Register(s.api.Mux)
 	web.RegisterCustomerPage(s.api.Mux, func(project event.ProjectID) []string { return store.ActivitySettings(project).EmbedOrigins })
 	return s, nil

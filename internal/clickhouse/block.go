@@ -104,6 +104,18 @@ func (c *Numbers[T]) Set(row int, value T) {
 	c.values = append(withRoom(c.values, 1), value)
 }
 
+// Repeat gives count rows from row on one value.
+func (c *Numbers[T]) Repeat(row int, value T, count int) {
+	if len(c.values) != row {
+		c.pad(row)
+	}
+	c.values = withRoom(c.values, count)[:row+count]
+	added := c.values[row:]
+	for i := range added {
+		added[i] = value
+	}
+}
+
 func (c *Numbers[T]) unused() bool { return len(c.values) == 0 }
 func (c *Numbers[T]) pad(rows int) { c.values = withZeros(c.values, rows-len(c.values)) }
 func (c *Numbers[T]) reset()       { c.values = c.values[:0] }
@@ -221,6 +233,11 @@ func (c *Dictionary) Intern(text []byte) Entry {
 
 // Set gives row its value.
 func (c *Dictionary) Set(row int, entry Entry) { c.rows.Set(row, uint32(entry)) }
+
+// Repeat gives count rows from row on one value.
+func (c *Dictionary) Repeat(row int, entry Entry, count int) {
+	c.rows.Repeat(row, uint32(entry), count)
+}
 
 func (c *Dictionary) unused() bool { return c.rows.unused() }
 func (c *Dictionary) pad(rows int) { c.rows.pad(rows) }

@@ -86,6 +86,9 @@ func targets() []target {
 		{schema.ActivityFeed, "1", activity, dailyIfShort, monthSQL},
 		{schema.ActivityRollups, "1", activity, dailyIfShort, monthSQL},
 		{schema.ActivityIDs, "1", activity, dailyIfShort, monthSQL},
+		{schema.MetricSamples, "1", of(event.Metrics), daily, "minute"},
+		{schema.MetricSeries, "1", of(event.Metrics), daily, "minute"},
+		{schema.MetricMetadata, "1", of(event.Metrics), daily, "minute"},
 	}
 }
 

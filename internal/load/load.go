@@ -18,9 +18,9 @@ import (
 const (
 	// Bounds the memory of a block of tiny records; ordinary ones fill the batch first.
 	maxBlockRows = 400_000
-	// Each failed insert may isolate more rows. Past this many, a table that refuses nearly everything
-	// would hold up the spool for too long, so whole blocks are set aside.
-	maxFailedInserts = 400
+	// MaxFailedInserts bounds the search for a batch's bad rows. Past this many, a table that refuses nearly
+	// everything would hold up the spool for too long, so whole blocks are set aside.
+	MaxFailedInserts = 400
 )
 
 // Inserter is the part of clickhouse.Writer that loading uses.
@@ -118,7 +118,7 @@ func (a *attempt) insert(ctx context.Context, positions []int32) error {
 	if positions, err = a.withoutStored(ctx, positions); err != nil {
 		return err
 	}
-	if a.failures++; len(positions) > 1 && a.failures < maxFailedInserts {
+	if a.failures++; len(positions) > 1 && a.failures < MaxFailedInserts {
 		half := len(positions) / 2
 		if err := a.insert(ctx, positions[:half]); err != nil {
 			return err
@@ -128,7 +128,12 @@ func (a *attempt) insert(ctx context.Context, positions []int32) error {
 	if !refused {
 		return cause
 	}
-	exception, _ := errors.AsType[*clickhouse.Exception](cause)
-	a.refusals = append(a.refusals, refusal{positions, fmt.Sprintf("ClickHouse refused the row with error %d (%s)", exception.Code, exception.Name)})
+	a.refusals = append(a.refusals, refusal{positions, Refusal(cause)})
 	return nil
+}
+
+// Refusal returns what a project may be told of a clickhouse.ErrBadRows.
+func Refusal(cause error) string {
+	exception, _ := errors.AsType[*clickhouse.Exception](cause)
+	return fmt.Sprintf("ClickHouse refused the row with error %d (%s)", exception.Code, exception.Name)
 }

@@ -84,6 +84,9 @@ func guardedTables() []guarded {
 		{ActivityFeed, activityPolicy, slices.Concat(placed, []Column{Project})},
 		{ActivityRollups, activityPolicy, []Column{Project, RetentionClass, Customer, Environment, Resolution, Minute, Service, Loaded}},
 		{ActivityIDs, projectPolicy, []Column{HashHigh, HashLow}},
+		{MetricSamples, operatorPolicy, []Column{Project, Minute, Millisecond}},
+		{MetricSeries, operatorPolicy, []Column{Minute}},
+		{MetricMetadata, projectPolicy, []Column{Minute}},
 	}
 }
 

@@ -22,5 +22,6 @@ func Migrations() []Migration {
 		{Statements: []string{Errors.addStatement(StackText), largerStackBlocks, smallerSpanBlocks(), createExpandingSpansView()}},
 		{Additive: true, Statements: createActivityTables()},
 		{Statements: []string{Errors.addStatement(Recurring)}},
+		{Additive: true, Statements: createMetricTables()},
 	}
 }

@@ -1,0 +1,112 @@
+// Package metrics stores series of samples, and reads them for Prometheus's engine.
+package metrics
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/storage"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/query"
+)
+
+// What one query may hold of ClickHouse's rows. At about three bytes a sample, it is more than Prometheus's engine accepts.
+const maxQueryBytes = 256 << 20
+
+// ErrTooMuch reports a query that selects more than one may hold in memory.
+var ErrTooMuch = fmt.Errorf("the query selects more than %d MiB of series and samples; shorten its range or add labels to its selectors", maxQueryBytes>>20)
+
+// Store reads metrics.
+type Store struct {
+	reader *clickhouse.Reader
+	recent *Recent
+}
+
+// NewStore returns a store that answers from recent what it can. That must be the Sink's, or nil.
+func NewStore(reader *clickhouse.Reader, recent *Recent) *Store { return &Store{reader, recent} }
+
+// Queryable returns the series in scope. They always come sorted by their labels, with deltas added up.
+// A selection with the hint Func "series" reads no samples.
+func (s *Store) Queryable(scope query.Scope) storage.Queryable {
+	return storage.QueryableFunc(func(first, last int64) (storage.Querier, error) {
+		return &querier{Store: s, scope: scope, period: periodOf(scope).within(period{first, last})}, nil
+	})
+}
+
+// period is milliseconds since the Unix epoch, with both ends included.
+type period struct{ first, last int64 }
+
+func periodOf(scope query.Scope) period {
+	const almostOne = time.Millisecond - 1
+	return period{scope.From().Add(almostOne).UnixMilli(), scope.To().Add(almostOne).UnixMilli() - 1}
+}
+
+func (p period) within(other period) period {
+	return period{max(p.first, other.first), min(p.last, other.last)}
+}
+
+func (p period) empty() bool { return p.first > p.last }
+
+// querier is a storage.Querier, for one query.
+type querier struct {
+	*Store
+	scope  query.Scope
+	period period
+	held   atomic.Int64 // bytes, towards maxQueryBytes
+}
+
+func (q *querier) Close() error { return nil }
+
+func (q *querier) hold(bytes int) error {
+	if q.held.Add(int64(bytes)) > maxQueryBytes {
+		return ErrTooMuch
+	}
+	return nil
+}
+
+// during narrows the scope to a period within it.
+func (q *querier) during(p period) query.Scope {
+	return q.scope.Since(time.UnixMilli(p.first)).Before(time.UnixMilli(p.last + 1))
+}
+
+func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
+	if hints == nil {
+		hints = &storage.SelectHints{Start: q.period.first, End: q.period.last}
+	}
+	asked := q.period.within(period{hints.Start, hints.End})
+	found, err := q.find(ctx, asked, matchers, hints.Func != "series")
+	if err == nil && slices.ContainsFunc(found, func(s series) bool { return s.deltas }) {
+		err = q.addEarlier(ctx, asked, hints, matchers, found)
+	}
+	if err != nil {
+		return storage.ErrSeriesSet(err)
+	}
+	if found = joinAlike(found); hints.Limit > 0 {
+		found = found[:min(len(found), hints.Limit)]
+	}
+	return &seriesSet{list: found}
+}
+
+// find returns the matching series in order. One that is both in memory and before that is listed twice.
+func (q *querier) find(ctx context.Context, asked period, matchers []*labels.Matcher, withSamples bool) ([]series, error) {
+	found, rest := q.recent.find(q.scope, asked, matchers, withSamples)
+	if !rest.empty() {
+		stored, err := q.storedSeries(ctx, rest, matchers)
+		if err == nil && withSamples {
+			stored, err = q.withSamples(ctx, rest, stored)
+		}
+		if err != nil {
+			return nil, err
+		}
+		found = append(stored, found...)
+	}
+	if !slices.IsSortedFunc(found, compareSeries) {
+		slices.SortStableFunc(found, compareSeries)
+	}
+	return found, nil
+}
