@@ -26,6 +26,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake/kafka"
 	"github.com/plimsoll/plimsoll/internal/intake/loki"
 	"github.com/plimsoll/plimsoll/internal/intake/otlp"
+	"github.com/plimsoll/plimsoll/internal/intake/remotewrite"
 	"github.com/plimsoll/plimsoll/internal/intake/sentry"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
 	"github.com/plimsoll/plimsoll/internal/issues"
@@ -113,11 +114,14 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 
 	gate := intake.NewGate(intake.Config{
 		Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish, PipelineOf: piped.Of, IgnoreExceptions: config.IgnoreExceptions,
+		SecretKey: config.SecretKey,
 	})
 	s.gate = gate
 	otlp.RegisterHTTP(s.api.Mux, gate)
 	jsonlines.Register(s.api.Mux, gate)
 	loki.Register(s.api.Mux, gate)
+	remotewrite.Register(s.api.Mux, gate)
+	gate.RegisterCardinality(s.api)
 	elastic.Register(s.api.Mux, gate)
 	sentry.Register(s.api.Mux, gate, func(r *http.Request) string { return s.api.Site.Visit(r).Address })
 	s.grpc = otlp.NewGRPCServer(gate)

@@ -60,6 +60,7 @@ type Batch struct {
 	frames   uint64 // counts the frames that this Batch has started
 	oldError *Refusal
 	bodies   bodyWriter
+	labeller labeller
 
 	batchState
 }
@@ -91,6 +92,7 @@ type batchState struct {
 	signalsState
 	exceptionsState
 	activityState
+	metricsState
 }
 
 type reasonCount struct {
@@ -118,6 +120,7 @@ func (b *Batch) finish() bool {
 	small := cap(b.frame.Bytes())+b.cleaner.size()+b.bodies.size() <= maxPooledBytes && b.overhead <= maxPooledOverhead
 	b.batchState, b.oldError = batchState{}, nil
 	b.cleaner.release()
+	b.labeller.release()
 	return small
 }
 
@@ -243,10 +246,7 @@ func (b *Batch) timeOf(sent time.Time, fields *[]Field) (time.Time, *Refusal) {
 	case sent.IsZero():
 		return b.arrivalOfNext(), nil
 	case sent.Before(b.oldest):
-		if b.oldError == nil {
-			b.oldError = tooOld(b.signal, b.retention.Days(b.signal))
-		}
-		return time.Time{}, b.oldError
+		return time.Time{}, b.tooOld()
 	case sent.Unix() < 0:
 		return time.Time{}, errBeforeEpoch
 	case sent.After(b.latest):
@@ -254,6 +254,13 @@ func (b *Batch) timeOf(sent time.Time, fields *[]Field) (time.Time, *Refusal) {
 		return b.arrivalOfNext(), nil
 	}
 	return sent, nil
+}
+
+func (b *Batch) tooOld() *Refusal {
+	if b.oldError == nil {
+		b.oldError = tooOld(b.signal, b.retention.Days(b.signal))
+	}
+	return b.oldError
 }
 
 func timeField(key string, at time.Time) Field {

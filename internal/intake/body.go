@@ -154,8 +154,10 @@ var (
 	errBadZstd    = Malformed("the body is not valid zstd")
 	errBadDeflate = Malformed("the body is not valid raw deflate")
 	errBadZlib    = Malformed("the body is not valid deflate in a zlib wrapper")
-	errBadSnappy  = Malformed("the body is not a valid snappy block; JSON needs Content-Type: application/json")
 )
+
+// ErrBadSnappy refuses a body where Compression.Snappy is set.
+var ErrBadSnappy = Malformed("the body is not a valid snappy block")
 
 func inflate(memory *lease, compressed []byte) (*[]byte, *Refusal) {
 	return readAll(memory, flate.NewReader(bytes.NewReader(compressed)), decompressedGuess(compressed), lastBufferBytes, errBadDeflate)
@@ -174,7 +176,7 @@ func unsnappy(memory *lease, compressed []byte) (*[]byte, *Refusal) {
 	size, err := snappy.DecodedLen(compressed)
 	switch {
 	case err != nil || size > len(compressed)*bestRatio:
-		return nil, errBadSnappy
+		return nil, ErrBadSnappy
 	case size > MaxBodyBytes:
 		return nil, errBodyTooLarge
 	}
@@ -184,7 +186,7 @@ func unsnappy(memory *lease, compressed []byte) (*[]byte, *Refusal) {
 	}
 	*buffer = (*buffer)[:size]
 	if _, err := snappy.Decode(*buffer, compressed); err != nil {
-		return nil, errBadSnappy
+		return nil, ErrBadSnappy
 	}
 	return buffer, nil
 }

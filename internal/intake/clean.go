@@ -35,7 +35,8 @@ type name struct {
 	text   []byte
 	rule   redact.Rule
 	sign   sign
-	stored *name // the name itself, unless cleaning changes its text
+	label  []byte // its translation for metrics, made when first needed
+	stored *name  // the name itself, unless cleaning changes its text
 
 	turn   uint64 // the last clean that used it,
 	index  int    // the attribute that it named then,

@@ -35,6 +35,8 @@ type Config struct {
 	Publish func(event.ProjectID, spool.Frame)
 	// IgnoreExceptions keeps the exceptions in spans and logs from becoming errors.
 	IgnoreExceptions bool
+	// SecretKey keys the hash that keeps apart the series of metrics that differ only in a secret.
+	SecretKey string
 	// ReadTimeout is how long a body may take to arrive. Zero means a minute.
 	ReadTimeout time.Duration
 }
@@ -47,6 +49,7 @@ type Gate struct {
 	bodies  bodyReader
 	batches sync.Pool
 
+	series      seriesTables
 	occurrences occurrences
 	salvaged    Cache[struct{}] // by a hash of the frame
 }
@@ -58,6 +61,7 @@ func NewGate(config Config) *Gate {
 		config:  config,
 		rates:   rates{balances: map[event.ProjectID]balance{}},
 		budget:  newBudget(),
+		series:  seriesTables{byProject: map[event.ProjectID]*seriesTable{}},
 		batches: sync.Pool{New: func() any { return newBatch() }},
 	}
 }
@@ -138,6 +142,9 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 	batch.start(memory, signal, project.Retention, delivery.Bytes)
 	batch.gate, batch.first, batch.key, batch.bytes = g, batch, key, delivery.Bytes
 	batch.findsExceptions = !delivery.Replayed && !g.config.IgnoreExceptions
+	if signal == event.Metrics {
+		batch.startMetrics(g.series.of(project.ID, periodOf(batch.arrival)), project.Limits.ActiveSeries)
+	}
 	if refusal := batch.fill(g.pipelineOf(project.ID, signal), delivery.Fill); refusal != nil {
 		return batch.answer(), refusal
 	}
@@ -147,6 +154,7 @@ func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project
 		}
 		return batch.answer(), spoolRefusal(err)
 	}
+	batch.series.noteSpooled(batch.described)
 	for part := range batch.all() {
 		g.count(project.ID, key, part)
 	}
@@ -183,7 +191,7 @@ func (g *Gate) count(project event.ProjectID, key control.KeyID, batch *Batch) {
 func (g *Gate) store(project *control.Project, batch *Batch, delivery *Delivery) error {
 	entry := spool.Entry{Project: project.ID, SharePercent: project.Limits.SpoolSharePercent, Marks: delivery.Marks}
 	for part := range batch.all() {
-		if part.receipt.Accepted > part.unstored {
+		if part.receipt.Accepted > part.unstored || len(part.described) > 0 {
 			entry.Frames = append(entry.Frames, spool.Frame{Signal: part.signal, Payload: part.frame.Bytes()})
 		}
 	}

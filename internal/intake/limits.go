@@ -36,6 +36,16 @@ const (
 	MaxContextBytes = 16 << 10
 	// MaxStages is more than anyone can read in the summary of one activity.
 	MaxStages = 32
+	// MaxLabels applies to a series of metrics. Those of Kubernetes reach about 40.
+	MaxLabels = 128
+	// MaxLabelBytes applies to all names and values of a series' labels together.
+	MaxLabelBytes = 64 << 10
+	// MaxBuckets applies to a histogram with explicit bounds, and to a summary's quantiles. Each is a series.
+	MaxBuckets = 1024
+	// MaxNativeBuckets applies to a native or exponential histogram. SDKs stop at 160 on each side.
+	MaxNativeBuckets = 16 << 10
+	// MaxHelpBytes is where the description of a metric is cut.
+	MaxHelpBytes = 2048
 	// MaxClockLead is how far ahead a sender's clock may be before its times are replaced.
 	MaxClockLead = 10 * time.Minute
 

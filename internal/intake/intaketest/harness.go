@@ -50,7 +50,8 @@ type Harness struct {
 // New returns a Harness with an empty Mux. A readTimeout of zero is the Gate's default.
 func New(t testing.TB, readTimeout time.Duration) *Harness {
 	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}, frames: map[event.Signal][][]byte{}}
-	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500, SpansDays: 36500, ErrorsDays: 36500, LLMDays: 36500, LLMBodiesDays: 36500, ActivityDays: 36500}}
+	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500, SpansDays: 36500, ErrorsDays: 36500, LLMDays: 36500, LLMBodiesDays: 36500, ActivityDays: 36500, MetricsDays: 36500}}
+	h.Project.Limits.ActiveSeries = 1_000_000
 	h.Activity = control.DefaultActivitySettings()
 	h.Gate = intake.NewGate(intake.Config{Keys: keys{h}, Spool: h, Tally: h, Publish: h.publish, PipelineOf: h.pipelineOf, ReadTimeout: readTimeout})
 	return h
@@ -79,7 +80,7 @@ func (k keys) DSN(publicKey string) (control.DSN, control.Project, bool) {
 
 func (k keys) Project(id event.ProjectID) (control.Project, bool) {
 	if id == 2 {
-		return control.Project{ID: 2, Retention: k.h.Project.Retention}, true
+		return control.Project{ID: 2, Retention: k.h.Project.Retention, Limits: control.Limits{ActiveSeries: k.h.Project.Limits.ActiveSeries}}, true
 	}
 	return k.h.Project, id == 1
 }

@@ -38,6 +38,8 @@ func Register(mux *http.ServeMux, gate *intake.Gate) {
 // a success, since some clients send the whole request again after any failure.
 func reply(w http.ResponseWriter, receipt intake.Receipt, refusal *intake.Refusal) {
 	switch {
+	case refusal == intake.ErrBadSnappy:
+		http.Error(w, refusal.Reason+": "+refusal.Detail+"; JSON needs Content-Type: application/json", refusal.Status)
 	case refusal != nil:
 		http.Error(w, refusal.Reason+": "+refusal.Detail, refusal.Status)
 	case receipt.Accepted == 0 && receipt.Refused > 0:

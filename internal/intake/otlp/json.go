@@ -42,7 +42,7 @@ func (r *receiver) decodeJSON(batch *intake.Batch, body []byte) *intake.Refusal 
 }
 
 // maxMessageDepth is past any message that the decoder reads: a map takes three messages a level.
-const maxMessageDepth = 3*intake.MaxDepth + 13
+const maxMessageDepth = 3*intake.MaxDepth + 14
 
 // transcoder turns OTLP/JSON into protobuf. Its errors are those of syntax: a value of the wrong
 // type becomes a field of the wrong wire type, for the decoder to refuse with the record that holds it.
@@ -150,7 +150,7 @@ func (t *transcoder) appendScalar(scalar kind, text []byte) bool {
 		f, err := strconv.ParseFloat(string(text), 64)
 		t.out = protowire.AppendFixed64(t.out, math.Float64bits(f))
 		return err == nil
-	case timeKind:
+	case timeKind, countKind:
 		size, negative, ok := integer(text)
 		t.out = protowire.AppendFixed64(t.out, size)
 		return ok && !negative
@@ -161,12 +161,21 @@ func (t *transcoder) appendScalar(scalar kind, text []byte) bool {
 		}
 	}
 	size, negative, ok := integer(text)
+	number, fits := int64(size), size <= math.MaxInt64
 	if negative {
-		t.out = protowire.AppendVarint(t.out, -size)
-		return ok && size <= -math.MinInt64
+		number, fits = -number, size <= -math.MinInt64
 	}
-	t.out = protowire.AppendVarint(t.out, size)
-	return ok && size <= math.MaxInt64
+	switch scalar {
+	case fixedIntKind:
+		t.out = protowire.AppendFixed64(t.out, uint64(number))
+	case zigzagKind:
+		t.out, fits = protowire.AppendVarint(t.out, protowire.EncodeZigZag(number)), fits && number == int64(int32(number))
+	case varintCountKind:
+		t.out, fits = protowire.AppendVarint(t.out, size), !negative
+	default:
+		t.out = protowire.AppendVarint(t.out, uint64(number))
+	}
+	return ok && fits
 }
 
 func (t *transcoder) appendBytes(decode func(dst, text []byte) ([]byte, error), text []byte) bool {
@@ -198,6 +207,9 @@ func enumNamed(text []byte) (number int, named bool) {
 	}
 	if name, named := bytes.CutPrefix(text, []byte("SPAN_KIND_")); named {
 		return int(event.Named(name, event.ConsumerSpan)), true
+	}
+	if name, named := bytes.CutPrefix(text, []byte("AGGREGATION_TEMPORALITY_")); named {
+		return slices.Index([]string{deltaTemporality: "DELTA", cumulativeTemporality: "CUMULATIVE"}, string(name)), true
 	}
 	name, named := bytes.CutPrefix(text, []byte("STATUS_CODE_"))
 	return int(event.Named(name, event.StatusError)), named

@@ -1,4 +1,4 @@
-// Package otlp receives OpenTelemetry logs and traces over HTTP, as protobuf or JSON, and over gRPC.
+// Package otlp receives OpenTelemetry logs, traces and metrics over HTTP, as protobuf or JSON, and over gRPC.
 package otlp
 
 import (
@@ -17,19 +17,23 @@ type service struct {
 	signal                            event.Signal
 	path, grpcName, rejectedName      string
 	requestKind, groupKind, scopeKind kind
-	record                            func(*decoder, []byte) *intake.Refusal
+	group, record                     func(*decoder, []byte) *intake.Refusal
 }
 
 var (
 	logsService = &service{
 		event.Logs, "/v1/logs", "opentelemetry.proto.collector.logs.v1.LogsService", "rejectedLogRecords",
-		logsRequestKind, resourceLogsKind, scopeLogsKind, (*decoder).log,
+		logsRequestKind, resourceLogsKind, scopeLogsKind, (*decoder).group, (*decoder).log,
 	}
 	traceService = &service{
 		event.Spans, "/v1/traces", "opentelemetry.proto.collector.trace.v1.TraceService", "rejectedSpans",
-		traceRequestKind, resourceSpansKind, scopeSpansKind, (*decoder).span,
+		traceRequestKind, resourceSpansKind, scopeSpansKind, (*decoder).group, (*decoder).span,
 	}
-	services = []*service{logsService, traceService}
+	metricsService = &service{
+		event.Metrics, "/v1/metrics", "opentelemetry.proto.collector.metrics.v1.MetricsService", "rejectedDataPoints",
+		metricsRequestKind, resourceMetricsKind, scopeMetricsKind, (*decoder).metricGroup, nil,
+	}
+	services = []*service{logsService, traceService, metricsService}
 )
 
 // receiver holds what the requests of one service on one listener share.
@@ -68,6 +72,9 @@ type decoder struct {
 	events, links intake.SpanList
 
 	object document.Object // of an activity, whose JSON is in item's text
+
+	metricState
+	pointState
 }
 
 // decodeProtobuf is an intake.Decoder.
@@ -77,13 +84,14 @@ func (r *receiver) decodeProtobuf(batch *intake.Batch, body []byte) *intake.Refu
 	c := wire.Cursor{Rest: body}
 	for c.Next() && !batch.Failed() {
 		if c.Tag == requestGroups {
-			c.Stop(d.group(c.Bytes))
+			c.Stop(r.group(d, c.Bytes))
 		} else {
 			skip(&c, r.requestKind)
 		}
 	}
 	if cap(d.values.text)+cap(d.item.text) <= intake.MaxRecordBytes && cap(d.values.fields)+cap(d.item.fields) <= intake.MaxAttributes && d.object.Release() {
 		d.batch, d.events, d.links = nil, d.events.Emptied(), d.links.Emptied()
+		d.metricState, d.pointState = metricState{scopeOf: d.scopeOf}, pointState{}
 		d.values.release()
 		d.item.release()
 		r.decoders.Put(d)

@@ -22,6 +22,22 @@ const (
 	eventKind
 	linkKind
 	statusKind
+	metricsRequestKind
+	resourceMetricsKind
+	scopeMetricsKind
+	metricKind
+	gaugeKind
+	sumKind
+	histogramKind
+	exponentialKind
+	summaryKind
+	numberPointKind
+	histogramPointKind
+	exponentialPointKind
+	summaryPointKind
+	bucketsKind
+	quantileKind
+	exemplarKind
 	keyValueKind
 	anyValueKind
 	arrayKind
@@ -35,6 +51,10 @@ const (
 	enumKind
 	doubleKind
 	timeKind
+	countKind
+	varintCountKind
+	fixedIntKind
+	zigzagKind
 )
 
 // The wire types, under names that keep the tables short.
@@ -180,6 +200,97 @@ var schema = [...][]schemaField{
 		{statusMessage, "message", "message", stringKind, false},
 		{statusCode, "code", "code", enumKind, false},
 	},
+	metricsRequestKind: {
+		{requestGroups, "resourceMetrics", "resource_metrics", resourceMetricsKind, true},
+	},
+	resourceMetricsKind: {
+		{groupResource, "resource", "resource", resourceKind, false},
+		{groupScopes, "scopeMetrics", "scope_metrics", scopeMetricsKind, true},
+	},
+	scopeMetricsKind: {
+		{scopedScope, "scope", "scope", scopeKind, false},
+		{scopedRecords, "metrics", "metrics", metricKind, true},
+	},
+	metricKind: {
+		{metricName, "name", "name", stringKind, false},
+		{metricDescription, "description", "description", stringKind, false},
+		{metricUnit, "unit", "unit", stringKind, false},
+		{metricGauge, "gauge", "gauge", gaugeKind, false},
+		{metricSum, "sum", "sum", sumKind, false},
+		{metricHistogram, "histogram", "histogram", histogramKind, false},
+		{metricExponential, "exponentialHistogram", "exponential_histogram", exponentialKind, false},
+		{metricSummary, "summary", "summary", summaryKind, false},
+	},
+	gaugeKind: {
+		{dataPoints, "dataPoints", "data_points", numberPointKind, true},
+	},
+	sumKind: {
+		{dataPoints, "dataPoints", "data_points", numberPointKind, true},
+		{dataTemporality, "aggregationTemporality", "aggregation_temporality", enumKind, false},
+		{dataMonotonic, "isMonotonic", "is_monotonic", boolKind, false},
+	},
+	histogramKind: {
+		{dataPoints, "dataPoints", "data_points", histogramPointKind, true},
+		{dataTemporality, "aggregationTemporality", "aggregation_temporality", enumKind, false},
+	},
+	exponentialKind: {
+		{dataPoints, "dataPoints", "data_points", exponentialPointKind, true},
+		{dataTemporality, "aggregationTemporality", "aggregation_temporality", enumKind, false},
+	},
+	summaryKind: {
+		{dataPoints, "dataPoints", "data_points", summaryPointKind, true},
+	},
+	numberPointKind: {
+		{numberAttributes, "attributes", "attributes", keyValueKind, true},
+		{pointStart, "startTimeUnixNano", "start_time_unix_nano", timeKind, false},
+		{pointTime, "timeUnixNano", "time_unix_nano", timeKind, false},
+		{numberFlags, "flags", "flags", intKind, false},
+		{numberExemplars, "exemplars", "exemplars", exemplarKind, true},
+		{numberDouble, "asDouble", "as_double", doubleKind, false},
+		{numberInt, "asInt", "as_int", fixedIntKind, false},
+	},
+	histogramPointKind: {
+		{histogramAttributes, "attributes", "attributes", keyValueKind, true},
+		{pointStart, "startTimeUnixNano", "start_time_unix_nano", timeKind, false},
+		{pointTime, "timeUnixNano", "time_unix_nano", timeKind, false},
+		{histogramFlags, "flags", "flags", intKind, false},
+		{histogramExemplars, "exemplars", "exemplars", exemplarKind, true},
+		{pointCount, "count", "count", countKind, false},
+		{pointSum, "sum", "sum", doubleKind, false},
+		{histogramCounts, "bucketCounts", "bucket_counts", countKind, true},
+		{histogramBounds, "explicitBounds", "explicit_bounds", doubleKind, true},
+	},
+	exponentialPointKind: {
+		{exponentialAttributes, "attributes", "attributes", keyValueKind, true},
+		{pointStart, "startTimeUnixNano", "start_time_unix_nano", timeKind, false},
+		{pointTime, "timeUnixNano", "time_unix_nano", timeKind, false},
+		{exponentialFlags, "flags", "flags", intKind, false},
+		{exponentialExemplars, "exemplars", "exemplars", exemplarKind, true},
+		{pointCount, "count", "count", countKind, false},
+		{pointSum, "sum", "sum", doubleKind, false},
+		{exponentialScale, "scale", "scale", zigzagKind, false},
+		{exponentialZeroCount, "zeroCount", "zero_count", countKind, false},
+		{exponentialZeroThreshold, "zeroThreshold", "zero_threshold", doubleKind, false},
+		{exponentialPositive, "positive", "positive", bucketsKind, false},
+		{exponentialNegative, "negative", "negative", bucketsKind, false},
+	},
+	bucketsKind: {
+		{bucketsOffset, "offset", "offset", zigzagKind, false},
+		{bucketsCounts, "bucketCounts", "bucket_counts", varintCountKind, true},
+	},
+	summaryPointKind: {
+		{numberAttributes, "attributes", "attributes", keyValueKind, true},
+		{pointStart, "startTimeUnixNano", "start_time_unix_nano", timeKind, false},
+		{pointTime, "timeUnixNano", "time_unix_nano", timeKind, false},
+		{numberFlags, "flags", "flags", intKind, false},
+		{pointCount, "count", "count", countKind, false},
+		{pointSum, "sum", "sum", doubleKind, false},
+		{summaryQuantiles, "quantileValues", "quantile_values", quantileKind, true},
+	},
+	quantileKind: {
+		{quantileRank, "quantile", "quantile", doubleKind, false},
+		{quantileValue, "value", "value", doubleKind, false},
+	},
 	keyValueKind: {
 		{keyValueKey, "key", "key", stringKind, false},
 		{keyValueValue, "value", "value", anyValueKind, false},
@@ -199,9 +310,17 @@ var schema = [...][]schemaField{
 
 // mistyped refuses a field that message has, but not with this wire type. It lets unknown fields pass.
 func mistyped(message kind, t wire.Tag) *intake.Refusal {
+	if field := fieldTagged(message, t); field != nil && field.tag != t {
+		return intake.Malformed(field.jsonName + " must be " + field.expected())
+	}
+	return nil
+}
+
+// fieldTagged returns the field with t's number, or nil.
+func fieldTagged(message kind, t wire.Tag) *schemaField {
 	for i := range schema[message] {
-		if field := &schema[message][i]; field.tag.Number() == t.Number() && field.tag != t {
-			return intake.Malformed(field.jsonName + " must be " + field.expected())
+		if field := &schema[message][i]; field.tag.Number() == t.Number() {
+			return field
 		}
 	}
 	return nil
@@ -209,6 +328,8 @@ func mistyped(message kind, t wire.Tag) *intake.Refusal {
 
 func (f *schemaField) expected() string {
 	switch {
+	case f.repeated && f.kind > stringKind:
+		return "a list, each element " + (&schemaField{kind: f.kind}).expected()
 	case f.repeated:
 		return "a list of objects"
 	case f.kind < stringKind:
@@ -217,6 +338,7 @@ func (f *schemaField) expected() string {
 	return [...]string{
 		stringKind: "a string", bytesKind: "bytes (base64 in JSON)", idKind: "bytes (hex in JSON)", boolKind: "true or false",
 		intKind: "a 64-bit integer", enumKind: "an integer", doubleKind: "a number", timeKind: "a count of nanoseconds",
+		countKind: "a count", varintCountKind: "a count", fixedIntKind: "a 64-bit integer", zigzagKind: "a 32-bit integer",
 	}[f.kind]
 }
 

@@ -3,6 +3,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"iter"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -87,4 +88,36 @@ func (c *Cursor) Stop(refusal *intake.Refusal) bool {
 		c.Rest, c.Refusal = nil, refusal
 	}
 	return refusal == nil
+}
+
+// Varints visits the numbers of a packed field.
+func Varints(packed []byte, visit func(uint64)) *intake.Refusal {
+	for len(packed) > 0 {
+		number, size := binary.Uvarint(packed)
+		if size <= 0 {
+			return ErrBroken
+		}
+		visit(number)
+		packed = packed[size:]
+	}
+	return nil
+}
+
+// Fields yields a message's delimited fields of one tag. It ends at corruption, for another walk to report.
+func Fields(message []byte, tag Tag) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for c := (Cursor{Rest: message}); c.Next(); {
+			if c.Tag == tag && !yield(c.Bytes) {
+				return
+			}
+		}
+	}
+}
+
+// First returns the first of Fields, or nil.
+func First(message []byte, tag Tag) []byte {
+	for field := range Fields(message, tag) {
+		return field
+	}
+	return nil
 }

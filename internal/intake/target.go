@@ -1,0 +1,90 @@
+package intake
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+const jobLabel, instanceLabel, environmentLabel = "job", "instance", "deployment_environment_name"
+
+// maxInfoValueBytes is where a value of target_info is cut. A Java command line may be far longer.
+const maxInfoValueBytes = 2048
+
+// Target is a resource as the source of metrics.
+type Target struct {
+	// Fingerprint begins that of each of its series.
+	Fingerprint Fingerprint
+	resource    Resource
+	labels      []Field // made when first needed
+}
+
+// Target returns r as the source of metrics.
+func (r Resource) Target() Target {
+	return Target{Fingerprint: FingerprintOf(r.attributes), resource: r}
+}
+
+// Label gives a series the labels that say whose it is.
+func (t *Target) Label(d *Description) {
+	if t.labels == nil {
+		job := t.attribute("service.name")
+		if namespace := t.attribute("service.namespace"); len(namespace) > 0 && len(job) > 0 {
+			job = slices.Concat(namespace, []byte{'/'}, job)
+		}
+		var own Description
+		own.Label([]byte(jobLabel), job)
+		own.Label([]byte(instanceLabel), t.instance())
+		// Prometheus leaves this to target_info, and so merges staging with production.
+		own.Label([]byte(environmentLabel), t.resource.environment)
+		t.labels = own.Labels
+	}
+	d.Target, d.Labels = t, append(d.Labels, t.labels...)
+}
+
+func (t *Target) attribute(key string) []byte { return event.Unquote(t.resource.attributes.Get(key)) }
+
+// instance is made up where the resource names none, since the counters of two replicas must not be one series.
+func (t *Target) instance() []byte {
+	if id := t.attribute("service.instance.id"); len(id) > 0 {
+		return id
+	}
+	place := firstText(t.attribute("k8s.pod.name"), t.attribute("faas.instance"), t.attribute("container.id"), t.attribute("host.name"))
+	if pid := t.attribute("process.pid"); len(pid) > 0 {
+		place = slices.Concat(place, []byte("#"), pid)
+	}
+	if len(t.resource.service) > 0 || len(t.resource.attributes) == 0 {
+		return place
+	}
+	// A Collector's receiver describes volumes, tables and the like, and any attribute may be what tells them apart.
+	return fmt.Appendf(nil, "%s~%08x", place, crc32.ChecksumIEEE(t.resource.attributes))
+}
+
+// HasInfo reports whether the resource says more than its series' labels do.
+func (t *Target) HasInfo() bool {
+	for key := range t.resource.attributes.Members() {
+		if !identifies(key) {
+			return true
+		}
+	}
+	return false
+}
+
+func identifies(quotedKey []byte) bool {
+	key := string(quotedKey)
+	return key == `"service.name"` || key == `"service.namespace"` || key == `"service.instance.id"`
+}
+
+// Describe describes target_info, the series that has the rest of the resource's attributes.
+func (t *Target) Describe(d *Description) *Refusal {
+	d.Metadata = event.Metadata{Name: []byte("target_info"), Type: []byte("gauge"), Help: []byte("Target metadata")}
+	d.Label([]byte(event.NameLabel), d.Metadata.Name)
+	t.Label(d)
+	for key, value := range t.resource.attributes.Members() {
+		if !identifies(key) {
+			d.Attributes = append(d.Attributes, Field{Key: event.Unquote(key), Value: event.StringValue(cutAt(event.Unquote(value), maxInfoValueBytes))})
+		}
+	}
+	return nil
+}
