@@ -35,3 +35,4 @@ bench:
 	go run -C bench . -signal spans
 	go run -C bench . -signal errors
 	go run -C bench . -signal llm
+	go run -C bench . -signal metrics

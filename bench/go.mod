@@ -7,6 +7,7 @@ replace github.com/plimsoll/plimsoll => ../
 require (
 	github.com/ClickHouse/ch-go v0.76.0
 	github.com/VictoriaMetrics/easyproto v1.2.0
+	github.com/klauspost/compress v1.20.5
 	github.com/plimsoll/plimsoll v0.0.0
 	github.com/prometheus/procfs v0.23.0
 	go.opentelemetry.io/proto/otlp v1.11.1
@@ -26,7 +27,6 @@ require (
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/grpc-ecosystem/grpc-gateway/v2 v2.31.0 // indirect
 	github.com/hashicorp/go-version v1.9.0 // indirect
-	github.com/klauspost/compress v1.20.5 // indirect
 	github.com/pascaldekloe/name v1.0.1 // indirect
 	github.com/pierrec/lz4/v4 v4.1.33 // indirect
 	github.com/segmentio/asm v1.2.1 // indirect

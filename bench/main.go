@@ -26,6 +26,7 @@ for each format. With -signal spans it sends traces to Plimsoll and the Collecto
 With -signal llm it makes calls through Plimsoll's LLM proxy, through a bare reverse proxy and directly,
 and then times the reads of a week of calls.
 With -signal activity it sends Plimsoll a month of customers' events, and times what those customers read.
+With -signal metrics it remote-writes to Plimsoll and to the prometheus on the PATH, and times the queries of a dashboard.
 Exits with 1 if any answer differs from the one computed from the generator. A missed target is only reported.
 Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
 
@@ -40,6 +41,7 @@ type options struct {
 	calls                              int
 	activities, customers              int
 	viewers, streams                   int
+	series, scrapes, liveScrapes       int
 	signal, part                       string
 	week                               bool
 	senders, runs, probes              int
@@ -57,7 +59,10 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.rows, "rows", 6_000_000, "rows to send as OTLP, spread over the last 6 hours")
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
-	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors, llm or activity")
+	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors, llm, activity or metrics")
+	flag.IntVar(&o.series, "series", 100_000, "series of metrics, in targets of 500")
+	flag.IntVar(&o.scrapes, "scrapes", 480, "samples of each series, 15 s apart, to send at full speed")
+	flag.IntVar(&o.liveScrapes, "live-scrapes", 8, "samples of each series to send after those, one in 15 s")
 	flag.IntVar(&o.activities, "activities", 50_000_000, "events of activity to send, spread over the last 30 days")
 	flag.IntVar(&o.customers, "customers", 10_000, "customers whose -activities they are")
 	flag.IntVar(&o.viewers, "viewers", 200, "customers whose reads are timed")
@@ -79,7 +84,7 @@ func parseOptions() (options, error) {
 	compress := flag.Bool("gzip", false, "compress the requests")
 	flag.StringVar(&o.openSearch, "opensearch", "", "OpenSearch's `script` (default: opensearch on the PATH; left out if there is none)")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed of the generator")
-	systems := flag.String("systems", strings.Join([]string{system.Plimsoll, system.VictoriaLogs, system.Collector, system.OpenSearch}, ","), "systems to run, in order")
+	systems := flag.String("systems", strings.Join([]string{system.Plimsoll, system.VictoriaLogs, system.Collector, system.OpenSearch, system.Prometheus}, ","), "systems to run, in order")
 	flag.StringVar(&o.work, "work", "", "`folder` to keep the data and logs in; a load replaces SYSTEM-FORMAT/data in it (default: a temporary one)")
 	flag.StringVar(&o.plimsoll, "plimsoll", "", "prebuilt plimsoll `binary` (default: build this checkout)")
 	flag.IntVar(&o.senders, "senders", 4, "concurrent senders")
@@ -109,12 +114,14 @@ func parseOptions() (options, error) {
 	if o.signal == system.Errors {
 		o.formats = []system.Format{{Protocol: system.JSONLines, Shipper: corpus.Shipper(*shipper), Gzip: *compress}}
 	}
-	if o.signal == system.LLM || o.signal == system.Activity {
+	if o.signal == system.LLM || o.signal == system.Activity || o.signal == system.Metrics {
 		o.formats = []system.Format{{Protocol: o.signal}}
 	}
 	switch {
-	case !slices.Contains([]string{"logs", system.Spans, system.Errors, system.LLM, system.Activity}, o.signal):
-		return o, fmt.Errorf("unknown signal %q: choose logs, spans, errors, llm or activity", o.signal)
+	case !slices.Contains([]string{"logs", system.Spans, system.Errors, system.LLM, system.Activity, system.Metrics}, o.signal):
+		return o, fmt.Errorf("unknown signal %q: choose logs, spans, errors, llm, activity or metrics", o.signal)
+	case o.series < corpus.SeriesPerTarget || o.scrapes < 2 || o.liveScrapes < 0:
+		return o, fmt.Errorf("-series must be at least %d, -scrapes at least 2 and -live-scrapes at least 0", corpus.SeriesPerTarget)
 	case min(o.activities, o.customers, o.viewers, o.streams) < 1:
 		return o, errors.New("-activities, -customers, -viewers and -streams must be at least 1")
 	case min(o.proxyCalls-1, o.proxyRate, o.openStreams) < 1:
@@ -124,7 +131,7 @@ func parseOptions() (options, error) {
 	case o.part != "" && (o.signal != system.LLM || o.part != proxyPart && o.part != readsPart):
 		return o, errors.New("-part is proxy or reads, and needs -signal llm")
 	case o.queriesOnly && (o.signal == system.Errors || o.part == proxyPart):
-		return o, errors.New("-queries-only is for logs, spans, activity and the reads of LLM calls")
+		return o, errors.New("-queries-only is for logs, spans, activity, metrics and the reads of LLM calls")
 	case o.week && o.signal != system.Spans:
 		return o, errors.New("-week needs -signal spans")
 	case *shipper != string(corpus.Vector) && *shipper != string(corpus.FluentBit):

@@ -30,8 +30,11 @@ const megabyte = 1e6
 
 // rival is the peer whose ratio has a column.
 func rival(protocol string) string {
-	if protocol == system.Spans {
+	switch protocol {
+	case system.Spans:
 		return system.Collector
+	case system.Metrics:
+		return system.Prometheus
 	}
 	return system.VictoriaLogs
 }
@@ -105,8 +108,11 @@ func queryMeasures(queries []quiz.Query, protocol string) []measure {
 		return math.Exp(logs / float64(len(each)))
 	}
 	mean := measure{name: "Queries, geometric mean, ms", decimals: 1, of: geometricMean}
-	if protocol == system.OTLP {
+	switch protocol {
+	case system.OTLP:
 		mean.targets = []target{{0.5, false, system.VictoriaLogs}}
+	case system.Metrics:
+		mean.targets = []target{{1, false, system.Prometheus}}
 	}
 	return append([]measure{mean}, each...)
 }
@@ -137,11 +143,7 @@ func report(contestants []*contestant, o options) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s, seed %d, %d cores (%s/%s); each query is the median of %d runs.\n\n",
 		format, key.Corpus.Seed, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, o.runs)
-	fmt.Fprintf(&text, "| | %s | %s ÷ %s | Target |\n|---|%s---|\n",
-		strings.Join(names, " | "), system.Plimsoll, rival(format.Protocol), strings.Repeat("--:|", len(contestants)+1))
-	for _, m := range measures {
-		fmt.Fprintf(&text, "| %s |\n", strings.Join(m.cells(contestants), " | "))
-	}
+	text.WriteString(table(names, contestants, measures))
 	if disagreements(contestants) == nil {
 		tolerance := fmt.Sprintf("p95 within %g points of rank and %g%% of value", 100*quiz.RankTolerance, 100*quiz.ValueTolerance)
 		if key.Corpus.Traces {
@@ -152,9 +154,20 @@ func report(contestants []*contestant, o options) string {
 	return text.String()
 }
 
+// table has a column for each contestant, under its name.
+func table(names []string, contestants []*contestant, measures []measure) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "| | %s | %s ÷ %s | Target |\n|---|%s---|\n",
+		strings.Join(names, " | "), system.Plimsoll, rival(contestants[0].format.Protocol), strings.Repeat("--:|", len(contestants)+1))
+	for _, m := range measures {
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(m.cells(contestants), " | "))
+	}
+	return text.String()
+}
+
 func (m measure) cells(contestants []*contestant) []string {
 	cells := []string{m.name}
-	figures := map[string]float64{system.Plimsoll: math.NaN(), system.VictoriaLogs: math.NaN(), system.OpenSearch: math.NaN(), system.Collector: math.NaN()}
+	figures := map[string]float64{system.Plimsoll: math.NaN(), system.VictoriaLogs: math.NaN(), system.OpenSearch: math.NaN(), system.Collector: math.NaN(), system.Prometheus: math.NaN()}
 	for _, c := range contestants {
 		figures[c.name] = m.of(c)
 		if math.IsNaN(figures[c.name]) {

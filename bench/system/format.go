@@ -26,6 +26,7 @@ const (
 	LLM       = "llm"      // calls, through the proxy
 	Calls     = "calls"    // of LLMs, as spans
 	Activity  = "activity" // as JSON lines
+	Metrics   = "metrics"  // as remote write 1.0
 )
 
 // Format is how rows are sent.
@@ -48,6 +49,9 @@ func (f Format) String() string {
 
 // Takes reports whether the named system is measured with this format.
 func (f Format) Takes(name string) bool {
+	if f.Protocol == Metrics || name == Prometheus {
+		return f.Protocol == Metrics && (name == Plimsoll || name == Prometheus)
+	}
 	if f.Protocol == Spans {
 		return name == Plimsoll || name == Collector
 	}
@@ -94,6 +98,9 @@ func (f Format) header() http.Header {
 	header := http.Header{"Content-Type": {"application/x-ndjson"}}
 	if f.Protocol == OTLP || f.Protocol == Spans || f.Protocol == Calls {
 		header.Set("Content-Type", "application/x-protobuf")
+	}
+	if f.Protocol == Metrics {
+		return http.Header{"Content-Type": {"application/x-protobuf"}, "Content-Encoding": {"snappy"}, "X-Prometheus-Remote-Write-Version": {"0.1.0"}}
 	}
 	if f.Protocol == Errors {
 		header.Set("Content-Type", "application/x-sentry-envelope")

@@ -84,7 +84,7 @@ func (e *endpoint) do(ctx context.Context, method, path string, header http.Head
 		return nil, err
 	}
 	switch response.StatusCode {
-	case http.StatusOK, http.StatusCreated:
+	case http.StatusOK, http.StatusCreated, http.StatusNoContent:
 		return reply, nil
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		return nil, fmt.Errorf("%s %s: %w: %q", method, path, errOverloaded, reply)

@@ -33,7 +33,7 @@ func (s plimsollServer) String() string {
 func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server, error) {
 	paths := map[string]string{
 		OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces", Calls: "/v1/traces", Errors: "/api/1/envelope/",
-		Activity: "/ingest/activity",
+		Activity: "/ingest/activity", Metrics: "/prometheus/api/v1/write",
 	}
 	api, endpointErr := newEndpoint(paths[p.format.Protocol], p.format)
 	grpcAddress, addressErr := freeAddress()

@@ -12,7 +12,7 @@ import (
 	"github.com/plimsoll/plimsoll/bench/quiz"
 )
 
-// System stores logs or spans.
+// System stores logs, spans or metrics.
 type System interface {
 	// Build returns the path of its binary. The working directory must be bench/.
 	Build(ctx context.Context) (string, error)
@@ -62,13 +62,20 @@ const (
 	VictoriaLogs = "victorialogs"
 	Collector    = "collector"
 	OpenSearch   = "opensearch"
+	Prometheus   = "prometheus"
 )
 
 // New returns the named system, to be sent rows in format.
 func New(name string, format Format) (System, error) {
 	switch name {
 	case Plimsoll:
-		return plimsoll{program{name, "..", "./cmd/plimsoll"}, format}, nil
+		ours := plimsoll{program{name, "..", "./cmd/plimsoll"}, format}
+		if format.Protocol == Metrics {
+			return plimsollMetrics{ours}, nil
+		}
+		return ours, nil
+	case Prometheus:
+		return prometheus{}, nil
 	case VictoriaLogs:
 		return victoriaLogs{program{name, "peers/victorialogs", "github.com/VictoriaMetrics/VictoriaLogs/app/victoria-logs"}, format}, nil
 	case Collector:
@@ -76,7 +83,7 @@ func New(name string, format Format) (System, error) {
 	case OpenSearch:
 		return openSearch{format}, nil
 	default:
-		return nil, fmt.Errorf("unknown system %q: choose from %s, %s, %s and %s", name, Plimsoll, VictoriaLogs, Collector, OpenSearch)
+		return nil, fmt.Errorf("unknown system %q: choose from %s, %s, %s, %s and %s", name, Plimsoll, VictoriaLogs, Collector, OpenSearch, Prometheus)
 	}
 }
 
