@@ -60,6 +60,7 @@ type server struct {
 	grpc    *grpc.Server
 	feed    *explore.Feed
 	sources explore.Sources
+	promql  explore.PromQL
 
 	gate   *intake.Gate
 	syslog syslog.Config
@@ -138,6 +139,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.wireIssues(spooled, reads)
 	s.wireLLM(spooled, reads)
 	s.wireMetrics(config, spooled)
+	s.wirePromQL(reads)
 	if err := s.wireActivity(ctx, config.SecretKey, spooled, reads); err != nil {
 		return nil, err
 	}

@@ -39,9 +39,11 @@ type Metadata struct {
 
 // Config is where an Engine finds its series.
 type Config struct {
-	// Stored returns the series that were sent as metrics, and Metadata describes them by name.
+	// Stored returns the series that were sent as metrics, and Metadata describes them by name, in a new map.
 	Stored   func(query.Scope) storage.Queryable
 	Metadata func(context.Context, query.Scope) (map[string]Metadata, error)
+	// TooMuch is the error of either when it is asked for more than it may hold. Its text is advice.
+	TooMuch error
 	// Reader reads the events from which other series are derived, for as long as their Project keeps them.
 	Reader  *clickhouse.Reader
 	Project func(event.ProjectID) (control.Project, bool)
@@ -114,15 +116,15 @@ func (e *Engine) evaluate(ctx context.Context, scope query.Scope, q question) (r
 	series.derived.usages = usages(prepared.Statement().(*parser.EvalStmt))
 	if result = prepared.Exec(ctx); result.Err != nil {
 		prepared.Close()
-		return nil, nil, explain(ctx, result.Err)
+		return nil, nil, e.explain(ctx, result.Err)
 	}
 	return result, prepared.Close, nil
 }
 
 // explain tells the failures of storage from what is wrong with the expression.
-func explain(ctx context.Context, err error) error {
+func (e *Engine) explain(ctx context.Context, err error) error {
 	if failure, ok := errors.AsType[storageError](err); ok {
-		return failure.error
+		return e.blame(failure.error)
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return clickhouse.ErrTimeout
@@ -134,6 +136,14 @@ func explain(ctx context.Context, err error) error {
 		return errTooManySamples
 	}
 	return evaluationError(err.Error())
+}
+
+// blame makes it the caller's fault to have asked storage for too much.
+func (e *Engine) blame(err error) error {
+	if errors.Is(err, e.config.TooMuch) {
+		return evaluationError(e.config.TooMuch.Error())
+	}
+	return err
 }
 
 var errTooManySamples = evaluationError(fmt.Sprintf(

@@ -120,12 +120,10 @@ func (e *Engine) metadata(ctx context.Context, scope query.Scope, f *form) (repl
 	if f.err != nil {
 		return reply{}, f.err
 	}
-	stored, err := e.config.Metadata(ctx, scope)
+	known, err := e.config.Metadata(ctx, scope)
 	if err != nil {
 		return reply{}, err
 	}
-	known := map[string]Metadata{}
-	maps.Copy(known, stored)
 	for name, metric := range derivedByName {
 		known[name] = metric.Metadata
 	}

@@ -33,7 +33,7 @@ func (e *Engine) Register(routes explore.Routes) {
 		"label/{name}/values": e.labelValues,
 		"metadata":            e.metadata,
 	} {
-		register(routes, path, guarded(routes, answer))
+		register(routes, path, e.guarded(routes, answer))
 	}
 	// These read nothing. Grafana asks for the last four, and shows an error if they fail.
 	for path, answer := range map[string]endpoint{
@@ -52,11 +52,12 @@ func constant(data any) endpoint {
 }
 
 // guarded puts an endpoint under the project's read quota.
-func guarded(routes explore.Routes, answer endpoint) endpoint {
+func (e *Engine) guarded(routes explore.Routes, answer endpoint) endpoint {
 	return func(ctx context.Context, scope query.Scope, f *form) (answered reply, err error) {
 		var cause error
 		err = routes.Guard(ctx, func(ctx context.Context) error {
 			answered, cause = answer(ctx, scope, f)
+			cause = e.blame(cause)
 			return cause
 		})
 		if _, invalid := errors.AsType[explore.InvalidError](cause); invalid {
