@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/plimsoll/plimsoll/internal/app"
+	"github.com/plimsoll/plimsoll/internal/yamlfile"
 )
 
 // configFile is the path of a file of settings. Flags and variables win over it.
@@ -39,7 +39,7 @@ func (configFile) BeforeResolve(command *kong.Context, trace *kong.Path) error {
 	}
 	settings, lists := map[string]string{}, map[string]reflect.Value{}
 	for key, value := range written {
-		name := app.SettingName(key)
+		name := yamlfile.Spelling(key)
 		flag := findSetting(command, name)
 		if flag == nil {
 			return fmt.Errorf("%s, line %d: %q is not a setting; plimsoll serve --help lists them", path, value.Line, key)

@@ -44,5 +44,5 @@ func TestListsOfObjects(t *testing.T) {
 	reads("sources:\n- name: a\n  parts:\n  - idd: 1", `sources: line 4: "idd" is not one of id`)
 	reads("sources:\n  name: a", "line 2: expected a list")
 	reads("sources: [a]", "line 1: expected keys and values, of max-wait, name, parts")
-	reads("sources:\n- parts: [{id: x}]", "line 2: cannot unmarshal")
+	reads("sources:\n- parts: [{id: x}]", `line 2: expected a whole number, not "x"`)
 }

@@ -30,9 +30,11 @@ func (s *Store) Pipelines(ctx context.Context) ([]SavedPipeline, error) {
 
 // SavePipeline replaces a project's pipeline.
 func (s *Store) SavePipeline(ctx context.Context, p SavedPipeline) error {
-	return s.write(ctx, func(q *rows.Queries) error {
-		return q.SavePipeline(ctx, rows.SavePipelineParams{
-			ProjectID: int64(p.Project), Version: p.Version, Steps: p.Steps, Author: p.Author, UpdatedAt: p.Updated.Unix(),
-		})
+	return s.write(ctx, func(q *rows.Queries) error { return savePipeline(ctx, q, p) })
+}
+
+func savePipeline(ctx context.Context, q *rows.Queries, p SavedPipeline) error {
+	return q.SavePipeline(ctx, rows.SavePipelineParams{
+		ProjectID: int64(p.Project), Version: p.Version, Steps: p.Steps, Author: p.Author, UpdatedAt: p.Updated.Unix(),
 	})
 }

@@ -21,15 +21,15 @@ const (
 
 // Step is one step of a pipeline, as the configuration file and the API spell it.
 type Step struct {
-	Do      string   `json:"do" yaml:"do" enum:"parse,rename,remove,mask,drop,sample"`
-	If      string   `json:"if,omitempty" yaml:"if" doc:"A search. The step passes over records that do not match it."`
-	Format  string   `json:"format,omitempty" yaml:"format" doc:"For parse: json, logfmt, regex, access, cri or docker."`
-	Field   string   `json:"field,omitempty" yaml:"field" doc:"What to rename, or what to parse in place of the message."`
-	To      string   `json:"to,omitempty" yaml:"to" doc:"For rename: the new name."`
-	Fields  []string `json:"fields,omitempty" yaml:"fields" nullable:"false" doc:"What to remove or mask."`
-	Pattern string   `json:"pattern,omitempty" yaml:"pattern" doc:"A regular expression, for mask and the format regex."`
-	Zone    string   `json:"zone,omitempty" yaml:"zone" doc:"For parse: the zone of times that name none, such as Europe/Berlin or +05:30. By default UTC."`
-	Percent *float64 `json:"percent,omitempty" yaml:"percent" doc:"For sample: how much to keep."`
+	Do      string   `json:"do" enum:"parse,rename,remove,mask,drop,sample"`
+	If      string   `json:"if,omitempty" doc:"A search. The step passes over records that do not match it."`
+	Format  string   `json:"format,omitempty" doc:"For parse: json, logfmt, regex, access, cri or docker."`
+	Field   string   `json:"field,omitempty" doc:"What to rename, or what to parse in place of the message."`
+	To      string   `json:"to,omitempty" doc:"For rename: the new name."`
+	Fields  []string `json:"fields,omitempty" nullable:"false" doc:"What to remove or mask."`
+	Pattern string   `json:"pattern,omitempty" doc:"A regular expression, for mask and the format regex."`
+	Zone    string   `json:"zone,omitempty" doc:"For parse: the zone of times that name none, such as Europe/Berlin or +05:30. By default UTC."`
+	Percent *float64 `json:"percent,omitempty" doc:"For sample: how much to keep."`
 }
 
 // StepError is a mistake in the step with this Number, which counts from one.
