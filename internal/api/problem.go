@@ -90,7 +90,13 @@ func asProblem(ctx huma.Context, _ string, body any) (any, error) {
 	case http.StatusInternalServerError:
 		return failed(ctx, detail), nil
 	case http.StatusBadRequest, http.StatusUnprocessableEntity:
-		return NewProblem(model.Status, "invalid_request", detail), nil
+		problem := NewProblem(model.Status, "invalid_request", detail)
+		if len(model.Errors) > 0 && model.Errors[0] != nil {
+			if field, inBody := strings.CutPrefix(model.Errors[0].Location, "body."); inBody {
+				problem.Field = field
+			}
+		}
+		return problem, nil
 	default:
 		return NewProblem(model.Status, codeFor(model.Status), detail), nil
 	}

@@ -76,7 +76,8 @@ type Limits struct {
 	ActiveSeries         int // the most series of metrics that may be receiving samples
 }
 
-func (p Project) check() error {
+// Check returns why a project cannot be saved.
+func (p Project) Check() error {
 	for _, setting := range []struct {
 		name               string
 		value, least, most int64
@@ -96,7 +97,7 @@ func (p Project) check() error {
 		{"active_series", int64(p.Limits.ActiveSeries), 1, 1e8},
 	} {
 		if setting.value < setting.least || setting.value > setting.most {
-			return invalid("%s must be from %d to %d, not %d", setting.name, setting.least, setting.most, setting.value)
+			return InField(setting.name, invalid("must be from %d to %d, not %d", setting.least, setting.most, setting.value))
 		}
 	}
 	return checkName(p.Name)
@@ -147,7 +148,7 @@ func newProject(id event.ProjectID, organisation OrganisationID, name string) Pr
 }
 
 func saveProject(ctx context.Context, q *rows.Queries, p Project) error {
-	if err := p.check(); err != nil {
+	if err := p.Check(); err != nil {
 		return err
 	}
 	return q.SaveProject(ctx, rows.SaveProjectParams{
@@ -208,7 +209,7 @@ func projectFromRow(row rows.Project) (Project, error) {
 		Created:      fromUnix(row.CreatedAt),
 		Demo:         row.Demo,
 	}
-	if err := project.check(); err != nil {
+	if err := project.Check(); err != nil {
 		// Not wrapped: damage to the database is no mistake of the caller's.
 		return Project{}, fmt.Errorf("the row of project %d is damaged: %s", row.ID, err.Error())
 	}

@@ -97,7 +97,7 @@ func TestChangesApplyAtOnceAndLast(t *testing.T) {
 		p.Name, p.Retention.LogsDays, p.Limits = "shop", 7, Limits{1 << 35, 20, 3, 60}
 	}))
 	_, err := store.UpdateProject(t.Context(), 1, func(p *Project) { p.Name, p.Retention.LogsDays = "lost", 0 })
-	wantError(t, err, "logs_days must be from 1 to 36500")
+	wantError(t, err, "logs_days: must be from 1 to 36500")
 	if _, got, _ := store.IngestKey("key"); got != want {
 		t.Errorf("the key sees %+v, want %+v", got, want)
 	}

@@ -91,7 +91,7 @@ func (r Routes[Row]) preview(ctx context.Context, in *previewRequest) (*api.Repl
 		return nil, err
 	}
 	if len(in.Body.Rows) > 0 {
-		pipeline.skipDone(in.Body.Steps, r.Registry.definition(api.AccessFrom(ctx).Project.ID))
+		pipeline.skipDone(in.Body.Steps, r.Registry.Definition(api.AccessFrom(ctx).Project.ID))
 	}
 	lines := previewLines[Row]{}
 	in.Body.arrival = time.Now().Round(0)

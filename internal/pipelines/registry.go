@@ -36,10 +36,8 @@ type entry struct {
 	pipeline *Pipeline
 }
 
-var (
-	errReadOnly  = errors.New("this pipeline is defined in the server's configuration; change it there")
-	errOvertaken = errors.New("someone else has saved the pipeline since this version of it was read")
-)
+// ErrReadOnly refuses to replace a pipeline that is configured.
+var ErrReadOnly = errors.New("this pipeline is defined in the server's configuration; change it there")
 
 // Registry holds the pipeline that is in force for each project.
 type Registry struct {
@@ -100,36 +98,57 @@ func (r *Registry) Of(project event.ProjectID) intake.Pipeline {
 	return nil
 }
 
-func (r *Registry) definition(project event.ProjectID) Definition {
+// Definition returns a project's pipeline as it is written.
+func (r *Registry) Definition(project event.ProjectID) Definition {
 	d := (*r.current.Load())[project].Definition
 	d.Steps = append([]Step{}, d.Steps...)
 	return d
 }
 
-// save replaces a version of a project's pipeline. The new one is in force when it returns.
-func (r *Registry) save(ctx context.Context, project event.ProjectID, version int64, steps []Step, author string) (Definition, error) {
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	entries := maps.Clone(*r.current.Load())
-	switch old := entries[project]; {
-	case old.ReadOnly:
-		return Definition{}, errReadOnly
-	case old.Version != version:
-		return Definition{}, errOvertaken
+// Successor is the next version of a project's pipeline, checked but not yet saved.
+type Successor struct {
+	control.SavedPipeline
+	entry entry
+}
+
+// Prepare checks steps that are to replace a version of a project's pipeline.
+func (r *Registry) Prepare(project event.ProjectID, version int64, steps []Step, author string) (Successor, error) {
+	if r.Definition(project).ReadOnly {
+		return Successor{}, ErrReadOnly
 	}
 	pipeline, err := Compile(steps)
 	if err != nil {
-		return Definition{}, err
+		return Successor{}, err
 	}
 	text, err := json.Marshal(steps)
+	d := Definition{Steps: steps, Version: version + 1, Author: author, Updated: time.Now().UTC().Truncate(time.Second)}
+	saved := control.SavedPipeline{Project: project, Version: d.Version, Steps: string(text), Author: author, Updated: d.Updated}
+	return Successor{saved, entry{d, pipeline}}, err
+}
+
+// Enforce has save store the successors. They are in force when it returns.
+func (r *Registry) Enforce(successors []Successor, save func() error) error {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	entries := maps.Clone(*r.current.Load())
+	for _, next := range successors {
+		if entries[next.Project].Version != next.Version-1 {
+			return control.ErrOvertaken
+		}
+		entries[next.Project] = next.entry
+	}
+	if err := save(); err != nil {
+		return err
+	}
+	r.current.Store(&entries)
+	return nil
+}
+
+func (r *Registry) save(ctx context.Context, project event.ProjectID, version int64, steps []Step, author string) (Definition, error) {
+	next, err := r.Prepare(project, version, steps, author)
 	if err != nil {
 		return Definition{}, err
 	}
-	saved := control.SavedPipeline{Project: project, Version: version + 1, Steps: string(text), Author: author, Updated: time.Now().UTC().Truncate(time.Second)}
-	if err := r.store.SavePipeline(ctx, saved); err != nil {
-		return Definition{}, err
-	}
-	entries[project] = entry{Definition{Steps: steps, Version: saved.Version, Author: author, Updated: saved.Updated}, pipeline}
-	r.current.Store(&entries)
-	return r.definition(project), nil
+	err = r.Enforce([]Successor{next}, func() error { return r.store.SavePipeline(ctx, next.SavedPipeline) })
+	return r.Definition(project), err
 }

@@ -37,7 +37,7 @@ func (r Routes[Row]) Register(server *api.Server) {
 }
 
 func (r Routes[Row]) get(ctx context.Context, _ *api.InProject) (*api.Reply[Definition], error) {
-	return api.Answer(r.Registry.definition(api.AccessFrom(ctx).Project.ID), nil)
+	return api.Answer(r.Registry.Definition(api.AccessFrom(ctx).Project.ID), nil)
 }
 
 // PipelineChange is a new list of steps.
@@ -58,11 +58,8 @@ func (r Routes[Row]) replace(ctx context.Context, in *replacement) (*api.Reply[D
 	if mistake, is := errors.AsType[*StepError](err); is {
 		return nil, api.NewProblem(http.StatusUnprocessableEntity, "invalid_step", mistake.Error())
 	}
-	switch {
-	case errors.Is(err, errReadOnly):
+	if errors.Is(err, ErrReadOnly) {
 		return nil, api.NewProblem(http.StatusConflict, "read_only", err.Error())
-	case errors.Is(err, errOvertaken):
-		return nil, api.NewProblem(http.StatusConflict, "changed_meanwhile", err.Error())
 	}
 	return api.Answer(saved, err)
 }
@@ -87,7 +84,7 @@ type RunawayNames struct {
 
 func (r Routes[Row]) runaways(ctx context.Context, _ *api.InProject) (*api.Reply[api.ListOf[RunawayNames]], error) {
 	project := api.AccessFrom(ctx).Project.ID
-	steps := r.Registry.definition(project).Steps
+	steps := r.Registry.Definition(project).Steps
 	unfixed := slices.DeleteFunc(r.Catalog.Runaways(project), func(runaway attributes.Runaway) bool {
 		return slices.ContainsFunc(steps, func(s Step) bool { return s.endsNames(runaway.Pattern) })
 	})

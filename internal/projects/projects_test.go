@@ -214,7 +214,7 @@ func TestSettingsKeepWhatIsLeftOut(t *testing.T) {
 
 	f.expect(admin, `PUT /projects/1/limits {"ingest_bytes_per_second":1000,"reads_per_minute":60}`, 200, `"reads_per_minute":60`)
 	f.expect(admin, `PUT /projects/1/limits {"reads_per_minute":0}`, 200, `"reads_per_minute":0`)
-	f.expect(admin, `PUT /projects/1/limits {"concurrent_reads":9,"spool_share_percent":0}`, 422, "spool_share_percent must be from 1 to 100")
+	f.expect(admin, `PUT /projects/1/limits {"concurrent_reads":9,"spool_share_percent":0}`, 422, "spool_share_percent: must be from 1 to 100")
 	f.expect(admin, `GET /projects/1/limits`, 200,
 		`{"ingest_bytes_per_second":1000,"spool_share_percent":50,"concurrent_reads":4,"reads_per_minute":0,"active_series":1000000}`)
 }

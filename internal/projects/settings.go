@@ -12,14 +12,14 @@ import (
 
 // In a request, a setting that is left out stays as it is. A reply has them all.
 type (
-	projectLimits struct {
+	ProjectLimits struct {
 		IngestBytesPerSecond *int64 `json:"ingest_bytes_per_second,omitempty" doc:"Of decompressed bodies; 0 is no limit."`
 		SpoolSharePercent    *int   `json:"spool_share_percent,omitempty" doc:"The most of the spool that the project may fill."`
 		ConcurrentReads      *int   `json:"concurrent_reads,omitempty"`
 		ReadsPerMinute       *int   `json:"reads_per_minute,omitempty" doc:"0 is no limit."`
 		ActiveSeries         *int   `json:"active_series,omitempty" doc:"The most series of metrics that may be receiving samples. Past it, new series are refused."`
 	}
-	projectRetention struct {
+	ProjectRetention struct {
 		LogsDays    *int `json:"logs_days,omitempty" doc:"From 1 to 36500."`
 		SpansDays   *int `json:"spans_days,omitempty" doc:"From 1 to 36500."`
 		ErrorsDays  *int `json:"errors_days,omitempty" doc:"For the events of issues. From 1 to 36500."`
@@ -36,20 +36,44 @@ type (
 
 type limitsInProject struct {
 	api.InProject
-	Body projectLimits
+	Body ProjectLimits
 }
 
 type retentionInProject struct {
 	api.InProject
-	Body projectRetention
+	Body ProjectRetention
 }
 
-func showLimits(l control.Limits) projectLimits {
-	return projectLimits{&l.IngestBytesPerSecond, &l.SpoolSharePercent, &l.ConcurrentReads, &l.ReadsPerMinute, &l.ActiveSeries}
+// ShowLimits gives every setting.
+func ShowLimits(l control.Limits) ProjectLimits {
+	return ProjectLimits{&l.IngestBytesPerSecond, &l.SpoolSharePercent, &l.ConcurrentReads, &l.ReadsPerMinute, &l.ActiveSeries}
 }
 
-func showRetention(r control.Retention) projectRetention {
-	return projectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays, &r.LLMDays, &r.LLMBodiesDays, &r.DiscardsLLMBodies, &r.ActivityDays, &r.MetricsDays}
+// ShowRetention gives every setting.
+func ShowRetention(r control.Retention) ProjectRetention {
+	return ProjectRetention{&r.LogsDays, &r.SpansDays, &r.ErrorsDays, &r.RollupsDays, &r.LLMDays, &r.LLMBodiesDays, &r.DiscardsLLMBodies, &r.ActivityDays, &r.MetricsDays}
+}
+
+// Change sets those that are given.
+func (l ProjectLimits) Change(p *control.Project) {
+	setIfGiven(&p.Limits.IngestBytesPerSecond, l.IngestBytesPerSecond)
+	setIfGiven(&p.Limits.SpoolSharePercent, l.SpoolSharePercent)
+	setIfGiven(&p.Limits.ConcurrentReads, l.ConcurrentReads)
+	setIfGiven(&p.Limits.ReadsPerMinute, l.ReadsPerMinute)
+	setIfGiven(&p.Limits.ActiveSeries, l.ActiveSeries)
+}
+
+// Change sets those that are given.
+func (r ProjectRetention) Change(p *control.Project) {
+	setIfGiven(&p.Retention.LogsDays, r.LogsDays)
+	setIfGiven(&p.Retention.SpansDays, r.SpansDays)
+	setIfGiven(&p.Retention.ErrorsDays, r.ErrorsDays)
+	setIfGiven(&p.Retention.RollupsDays, r.RollupsDays)
+	setIfGiven(&p.Retention.LLMDays, r.LLMDays)
+	setIfGiven(&p.Retention.LLMBodiesDays, r.LLMBodiesDays)
+	setIfGiven(&p.Retention.DiscardsLLMBodies, r.DiscardLLMBodies)
+	setIfGiven(&p.Retention.ActivityDays, r.ActivityDays)
+	setIfGiven(&p.Retention.MetricsDays, r.MetricsDays)
 }
 
 func setIfGiven[Value any](setting, given *Value) {
@@ -58,44 +82,28 @@ func setIfGiven[Value any](setting, given *Value) {
 	}
 }
 
-func getLimits(ctx context.Context, _ *api.InProject) (*api.Reply[projectLimits], error) {
-	return api.Answer(showLimits(api.AccessFrom(ctx).Project.Limits), nil)
+func getLimits(ctx context.Context, _ *api.InProject) (*api.Reply[ProjectLimits], error) {
+	return api.Answer(ShowLimits(api.AccessFrom(ctx).Project.Limits), nil)
 }
 
-func (r routes) setLimits(ctx context.Context, in *limitsInProject) (*api.Reply[projectLimits], error) {
-	updated, err := r.update(ctx, func(p *control.Project) {
-		setIfGiven(&p.Limits.IngestBytesPerSecond, in.Body.IngestBytesPerSecond)
-		setIfGiven(&p.Limits.SpoolSharePercent, in.Body.SpoolSharePercent)
-		setIfGiven(&p.Limits.ConcurrentReads, in.Body.ConcurrentReads)
-		setIfGiven(&p.Limits.ReadsPerMinute, in.Body.ReadsPerMinute)
-		setIfGiven(&p.Limits.ActiveSeries, in.Body.ActiveSeries)
-	})
-	describeChange(ctx, showLimits(api.AccessFrom(ctx).Project.Limits), showLimits(updated.Limits))
-	return api.Answer(showLimits(updated.Limits), err)
+func (r routes) setLimits(ctx context.Context, in *limitsInProject) (*api.Reply[ProjectLimits], error) {
+	updated, err := r.update(ctx, in.Body.Change)
+	describeChange(ctx, ShowLimits(api.AccessFrom(ctx).Project.Limits), ShowLimits(updated.Limits))
+	return api.Answer(ShowLimits(updated.Limits), err)
 }
 
-func getRetention(ctx context.Context, _ *api.InProject) (*api.Reply[projectRetention], error) {
-	return api.Answer(showRetention(api.AccessFrom(ctx).Project.Retention), nil)
+func getRetention(ctx context.Context, _ *api.InProject) (*api.Reply[ProjectRetention], error) {
+	return api.Answer(ShowRetention(api.AccessFrom(ctx).Project.Retention), nil)
 }
 
-func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*api.Reply[projectRetention], error) {
-	updated, err := r.update(ctx, func(p *control.Project) {
-		setIfGiven(&p.Retention.LogsDays, in.Body.LogsDays)
-		setIfGiven(&p.Retention.SpansDays, in.Body.SpansDays)
-		setIfGiven(&p.Retention.ErrorsDays, in.Body.ErrorsDays)
-		setIfGiven(&p.Retention.RollupsDays, in.Body.RollupsDays)
-		setIfGiven(&p.Retention.LLMDays, in.Body.LLMDays)
-		setIfGiven(&p.Retention.LLMBodiesDays, in.Body.LLMBodiesDays)
-		setIfGiven(&p.Retention.DiscardsLLMBodies, in.Body.DiscardLLMBodies)
-		setIfGiven(&p.Retention.ActivityDays, in.Body.ActivityDays)
-		setIfGiven(&p.Retention.MetricsDays, in.Body.MetricsDays)
-	})
-	describeChange(ctx, showRetention(api.AccessFrom(ctx).Project.Retention), showRetention(updated.Retention))
-	return api.Answer(showRetention(updated.Retention), err)
+func (r routes) setRetention(ctx context.Context, in *retentionInProject) (*api.Reply[ProjectRetention], error) {
+	updated, err := r.update(ctx, in.Body.Change)
+	describeChange(ctx, ShowRetention(api.AccessFrom(ctx).Project.Retention), ShowRetention(updated.Retention))
+	return api.Answer(ShowRetention(updated.Retention), err)
 }
 
 // describeChange tells the audit log which settings differ, by their names in the API.
-func describeChange[Settings projectLimits | projectRetention](ctx context.Context, before, after Settings) {
+func describeChange[Settings ProjectLimits | ProjectRetention](ctx context.Context, before, after Settings) {
 	var changes []string
 	for field, value := range reflect.ValueOf(after).Fields() {
 		if was := reflect.ValueOf(before).FieldByIndex(field.Index).Elem(); !was.Equal(value.Elem()) {
