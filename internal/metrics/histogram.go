@@ -20,13 +20,11 @@ func (c *histogramCodec) decode(encoded []byte, into *histogram.FloatHistogram) 
 		return fmt.Errorf("read a stored histogram: %w", err)
 	}
 	*into = histogram.FloatHistogram{
+		CounterResetHint: histogram.CounterResetHint(h.ResetHint),
+
 		Schema: h.Schema, Count: h.Count, Sum: h.Sum, ZeroThreshold: h.ZeroThreshold, ZeroCount: h.ZeroCount, CustomValues: h.Bounds,
 		PositiveSpans: appendSpans(into.PositiveSpans[:0], h.Positive.Spans), PositiveBuckets: h.Positive.Counts,
 		NegativeSpans: appendSpans(into.NegativeSpans[:0], h.Negative.Spans), NegativeBuckets: h.Negative.Counts,
-	}
-	// A sender's other hints compare with its own last sample, which may not be the last here. PromQL finds resets by itself.
-	if hint := histogram.CounterResetHint(h.ResetHint); hint == histogram.GaugeType {
-		into.CounterResetHint = hint
 	}
 	return nil
 }
@@ -36,4 +34,21 @@ func appendSpans(dst []histogram.Span, spans []event.BucketSpan) []histogram.Spa
 		dst = append(dst, histogram.Span(span))
 	}
 	return dst
+}
+
+// resetHint returns the hint that Prometheus's own storage would give h after previous, which may be nil.
+// The sender's compares with its own last sample, which need not be the last one here.
+func resetHint(h, previous *histogram.FloatHistogram) histogram.CounterResetHint {
+	switch h.CounterResetHint {
+	case histogram.GaugeType:
+		return histogram.GaugeType
+	case histogram.CounterReset:
+		return histogram.UnknownCounterReset
+	}
+	unhinted := *h
+	unhinted.CounterResetHint = histogram.UnknownCounterReset
+	if previous == nil || previous.CounterResetHint == histogram.GaugeType || unhinted.DetectReset(previous) {
+		return histogram.UnknownCounterReset
+	}
+	return histogram.NotCounterReset
 }

@@ -15,27 +15,35 @@ import (
 type iterator struct {
 	points     []point
 	histograms [][]byte
-	at         int
+	first, at  int // the points before first are not shown
 	err        error
 
 	// deltas is the histograms that are deltas, in order. A point that stands for the first n of them has n as its histogram.
 	deltas [][]byte
 	summed int // how many of deltas are in total
 	total  total
-	codec  histogramCodec
+
+	codec histogramCodec
+	// neighbours are the last histograms to be decoded, at an even and an odd index.
+	neighbours [2]struct {
+		index     int
+		histogram histogram.FloatHistogram
+	}
 }
 
 func (it *iterator) reset(s *series) {
-	it.points, it.histograms, it.deltas, it.at, it.summed, it.err = it.points[:0], it.histograms[:0], it.deltas[:0], -1, 0, nil
+	it.points, it.histograms, it.deltas, it.summed, it.err = it.points[:0], it.histograms[:0], it.deltas[:0], 0, nil
 	for i := range s.chunks {
 		it.points, it.histograms = s.chunks[i].decode(it.points, it.histograms)
 	}
-	if !s.deltas && ascending(it.points) {
-		return
+	if s.deltas || !ascending(it.points) {
+		it.dropCopies()
+		it.total = *s.before.plus(nil)
+		it.accumulate()
 	}
-	it.dropCopies()
-	it.total = *s.before.plus(nil)
-	it.accumulate()
+	it.neighbours[0].index, it.neighbours[1].index = -1, -1
+	it.first, _ = slices.BinarySearchFunc(it.points, s.first, func(p point, time int64) int { return cmp.Compare(p.time, time) })
+	it.at = it.first - 1
 }
 
 func ascending(points []point) bool {
@@ -100,7 +108,7 @@ func (it *iterator) Next() chunkenc.ValueType {
 }
 
 func (it *iterator) Seek(time int64) chunkenc.ValueType { //nolint:govet // the interface is Prometheus's, not io's
-	it.at = max(it.at, 0)
+	it.at = max(it.at, it.first)
 	for it.at < len(it.points) && it.points[it.at].time < time {
 		it.at++
 	}
@@ -118,12 +126,26 @@ func (it *iterator) AtFloatHistogram(into *histogram.FloatHistogram) (int64, *hi
 	}
 	p := it.points[it.at]
 	if p.delta == 0 {
-		it.err = cmp.Or(it.err, it.codec.decode(it.encoded(p), into))
+		it.decoded(it.at).CopyTo(into)
+		into.CounterResetHint = resetHint(into, it.decoded(it.at-1))
 		return p.time, into
 	}
 	it.sumHistograms(int(p.histogram), into)
 	it.total.histogram.CopyTo(into)
+	into.CounterResetHint = histogram.UnknownCounterReset
 	return p.time, into
+}
+
+// decoded returns the histogram of the point at an index, or nil if it has none or is a delta.
+func (it *iterator) decoded(index int) *histogram.FloatHistogram {
+	if index < 0 || it.points[index].histogram == 0 || it.points[index].delta != 0 {
+		return nil
+	}
+	kept := &it.neighbours[index%2]
+	if kept.index != index {
+		kept.index, it.err = index, cmp.Or(it.err, it.codec.decode(it.encoded(it.points[index]), &kept.histogram))
+	}
+	return &kept.histogram
 }
 
 // sumHistograms brings total up to the first count of deltas.

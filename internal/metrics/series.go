@@ -17,6 +17,7 @@ type series struct {
 	id     event.SeriesID
 	labels labels.Labels
 	chunks []chunk
+	first  int64  // the time of the first point to show
 	deltas bool   // some of its points may be
 	before *total // of the deltas before its points, or nil
 }

@@ -18,6 +18,9 @@ import (
 // What one query may hold of ClickHouse's rows. At about three bytes a sample, it is more than Prometheus's engine accepts.
 const maxQueryBytes = 256 << 20
 
+// A native histogram's hint of a reset comes from the sample before it, so a selection is read from this much earlier.
+const leadIn = time.Minute
+
 // ErrTooMuch reports a query that selects more than one may hold in memory.
 var ErrTooMuch = fmt.Errorf("the query selects more than %d MiB of series and samples; shorten its range or add labels to its selectors", maxQueryBytes>>20)
 
@@ -79,15 +82,22 @@ func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints
 		hints = &storage.SelectHints{Start: q.period.first, End: q.period.last}
 	}
 	asked := q.period.within(period{hints.Start, hints.End})
-	found, err := q.find(ctx, asked, matchers, hints.Func != "series")
+	read, withSamples := asked, hints.Func != "series"
+	if withSamples && !asked.empty() {
+		read.first = max(asked.first-leadIn.Milliseconds(), periodOf(q.scope).first)
+	}
+	found, err := q.find(ctx, read, matchers, withSamples)
 	if err == nil && slices.ContainsFunc(found, func(s series) bool { return s.deltas }) {
-		err = q.addEarlier(ctx, asked, hints, matchers, found)
+		err = q.addEarlier(ctx, read, hints, matchers, found)
 	}
 	if err != nil {
 		return storage.ErrSeriesSet(err)
 	}
 	if found = joinAlike(found); hints.Limit > 0 {
 		found = found[:min(len(found), hints.Limit)]
+	}
+	for i := range found {
+		found[i].first = asked.first
 	}
 	return &seriesSet{list: found}
 }
