@@ -1,6 +1,6 @@
 .PHONY: run build web prices test lint bench
 
-MODULES := . sdk/activity examples/delivery e2e bench
+MODULES := . sdk/activity examples/delivery e2e e2e/promql bench
 
 run:
 	go run ./cmd/plimsoll serve --demo
