@@ -9,6 +9,18 @@ type ActivitySetting struct {
 	Settings  string
 }
 
+type AlertHistory struct {
+	ID        int64
+	ProjectID int64
+	AlertID   int64
+	Body      string
+}
+
+type AlertStanding struct {
+	AlertID int64
+	Body    string
+}
+
 type AuditEntry struct {
 	ID             int64
 	OrganisationID int64
@@ -281,6 +293,17 @@ type SavedSearch struct {
 	Services  string
 	Author    string
 	UpdatedAt int64
+}
+
+type Silence struct {
+	ID        int64
+	ProjectID int64
+	AlertID   int64
+	Labels    string
+	StartsAt  int64
+	EndsAt    int64
+	Author    string
+	Comment   string
 }
 
 type SourceBundle struct {
