@@ -1,4 +1,4 @@
-// Package demo makes up a small shop, and sends its logs, traces, errors, LLM calls and activity through the real intake into a project of its own.
+// Package demo makes up a small shop, and sends its logs, traces, metrics, errors, LLM calls and activity through the real intake into a project of its own.
 package demo
 
 import (
@@ -21,7 +21,7 @@ type Demo struct {
 	ledger ledger
 }
 
-// New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces, /ingest/logs, /ingest/activity and Sentry's envelopes.
+// New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces, /v1/metrics, /ingest/logs, /ingest/activity and Sentry's envelopes.
 func New(ctx context.Context, store *control.Store, intake http.Handler) (*Demo, error) {
 	d := &Demo{store: store, intake: intake}
 	if err := store.ReadDemoProgress(ctx, &d.ledger); err != nil {
@@ -63,7 +63,7 @@ func (d *Demo) send(ctx context.Context, to sender) (err error) {
 		if !found {
 			err = sleep(ctx, now.Truncate(time.Second).Add(time.Second).Sub(now))
 		} else if err = d.store.SaveDemoProgress(context.WithoutCancel(ctx), d.ledger); err == nil {
-			play := shop.play
+			play := shop.playMeasured
 			if next.isPast(now) {
 				play = shop.playOlder
 			}

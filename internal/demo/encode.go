@@ -51,7 +51,7 @@ func encodeSpans(spans []*span) message {
 	return request.encode()
 }
 
-// export gathers records by pod. Requests of logs and of spans have the same layout around them.
+// export gathers records by pod. Requests of all signals have the same layout around them.
 type export struct {
 	pods    []*pod
 	records map[*pod]message
@@ -120,6 +120,14 @@ func (m message) fixed(field protowire.Number, value uint64) message {
 	return protowire.AppendFixed64(protowire.AppendTag(m, field, protowire.Fixed64Type), value)
 }
 
+func (m message) double(field protowire.Number, value float64) message {
+	return m.fixed(field, math.Float64bits(value))
+}
+
+func (m message) zigzag(field protowire.Number, value int64) message {
+	return m.varint(field, protowire.EncodeZigZag(value))
+}
+
 func (m message) text(field protowire.Number, value string) message {
 	return protowire.AppendString(protowire.AppendTag(m, field, protowire.BytesType), value)
 }
@@ -148,7 +156,7 @@ func (m message) value(field protowire.Number, value slog.Value) message {
 		case slog.KindInt64:
 			return m.varint(3, uint64(value.Int64()))
 		case slog.KindFloat64:
-			return m.fixed(4, math.Float64bits(value.Float64()))
+			return m.double(4, value.Float64())
 		default:
 			return m.text(1, value.String())
 		}

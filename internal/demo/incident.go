@@ -94,10 +94,12 @@ func (r *request) startPayments() {
 	r.on(deployer).info(fmt.Sprintf("%s %s is live in %s on %d pods", payments, pods[0].version, badRegion, len(pods)))
 }
 
+const waitForConnection = "HikariPool.getConnection"
+
 // getConnection waits for the bad release's pool, mostly in vain.
 func (s *span) getConnection(o order) bool {
 	const timeoutMS = 3000
-	pool := s.child(event.InternalSpan, "HikariPool.getConnection", "pool.size", poolSize(s.pod))
+	pool := s.child(event.InternalSpan, waitForConnection, "pool.size", poolSize(s.pod))
 	defer pool.end()
 	pool.warn(fmt.Sprintf("HikariPool-1 - All connections are in use, waiting behind %d other threads", 8+s.IntN(30)))
 	if s.chance(0.15) {

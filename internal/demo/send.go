@@ -28,6 +28,9 @@ func (s sender) send(ctx context.Context, all telemetry, settings *control.Activ
 	if err := s.post(ctx, "/v1/traces", "application/x-protobuf", encodeSpans(all.spans)); err != nil {
 		return err
 	}
+	if err := s.post(ctx, "/v1/metrics", "application/x-protobuf", all.metrics); err != nil {
+		return err
+	}
 	activity, err := encodeActivity(all.notices, settings)
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ type telemetry struct {
 	lines   []line
 	spans   []*span
 	notices []notice
+	metrics message
 }
 
 // play returns what was logged and traced by the requests that ended in a period.
@@ -51,6 +52,13 @@ func (s shop) play(within period) (all telemetry) {
 		}
 		s.playTrade(&all, second)
 	}
+	return all
+}
+
+// playMeasured is play with the metrics.
+func (s shop) playMeasured(within period) telemetry {
+	all := s.play(within)
+	all.metrics = s.measure(within, all.spans)
 	return all
 }
 

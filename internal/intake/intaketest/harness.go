@@ -45,11 +45,12 @@ type Harness struct {
 	frames      map[event.Signal][][]byte
 	unpublished int
 	counts      map[string]int
+	series      map[seriesHour]string // the labels that have been described
 }
 
 // New returns a Harness with an empty Mux. A readTimeout of zero is the Gate's default.
 func New(t testing.TB, readTimeout time.Duration) *Harness {
-	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}, frames: map[event.Signal][][]byte{}}
+	h := &Harness{t: t, Mux: http.NewServeMux(), counts: map[string]int{}, frames: map[event.Signal][][]byte{}, series: map[seriesHour]string{}}
 	h.Project = control.Project{ID: 1, Retention: control.Retention{LogsDays: 36500, SpansDays: 36500, ErrorsDays: 36500, LLMDays: 36500, LLMBodiesDays: 36500, ActivityDays: 36500, MetricsDays: 36500}}
 	h.Project.Limits.ActiveSeries = 1_000_000
 	h.Activity = control.DefaultActivitySettings()

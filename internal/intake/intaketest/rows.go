@@ -125,12 +125,7 @@ func (h *Harness) Bodies() (bodies []event.Body) {
 // take hands over the records of a signal, and forgets them.
 func (h *Harness) take(signal event.Signal, read func(*event.Frame, event.Record) error) {
 	h.t.Helper()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.unpublished != 0 {
-		h.t.Errorf("%d more frames were spooled than published", h.unpublished)
-	}
-	for _, payload := range h.frames[signal] {
+	for _, payload := range h.takeFrames(signal) {
 		var frame event.Frame
 		if err := frame.Parse(payload); err != nil {
 			h.t.Fatal(err)
@@ -141,7 +136,18 @@ func (h *Harness) take(signal event.Signal, read func(*event.Frame, event.Record
 			}
 		}
 	}
+}
+
+func (h *Harness) takeFrames(signal event.Signal) [][]byte {
+	h.t.Helper()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.unpublished != 0 {
+		h.t.Errorf("%d more frames were spooled than published", h.unpublished)
+	}
+	frames := h.frames[signal]
 	h.frames[signal], h.unpublished = nil, 0
+	return frames
 }
 
 // WantRows checks the strings of Rows, and returns the rows.

@@ -45,7 +45,7 @@ type metric struct {
 // metricGroup reads the points of one resource.
 func (d *decoder) metricGroup(message []byte) *intake.Refusal {
 	resource, badResource := d.prepare(&d.receiver.resource, message)
-	d.metricState = metricState{target: resource.Target(), scopeOf: d.scopeOf}
+	d.metricState = metricState{target: resource.Target(), infoTime: -infoInterval, scopeOf: d.scopeOf}
 	d.hasInfo = d.target.HasInfo()
 	d.findSharedNames(message)
 	c := wire.Cursor{Rest: message}

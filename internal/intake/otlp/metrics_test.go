@@ -1,0 +1,209 @@
+package otlp
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/plimsoll/plimsoll/internal/intake/intaketest"
+)
+
+// attributesOf spells the attributes of names and string values in turn.
+func attributesOf(pairs ...string) string {
+	var all []string
+	for pair := range slices.Chunk(pairs, 2) {
+		all = append(all, fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, pair[0], pair[1]))
+	}
+	return `"attributes":[` + strings.Join(all, ",") + `]`
+}
+
+func metricsOf(resource string, metrics ...string) string {
+	return `{"resourceMetrics":[{"resource":{` + resource + `},"scopeMetrics":[{"scope":{"name":"lib"},"metrics":[` + strings.Join(metrics, ",") + `]}]}]}`
+}
+
+// metricOf has one point at 5 ms.
+func metricOf(head, kind, data, point string) string {
+	return fmt.Sprintf(`{%s,%q:{%s"dataPoints":[{"timeUnixNano":"5999999",%s}]}}`, head, kind, data, point)
+}
+
+func gaugeWith(point string) string { return metricOf(`"name":"g"`, "gauge", ``, point) }
+
+const (
+	cumulative = `"aggregationTemporality":2,`
+	delta      = `"aggregationTemporality":"AGGREGATION_TEMPORALITY_DELTA",`
+)
+
+func postMetrics(h *intaketest.Harness, body string) string {
+	return h.Post("/v1/metrics", []byte(body), "Content-Type", jsonType).Body.String()
+}
+
+func TestPointsBecomeSeries(t *testing.T) {
+	h := newHarness(t)
+	becomes := func(metric, metadata string, want ...string) {
+		t.Helper()
+		for i := range 2 { // the second time they are known
+			if reply := postMetrics(h, metricsOf(``, metric)); reply != "{}" {
+				t.Errorf("got %s", reply)
+			}
+			if got := h.WantSamples(want...); i == 0 && metadata != "" && !slices.Equal(got.Metadata, []string{metadata}) || i == 1 && got.Descriptions > 0 {
+				t.Errorf("request %d stored %+v, want the metadata %q", i, got, metadata)
+			}
+		}
+	}
+	becomes(metricOf(`"name":"cpu.load","unit":"1","description":"Busy."`, "gauge", ``, `"asDouble":"NaN"`), `cpu_load_ratio gauge () Busy.`, `cpu_load_ratio{} NaN @5`)
+	becomes(metricOf(`"name":"net.io","unit":"By"`, "sum", cumulative+`"isMonotonic":true,`, `"asInt":"7"`), `net_io_bytes_total counter (bytes) `, `net_io_bytes_total{} 7 @5`)
+	becomes(metricOf(`"name":"queue","unit":"{job}"`, "sum", delta, `"asInt":-2`), `queue gauge () `, `queue{} -2 @5 delta`)
+	becomes(metricOf(`"name":"queue"`, "sum", delta, `"flags":1`), ``, `queue{} stale @5`)
+	becomes(metricOf(`"name":"took","unit":"s"`, "histogram", cumulative, `"count":"6","sum":2.5,"bucketCounts":["1",2,"3"],"explicitBounds":[0.005,1]`), `took_seconds histogram (seconds) `,
+		`took_seconds_bucket{le="+Inf"} 6 @5`, `took_seconds_bucket{le="0.005"} 1 @5`, `took_seconds_bucket{le="1"} 3 @5`, `took_seconds_count{} 6 @5`, `took_seconds_sum{} 2.5 @5`)
+	becomes(metricOf(`"name":"bare"`, "histogram", delta, `"count":2`), ``, `bare_bucket{le="+Inf"} 2 @5 delta`, `bare_count{} 2 @5 delta`)
+	becomes(metricOf(`"name":"gone"`, "histogram", cumulative, `"flags":1,"explicitBounds":[1]`), ``,
+		`gone_bucket{le="+Inf"} stale @5`, `gone_bucket{le="1"} stale @5`, `gone_count{} stale @5`, `gone_sum{} stale @5`)
+	becomes(metricOf(`"name":"s"`, "summary", ``, `"count":4,"quantileValues":[{"value":1},{"quantile":0.99,"value":9}]`), `s summary () `,
+		`s{quantile="0"} 1 @5`, `s{quantile="0.99"} 9 @5`, `s_count{} 4 @5`, `s_sum{} 0 @5`)
+	becomes(metricOf(`"name":"e"`, "exponentialHistogram", delta, `"count":7,"sum":1,"scale":-1,"zeroCount":1,"positive":{"offset":-2,"bucketCounts":[0,1,2]},"negative":{"bucketCounts":["3"]}`), `e histogram () `,
+		`e{} {0 -1 7 1 1e-128 1 {[{0 2}] [1 2]} {[{1 1}] [3]} []} @5 delta`)
+	becomes(metricOf(`"name":"e"`, "exponentialHistogram", cumulative, `"count":7,"scale":10,"zeroThreshold":0.5,"positive":{"offset":2,"bucketCounts":[1,2,4]}`), ``,
+		`e{} {0 8 7 0 0.5 0 {[{1 2}] [3 4]} {[] []} []} @5`)
+
+	becomes(gaugeWith(`"asInt":1,`+attributesOf("http.route", "/a", "a_b", "2", "a.b", "1", "9", "x", "__name__", "n", "none", "")), ``,
+		`g{a_b="1;2",exported___name__="n",http_route="/a",key_9="x"} 1 @5`)
+	becomes(gaugeWith(`"asInt":1,"attributes":[{"key":"f","value":{"doubleValue":10}},{"key":"i","value":{"intValue":"4111111111111111"}},{"key":"n","value":{}},`+
+		`{"key":"l","value":{"arrayValue":{"values":[{"boolValue":true}]}}}]`), ``, `g{f="10",i="4111111111111111",l="[true]"} 1 @5`)
+	becomes(metricOf(`"name":"key.sk-proj-`+strings.Repeat("aB3", 16)+`"`, "gauge", ``, `"asInt":1`), ``, `key_REDACTED{} 1 @5`)
+}
+
+func TestResourcesBecomeTargets(t *testing.T) {
+	h := newHarness(t)
+	becomes := func(resource []string, point string, want ...string) {
+		t.Helper()
+		postMetrics(h, metricsOf(attributesOf(resource...), gaugeWith(`"asInt":1`+point)))
+		h.WantSamples(want...)
+	}
+	becomes([]string{"service.name", "cart", "service.namespace", "shop", "service.instance.id", "7"}, ``, `g{instance="7",job="shop/cart"} 1 @5 [cart/]`)
+	becomes([]string{"service.name", "cart"}, `,`+attributesOf("job", "mail", "instance", "own"), `g{exported_job="mail",instance="own",job="cart"} 1 @5 [cart/]`)
+	becomes([]string{"service.name", "cart", "deployment.environment.name", "prod", "host.name", "web1", "process.pid", "9", "db.password", "x"}, ``,
+		`g{deployment_environment_name="prod",instance="web1#9",job="cart"} 1 @5 [cart/prod]`,
+		`target_info{db_password="[REDACTED]",deployment_environment_name="prod",host_name="web1",instance="web1#9",job="cart",process_pid="9"} 1 @5 [cart/prod]`)
+
+	scoped := func(scope string, metrics ...string) string {
+		return fmt.Sprintf(`{"scope":{"name":%q},"metrics":[%s]}`, scope, strings.Join(metrics, ","))
+	}
+	postMetrics(h, `{"resourceMetrics":[{"scopeMetrics":[`+scoped("a", gaugeWith(`"asInt":1`), metricOf(`"name":"own"`, "gauge", ``, `"asInt":3`))+`,`+scoped("b", gaugeWith(`"asInt":2`))+`]}]}`)
+	h.WantSamples(`g{otel_scope_name="a"} 1 @5`, `own{} 3 @5`, `g{otel_scope_name="b"} 2 @5`)
+}
+
+func TestABadPointIsRefusedAlone(t *testing.T) {
+	h := newHarness(t)
+	refused := func(cause, metric string) {
+		t.Helper()
+		reply := postMetrics(h, metricsOf(``, gaugeWith(`"asInt":1`), metric, gaugeWith(`"asInt":2`)))
+		if !strings.Contains(reply, `"rejectedDataPoints":"1","errorMessage":"record 2: `+cause) {
+			t.Errorf("got %s, want %s", reply, cause)
+		}
+		h.WantSamples(`g{} 1 @5`, `g{} 2 @5`)
+	}
+	histogram := func(point string) string { return metricOf(`"name":"h"`, "histogram", cumulative, point) }
+	exponential := func(point string) string { return metricOf(`"name":"h"`, "exponentialHistogram", cumulative, point) }
+	refused(`malformed: the point has no time`, `{"name":"g","gauge":{"dataPoints":[{"asInt":1}]}}`)
+	refused(`too_new`, `{"name":"g","gauge":{"dataPoints":[{"asInt":1,"timeUnixNano":"18000000000000000000"}]}}`)
+	refused(`malformed: the point has neither`, gaugeWith(`"flags":0`))
+	refused(`malformed: asInt must be a 64-bit integer`, gaugeWith(`"asInt":1.5`))
+	refused(`malformed: a label has no usable name`, gaugeWith(`"asInt":1,`+attributesOf("..", "x")))
+	refused(`too_many_labels`, gaugeWith(`"asInt":1,`+attributesOf(make([]string, 400)...)))
+	refused(`malformed: the metric has no usable name`, metricOf(`"unit":"s"`, "gauge", ``, `"asInt":1`))
+	refused(`malformed: name must be a string`, metricOf(`"name":7`, "gauge", ``, `"asInt":1`))
+	refused(`malformed: gauge must be an object`, `{"name":"g","gauge":[]}`)
+	refused(`malformed: dataPoints must be a list of objects`, `{"name":"g","gauge":{"dataPoints":7}}`)
+	refused(`malformed: aggregationTemporality must be 1`, metricOf(`"name":"s"`, "sum", ``, `"asInt":1`))
+	refused(`malformed: bucketCounts must have one more`, histogram(`"bucketCounts":[1],"explicitBounds":[1]`))
+	refused(`malformed: bucketCounts must be a list, each element a count`, histogram(`"bucketCounts":[-1]`))
+	refused(`malformed: explicitBounds must be numbers in ascending order`, histogram(`"bucketCounts":[1,1,1],"explicitBounds":[2,2]`))
+	refused(`too_many_buckets`, histogram(`"explicitBounds":[1`+strings.Repeat(",1", 1024)+`]`))
+	refused(`malformed: scale must be`, exponential(`"scale":-53`))
+	refused(`malformed: the histogram has buckets beyond`, exponential(`"positive":{"offset":2147483647,"bucketCounts":[1]}`))
+}
+
+func TestTheCapCutsNoHistogramInHalf(t *testing.T) {
+	h := newHarness(t)
+	h.Project.Limits.ActiveSeries = 2
+	histogram := func(name string) string {
+		return metricOf(`"name":"`+name+`"`, "histogram", cumulative, `"count":1,"bucketCounts":[1,0],"explicitBounds":[1]`)
+	}
+	for range 2 {
+		if reply := postMetrics(h, metricsOf(``, histogram("a"), histogram("b"))); !strings.Contains(reply, "record 2: too_many_series") {
+			t.Errorf("got %s", reply)
+		}
+		h.WantSamples(`a_bucket{le="+Inf"} 1 @5`, `a_bucket{le="1"} 1 @5`, `a_count{} 1 @5`)
+	}
+}
+
+func demoMetrics(t testing.TB) [][]byte {
+	return bytes.Split(bytes.TrimSpace(intaketest.Capture(t, "otel-demo/metrics.jsonl")), []byte("\n"))
+}
+
+// Prometheus's translation would merge the capture's 435 processes, which have neither a service nor an instance.
+func TestNoTwoPointsOfTheDemoCaptureCollide(t *testing.T) {
+	h := newHarness(t)
+	for _, body := range demoMetrics(t) {
+		postMetrics(h, string(body))
+	}
+	h.WantCounts(map[string]int{"accepted": 4551, "exemplars": 11})
+	seen := map[string]bool{}
+	for _, sample := range h.Metrics().Samples {
+		series, at := sample[:strings.LastIndex(sample, "} ")], sample[strings.LastIndex(sample, "@"):]
+		if seen[series+at] && !strings.HasPrefix(series, "target_info") || strings.Contains(sample, "REDACTED") {
+			t.Errorf("%s collides or is redacted", sample)
+		}
+		seen[series+at] = true
+	}
+}
+
+// protobufOf is what the JSON of a request of metrics is read as.
+func protobufOf(t testing.TB, body []byte) []byte {
+	var transcoded transcoder
+	transcoded.in.ResetBytes(body)
+	if err := transcoded.message(metricsRequestKind, 0); err != nil {
+		t.Fatal(err)
+	}
+	return transcoded.out
+}
+
+func TestNoDamageToMetricsPanicsOrSpoilsAFrame(t *testing.T) {
+	h := newHarness(t)
+	whole := protobufOf(t, []byte(metricsOf(attributesOf("service.name", "a", "b", "c"), gaugeWith(`"asInt":1,`+attributesOf("a", "b")),
+		metricOf(`"name":"h"`, "histogram", delta, `"count":1,"bucketCounts":[1,0],"explicitBounds":[1]`),
+		metricOf(`"name":"s"`, "summary", ``, `"quantileValues":[{"value":1}]`),
+		metricOf(`"name":"e"`, "exponentialHistogram", delta, `"scale":12,"positive":{"offset":-2,"bucketCounts":[0,1,2]}`))))
+	for at := range whole {
+		for _, flip := range []byte{1, 2, 8, 0x10, 0x80, 0xff} {
+			damaged := slices.Clone(whole)
+			damaged[at] ^= flip
+			if reply := h.Post("/v1/metrics", damaged, "Content-Type", protobufType); reply.Code >= http.StatusInternalServerError {
+				t.Fatalf("byte %d: %d %s", at, reply.Code, reply.Body)
+			}
+		}
+	}
+	h.Metrics()
+}
+
+func BenchmarkDemoMetrics(b *testing.B) {
+	for _, mediaType := range []string{protobufType, jsonType} {
+		b.Run(mediaType, func(b *testing.B) {
+			h, bodies := newHarness(b), demoMetrics(b)
+			h.Discard = true
+			for i := 0; i < len(bodies) && mediaType == protobufType; i++ {
+				bodies[i] = protobufOf(b, bodies[i])
+			}
+			for b.Loop() {
+				for _, body := range bodies {
+					h.Post("/v1/metrics", body, "Content-Type", mediaType)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(h.Counts()["accepted"]), "ns/point")
+		})
+	}
+}
