@@ -24,10 +24,7 @@ func syslogAddress(app *harness.App, transport string) string {
 
 func needLogger(t *testing.T) {
 	if version, _ := exec.Command("logger", "--version").Output(); !strings.Contains(string(version), "util-linux") {
-		if os.Getenv("CI") == "true" {
-			t.Fatal("util-linux's logger is not installed")
-		}
-		t.Skip("util-linux's logger is not installed")
+		harness.Lacking(t, "util-linux's logger")
 	}
 }
 

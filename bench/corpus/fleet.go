@@ -113,13 +113,17 @@ func (f *Fleet) addRequests(t *target) {
 	} {
 		route := "/api/" + noun + "/{id}"
 		var statuses, buckets []*series
+		// The processes have run for days. Prometheus 2 and 3 extrapolate a counter that is near zero differently.
+		earlier := func() float64 { return float64(50_000 + f.random.IntN(500_000)) }
+		var counted float64
 		for _, code := range []string{"200", "400", "404", "500"} {
-			statuses = append(statuses, f.add(t, "http_requests_total", 0, "route", route, "method", "GET", "code", code))
+			statuses = append(statuses, f.add(t, "http_requests_total", earlier(), "route", route, "method", "GET", "code", code))
 		}
 		for _, bound := range bounds {
-			buckets = append(buckets, f.add(t, duration+"_bucket", 0, "route", route, "le", strconv.FormatFloat(bound, 'g', -1, 64)))
+			counted += earlier()
+			buckets = append(buckets, f.add(t, duration+"_bucket", counted, "route", route, "le", strconv.FormatFloat(bound, 'g', -1, 64)))
 		}
-		sum, count := f.add(t, duration+"_sum", 0, "route", route), f.add(t, duration+"_count", 0, "route", route)
+		sum, count := f.add(t, duration+"_sum", counted/7, "route", route), f.add(t, duration+"_count", counted, "route", route)
 		usual := f.random.logNormal(0.04, 0.8)
 		t.steps = append(t.steps, func() {
 			for range int(f.random.logNormal(60/float64(rank+1), 0.3)) {
@@ -144,7 +148,7 @@ func (f *Fleet) addHost(t *target) {
 	modes := []string{"idle", "user", "system", "iowait", "softirq", "irq", "nice", "steal"}
 	for cpu := range 8 {
 		for i, usual := range []float64{9, 4, 1.5, 0.2, 0.1, 0, 0, 0.02} {
-			s, ticks := f.add(t, "node_cpu_seconds_total", 0, "cpu", strconv.Itoa(cpu), "mode", modes[i]), math.Round(usual*f.random.Float64()*1e7)
+			s, ticks := f.add(t, "node_cpu_seconds_total", 0, "cpu", strconv.Itoa(cpu), "mode", modes[i]), math.Round(usual*(1+f.random.Float64())*1e7)
 			t.steps = append(t.steps, func() {
 				ticks += math.Round(100 * usual * (0.8 + 0.4*f.random.Float64()))
 				s.value = ticks / 100
