@@ -86,7 +86,7 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 		t.Fatalf("%s has a parameter that this test has no id for", o.path)
 	}
 	parameters := url.Values{"field": {"note"}, "by": {"service,note"}, "focus": {"note:" + hidden}, "row": {n.row}}
-	if strings.Contains(path, "/services") || strings.HasSuffix(path, "/trends") { // whose replies would otherwise follow the clock
+	if strings.Contains(path, "/services") || strings.HasSuffix(path, "/trends") || strings.HasSuffix(path, "/preview") { // whose replies would otherwise follow the clock
 		parameters["from"], parameters["to"] = []string{stamp(n.made.Add(-time.Hour))}, []string{stamp(n.made.Add(-time.Minute))}
 	}
 	if strings.HasSuffix(path, "/trends") {
@@ -150,6 +150,8 @@ func newTenant(p *harness.Project, name string) tenant {
 	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
 	p.Call(http.MethodPut, "/llm/providers/local", harness.JSON(fields{"kind": "openai", "base_url": "https://llm.invalid/" + url.PathEscape(name)})).OK()
 	ids["/channels"] = p.Create("/channels", fields{"name": name, "kind": "webhook", "url": "https://hooks.invalid/"}).ID
+	ids["/alerts"] = p.Create("/alerts", fields{"name": name, "by": "note", "above": 0, "paused": true}).ID
+	ids["/silences"] = p.Create("/silences", fields{"comment": hidden, "until": "now+1h"}).ID
 	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, call: traceID(1), made: time.Now()}
 }
@@ -164,7 +166,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	theirs.findRow()
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
-		"/source-maps", "/source-maps/{id}", "/llm/providers", "/channels", "/channels/{id}",
+		"/source-maps", "/source-maps/{id}", "/llm/providers", "/channels", "/channels/{id}", "/alerts", "/alerts/{id}", "/alerts/{id}/preview", "/silences",
 		"/minters", "/customers/{customer}/activity", "/customers/{customer}/insights", "/customers/{customer}/metrics", "/customers/{customer}/notifications",
 		"/llm", "/llm/stats", "/llm/values", "/llm/export", "/llm/calls/{id}", "/llm/bodies/{trace_id}/{span_id}", "/llm/conversations/{conversation}", "/llm/monthly-costs",
 		"/errors", "/errors/stats", "/errors/values", "/errors/export", "/errors/{event_id}", "/issues", "/issues/{id}", "/issues/{id}/tags", "/issues/{id}/events/{event_id}",

@@ -50,5 +50,5 @@ func (s *server) couldAlert(ctx context.Context, spooled *spool.Spool) error {
 	if err := s.storage.reader.Read(ctx, schema.Lock{}, ping, func(clickhouse.Row) error { return nil }); err != nil {
 		return fmt.Errorf("ClickHouse does not answer: %w", err)
 	}
-	return spooled.Accepting()
+	return errors.Join(spooled.Accepting(), s.alerts.Stalled())
 }

@@ -147,6 +147,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 	group.Go(func() error { s.maps.Run(working); return nil })
 	group.Go(func() error { s.portal.Run(working); return nil })
 	group.Go(func() error { s.budgets.Run(working); return nil })
+	group.Go(func() error { s.alerts.Run(working); return nil })
 	s.channels.run(working, group)
 	group.Go(func() error {
 		defer stopEngine()

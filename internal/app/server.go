@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/plimsoll/plimsoll/internal/activity"
+	"github.com/plimsoll/plimsoll/internal/alerts"
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/budgets"
@@ -60,6 +61,7 @@ type server struct {
 	grpc    *grpc.Server
 	feed    *explore.Feed
 	sources explore.Sources
+	alerts  *alerts.Alerts
 	promql  explore.PromQL
 
 	gate   *intake.Gate
@@ -145,6 +147,10 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	}
 	s.sources = explore.Sources{s.logs, s.spans, s.issues, s.calls, s.activity}
 	explore.RegisterFind(reads, s.sources)
+
+	if err := s.wireAlerts(ctx, config, spooled, reads); err != nil {
+		return nil, err
+	}
 
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)

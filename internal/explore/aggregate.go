@@ -18,7 +18,11 @@ type Aggregate struct {
 	field    string
 	level    float64    // of a percentile
 	search   query.Node // of a ratio
+	only     *subset    // nil for all rows
 }
+
+// subset is the rows of a selection that an aggregate is of.
+type subset struct{ search query.Node }
 
 var (
 	aggregateCall = regexp.MustCompile(`(?s)^([a-z][a-z0-9.]*)(?:\((.*)\))?$`)
@@ -62,6 +66,36 @@ func Count(name string, search query.Node) Aggregate {
 // Sum returns the sum of a field, under the field's name.
 func Sum(field string) Aggregate { return Aggregate{Name: field, function: "sum", field: field} }
 
+// Of returns the aggregate of only the rows that match a search, so that one statement can answer for many searches.
+func (a Aggregate) Of(name string, search query.Node) Aggregate {
+	a.Name, a.only = name, &subset{search}
+	return a
+}
+
+// Counts returns the search for the rows that a count or a ratio counts.
+func (a Aggregate) Counts() query.Node {
+	if a.search == nil {
+		return query.And{}
+	}
+	return a.search
+}
+
+// IsTotal reports whether the aggregate of no rows is 0, rather than null.
+func (a Aggregate) IsTotal() bool {
+	return a.function == "count" || a.function == "sum" || a.function == "distinct"
+}
+
+// IsOfCounts reports whether the aggregate reads no values, so that a projection may have it.
+func (a Aggregate) IsOfCounts() bool { return a.function == "count" || a.function == "ratio" }
+
+// Field returns the field whose values it reads, if any.
+func (a Aggregate) Field() string {
+	if a.IsOfCounts() {
+		return ""
+	}
+	return a.field
+}
+
 // unquoteField allows the quotes that a name needs if it has a comma or a bracket.
 func unquoteField(text string) string {
 	text = strings.TrimSpace(text)
@@ -101,7 +135,7 @@ func (a Aggregate) mayApproximate() bool {
 
 // ofNothing is the aggregate's value for a bucket without rows.
 func (a Aggregate) ofNothing() Value {
-	if a.function == "count" || a.function == "sum" || a.function == "distinct" {
+	if a.IsTotal() {
 		return Value("0")
 	}
 	return nil
@@ -127,36 +161,52 @@ func asFloat(integer, float string) string {
 // sql adds what the aggregate needs from each part of the range, and returns its value as Nullable text.
 // Integers stay apart from floats to the end, so that they stay exact.
 func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) string {
-	if a.function == "count" || a.function == "ratio" {
-		count := "sum(n)"
-		if a.search != nil {
-			count = parts.count(b.Condition(a.search))
+	var only []string
+	if a.only != nil {
+		only = append(only, b.Condition(a.only.search))
+	}
+	count := func(conditions ...string) string {
+		if conditions = append(conditions, only...); len(conditions) == 0 {
+			return "sum(n)"
 		}
-		if a.function == "ratio" {
-			count += " / sum(n)"
+		return parts.count(strings.Join(conditions, " AND "))
+	}
+	within := func(value, otherwise string) string {
+		if a.only == nil {
+			return value
 		}
-		return "toString(" + count + ")"
+		return fmt.Sprintf("if(%s, %s, %s)", only[0], value, otherwise)
+	}
+	switch {
+	case a.function == "ratio":
+		return "toString(" + count(b.Condition(a.search)) + " / " + count() + ")"
+	case a.function == "count" && a.search != nil:
+		return "toString(" + count(b.Condition(a.search)) + ")"
+	case a.function == "count":
+		return "toString(" + count() + ")"
 	}
 	field := b.Field(a.field)
 	if a.function == "distinct" {
 		function := map[bool]string{false: "uniqExact", true: "uniqCombined64"}[approximate]
-		return "toString(" + parts.state(function, "", "nullIf(nullIf("+field.Value(field.Keys())+", ''), 'null')") + ")"
+		return "toString(" + parts.state(function, "", within("nullIf(nullIf("+field.Value(field.Keys())+", ''), 'null')", "NULL")) + ")"
 	}
 	if column, isExact := field.Exact(); isExact && a.function == "sum" {
-		return fmt.Sprintf("if(%s = 0 AND sum(n) > 0, NULL, toString(%s))", parts.count(b.HasOwn(a.field)), parts.sum(column))
+		column.Name = within(column.Name, "0")
+		return fmt.Sprintf("if(%s = 0 AND %s > 0, NULL, toString(%s))", count(b.HasOwn(a.field)), count(), parts.sum(column))
 	}
 	integer, float := field.Numbers()
+	number := within(asFloat(integer, float), "NULL")
 	switch a.function {
 	case "avg":
-		return "toString(" + parts.state("avg", "", asFloat(integer, float)) + ")"
+		return "toString(" + parts.state("avg", "", number) + ")"
 	case "percentile":
 		if approximate {
-			return "toString(" + parts.state("quantileDD", "(0.005, "+a.share(b)+")", asFloat(integer, float)) + ")"
+			return "toString(" + parts.state("quantileDD", "(0.005, "+a.share(b)+")", number) + ")"
 		}
-		return "toString(" + parts.percentile(b, a, asFloat(integer, float)) + ")"
+		return "toString(" + parts.percentile(b, a, number) + ")"
 	}
-	integer = parts.state(a.function, "", "toInt128("+cmp.Or(integer, nullFloat)+")")
-	float = parts.state(a.function, "", cmp.Or(float, nullFloat))
+	integer = parts.state(a.function, "", within("toInt128("+cmp.Or(integer, nullFloat)+")", "NULL"))
+	float = parts.state(a.function, "", within(cmp.Or(float, nullFloat), "NULL"))
 	if a.function == "sum" {
 		return fmt.Sprintf("coalesce(toString(%[2]s + toFloat64(ifNull(%[1]s, 0))), toString(%[1]s), '0')", integer, float)
 	}

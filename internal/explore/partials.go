@@ -16,7 +16,7 @@ type partials struct {
 	scattered bool
 
 	keys, sums, states []string
-	percentiles        map[string]string // by field
+	percentiles        map[string]string // by field and subset
 }
 
 // placeIn returns where a list has an expression, after adding it if it has not.
@@ -60,15 +60,18 @@ func (p *partials) state(function, parameters, argument string) string {
 
 // percentile keeps one copy of a field's values for all of its percentiles.
 func (p *partials) percentile(b *query.Builder, a Aggregate, argument string) string {
-	alike := slices.DeleteFunc(slices.Clone(p.aggregates), func(other Aggregate) bool { return other.function != a.function || other.field != a.field })
-	if p.percentiles[a.field] == "" {
+	alike := slices.DeleteFunc(slices.Clone(p.aggregates), func(other Aggregate) bool {
+		return other.function != a.function || other.field != a.field || other.only != a.only
+	})
+	key := fmt.Sprintf("%s %p", a.field, a.only)
+	if p.percentiles[key] == "" {
 		var levels []string
 		for _, other := range alike {
 			levels = append(levels, other.share(b))
 		}
-		p.percentiles[a.field] = p.state("quantilesExactInclusive", "("+strings.Join(levels, ", ")+")", argument)
+		p.percentiles[key] = p.state("quantilesExactInclusive", "("+strings.Join(levels, ", ")+")", argument)
 	}
-	return fmt.Sprintf("%s[%d]", p.percentiles[a.field], 1+slices.IndexFunc(alike, func(other Aggregate) bool { return other.level == a.level }))
+	return fmt.Sprintf("%s[%d]", p.percentiles[key], 1+slices.IndexFunc(alike, func(other Aggregate) bool { return other.level == a.level }))
 }
 
 func (p *partials) sql(b *query.Builder, search query.Node) string {

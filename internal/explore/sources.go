@@ -2,11 +2,13 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
@@ -60,4 +62,16 @@ func (e *Explorer[Row]) Records(ctx context.Context, selection Selection, reques
 		records[i] = row
 	}
 	return Page[query.Record]{records, page.RowIDs, page.NextCursor}, err
+}
+
+// Cause returns what a caller may be told of a failed read, with any advice. It is empty for an error that is only for the log.
+func Cause(err error) string {
+	problem, known := errors.AsType[*api.Problem](asProblem(err))
+	if !known {
+		return ""
+	}
+	if problem.Advice == "" || problem.RetryAfter > 0 {
+		return problem.Detail
+	}
+	return problem.Detail + "; " + problem.Advice
 }

@@ -34,6 +34,17 @@ type StatsRequest struct {
 	// Empty buckets reach from the first row to the last, and further to the scope's start with FillFrom, and up to FillTo.
 	FillFrom bool
 	FillTo   time.Time
+	// Sliding, if set, makes each bucket hold a window that ends where the bucket does.
+	Sliding *Sliding
+
+	// ManySearches says that the aggregates test more searches than are worth grouping by, and that no projection has their fields.
+	ManySearches bool
+}
+
+// Sliding is windows of one length, whose ends are the multiples of a step from First to Last.
+type Sliding struct {
+	Window      time.Duration
+	First, Last time.Time
 }
 
 // Stats is the answer to a StatsRequest.
@@ -97,7 +108,7 @@ func (e *Explorer[Row]) count(ctx context.Context, selection Selection) (int64, 
 // sql selects each group's values, then its aggregates, and with a step its bucket and rank.
 func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool) string {
 	var columns, groups []string
-	parts := partials{aggregates: r.Aggregates, percentiles: map[string]string{}}
+	parts := partials{aggregates: r.Aggregates, percentiles: map[string]string{}, scattered: r.ManySearches}
 	for i, name := range r.By {
 		field := b.Field(name)
 		keys := field.Keys()
@@ -136,14 +147,7 @@ func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool)
 
 // seriesSQL keeps the groups with the most rows, and one more to show that there are more.
 func (r StatsRequest) seriesSQL(b *query.Builder, search query.Node, parts *partials, columns, groups []string) string {
-	nanos := "toUnixTimestamp64Nano(time)"
-	if r.Step%time.Hour == 0 {
-		nanos = "toInt64(" + schema.HourSQL + ") * 1000000000"
-	} else if r.Step%time.Minute == 0 {
-		nanos = "toInt64(minute) * 1000000000"
-	}
-	bucket := parts.key(fmt.Sprintf("intDiv(%s, %s)", nanos, b.Int(int64(r.Step))))
-	columns = append(columns, bucket+" AS bucket")
+	columns = append(columns, r.bucketSQL(b, parts)+" AS bucket")
 	from := fmt.Sprintf("FROM (%s)%s HAVING sum(n) > 0", parts.sql(b, search), groupBy(append(groups, "bucket")))
 	if len(groups) == 0 {
 		return fmt.Sprintf("SELECT %s, 1 %s LIMIT %d", strings.Join(columns, ", "), from, MaxPoints+1)
@@ -151,6 +155,28 @@ func (r StatsRequest) seriesSQL(b *query.Builder, search query.Node, parts *part
 	return fmt.Sprintf(`SELECT * EXCEPT total, dense_rank() OVER (ORDER BY total DESC, %[1]s) AS place
 FROM (SELECT %s, sum(sum(n)) OVER (PARTITION BY %[1]s) AS total %[3]s) QUALIFY place <= %s LIMIT %d`,
 		strings.Join(groups, ", "), strings.Join(columns, ", "), from, b.Uint(uint64(r.Limit+1)), MaxPoints+1)
+}
+
+func (r StatsRequest) bucketSQL(b *query.Builder, parts *partials) string {
+	unit := r.Step
+	if r.Sliding != nil { // the greatest common divisor, so that a unit is wholly in a window or not at all
+		for rest := r.Sliding.Window; rest != 0; {
+			unit, rest = rest, unit%rest
+		}
+	}
+	nanos := "toUnixTimestamp64Nano(time)"
+	if unit%time.Hour == 0 {
+		nanos = "toInt64(" + schema.HourSQL + ") * 1000000000"
+	} else if unit%time.Minute == 0 {
+		nanos = "toInt64(minute) * 1000000000"
+	}
+	units := parts.key(fmt.Sprintf("intDiv(%s, %s)", nanos, b.Int(int64(unit))))
+	if r.Sliding == nil {
+		return units
+	}
+	step, window := int64(r.Step), int64(r.Sliding.Window)
+	return fmt.Sprintf("arrayJoin(range(greatest(intDiv(%[1]s, %[2]s), %[4]s), least(intDiv(%[1]s + %[3]s, %[2]s), %[5]s)))",
+		units+" * "+b.Int(int64(unit)), b.Int(step), b.Int(window), b.Int(r.Sliding.First.UnixNano()/step-1), b.Int(r.Sliding.Last.UnixNano()/step))
 }
 
 func (r StatsRequest) readRow(row clickhouse.Row) (StatsRow, error) {

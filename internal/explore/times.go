@@ -15,8 +15,8 @@ var (
 	dateAndSpace = regexp.MustCompile(`^([0-9-]{10}) `)
 )
 
-// parseDuration reads what time.ParseDuration does, and whole days and weeks.
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads what time.ParseDuration does, and whole days and weeks.
+func ParseDuration(text string) (time.Duration, error) {
 	if long := daysOrWeeks.FindStringSubmatch(text); long != nil {
 		count, _ := strconv.Atoi(long[1])
 		text = strconv.Itoa(count*map[string]int{"d": 24, "w": 7 * 24}[long[2]]) + "h"
@@ -26,7 +26,7 @@ func parseDuration(text string) (time.Duration, error) {
 
 // ParseStep reads the width of a bucket of time.
 func ParseStep(text string) (time.Duration, error) {
-	step, err := parseDuration(text)
+	step, err := ParseDuration(text)
 	if err != nil || step < time.Millisecond {
 		return 0, InvalidError(fmt.Sprintf("step: %q is not a duration of 1ms or more; try 30s, 5m or 1d", text))
 	}
@@ -56,7 +56,7 @@ func ParseTime(parameter, typed string, now time.Time) (time.Time, error) {
 	}
 	for prefix, sign := range map[string]time.Duration{"now-": -1, "now+": 1} {
 		if rest, found := strings.CutPrefix(text, prefix); found {
-			if offset, err := parseDuration(rest); err == nil {
+			if offset, err := ParseDuration(rest); err == nil {
 				return now.Add(sign * offset), nil
 			}
 		}

@@ -1,0 +1,149 @@
+package alerts
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// A restart of ClickHouse, or one slow query, should wake nobody.
+const failureTolerance = 5 * time.Minute
+
+// failureGroup keeps the notices of a failure apart from those of the rule's own groups.
+var failureGroup = map[string]string{"state": string(QueryFailed)}
+
+// audience is who hears of a rule. It is stored, so that they can be told when the rule is gone.
+type audience struct {
+	Project  event.ProjectID `json:"project"`
+	Name     string          `json:"name"`
+	Services []string        `json:"services"`
+	Severity string          `json:"severity,omitempty"`
+	Channels []string        `json:"channels,omitempty"`
+	Webhook  string          `json:"webhook,omitempty"`
+}
+
+func (r *rule) audience() audience {
+	return audience{r.definition.Project, r.definition.Name, r.definition.Services, r.Severity, r.definition.Channels, r.Webhook}
+}
+
+func (a audience) key() string { return fmt.Sprintf("%d %q %q", a.Project, a.Channels, a.Webhook) }
+
+// without returns those who are not in another audience.
+func (a audience) without(other audience) audience {
+	a.Channels = slices.DeleteFunc(slices.Clone(a.Channels), func(name string) bool { return slices.Contains(other.Channels, name) })
+	if a.Webhook == other.Webhook {
+		a.Webhook = ""
+	}
+	return a
+}
+
+// update returns what stores a standing and tells the audience. A nil standing deletes the alert's.
+func (a audience) update(alert int64, s *standing, changes []Change, notices []control.Notice) control.AlertUpdate {
+	update := control.AlertUpdate{
+		Alert:   control.Definition{ID: alert, Project: a.Project, Name: a.Name, Services: a.Services, Channels: a.Channels},
+		Webhook: a.Webhook, Notices: notices,
+	}
+	if s != nil {
+		update.Standing = encode(s)
+	}
+	for _, change := range changes {
+		update.Changes = append(update.Changes, encode(change))
+	}
+	return update
+}
+
+func encode(value any) string {
+	text, _ := json.Marshal(value) // every number is finite
+	return string(text)
+}
+
+// due returns the notice that a group's audience has yet to get, if any.
+func (r *rule) due(g group, at time.Time) control.NoticeStatus {
+	var wanted control.NoticeStatus
+	switch {
+	case g.State == Firing:
+		wanted = control.NoticeFiring
+	case g.State == NoData && r.NotifyNoData:
+		wanted = control.NoticeNoData
+	case g.State != NoData && g.Told != "":
+		return control.NoticeResolved
+	}
+	if wanted == g.Told && (r.repeat == 0 || at.Sub(g.ToldAt) < r.repeat) {
+		return ""
+	}
+	return wanted
+}
+
+// telling is a notice and its group.
+type telling struct {
+	notice control.Notice
+	group  group
+}
+
+// tell marks the groups whose notices it returns. A silence holds back all but the end of what has been told.
+func (r *rule) tell(groups map[string]group, at time.Time, silenced func(labels map[string]string) bool) (all []telling) {
+	for _, key := range sortedKeys(groups) {
+		g := groups[key]
+		status := r.due(g, at)
+		if status == "" || status != control.NoticeResolved && silenced(r.silenceable(g.Labels)) {
+			continue
+		}
+		all = append(all, telling{r.notice(status, g, at), g})
+		if g.Told, g.ToldAt = status, at; status == control.NoticeResolved {
+			g.Told, g.ToldAt = "", time.Time{}
+		}
+		groups[key] = g
+	}
+	// An issue that was resolved and has regressed since the last evaluation has two groups with the same labels.
+	goesOn := func(t telling) int { return map[bool]int{true: 1}[t.notice.Status != control.NoticeResolved] }
+	slices.SortStableFunc(all, func(a, b telling) int { return cmp.Compare(goesOn(a), goesOn(b)) })
+	return all
+}
+
+func (r *rule) notice(status control.NoticeStatus, g group, at time.Time) control.Notice {
+	notice := control.Notice{
+		Status: status, Group: g.Labels, Severity: r.Severity, Summary: r.summary(g), Description: r.Description,
+		Value: g.Value, Threshold: r.thresholdOf(g), Since: g.Began, Link: r.link(g, at),
+	}
+	if notice.From, notice.To = r.rangeOf(at); g.State == Closed {
+		notice.Summary = "closed without recovery: " + notice.Summary
+	}
+	return notice
+}
+
+func (r *rule) change(m move, at time.Time) Change {
+	return Change{Time: at, Group: orEmpty(m.group.Labels), State: m.to, Previous: m.from, Value: m.group.Value, Summary: r.summary(m.group), Link: r.link(m.group, at)}
+}
+
+func (s standing) failureNotice(alert int64, status control.NoticeStatus, summary string) control.Notice {
+	return control.Notice{
+		Status: status, Group: failureGroup, Severity: s.Audience.Severity, Summary: summary, Since: s.Failure.Since, Link: pageOf(s.Audience.Project, alert),
+	}
+}
+
+// closing returns what ends all of a standing's trouble, for a reason other than recovery.
+func (s standing) closing(alert int64, reason string) (changes []Change, notices []control.Notice) {
+	now, link := time.Now().Truncate(time.Second).UTC(), pageOf(s.Audience.Project, alert)
+	summary := "closed without recovery: " + reason
+	for _, key := range sortedKeys(s.Groups) {
+		g := s.Groups[key]
+		if g.isOpen() {
+			changes = append(changes, Change{Time: now, Group: orEmpty(g.Labels), State: Closed, Previous: g.State, Summary: reason, Link: link})
+		}
+		if g.Told != "" {
+			notices = append(notices, control.Notice{Status: control.NoticeResolved, Group: g.Labels, Severity: s.Audience.Severity, Summary: summary, Since: g.Began, Link: link})
+		}
+	}
+	if s.Failure.Cause != "" {
+		changes = append(changes, Change{Time: now, Group: orEmpty(nil), State: Closed, Previous: QueryFailed, Summary: reason, Link: link})
+	}
+	if s.Failure.Told {
+		notices = append(notices, s.failureNotice(alert, control.NoticeResolved, summary))
+	}
+	return changes, notices
+}
