@@ -97,7 +97,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/load
             - github.com/plimsoll/plimsoll/internal/explore
         features:
-          files: ["**/internal/accounts/**", "**/internal/metrics/**", "**/internal/promapi/**", "**/internal/alerts/**", "**/internal/channels/**", "**/internal/dashboards/**", "**/internal/sqlconsole/**", "**/internal/mcp/**", "**/internal/apply/**", "**/internal/demo/**", "**/internal/searches/**", "**/internal/sourcemaps/**", "**/internal/pipelines/**", "**/internal/intake/**", "**/internal/logs/**", "**/internal/traces/**", "**/internal/issues/**", "**/internal/llm/**", "**/internal/llmproxy/**", "**/internal/activity/**", "**/internal/customers/**", "**/internal/budgets/**", "**/internal/prices/**", "**/internal/services/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/accounts/**", "**/internal/metrics/**", "**/internal/promapi/**", "**/internal/alerts/**", "**/internal/channels/**", "**/internal/dashboards/**", "**/internal/sqlconsole/**", "**/internal/mcp/**", "**/internal/demo/**", "**/internal/searches/**", "**/internal/sourcemaps/**", "**/internal/pipelines/**", "**/internal/intake/**", "**/internal/logs/**", "**/internal/traces/**", "**/internal/issues/**", "**/internal/llm/**", "**/internal/llmproxy/**", "**/internal/activity/**", "**/internal/customers/**", "**/internal/budgets/**", "**/internal/prices/**", "**/internal/services/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }

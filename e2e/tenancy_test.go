@@ -95,6 +95,9 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 	if strings.HasSuffix(path, "/find") {
 		parameters.Set("id", "1") // the value of a hidden key
 	}
+	if o.path == configurationPath {
+		o.body = fmt.Sprintf(`{"projects":[{"id":%d,"name":"changed"}]}`, project)
+	}
 	return harness.Request{Method: o.method, Path: path + "?" + parameters.Encode(), Secret: secret, Body: o.body}
 }
 
@@ -190,6 +193,8 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 				reply := ours.Do(theirs.request(t, o, theirs.ID, token))
 				if lacks(t, "the reply", reply.Body, hidden); strings.Contains(o.path, "{project}") {
 					reply.Problem(http.StatusNotFound, "no_such_project")
+				} else if !o.isRead() && o.path == configurationPath && token == admin {
+					contains(t, "the refusal", reply.Problem(http.StatusUnprocessableEntity, "invalid_request").Detail, "you are an admin of no project")
 				} else if !o.isRead() {
 					reply.Problem(http.StatusForbidden, "forbidden")
 				}

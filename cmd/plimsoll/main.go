@@ -23,6 +23,8 @@ type commands struct {
 	Stats   statsCommand   `cmd:"" help:"Count and aggregate the logs, spans or errors that match a search."`
 	Tail    tailCommand    `cmd:"" help:"Print matching logs, spans or errors as they arrive."`
 	Import  importCommand  `cmd:"" help:"Send log files to the server."`
+	Apply   applyCommand   `cmd:"" help:"Make projects, with their retention, pipelines, channels, alerts and dashboards, as files describe them."`
+	Export  exportCommand  `cmd:"" help:"Print the configuration of projects, as apply reads it."`
 	Replay  replayCommand  `cmd:"" help:"Read a window of a Kafka topic again, and replace its rows."`
 	Compare compareCommand `cmd:"" help:"Compare the counts of each service in each hour with those in Elasticsearch or OpenSearch."`
 	Recover recoverCommand `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`

@@ -14,6 +14,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/accounts"
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/apply"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/demo"
@@ -102,6 +103,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err := s.wireChannels(config, config.origin(ports), spooled); err != nil {
 		return err
 	}
+	apply.Register(s.api, apply.Features{Store: store, Pipelines: piped, Channels: s.channels.Channels, Alerts: s.alerts, Dashboards: s.dashboards})
 	if config.Demo {
 		if s.demo, err = demo.New(ctx, store, s.api.Mux); err != nil {
 			return err

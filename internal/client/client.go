@@ -29,6 +29,7 @@ type Problem struct {
 	Status               int `json:"-"`
 	Code, Detail, Advice string
 	Position             int    // the column of the search at fault, from 1
+	Field                string // of the body, at fault
 	Project              uint32 // of the ingest key that was sent in a token's place
 
 	retryAfter time.Duration

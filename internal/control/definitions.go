@@ -132,7 +132,7 @@ func (d *Definition) check(ctx context.Context, q *rows.Queries) error {
 	}
 	for _, name := range d.Channels {
 		if _, err := named(Channel, name); errors.Is(err, ErrNotFound) {
-			return invalid("the project has no channel named %q", name)
+			return InField("channels", invalid("the project has no channel named %q", name))
 		} else if err != nil {
 			return err
 		}
