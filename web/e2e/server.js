@@ -53,5 +53,5 @@ export async function startServer(...flags) {
     await exit;
     rmSync(data, { recursive: true });
   }
-  return { url, data, setupLink, api, stop };
+  return { url, data, token, setupLink, api, stop };
 }

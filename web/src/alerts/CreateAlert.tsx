@@ -1,9 +1,10 @@
 import { Link, linkOptions } from "@tanstack/react-router";
 import { BellPlus } from "lucide-react";
 import { useProject } from "../api/session";
+import type { Rule } from "./rule";
 
-/** What a page is showing, for a rule to start from: a search with its statistic, or PromQL. */
-export type Watched = Partial<Record<"signal" | "q" | "agg" | "by" | "promql" | "kind", string>>;
+/** The fields that a new rule starts from, such as the search and the statistic that a page is showing. */
+export type Watched = Partial<Record<keyof Rule, string>>;
 
 export const newAlertLink = (project: number, rule: Watched) =>
   linkOptions({ to: "/projects/$project/alerts/new", params: { project: String(project) }, search: rule });
@@ -14,7 +15,7 @@ export function CreateAlert({ rule }: { rule: Watched }) {
   return (
     <Link className="button quiet" title="Create an alert on this" {...newAlertLink(id, rule)}>
       <BellPlus />
-      <span className="tool-label">Create alert</span>
+      <span className="tool-label not-on-phone">Create alert</span>
     </Link>
   );
 }

@@ -1,6 +1,5 @@
-export const AlertsPage = () => null;
-export const NewAlertPage = () => null;
-export const HistoryPage = () => null;
-export const SilencesPage = () => null;
-export const AlertPage = () => null;
-export const EditAlertPage = () => null;
+export { AlertPage } from "./AlertPage";
+export { AlertsPage } from "./AlertsPage";
+export { EditAlertPage, NewAlertPage } from "./editor/EditorPage";
+export { HistoryPage } from "./History";
+export { SilencesPage } from "./Silences";

@@ -94,11 +94,12 @@ async function call<T>(url: string, request: RequestInit): Promise<T> {
 }
 
 function writer<M extends Method>(method: M) {
-  return <P extends Path<M>>(path: P, params: Params<M, P>, body?: Body<M, P>) =>
+  return <P extends Path<M>>(path: P, params: Params<M, P>, body?: Body<M, P>, signal?: AbortSignal) =>
     call<Reply<M, P>>(fill(path, params), {
       method: method.toUpperCase(),
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(body),
+      signal,
     });
 }
 

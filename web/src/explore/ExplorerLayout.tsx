@@ -1,5 +1,6 @@
 import { ListFilter } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { CreateAlert } from "../alerts/CreateAlert";
 import { IconButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { useMedia } from "../ui/hooks";
@@ -34,7 +35,7 @@ interface Props {
 }
 
 export function ExplorerLayout({ placeholder, listing, notice, histogram, views, detail }: Props) {
-  const { signal, state, update, isRangeUnreadable } = useExplorer();
+  const { signal, state, update, selection, isRangeUnreadable } = useExplorer();
   const name = state.view ?? "list";
   const view = views[name] ?? views.list;
   const titles = Object.fromEntries(Object.entries(views).map(([name, { title }]) => [name, title]));
@@ -49,6 +50,9 @@ export function ExplorerLayout({ placeholder, listing, notice, histogram, views,
   const tools = (
     <>
       {view.tools}
+      <CreateAlert
+        rule={{ signal: signal.name, q: selection.q, ...(name === "chart" && { agg: state.agg, by: state.by }) }}
+      />
       <IconButton icon={ListFilter} label="Fields" aria-expanded={isDocked || isFloating} onClick={toggleFacets} />
     </>
   );

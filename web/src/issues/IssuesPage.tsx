@@ -1,5 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { ListFilter } from "lucide-react";
+import { CreateAlert } from "../alerts/CreateAlert";
 import { useProject } from "../api/session";
 import { SavedSearches } from "../explore/SavedSearches";
 import { SubjectBar, UnreadableRange } from "../explore/SubjectBar";
@@ -76,6 +77,7 @@ function Tools({ list: { subject } }: { list: List }) {
       >
         <ListFilter /> Explore all errors
       </Link>
+      <CreateAlert rule={{ kind: "issue", q: subject.selection.q }} />
     </span>
   );
 }

@@ -1,5 +1,6 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
+import { useMemo } from "react";
 import { CreateAlert } from "../alerts/CreateAlert";
 import { eventCaching } from "../api/queries";
 import { formatOf } from "../charts/units";
@@ -26,6 +27,7 @@ export function Answers({ page }: { page: Page }) {
   const answers = useAnswers(page, view);
   const [unit, otherUnit] = new Set(recipes.map((recipe) => (recipe ? unitOf(recipe) : "number")));
   const sharedUnit = unit && !otherUnit ? unit : "number";
+  const format = useMemo(() => formatOf(sharedUnit), [sharedUnit]);
   const title = recipes
     .map((recipe, index) => (recipe ? `${recipe.question} of ${recipe.metric.name}` : queries[index]))
     .join(", ");
@@ -64,7 +66,7 @@ export function Answers({ page }: { page: Page }) {
                   <Note key={note}>{sentence(note.replace(/^PromQL (info|warning): /, ""))}</Note>
                 ))}
                 {answer.series.length > 0 ? (
-                  <Shown {...{ page, answer }} format={formatOf(sharedUnit)} />
+                  <Shown {...{ page, answer }} format={format} />
                 ) : (
                   <NoSeries isInstant={answer.view === "table"} />
                 )}

@@ -64,7 +64,7 @@ export function Cardinality({ page }: { page: Page }) {
           <div className="card">
             <Table
               label="Series by metric"
-              rows={metrics}
+              rows={metrics ?? []}
               rowKey={({ name }) => name}
               empty="No series is active."
               columns={[

@@ -1,7 +1,8 @@
 import { Link } from "@tanstack/react-router";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { useEffect, useMemo, useRef, useState } from "react";
-import { useLinkKeys, useSettled } from "../ui/hooks";
+import { useMemo, useRef } from "react";
+import { useFilterInAddress } from "../shell/useFilterInAddress";
+import { useLinkKeys } from "../ui/hooks";
 import { Loaded } from "../ui/States";
 import { counted, countText } from "../ui/text";
 import { type Metric, matching } from "./metric";
@@ -17,10 +18,8 @@ export const linkTo = (page: Page, metric: Metric) =>
 
 /** Every metric of the range, to filter and choose from. */
 export function MetricList({ page, onChosen }: { page: Page; onChosen?: () => void }) {
-  const { catalogue, state, update } = page;
-  const [filter, setFilter] = useState(state.find ?? "");
-  const settled = useSettled(filter, 300);
-  useEffect(() => update({ find: settled }, true), [settled, update]);
+  const { catalogue } = page;
+  const [filter, setFilter] = useFilterInAddress();
   const metrics = useMemo(() => (catalogue.data ? matching(catalogue.data, filter) : []), [catalogue.data, filter]);
   useLinkKeys(".metric-list a");
 

@@ -1,6 +1,7 @@
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import { paletteColour, type Series, total } from "../charts/series";
 import { Swatch, TimeChart } from "../charts/TimeChart";
+import { useIsolation } from "../charts/useIsolation";
 import { durationText } from "../time/range";
 import { usePhone } from "../ui/hooks";
 import { type Column, Table } from "../ui/Table";
@@ -41,16 +42,8 @@ function linesOf({ series, queries, range, step }: JoinedAnswer) {
 
 /** The series as lines, above a table of their figures in which a click shows one alone. */
 export function SeriesChart({ page, answer, format }: AnswerProps) {
-  const all = useMemo(() => linesOf(answer), [answer]);
-  const [chosen, setChosen] = useState<string[]>([]);
-  const timeline = useMemo(() => {
-    const series = all.series.filter(({ id }) => chosen.includes(id));
-    return { ...all, format, series: series.length > 0 ? series : all.series };
-  }, [all, chosen, format]);
-  const choose = (id: string, adds: boolean) => {
-    if (adds) setChosen(chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id]);
-    else setChosen(chosen.length === 1 && chosen[0] === id ? [] : [id]);
-  };
+  const all = useMemo(() => ({ ...linesOf(answer), format }), [answer, format]);
+  const [timeline, buttonFor] = useIsolation(all);
   const figure = (title: string, name: "last" | "lowest" | "mean" | "highest"): Column<Line> => ({
     title,
     kind: "number",
@@ -79,12 +72,7 @@ export function SeriesChart({ page, answer, format }: AnswerProps) {
             kind: "wide",
             order: { name: "name", by: ({ name }) => name },
             cell: (line) => (
-              <button
-                type="button"
-                className="row mono group-name"
-                aria-pressed={timeline.series.includes(line)}
-                onClick={({ shiftKey, ctrlKey, metaKey }) => choose(line.id, shiftKey || ctrlKey || metaKey)}
-              >
+              <button type="button" className="row mono group-name" {...buttonFor(line.name)}>
                 <Swatch colour={line.colour} />
                 {line.name}
               </button>

@@ -11,7 +11,15 @@ const durations = ["5m", "1m", "15m", "30m", "1h", "6h", "1d", "7d"];
 
 /** PromQL, with the names that a project had within a range, and those of some variables. */
 export function promql(project: number, range: Range, variables: string[]): Language<PromqlGap> {
-  async function candidates({ wants, match, label = "", inPattern, next, within }: PromqlGap): Promise<Suggestion[]> {
+  async function candidates({
+    wants,
+    match,
+    label = "",
+    inPattern,
+    next,
+    within,
+    typed,
+  }: PromqlGap): Promise<Suggestion[]> {
     const unlessNext = (sign: string) => (next === sign ? "" : sign);
     switch (wants) {
       case "variable":
@@ -46,7 +54,8 @@ export function promql(project: number, range: Range, variables: string[]): Lang
         const metrics = catalogue
           .values()
           .map(({ name, type, help }) => ({ text: name, insert: writeSelector(name), detail: type, note: help }));
-        return [...calls, ...metrics];
+        // Hundreds of metrics may start as a function does.
+        return typed ? [...calls, ...metrics] : [...metrics, ...calls];
       }
     }
   }

@@ -1,5 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { Bug, ChartNoAxesGantt, ScrollText, X } from "lucide-react";
+import { CreateAlert } from "../alerts/CreateAlert";
 import { useProject } from "../api/session";
 import { allOf, term } from "../search/edit";
 import { useCarried } from "../shell/carried";
@@ -71,7 +72,10 @@ function Head({ page, search }: { page: Page; search: string }) {
           />
         </span>
       )}
-      <span className="row push">
+      <span className="row wrap push">
+        <CreateAlert
+          rule={{ kind: "slo", q: page.select(allOf(searchOfEvents(search), "category:request")).q, objective: "99.9" }}
+        />
         <Link
           className="button"
           to="/projects/$project/logs"

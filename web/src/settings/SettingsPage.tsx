@@ -3,6 +3,7 @@ import { Fragment } from "react";
 import { Categories } from "../activity/settings/Categories";
 import { CustomerPageSettings } from "../activity/settings/CustomerPageSettings";
 import { EventDetails } from "../activity/settings/EventDetails";
+import { Channels } from "../alerts/settings/Channels";
 import { useProject } from "../api/session";
 import { Budgets } from "../llm/settings/Budgets";
 import { Prices } from "../llm/settings/Prices";
@@ -28,6 +29,7 @@ const pages = {
   keys: IngestKeys,
   errors: ErrorTracking,
   tokens: ServiceTokens,
+  channels: Channels,
   providers: Providers,
   prices: Prices,
   budgets: Budgets,

@@ -1,12 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMatches, useNavigate } from "@tanstack/react-router";
 import {
+  Bell,
   Bookmark,
   Box,
   Boxes,
   Bug,
   ChartNoAxesGantt,
+  ChartSpline,
+  Database,
   Folder,
+  LayoutDashboard,
   LogOut,
   Network,
   Plug,
@@ -30,6 +34,7 @@ import { type Choice, Picker } from "../ui/Picker";
 import { themePreference, themes } from "../ui/theme";
 import { parseQuery, type Query } from "./address";
 import { explorerPaths, useCarried } from "./carried";
+import { useDefinitionChoices } from "./definitionChoices";
 import { useProjectChoices } from "./projectChoices";
 
 const pages = [
@@ -50,6 +55,7 @@ const pages = [
     search: { q: "category:request", sort: "-duration_ms" },
   },
   { label: "Failing spans", icon: ChartNoAxesGantt, to: explorerPaths.spans, search: { q: "status:error" } },
+  { label: "Metrics", icon: ChartSpline, to: explorerPaths.metrics, search: {} },
   { label: "Issues", icon: Bug, to: explorerPaths.issues, search: {} },
   { label: "My issues", icon: Bug, to: explorerPaths.issues, search: { q: "assigned:me" } },
   { label: "Errors of all issues", icon: Bug, to: explorerPaths.errors, search: {} },
@@ -67,6 +73,12 @@ const pages = [
     to: explorerPaths.activity,
     search: { q: "level:error" },
   },
+  { label: "Dashboards", icon: LayoutDashboard, to: "/projects/$project/dashboards", search: {} },
+  { label: "Alerts", icon: Bell, to: "/projects/$project/alerts", search: {} },
+  { label: "Firing alerts", icon: Bell, to: "/projects/$project/alerts", search: { state: "firing" } },
+  { label: "Alert history", icon: Bell, to: "/projects/$project/alerts/history", search: {} },
+  { label: "Silences", icon: Bell, to: "/projects/$project/alerts/silences", search: {} },
+  { label: "SQL", icon: Database, to: "/projects/$project/sql", search: {} },
 ] as const;
 
 /** Every page, saved search and project, from the keyboard. */
@@ -82,6 +94,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const named = read("/projects/{project}/customers", { project: id, from: "now-7d", contains, limit: 5 });
   const customers = useQuery({ ...named, enabled: contains !== "" }).data?.rows ?? [];
   const carried = useCarried();
+  const definitions = useDefinitionChoices(typed);
   const showLogs = (search: Query) => () => navigate({ to: "/projects/$project/logs", params, search });
   const find = useFindId();
   const findTyped = { label: `Find ${typed} everywhere`, group: "Search", icon: ScanSearch, choose: () => find(typed) };
@@ -105,6 +118,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
       icon: Bookmark,
       choose: () => navigate({ to: explorerPaths[signal], params, search: parseQuery(state) }),
     })),
+    ...definitions,
     ...(typed ? running : []).map(({ group: { service = "" } }) => ({
       label: service,
       group: "Services",
@@ -223,6 +237,24 @@ const shortcutsByPage: Partial<Record<string, Record<string, string>>> = {
   },
   "/projects/$project/llm/calls/$call": callShortcuts,
   "/projects/$project/llm/conversation": { "j, k": "Next or previous call", Enter: "Open it", r: "Refresh" },
+  "/projects/$project/metrics": {
+    "/": "Write PromQL",
+    "Tab, Ctrl Space": "Take a suggestion, or ask for some",
+    "Enter, Shift Enter": "Run the query, or start a new line",
+    "j, k": "Next or previous metric",
+    "r, z": "Refresh, or zoom out",
+  },
+  "/projects/$project/dashboards/$dashboard": {
+    n: "Add a panel",
+    "⌘S or Ctrl S": "Save",
+    Esc: "Leave an enlarged panel",
+    "r, z": "Refresh, or zoom out",
+  },
+  "/projects/$project/sql": {
+    "⌘Enter or Ctrl Enter": "Run the query",
+    "Tab, Ctrl Space": "Take a suggestion, or ask for some",
+  },
+  "/projects/$project/alerts": { "/": "Find an alert", "j, k": "Next or previous alert", Enter: "Open it" },
   "/projects/$project/customers": {
     "/": "Filter",
     "j, k": "Next or previous customer",

@@ -27,6 +27,7 @@ export function Form({ onSubmit, onCancel, submit, danger, local, children }: Fo
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();
+        event.stopPropagation(); // React would hand a dialog's submit on to a form that opened it
         if (!action.isPending) action.mutate(new FormData(event.currentTarget));
       }}
     >

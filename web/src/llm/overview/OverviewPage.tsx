@@ -1,3 +1,4 @@
+import { CreateAlert } from "../../alerts/CreateAlert";
 import { useProject } from "../../api/session";
 import { NoneMatching } from "../../explore/NoEvents";
 import { SubjectBar, UnreadableRange } from "../../explore/SubjectBar";
@@ -37,7 +38,14 @@ export function OverviewPage() {
 
   return (
     <>
-      <LlmNav tools={<MonthlyCosts />} />
+      <LlmNav
+        tools={
+          <>
+            <CreateAlert rule={{ kind: "spend", q: page.selection.q }} />
+            <MonthlyCosts />
+          </>
+        }
+      />
       <main className="explorer">
         <h1 className="unseen">LLM overview</h1>
         <SubjectBar
