@@ -34,5 +34,9 @@ func explain(err error, text []byte) error {
 		before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
 		return fmt.Errorf("line %d: no anchor is named %s; put text that begins with * in quotes", bytes.Count(before, []byte("\n"))+1, anchor[1])
 	}
-	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasSuffix(cause, "cannot start any token") {
+		cause += "; indent with spaces, not tabs, and put text that begins with @, % or ` in quotes"
+	}
+	return errors.New(cause)
 }

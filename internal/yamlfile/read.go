@@ -45,6 +45,7 @@ func (l Lines) Of(path string) int {
 func Spelling(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "-") }
 
 // Read fills the value that into points to. The keys are the yaml tags of its fields, or else their json tags, and any other is refused.
+// Keys, and the choices of an enum tag, may have any Spelling.
 func Read(node *yaml.Node, into any) (Lines, error) {
 	lines := Lines{"": node.Line}
 	return lines, (&reader{lines: lines}).read(node, reflect.ValueOf(into).Elem(), "")
@@ -170,10 +171,10 @@ func (r *reader) readList(node *yaml.Node, into reflect.Value, path string) erro
 }
 
 func (r *reader) readFields(node *yaml.Node, into reflect.Value, path string) error {
-	fields := map[string][]int{}
+	fields := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(into.Type()) {
 		if name, _, _ := strings.Cut(cmp.Or(field.Tag.Get("yaml"), field.Tag.Get("json")), ","); name != "" && name != "-" {
-			fields[name] = field.Index
+			fields[name] = field
 		}
 	}
 	names := slices.Sorted(maps.Keys(fields))
@@ -187,7 +188,15 @@ func (r *reader) readFields(node *yaml.Node, into reflect.Value, path string) er
 		} else if known < 0 {
 			return mistake(key, "%q is not one of %s", key.Value, strings.Join(names, ", "))
 		}
-		return r.readMember(key, value, into.FieldByIndex(fields[names[known]]), path, names[known])
+		field := fields[names[known]]
+		member := into.FieldByIndex(field.Index)
+		err := r.readMember(key, value, member, path, names[known])
+		for choice := range strings.SplitSeq(field.Tag.Get("enum"), ",") {
+			if member.Kind() == reflect.String && Spelling(choice) == Spelling(member.String()) {
+				member.SetString(choice)
+			}
+		}
+		return err
 	})
 }
 

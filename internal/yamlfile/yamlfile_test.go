@@ -12,6 +12,7 @@ import (
 
 type rule struct {
 	Name   string            `json:"name,omitempty"`
+	Kind   string            `json:"kind,omitempty" enum:"slack,per_second"`
 	Days   uint8             `json:"keep_days,omitempty"`
 	Above  *float64          `json:"above,omitempty"`
 	Muted  bool              `json:"muted,omitempty"`
@@ -43,6 +44,7 @@ func TestRead(t *testing.T) {
 	reads("\ufeff---\r\n---\r\nName: 2026-01-01\r\nKEEP-DAYS: 030\r\nabove: .5\r\nmuted: yes", `{"name":"2026-01-01","keep_days":30,"above":0.5,"muted":true}`)
 	reads(`{"name": "no", "above": "1_000", "labels": {"A_b": 1}}`, `{"name":"no","above":1000,"labels":{"A_b":"1"}}`)
 	reads("x-base: &base {name: a, muted: true}\nrules:\n- {<<: *base, name: b}", `{"rules":[{"name":"b","muted":true}]}`)
+	reads("kind: Per-Second", `{"kind":"per_second"}`)
 	reads("name: !env HOOK\nkeep_days: !env HOOK", `{"name":"007","keep_days":7}`)
 	reads("\nname: !env UNSET_HOOK", `line 2: the environment variable "UNSET_HOOK" is not set`)
 	reads("name: !secret a", "line 1: the only tag is !env")
@@ -53,7 +55,7 @@ func TestRead(t *testing.T) {
 	reads("muted: no\nname: *timeout", "line 2: no anchor is named timeout")
 	reads("name: a\nName: b", "line 2: name was already given on line 1")
 	reads("name: a\nname: b", `line 2: mapping key "name" already defined at line 1`)
-	reads("rules:\n- name: a\n  nme: b", `line 3: "nme" is not one of above, keep_days, labels, muted, name, rules`)
+	reads("rules:\n- name: a\n  nme: b", `line 3: "nme" is not one of above, keep_days, kind, labels, muted, name, rules`)
 	reads("name: a\n\tmuted: true", "line 2: found a tab")
 }
 
