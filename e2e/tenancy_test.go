@@ -144,7 +144,7 @@ func unchanged(t *testing.T, after, before map[string]string) {
 func newTenant(p *harness.Project, name string) tenant {
 	// The first three are not a project's, and an issue takes a while. A test that reaches them puts its own in their place.
 	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1, "/issues": 1, "/customer/v1/notifications": 1}
-	for _, list := range []string{"/keys", "/dsns", "/tokens", "/minters"} {
+	for _, list := range []string{"/keys", "/dsns", "/tokens", "/minters", "/analysts"} {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
 	ids["/searches"] = p.Create("/searches", fields{"name": name, "signal": "logs", "state": "q=" + hidden}).ID
@@ -202,7 +202,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 					lacks(t, "the reply under our project", ours.Do(theirs.request(t, o, ours.ID, token)).Body, hidden)
 				}
 			}
-			if o.method != http.MethodGet {
+			if o.method != http.MethodGet && !strings.Contains(o.path, "/sql") { // which only reads, and has tests of its own
 				ours.Do(theirs.request(t, o, ours.ID, viewer)).Problem(http.StatusForbidden, "forbidden")
 			}
 		})

@@ -16,6 +16,9 @@ func printBanner(out io.Writer, config Config, version string, ports listeners, 
 	if ports.grpc != nil {
 		text += fmt.Sprintf("  OTLP/gRPC     %s\n", reachable(ports.grpc))
 	}
+	if ports.sql != nil {
+		text += fmt.Sprintf("  SQL           %s\n", reachable(ports.sql))
+	}
 	text += fmt.Sprintf("  JSON and text %s/ingest/logs\n%s\n", ports.url(), ports.syslog.banner())
 	if credentials.FirstStart {
 		text += "This is the first start, so there is now a project 1. Keep its credentials: they are not shown again.\n\n"

@@ -26,7 +26,7 @@ type Config struct {
 
 	PublicURL      PublicURL `help:"The address at which people reach the server, which begins every link." placeholder:"URL"`
 	TrustedProxies Networks  `help:"The addresses and ranges whose X-Forwarded headers are believed, separated by commas." sep:"none" placeholder:"LIST"`
-	TLSCert        string    `help:"A PEM file of the certificate and its chain, for HTTP, gRPC and --syslog-tls; read again when it changes." placeholder:"FILE"`
+	TLSCert        string    `help:"A PEM file of the certificate and its chain, for HTTP, gRPC, --sql-listen and --syslog-tls; read again when it changes." placeholder:"FILE"`
 	TLSKey         string    `help:"A PEM file of the certificate's private key." placeholder:"FILE"`
 
 	OIDC OIDC `embed:"" prefix:"oidc-"`
@@ -47,6 +47,9 @@ type Config struct {
 	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server instead of the embedded one." placeholder:"DSN"`
 	ClickHouseReader string `name:"clickhouse-reader" help:"An existing account for reads, as user:password or a DSN." placeholder:"ACCOUNT"`
 	ClickHouseWriter string `name:"clickhouse-writer" help:"An existing account for inserts, as user:password or a DSN." placeholder:"ACCOUNT"`
+
+	ClickHouseConsole string `name:"clickhouse-console" help:"An existing account for users' own SQL, as user:password or a DSN." placeholder:"ACCOUNT"`
+	SQLListen         string `name:"sql-listen" help:"The address at which analysts' tools speak ClickHouse's native protocol; off by default." placeholder:"ADDR"`
 
 	Pipelines Objects[pipelines.Config] `help:"Pipelines of projects, as a list in YAML or JSON; see the documentation of pipelines." sep:"none" placeholder:"LIST"`
 
@@ -85,6 +88,8 @@ func (c *Config) complete() error {
 		return errors.New("--llm-timeout must be positive")
 	case c.ClickHouse == "" && c.ClickHouseReader+c.ClickHouseWriter != "":
 		return errors.New("--clickhouse-reader and --clickhouse-writer need --clickhouse")
+	case c.ClickHouse == "" && c.ClickHouseConsole != "":
+		return errors.New("--clickhouse-console needs --clickhouse")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key need each other")
 	case c.TLSCert != "" && c.PublicURL.url != nil && c.PublicURL.url.Scheme != "https":

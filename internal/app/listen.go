@@ -9,6 +9,7 @@ import (
 
 type listeners struct {
 	http, grpc  net.Listener
+	sql         net.Listener // nil without --sql-listen
 	syslog      syslogListeners
 	certificate *certificate // nil without TLS
 }
@@ -22,6 +23,9 @@ func listen(config Config) (ports listeners, err error) {
 	if ports.http, err = listenOn("--listen", config.Listen); err == nil && config.GRPCListen != "" {
 		ports.grpc, err = listenOn("--grpc-listen", config.GRPCListen)
 	}
+	if err == nil && config.SQLListen != "" {
+		ports.sql, err = listenOn("--sql-listen", config.SQLListen)
+	}
 	if err == nil {
 		err = ports.syslog.open(config.Syslog, ports.certificate)
 	}
@@ -33,6 +37,9 @@ func listen(config Config) (ports listeners, err error) {
 		ports.http = ports.certificate.secure(ports.http, "h2", "http/1.1")
 		if ports.grpc != nil {
 			ports.grpc = ports.certificate.secure(ports.grpc, "h2")
+		}
+		if ports.sql != nil {
+			ports.sql = ports.certificate.secure(ports.sql)
 		}
 	}
 	return ports, nil
@@ -55,7 +62,7 @@ func listenOn(flag, address string) (net.Listener, error) {
 // close is for a start that failed. Otherwise the servers have closed their listeners already.
 func (l listeners) close() {
 	l.syslog.close()
-	for _, listener := range []net.Listener{l.http, l.grpc} {
+	for _, listener := range []net.Listener{l.http, l.grpc, l.sql} {
 		if listener != nil {
 			_ = listener.Close()
 		}

@@ -92,6 +92,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	s.repricer = prices.NewRepricer(priced, storage.admin, spooled, s.budgets)
 	s.repricer.Register(s.api)
 	s.api.Site = api.Site{PublicURL: config.PublicURL.url, TrustedProxies: config.TrustedProxies}
+	s.console.Port, s.console.Secure = ports.sql, ports.certificate != nil
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
 	accounts.Register(s.api, store, config.accounts(ports))
 	if err := s.wireKafka(config, spooled); err != nil {
@@ -202,6 +203,7 @@ func (s *server) serve(ctx context.Context, ports listeners) error {
 	}
 	group.Go(func() error { syslog.Run(ctx, s.syslog); return nil })
 	group.Go(func() error { s.kafka.Run(ctx); return nil })
+	group.Go(func() error { s.console.Serve(ctx); return nil })
 	if s.demo != nil { // a sender like any other, so it stops with the listeners
 		group.Go(func() error { s.runDemo(ctx); return nil })
 	}

@@ -44,6 +44,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/services"
 	"github.com/plimsoll/plimsoll/internal/sourcemaps"
 	"github.com/plimsoll/plimsoll/internal/spool"
+	"github.com/plimsoll/plimsoll/internal/sqlconsole"
 	"github.com/plimsoll/plimsoll/internal/traces"
 	"github.com/plimsoll/plimsoll/internal/traces/jaeger"
 	"github.com/plimsoll/plimsoll/web"
@@ -81,6 +82,7 @@ type server struct {
 	demo     *demo.Demo // nil without --demo
 
 	dashboards *dashboards.Dashboards
+	console    *sqlconsole.Console
 
 	logs      *explore.Explorer[*logs.Log]
 	logSink   *logs.Sink
@@ -155,6 +157,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	projects.Register(s.api, store, s.tally)
 	pipelines.Routes[*logs.Log]{Registry: piped, Gate: gate, Catalog: catalog, FrameRows: s.logs.FrameRows}.Register(s.api)
 	searches.Register(s.api, store)
+	s.wireSQL(reads)
 	s.wireDashboards()
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)

@@ -19,7 +19,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
-// storage is ClickHouse, embedded or not, behind its three accounts.
+// storage is ClickHouse, embedded or not, behind its accounts.
 type storage struct {
 	engine   *engine.Engine // nil for a server
 	accounts []account      // the reader's and the writer's
@@ -28,6 +28,10 @@ type storage struct {
 	writer *clickhouse.Writer
 	reader *clickhouse.Reader
 	urgent *clickhouse.Reader // for the products' own customers
+
+	console        *clickhouse.Console // for users' own SQL
+	consoleAccount account
+	adminUser      string
 }
 
 type account struct {
@@ -51,10 +55,12 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 	if err != nil {
 		return nil, err
 	}
-	s.admin = clickhouse.NewAdmin(admin)
+	s.admin, s.adminUser = clickhouse.NewAdmin(admin), admin.User
 	limits := clickhouse.ReadLimits{Timeout: config.QueryTimeout, MemoryBytes: int64(config.QueryMemory), Threads: config.QueryThreads}
 	s.reader, s.writer = clickhouse.NewReader(s.accounts[0].Endpoint, limits), clickhouse.NewWriter(s.accounts[1].Endpoint)
 	s.urgent = clickhouse.NewUrgentReader(s.accounts[0].Endpoint, limits)
+	limits.MemoryBytes /= 2
+	s.console = clickhouse.NewConsole(s.consoleAccount.Endpoint, limits)
 	return s, nil
 }
 
@@ -64,7 +70,8 @@ func (s *storage) embed(ctx context.Context, config Config, progress io.Writer) 
 		return admin, err
 	}
 	const database = clickhouse.DefaultDatabase
-	roles := []schema.Role{schema.ReaderRole(database), schema.WriterRole(database), schema.MigratorRole(database)}
+	roles := []schema.Role{schema.ReaderRole(database), schema.WriterRole(database), schema.MigratorRole(database), schema.ConsoleRole(database)}
+	roles[2].Grants = append(roles[2].Grants, schema.DefinerRole(roles[0].Name).Grants...)
 	engineConfig := engine.Config{Library: library, Dir: folder(config.Data).path("clickhouse")}
 	for _, role := range roles {
 		engineConfig.Accounts = append(engineConfig.Accounts, engine.Account{Name: role.Name, Grants: role.Grants, RowFilters: role.RowFilters})
@@ -76,6 +83,7 @@ func (s *storage) embed(ctx context.Context, config Config, progress io.Writer) 
 		return clickhouse.Endpoint{Address: s.engine.Address, Database: database, User: role.Name, Password: s.engine.Password(role.Name)}
 	}
 	s.accounts = []account{{Endpoint: as(roles[0]), role: roles[0]}, {Endpoint: as(roles[1]), role: roles[1]}}
+	s.consoleAccount = account{Endpoint: as(roles[3]), role: roles[3]}
 	return as(roles[2]), nil
 }
 
@@ -83,9 +91,9 @@ func (s *storage) useServer(config Config) (admin clickhouse.Endpoint, err error
 	if admin, err = clickhouse.ParseDSN(config.ClickHouse); err != nil {
 		return admin, fmt.Errorf("--clickhouse: %w", err)
 	}
-	for i, role := range []schema.Role{schema.ReaderRole(admin.Database), schema.WriterRole(admin.Database)} {
+	for i, role := range []schema.Role{schema.ReaderRole(admin.Database), schema.WriterRole(admin.Database), schema.ConsoleRole(admin.Database)} {
 		a := account{role: role}
-		switch given := []string{config.ClickHouseReader, config.ClickHouseWriter}[i]; {
+		switch given := []string{config.ClickHouseReader, config.ClickHouseWriter, config.ClickHouseConsole}[i]; {
 		case strings.Contains(given, "://"):
 			a.Endpoint, err = clickhouse.ParseDSN(given)
 			a.Database = admin.Database
@@ -101,6 +109,7 @@ func (s *storage) useServer(config Config) (admin clickhouse.Endpoint, err error
 		}
 		s.accounts = append(s.accounts, a)
 	}
+	s.accounts, s.consoleAccount = s.accounts[:2], s.accounts[2]
 	return admin, nil
 }
 
@@ -111,7 +120,9 @@ func derivePassword(key, user string) string {
 }
 
 func (s *storage) countQueries(metrics *prometheus.Registry) {
-	for purpose, queries := range map[string]func() int64{"operators": s.reader.Queries, "customers": s.urgent.Queries, "loading": s.writer.Queries} {
+	for purpose, queries := range map[string]func() int64{
+		"operators": s.reader.Queries, "customers": s.urgent.Queries, "loading": s.writer.Queries, "sql": s.console.Queries,
+	} {
 		metrics.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
 			Name: "plimsoll_clickhouse_queries_total", Help: "Queries sent to ClickHouse, by what they were for.", ConstLabels: prometheus.Labels{"for": purpose},
 		}, func() float64 { return float64(queries()) }))
@@ -121,6 +132,7 @@ func (s *storage) countQueries(metrics *prometheus.Registry) {
 func (s *storage) close() {
 	s.reader.Close()
 	s.urgent.Close()
+	s.console.Close()
 	s.writer.Close()
 	s.admin.Close()
 }
@@ -144,25 +156,37 @@ func (s *storage) prepare(ctx context.Context, instructions string, check func(c
 
 // withAccounts makes our accounts and runs check. If a server denies either, it writes what an
 // administrator must run to the file instructions.
-func (s *storage) withAccounts(ctx context.Context, instructions string, check func(context.Context) error) (err error) {
-	var statements []string
-	for _, a := range s.accounts {
-		if a.create {
-			statements = append(statements, fmt.Sprintf("CREATE USER %s IDENTIFIED BY 'choose a password'", a.User))
-		}
-		statements = append(statements, a.role.Statements(a.User)...)
-		if a.create && err == nil {
-			err = s.admin.EnsureAccount(ctx, a.User, a.Password, a.role)
-		}
-	}
+func (s *storage) withAccounts(ctx context.Context, instructions string, check func(context.Context) error) error {
+	err := s.ensureAccounts(ctx, s.accounts...)
 	if err == nil {
 		err = check(ctx)
 	}
 	if s.engine != nil || !errors.Is(err, clickhouse.ErrDenied) && !errors.Is(err, errUnconfined) {
 		return err
 	}
-	if failure := os.WriteFile(instructions, []byte(strings.Join(statements, ";\n")+";\n"), 0o600); failure != nil {
+	if failure := writeStatements(instructions, append(s.accounts[0].statements(), s.accounts[1].statements()...)); failure != nil {
 		return errors.Join(err, failure)
 	}
 	return fmt.Errorf("have an administrator run %s, and name those accounts with --clickhouse-reader and --clickhouse-writer (%w)", instructions, err)
+}
+
+func (s *storage) ensureAccounts(ctx context.Context, accounts ...account) (err error) {
+	for _, a := range accounts {
+		if a.create && err == nil {
+			err = s.admin.EnsureAccount(ctx, a.User, a.Password, a.role)
+		}
+	}
+	return err
+}
+
+// statements are those with which an administrator sets the account up.
+func (a account) statements() (statements []string) {
+	if a.create {
+		statements = append(statements, fmt.Sprintf("CREATE USER %s IDENTIFIED BY 'choose a password'", a.User))
+	}
+	return append(statements, a.role.Statements(a.User)...)
+}
+
+func writeStatements(path string, statements []string) error {
+	return os.WriteFile(path, []byte(strings.Join(statements, ";\n")+";\n"), 0o600)
 }

@@ -25,6 +25,7 @@ type Statement struct {
 	// With, if set, is sent along as a table of the name of its own.
 	With *Block
 
+	named              []proto.Parameter // those that users name, as the server takes them
 	withoutProjections bool
 }
 
@@ -61,12 +62,14 @@ func (p *Parameters) Second(seconds int64) string {
 }
 
 // Texts binds an Array(String).
-func (p *Parameters) Texts(values []string) string {
+func (p *Parameters) Texts(values []string) string { return p.bind("Array(String)", textList(values)) }
+
+func textList(values []string) string {
 	quoted := make([]string, len(values))
 	for i, value := range values {
 		quoted[i] = quote(value)
 	}
-	return p.bind("Array(String)", "["+strings.Join(quoted, ",")+"]")
+	return "[" + strings.Join(quoted, ",") + "]"
 }
 
 // Ints binds an Array(Int64).
@@ -107,7 +110,7 @@ func (s Statement) uniqueID() string { return s.Name + "-" + rand.Text()[:10] }
 
 // query prepares the statement for the driver. visit, if not nil, sees each row of the result.
 func (s Statement) query(id string, visit func(Row) error) ch.Query {
-	query := ch.Query{QueryID: id, Body: s.SQL}
+	query := ch.Query{QueryID: id, Body: s.SQL, Parameters: slices.Clone(s.named)}
 	for i, value := range s.Parameters {
 		// The server unquotes a parameter, and then reads what is left in its type's escaped form.
 		query.Parameters = append(query.Parameters, proto.Parameter{Key: "p" + strconv.Itoa(i), Value: quote(value)})

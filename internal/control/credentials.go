@@ -17,6 +17,7 @@ const (
 	TokenPrefix = "plt_"
 
 	minterPrefix  = "plm_"
+	analystPrefix = "pla_"
 	sessionPrefix = "pls_"
 	linkPrefix    = "pll_"
 )
@@ -25,6 +26,7 @@ const (
 	kindKey     = "key"
 	kindDSN     = "dsn"
 	kindMinter  = "minter"
+	kindAnalyst = "analyst"
 	kindToken   = "token"
 	kindSession = "session"
 )

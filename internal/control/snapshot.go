@@ -22,6 +22,8 @@ type snapshot struct {
 
 	minters       map[string]Minter
 	activeMinters map[MinterID]bool
+
+	analysts map[string]Token
 }
 
 func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
@@ -44,6 +46,7 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 	loaded := &snapshot{
 		projects: map[event.ProjectID]Project{}, keys: map[string]Key{}, tokens: map[string]Token{}, dsns: map[string]DSN{},
 		lines: lines, activity: activity, minters: map[string]Minter{}, activeMinters: map[MinterID]bool{},
+		analysts: map[string]Token{},
 	}
 	for _, project := range projects {
 		loaded.projects[project.ID] = project
@@ -57,6 +60,10 @@ func loadSnapshot(ctx context.Context, q *rows.Queries) (*snapshot, error) {
 			loaded.dsns[dsn.PublicKey] = dsn
 		case kindMinter:
 			loaded.minters[string(row.Sha256)], loaded.activeMinters[MinterID(row.ID)] = minterFromRow(row), true
+		case kindAnalyst:
+			if loaded.analysts[string(row.Sha256)], err = tokenFromRow(row); err != nil {
+				return nil, err
+			}
 		case kindToken:
 			if loaded.tokens[string(row.Sha256)], err = tokenFromRow(row); err != nil {
 				return nil, err
@@ -94,7 +101,7 @@ func (s *Store) IsSecret(text string) bool {
 	_, _, isKey := s.KeyBySecret(text)
 	_, isToken := s.Authenticate(text)
 	begins := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
-	return isKey || isToken || slices.ContainsFunc([]string{KeyPrefix, TokenPrefix, minterPrefix, sessionPrefix}, begins)
+	return isKey || isToken || slices.ContainsFunc([]string{KeyPrefix, TokenPrefix, minterPrefix, analystPrefix, sessionPrefix}, begins)
 }
 
 // Authenticate returns, from memory, the active API token with this secret.

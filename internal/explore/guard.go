@@ -82,7 +82,12 @@ func Select(ctx context.Context, in Ranged, retention func(control.Retention) ti
 
 // Guard runs read under the quota of the caller's project and one deadline. Its errors are fit for the caller.
 func (r Routes) Guard(ctx context.Context, read func(context.Context) error) error {
-	done, err := r.Quotas.admit(ctx, api.AccessFrom(ctx).Project)
+	return r.GuardFor(ctx, api.AccessFrom(ctx).Project, read)
+}
+
+// GuardFor is Guard for a read that did not come through the API.
+func (r Routes) GuardFor(ctx context.Context, project control.Project, read func(context.Context) error) error {
+	done, err := r.Quotas.admit(ctx, project)
 	if err != nil {
 		return asProblem(err)
 	}

@@ -129,7 +129,7 @@ func MigratorRole(database string) Role {
 
 // Statements returns the SQL that gives an existing user the role.
 func (r Role) Statements(user string) []string {
-	user = "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(user) + "`"
+	user = quoteName(user)
 	var statements []string
 	// Policies go first, so that the account can never read without one.
 	for _, table := range slices.Sorted(maps.Keys(r.RowFilters)) {
@@ -140,4 +140,8 @@ func (r Role) Statements(user string) []string {
 		statements = append(statements, fmt.Sprintf("GRANT %s TO %s", grant, user))
 	}
 	return statements
+}
+
+func quoteName(name string) string {
+	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
 }

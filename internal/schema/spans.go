@@ -130,9 +130,14 @@ SETTINGS %s, min_compress_block_size = 16384, merge_selector_base = 10,
 	%s`, TraceMinutes.Name, definitions(TraceMinutes.Columns), durableSettings, leanSettings)
 }
 
+func expandedEventsSQL() string { return MessageInEvents.expandSQL(Events.Name, ExceptionMessage.Name) }
+
+func expandedLinksSQL() string {
+	return ParentIDInLinks.expandSQL(TraceIDInLinks.expandSQL(Links.Name, HexSQL(SpanTraceID)), HexSQL(ParentID))
+}
+
 func createExpandingSpansView() string {
-	return createSpansView(MessageInEvents.expandSQL(Events.Name, ExceptionMessage.Name),
-		ParentIDInLinks.expandSQL(TraceIDInLinks.expandSQL(Links.Name, HexSQL(SpanTraceID)), HexSQL(ParentID)))
+	return createSpansView(expandedEventsSQL(), expandedLinksSQL())
 }
 
 // createSpansView shows spans in the columns of the OpenTelemetry Collector's ClickHouse exporter, given SQL for two of their own.

@@ -1,0 +1,160 @@
+package schema
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/event"
+)
+
+// View is a signal as users' own SQL sees it. It reads as the reader, and shows what its query's id opens.
+type View struct {
+	Name, About string
+	Signal      event.Signal
+	Columns     []ViewColumn
+
+	source string // what follows FROM
+}
+
+// ViewColumn is one column of a View. None is LowCardinality: ClickHouse runs a function on a whole dictionary,
+// which projects share, and quotes the value that it fails on.
+type ViewColumn struct {
+	Name, Type string
+
+	value string
+}
+
+const textMap = "Map(String, String)"
+
+// Views returns all that users' own SQL can read.
+func Views() []View {
+	attributes := func(t *Table) ViewColumn { return ViewColumn{"attributes", textMap, t.attributeMapSQL()} }
+	resource := ViewColumn{Resource.Name, textMap, mapSQL(Resource.Name)}
+	once := fmt.Sprintf("standing = %d AND id NOT IN (SELECT id %s)", Counts, RetractionsSQL(projectPolicy))
+	return []View{
+		eventView("logs", "Log records.", Logs, operatorPolicy, ViewColumn{"message", "String", MessageSQL}, attributes(Logs), resource),
+		eventView("spans", "Spans. Events and links are JSON arrays, or empty.", Spans, operatorPolicy, shown(Version), attributes(Spans), resource,
+			ViewColumn{Events.Name, "String", expandedEventsSQL()}, ViewColumn{Links.Name, "String", expandedLinksSQL()}),
+		eventView("errors", "The events of issues. Those of one fingerprint are one issue.", Errors, operatorPolicy,
+			shown(ErrorType), shown(ErrorValue), ViewColumn{Unhandled.Name, "Bool", Unhandled.Name}, attributes(Errors), resource),
+		eventView("llm", "LLM calls, each once, with NULL for what is unknown.", Calls, operatorPolicy+" AND "+once, attributes(Calls), resource),
+		bodiesView(),
+		eventView("activity", "What the product did for its customers. Stages are in milliseconds.", Activity, operatorPolicy, shown(Message),
+			ViewColumn{Stages.Name, "Map(String, Float64)", mapSQL(Stages.Name)}, ViewColumn{"context", textMap, mapSQL(OtherAttributes.Name)}),
+		metricsView(),
+	}
+}
+
+func shown(c Column) ViewColumn {
+	column := ViewColumn{c.Name, c.Type, c.Name}
+	switch {
+	case c.IsBinary():
+		column.Type, column.value = "String", HexSQL(c)
+	case c.Type == dictionary:
+		column.Type = "String"
+	case c.Known != "":
+		column.Type, column.value = "Nullable("+c.Type+")", fmt.Sprintf("if(%s, %s, NULL)", c.Known, c.Name)
+	}
+	return column
+}
+
+func eventView(name, about string, t *Table, condition string, more ...ViewColumn) View {
+	columns := []ViewColumn{shown(Time)}
+	for _, c := range t.Fields {
+		columns = append(columns, shown(c))
+	}
+	source := fmt.Sprintf("%s WHERE %s AND %s AND %s", t.Name, condition, inWindow(t.Signal), inEnvironment)
+	return View{name, about, t.Signal, append(columns, more...), source}
+}
+
+func bodiesView() View {
+	return View{
+		Name: "llm_content", About: "What was said in LLM calls, by their id. It is empty for a viewer.", Signal: event.Bodies,
+		Columns: []ViewColumn{shown(Time), shown(Service), shown(CallID), shown(Dialect), shown(Request), shown(Response), {Cut.Name, "Bool", Cut.Name}},
+		source:  fmt.Sprintf("%s WHERE %s AND %s", Bodies.Name, bodiesPolicy, inWindow(event.Bodies)),
+	}
+}
+
+func metricsView() View {
+	from, to := windowSQL(event.Metrics)
+	// A series has a row for each day, which names the last hour with a sample.
+	source := fmt.Sprintf(`(SELECT metric, series, time, value, delta FROM %[1]s FINAL
+	WHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND minute <= toStartOfHour(%[5]s) AND time >= %[4]s AND time < %[5]s AND bits != %[6]d) AS samples
+JOIN (SELECT DISTINCT metric, series, name, service, environment, label_names, label_values FROM %[2]s
+	WHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND toDate(minute) <= toDate(%[5]s) AND %[7]s) AS described USING (metric, series)`,
+		MetricSamples.Name, MetricSeries.Name, operatorPolicy, from, to, uint64(event.StaleBits), inEnvironment)
+	return View{
+		Name: "metrics", About: "Samples as they were sent. A delta is a change, and the value of a native histogram is its count.", Signal: event.Metrics,
+		Columns: []ViewColumn{
+			shown(SampleTime), shown(Service), shown(Environment), shown(MetricName), {SeriesLabels.Name, textMap, SeriesLabels.Computed},
+			shown(SampleValue), {"is_delta", "Bool", "delta != 0"}, shown(SeriesHash),
+		},
+		source: source,
+	}
+}
+
+// Create returns the statement that makes the view read as definer, and the comment by which a view is known to be from it.
+func (v View) Create(definer string) (statement, comment string) {
+	// Two steps, since an alias would hide the column of its name from the other expressions.
+	var values, names []string
+	for i, c := range v.Columns {
+		values = append(values, fmt.Sprintf("CAST(%s AS %s) AS column_%d", c.value, c.Type, i))
+		names = append(names, fmt.Sprintf("column_%d AS %s", i, c.Name))
+	}
+	statement = fmt.Sprintf("CREATE OR REPLACE VIEW %s DEFINER = %s SQL SECURITY DEFINER AS (SELECT %s FROM (SELECT\n\t%s\nFROM %s))",
+		v.Name, quoteName(definer), strings.Join(names, ", "), strings.Join(values, ",\n\t"), v.source)
+	comment = fmt.Sprintf("%.8x", sha256.Sum256([]byte(statement)))
+	return statement + " COMMENT '" + comment + "'", comment
+}
+
+// ConsoleRole runs users' own SQL. It has no right to a table, since a row policy does not hold against every table function.
+func ConsoleRole(database string) Role {
+	role := Role{Name: "console"}
+	for _, view := range Views() {
+		role.Grants = append(role.Grants, "SELECT ON "+database+"."+view.Name)
+	}
+	return role
+}
+
+// DefinerRole is what the migrator needs besides its own role to make Views.
+func DefinerRole(reader string) Role {
+	return Role{Grants: []string{"SET DEFINER ON " + quoteName(reader)}}
+}
+
+// ViewLock is what Views show to one query.
+type ViewLock struct {
+	Lock
+	Windows []Window // a view whose signal has none is empty
+	// OnlyEnvironment, if set, hides the others.
+	OnlyEnvironment string
+}
+
+// Window is the times of a signal that are shown. From is inclusive and To exclusive.
+type Window struct {
+	Signal   event.Signal
+	From, To time.Time
+}
+
+// QueryIDPrefix adds to that of the Lock signal@from-to: for each window, in nanoseconds, and environment@name: in hexadecimal.
+func (l ViewLock) QueryIDPrefix() string {
+	prefix := l.Lock.QueryIDPrefix()
+	for _, w := range l.Windows {
+		prefix += fmt.Sprintf("%d@%d-%d:", w.Signal, w.From.UnixNano(), w.To.UnixNano())
+	}
+	return prefix + fmt.Sprintf("environment@%X:", l.OnlyEnvironment)
+}
+
+const inEnvironment = `(position(initialQueryID(), ':environment@:') > 0 OR environment = unhex(extract(initialQueryID(), ':environment@([0-9A-F]*):')))`
+
+// windowSQL gives the ends of a signal's Window. If the query's id has none, they are equal.
+func windowSQL(signal event.Signal) (from, to string) {
+	const end = `fromUnixTimestamp64Nano(toInt64OrZero(extract(initialQueryID(), ':%d@%s:')), 'UTC')`
+	return fmt.Sprintf(end, signal, "([0-9]+)-[0-9]+"), fmt.Sprintf(end, signal, "[0-9]+-([0-9]+)")
+}
+
+func inWindow(signal event.Signal) string {
+	from, to := windowSQL(signal)
+	return fmt.Sprintf("minute >= toStartOfMinute(%[1]s) AND minute <= toStartOfMinute(%[2]s) AND time >= %[1]s AND time < %[2]s", from, to)
+}
