@@ -53,9 +53,9 @@ export function urlOf<P extends Path<"get">>(path: P, params: Params<"get", P>):
 }
 
 /** Has the browser save what an address gives. */
-export function download(url: string) {
+export function download(url: string, name = "") {
   const link = document.createElement("a");
-  link.download = "";
+  link.download = name;
   link.href = url;
   link.click();
 }

@@ -19,7 +19,7 @@ const roleHints = {
 
 export const roleColumn: Column<Access> = { title: "Role", cell: ({ role }) => roles[role] };
 
-export const servicesColumn: Column<Access> = {
+export const servicesColumn: Column<Pick<Access, "services">> = {
   title: "Services",
   cell: ({ services }) => services?.join(", ") ?? <span className="muted">All</span>,
 };
@@ -53,19 +53,21 @@ export function AccessFields({ access, projects }: { access: Access; projects?: 
             ))}
         </fieldset>
       )}
-      {role !== "admin" && (
-        <Field
-          label="Only these services"
-          name="services"
-          defaultValue={access.services?.join(", ")}
-          placeholder="All"
-          autoComplete="off"
-          hint="Exact names, with commas between them. Every read is limited to their records."
-        />
-      )}
+      {role !== "admin" && <ServicesField services={access.services} />}
     </>
   );
 }
+
+export const ServicesField = ({ services }: Pick<Access, "services">) => (
+  <Field
+    label="Only these services"
+    name="services"
+    defaultValue={services?.join(", ")}
+    placeholder="All"
+    autoComplete="off"
+    hint="Exact names, with commas between them. Every read is limited to their records."
+  />
+);
 
 export function readAccess(form: FormData): Access {
   const services = String(form.get("services") ?? "")

@@ -10,6 +10,7 @@ import { Prices } from "../llm/settings/Prices";
 import { Providers } from "../llm/settings/Providers";
 import { PipelinePage } from "../pipeline/PipelinePage";
 import { NotFound } from "../shell/DeadEnds";
+import { Analysts } from "../sql/Analysts";
 import { useTitle } from "../ui/hooks";
 import { Page } from "../ui/Page";
 import { Account } from "./Account";
@@ -30,6 +31,7 @@ const pages = {
   errors: ErrorTracking,
   tokens: ServiceTokens,
   channels: Channels,
+  analysts: Analysts,
   providers: Providers,
   prices: Prices,
   budgets: Budgets,

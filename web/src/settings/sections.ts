@@ -11,6 +11,7 @@ export function useSections() {
     { section: "errors", title: "Error tracking", group: "This project", shown: role !== "viewer" && !services },
     { section: "tokens", title: "Service tokens", group: "This project", shown: role === "admin" },
     { section: "channels", title: "Alert channels", group: "This project", shown: true },
+    { section: "analysts", title: "SQL analysts", group: "This project", shown: role === "admin" },
     { section: "providers", title: "Providers", group: "LLM calls", shown: role !== "viewer" && !services },
     { section: "prices", title: "Prices", group: "LLM calls", shown: !services },
     { section: "budgets", title: "Budgets", group: "LLM calls", shown: !services },
