@@ -13,7 +13,7 @@ import (
 type applyCommand struct {
 	File   []string `short:"f" required:"" help:"A file of YAML or JSON, a folder of them, or - for standard input. It can be repeated." sep:"none" placeholder:"PATH"`
 	DryRun bool     `help:"Check everything and list the changes, but make none."`
-	Prune  bool     `help:"Delete the channels, alerts and dashboards that are missing from the files' lists." env:"-"`
+	Prune  bool     `help:"Delete the channels, alerts and dashboards that are missing from the files' lists."`
 	organisationFlag
 	serverFlags
 }
