@@ -85,6 +85,7 @@ func TestTheDemosIncidentCanBeFound(t *testing.T) {
 	}
 	shop.Get("/customers").Into(&ranking)
 	equal(t, "the most troubled customer", ranking.Rows[0], struct{ Customer, Health string }{"north-pier-hostel", "failing"})
+	demoMetricsAgree(t, shop, from, to)
 	equal(t, "rows in the user's project", app.Count(), 0)
 	lacks(t, "the intake's counts", shop.Get("/intake").OK().Body, "refused")
 }

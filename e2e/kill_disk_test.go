@@ -31,6 +31,10 @@ func spanStream() stream {
 	return stream{"spans.cursor", []string{"trace_minutes", "span_events", "span_rollups"}}
 }
 
+func metricStream() stream {
+	return stream{"metrics.cursor", []string{"metric_series", "metric_samples"}}
+}
+
 // cursorSlot is the start of either half of a cursor's file.
 type cursorSlot struct {
 	Version, Generation uint64

@@ -29,18 +29,25 @@ type spanLedger struct {
 }
 
 func newSpanLedger(t *testing.T, project *harness.Project) *spanLedger {
-	stopping, stop := context.WithCancel(t.Context())
+	l := &spanLedger{t: t, project: project, began: time.Now().UTC()}
+	l.stop = keepSending(t, l.send)
+	return l
+}
+
+// keepSending calls send until it is stopped, and then until a request is acknowledged.
+func keepSending(t *testing.T, send func() (acknowledged bool)) (stop func()) {
+	stopping, cancel := context.WithCancel(t.Context())
 	var sender sync.WaitGroup
-	l := &spanLedger{t: t, project: project, began: time.Now().UTC(), stop: func() { stop(); sender.Wait() }}
-	t.Cleanup(l.stop)
+	stop = func() { cancel(); sender.Wait() }
+	t.Cleanup(stop)
 	sender.Go(func() {
 		for tick := time.Tick(traceInterval); t.Context().Err() == nil; <-tick {
-			if l.send() && stopping.Err() != nil {
+			if send() && stopping.Err() != nil {
 				return
 			}
 		}
 	})
-	return l
+	return stop
 }
 
 func (l *spanLedger) send() (acknowledged bool) {

@@ -20,11 +20,11 @@ var (
 func TestKills(t *testing.T) {
 	app := suite.Start(t, harness.Options{})
 	ledgers := []*ledger{newLedger(t, app.Project), newLedger(t, app.NewProject("second"))}
-	spans := newSpanLedger(t, app.Project)
+	spans, metrics := newSpanLedger(t, app.Project), newMetricLedger(t, app.Project)
 	k := killer{t: t, app: app, disk: dataFolder{t: t, path: app.Data()}, random: rand.New(rand.NewPCG(*killSeed, 0)), victims: map[victim]int{}, inFlight: map[string]int{}}
 
 	began := time.Now()
-	streams := []stream{logStream(), spanStream()}
+	streams := []stream{logStream(), spanStream(), metricStream()}
 	for i := range *kills {
 		k.disk.stream = streams[i%len(streams)]
 		k.strike()
@@ -36,8 +36,10 @@ func TestKills(t *testing.T) {
 		l.stop()
 	}
 	spans.stop()
+	metrics.stop()
 	app.WaitLoaded()
 	spans.audit()
+	metrics.audit()
 	for _, l := range ledgers {
 		l.audit()
 	}

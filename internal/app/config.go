@@ -22,7 +22,7 @@ type Config struct {
 	Data       string `help:"The data folder; by default a fixed one for each user." placeholder:"DIR"`
 	Listen     string `help:"The address for HTTP." default:"127.0.0.1:4318" placeholder:"ADDR"`
 	GRPCListen string `help:"The address for OTLP over gRPC; empty turns it off." default:"127.0.0.1:4317" placeholder:"ADDR"`
-	Demo       bool   `help:"Fill a project of its own with a made-up shop's logs, traces, errors, LLM calls and customer activity, and keep them coming."`
+	Demo       bool   `help:"Fill a project of its own with a made-up shop's logs, traces, metrics, errors, LLM calls and customer activity, and keep them coming."`
 
 	PublicURL      PublicURL `help:"The address at which people reach the server, which begins every link." placeholder:"URL"`
 	TrustedProxies Networks  `help:"The addresses and ranges whose X-Forwarded headers are believed, separated by commas." sep:"none" placeholder:"LIST"`

@@ -65,8 +65,8 @@ func sites() []site {
 // pod is a running copy of a service.
 type pod struct {
 	service
-	name     string
-	resource []slog.Attr
+	name, node string
+	resource   []slog.Attr
 }
 
 // deployment is the pods of one version of a service at one site.
@@ -99,6 +99,17 @@ func (f fleet) pods(at site, name, version string) []*pod {
 	return f[key]
 }
 
+// collector returns the pod that measures a node.
+func (f fleet) collector(at site, node string) *pod {
+	key := deployment{site: at, service: node}
+	if f[key] == nil {
+		f[key] = []*pod{{name: node, node: node, resource: []slog.Attr{
+			slog.String("deployment.environment.name", at.environment), slog.String("cloud.region", at.region), slog.String("host.name", node),
+		}}}
+	}
+	return f[key][0]
+}
+
 // newPods names pods as Kubernetes does, and the same at every start.
 func newPods(at site, s service) (pods []*pod) {
 	random := diceFor(at.environment + at.region + s.name + s.version)
@@ -110,7 +121,7 @@ func newPods(at site, s service) (pods []*pod) {
 			name = fmt.Sprintf("%s-%s-%d", s.name, at.region, i)
 		}
 		node := fmt.Sprintf("%s-%s-node-%d", at.environment[:4], strings.ReplaceAll(at.region, "-", ""), 1+random.IntN(4))
-		pods = append(pods, &pod{s, name, []slog.Attr{
+		pods = append(pods, &pod{s, name, node, []slog.Attr{
 			slog.String("service.name", s.name), slog.String("service.version", s.version),
 			slog.String("deployment.environment.name", at.environment), slog.String("cloud.region", at.region),
 			slog.String("k8s.pod.name", name), slog.String("host.name", node),

@@ -3,7 +3,9 @@ package demo
 import (
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -31,11 +33,14 @@ func (s shop) measure(within period, spans []*span) message {
 	var all export
 	for end := first + exportEvery; end <= within.To; end += exportEvery {
 		for _, at := range sites() {
-			last := &request{shop: s, site: at, second: end - 1}
+			last, load := &request{shop: s, site: at, second: end - 1}, map[string]float64{}
 			for _, service := range services() {
 				for _, p := range s.fleet.pods(at, service.name, last.version(service.name)) {
-					meter{&all, p, end, diceFor(fmt.Sprint(p.name, end))}.read(work[podMinute{p, end}])
+					load[p.node] += all.meter(p, end).readPod(work[podMinute{p, end}])
 				}
+			}
+			for _, node := range slices.Sorted(maps.Keys(load)) {
+				all.meter(s.fleet.collector(at, node), end).readNode(load[node])
 			}
 		}
 	}
@@ -50,13 +55,21 @@ type meter struct {
 	dice
 }
 
-func (m meter) read(spans []*span) {
+func (e *export) meter(p *pod, end int64) meter {
+	return meter{e, p, end, diceFor(fmt.Sprint(p.name, end))}
+}
+
+const mebibyte = 1 << 20
+
+// readPod returns the seconds of CPU that the pod has used.
+func (m meter) readPod(spans []*span) (cpu float64) {
 	own := diceFor(m.pod.name)
-	const mebibyte, collectEvery = 1 << 20, 17 * 60
+	const collectEvery = 17 * 60
 	heap := float64((m.end+own.Int64N(collectEvery))%collectEvery) / collectEvery
-	m.gauge("process.cpu.utilization", "1", "The share of its cores that the process uses.",
-		min(1, rounded(own.about(0.04)+float64(len(spans))*0.002+m.about(0.01), 4)))
-	m.gauge("process.memory.usage", "By", "The physical memory in use.", math.Round(own.about(240)*(1+heap/4)+m.about(3))*mebibyte)
+	cpu = rounded(own.about(2)+float64(len(spans))*0.1+m.about(0.5), 2)
+	memory := math.Round(own.about(240)*(1+heap/4)+m.about(3)) * mebibyte
+	m.counter("process.cpu.time", "s", "The CPU time that the process has used.", cpu)
+	m.gauge("process.memory.usage", "By", "The physical memory in use.", memory)
 
 	var served, failed []float64 // in seconds
 	for _, s := range spans {
@@ -78,12 +91,32 @@ func (m meter) read(spans []*span) {
 		m.counter(name, unit, help, lost, slog.String("outcome", "failed"))
 	case payments:
 		m.exponentialHistogram("rpc.server.call.duration", "How long calls take.", append(served, failed...))
+		m.gauge("jvm.memory.used", "By", "The memory that the JVM uses.", memory*0.75, slog.String("jvm.memory.type", "heap"))
 		m.readPool(spans)
+	}
+	return cpu
+}
+
+// readNode takes the seconds of CPU that the node's pods have used.
+func (m meter) readNode(cpu float64) {
+	const cores, memory, disk = 4, 16 << 30, 200 << 30
+	own := diceFor(m.pod.name)
+	state := func(name string) slog.Attr { return slog.String("state", name) }
+	system, used, filled := rounded(cpu/5+m.about(1), 2), math.Round(own.about(3000)+m.about(40))*mebibyte, math.Round(own.about(30_000))*mebibyte
+	for i, seconds := range []float64{cpu, system, max(0, cores*exportEvery-cpu-system)} {
+		m.counter("system.cpu.time", "s", "The seconds that the cores have spent in each state.", seconds, state([]string{"user", "system", "idle"}[i]))
+	}
+	m.gauge("system.cpu.load_average.1m", "{thread}", "The load over a minute.", rounded((cpu+system)/exportEvery, 2))
+	for i, name := range []string{"used", "free"} {
+		m.gauge("system.memory.usage", "By", "The memory in each state.", []float64{used, memory - used}[i], state(name))
+		m.gauge("system.filesystem.usage", "By", "The disk space in each state.", []float64{filled, disk - filled}[i], state(name), slog.String("mountpoint", "/"))
+		m.counter("system.disk.io", "By", "The bytes read and written.", math.Round(cpu*m.about(40_000)), slog.String("direction", []string{"read", "write"}[i]))
+		m.counter("system.network.io", "By", "The bytes received and sent.", math.Round(cpu*m.about(300_000)), slog.String("direction", []string{"receive", "transmit"}[i]))
 	}
 }
 
 // countNamed leaves out the calls that a pod makes.
-func countNamed(spans []*span, name string) (succeeded, failed int) {
+func countNamed(spans []*span, name string) (succeeded, failed float64) {
 	for _, s := range spans {
 		switch {
 		case s.name != name || s.kind == event.ClientSpan:
@@ -128,9 +161,9 @@ func (m meter) gauge(name, unit, help string, value float64, attributes ...slog.
 	})
 }
 
-func (m meter) counter(name, unit, help string, count int, attributes ...slog.Attr) {
+func (m meter) counter(name, unit, help string, increase float64, attributes ...slog.Attr) {
 	m.add(name, unit, help, func(point message) message {
-		return message{}.bytes(7, deltas(point.fixed(6, uint64(count)).attributes(7, attributes...)).varint(3, 1))
+		return message{}.bytes(7, deltas(point.double(4, increase).attributes(7, attributes...)).varint(3, 1))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -51,14 +52,22 @@ func (t *Target) instance() []byte {
 		return id
 	}
 	place := firstText(t.attribute("k8s.pod.name"), t.attribute("faas.instance"), t.attribute("container.id"), t.attribute("host.name"))
-	if pid := t.attribute("process.pid"); len(pid) > 0 {
+	pid := t.attribute("process.pid")
+	if len(pid) > 0 {
 		place = slices.Concat(place, []byte("#"), pid)
 	}
-	if len(t.resource.service) > 0 || len(t.resource.attributes) == 0 {
+	if len(t.resource.service) > 0 {
 		return place
 	}
 	// A Collector's receiver describes volumes, tables and the like, and any attribute may be what tells them apart.
-	return fmt.Appendf(nil, "%s~%08x", place, crc32.ChecksumIEEE(t.resource.attributes))
+	for key := range t.resource.attributes.Members() {
+		namespace, _, _ := strings.Cut(string(key[1:]), ".")
+		ofPlace := slices.Contains([]string{"host", "os", "cloud", "deployment"}, namespace) || namespace == "process" && len(pid) > 0
+		if !ofPlace || len(place) == 0 {
+			return fmt.Appendf(nil, "%s~%08x", place, crc32.ChecksumIEEE(t.resource.attributes))
+		}
+	}
+	return place
 }
 
 // HasInfo reports whether the resource says more than its series' labels do.

@@ -88,6 +88,15 @@ func TestResourcesBecomeTargets(t *testing.T) {
 	becomes([]string{"service.name", "cart", "deployment.environment.name", "prod", "host.name", "web1", "process.pid", "9", "db.password", "x"}, ``,
 		`g{deployment_environment_name="prod",instance="web1#9",job="cart"} 1 @5 [cart/prod]`,
 		`target_info{db_password="[REDACTED]",deployment_environment_name="prod",host_name="web1",instance="web1#9",job="cart",process_pid="9"} 1 @5 [cart/prod]`)
+	becomes([]string{"host.name", "web1", "os.type", "linux"}, ``, `g{instance="web1"} 1 @5`, `target_info{host_name="web1",instance="web1",os_type="linux"} 1 @5`)
+	instances := map[string]bool{}
+	for _, table := range []string{"orders", "carts"} {
+		postMetrics(h, metricsOf(attributesOf("host.name", "db1", "postgresql.table.name", table), gaugeWith(`"asInt":1`)))
+		instances[h.Metrics().Samples[0]] = true
+	}
+	if len(instances) != 2 {
+		t.Errorf("two tables are %v", instances)
+	}
 
 	scoped := func(scope string, metrics ...string) string {
 		return fmt.Sprintf(`{"scope":{"name":%q},"metrics":[%s]}`, scope, strings.Join(metrics, ","))
