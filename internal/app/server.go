@@ -35,6 +35,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/llm"
 	"github.com/plimsoll/plimsoll/internal/llmproxy"
 	"github.com/plimsoll/plimsoll/internal/logs"
+	"github.com/plimsoll/plimsoll/internal/mcp"
 	"github.com/plimsoll/plimsoll/internal/metrics"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 	"github.com/plimsoll/plimsoll/internal/prices"
@@ -163,6 +164,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.prices.Register(s.api)
 	storage.countQueries(registry)
 	health.Register(s.api, spooled, registry)
+	mcp.Register(s.api, version)
 	web.Register(s.api.Mux)
 	web.RegisterCustomerPage(s.api.Mux, func(project event.ProjectID) []string { return store.ActivitySettings(project).EmbedOrigins })
 	return s, nil
