@@ -38,7 +38,7 @@ func (c *Channels) send(ctx context.Context, ch channel, deliveries []control.De
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
 	project, _ := c.store.Project(deliveries[0].Project)
-	m := message{deliveries, project.Name, c.config.Origin}
+	m := message{deliveries, project.Name, c.config.Origin, c.keyOf(deliveries[0])}
 	switch {
 	case ch.isLost():
 		return errLostSecrets

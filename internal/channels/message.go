@@ -16,6 +16,7 @@ type message struct {
 	deliveries []control.Delivery
 	project    string // its name
 	origin     string
+	key        string // of the first
 }
 
 var statusWords = map[control.NoticeStatus]string{

@@ -62,7 +62,7 @@ func (m message) webhookBody() webhookBody {
 	}
 	return webhookBody{
 		ID: d.Nonce, Status: n.Status, Time: d.Created, Title: m.title(), Project: named{int64(d.Project), m.project}, Alert: named{d.Alert, n.Name},
-		Key: keyOf(d), Group: n.Group, Severity: cmp.Or(n.Severity, "error"), Summary: n.Summary, Description: n.Description,
+		Key: m.key, Group: n.Group, Severity: cmp.Or(n.Severity, "error"), Summary: n.Summary, Description: n.Description,
 		Value: n.Value, Threshold: n.Threshold, From: ifKnown(n.From), To: ifKnown(n.To), Since: ifKnown(n.Since),
 		Samples: append([]string{}, n.Samples...), Link: m.link(n),
 	}
@@ -76,16 +76,13 @@ func ifKnown(t time.Time) *time.Time {
 }
 
 // keyOf is the same for every notice of one group of an alert, so that a receiver can tell what has been resolved.
-func keyOf(d control.Delivery) string {
-	key := fmt.Sprintf("plimsoll-%d-%d", d.Project, d.Alert)
+// The secret key is in it, or two servers that share a PagerDuty service would resolve each other's incidents.
+func (c *Channels) keyOf(d control.Delivery) string {
+	group := fmt.Sprintf("%q", d.Notice.Group) // which comes out sorted
 	if d.Notice.Status == control.NoticeTest {
-		return key + "-" + d.Nonce
+		group = d.Nonce
 	}
-	if len(d.Notice.Group) == 0 {
-		return key
-	}
-	group, _ := json.Marshal(d.Notice.Group) // strings never fail, and come out sorted
-	return fmt.Sprintf("%s-%.16x", key, sha256.Sum256(group))
+	return fmt.Sprintf("plimsoll-%d-%d-%.12x", d.Project, d.Alert, digest([]byte(c.config.SecretKey), "key of the group "+group))
 }
 
 func (c *Channels) sendWebhook(ctx context.Context, ch channel, m message) error {
@@ -106,18 +103,18 @@ func (c *Channels) sendWebhook(ctx context.Context, ch channel, m message) error
 }
 
 func sign(key []byte, id, timestamp string, body []byte) string {
-	return "v1," + digest(key, id+"."+timestamp+"."+string(body))
+	return "v1," + base64.StdEncoding.EncodeToString(digest(key, id+"."+timestamp+"."+string(body)))
 }
 
 // projectSecret signs the webhooks that have no secret of their own.
 func (c *Channels) projectSecret(project event.ProjectID) string {
-	return base64Secret + digest([]byte(c.config.SecretKey), fmt.Sprint("webhooks of project ", project))
+	return base64Secret + base64.StdEncoding.EncodeToString(digest([]byte(c.config.SecretKey), fmt.Sprint("webhooks of project ", project)))
 }
 
-func digest(key []byte, text string) string {
+func digest(key []byte, text string) []byte {
 	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte(text))
-	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
+	return mac.Sum(nil)
 }
 
 func signingKey(secret string) (key []byte, err error) {

@@ -56,7 +56,7 @@ func (c client) read(ctx context.Context, in inProject, route string, query para
 	if err != nil {
 		return err
 	}
-	return c.get(ctx, project, "/api/v1/projects/"+url.PathEscape(project)+route, query, reply)
+	return c.get(ctx, project, "/api/v1/projects/"+segment(project)+route, query, reply)
 }
 
 // project returns the one that the call names, or that the connection does, or the only one.
@@ -99,6 +99,11 @@ func (c client) get(ctx context.Context, project, path string, query parameters,
 	return decoder.Decode(reply)
 }
 
+// segment spells an id so that it cannot lead to another route. An empty one becomes one that nothing has.
+func segment(id string) string {
+	return strings.ReplaceAll(url.PathEscape(cmp.Or(strings.TrimSpace(id), "-")), ".", "%2E")
+}
+
 // recorder is a ResponseWriter that keeps the reply.
 type recorder struct {
 	bytes.Buffer
@@ -113,7 +118,7 @@ func (r *recorder) WriteHeader(status int) { r.status = status }
 func (r *recorder) refusal() error {
 	var said struct{ Detail, Error, Advice string }
 	_ = json.Unmarshal(r.Bytes(), &said) // what is neither has only its status
-	parts := []string{cmp.Or(said.Detail, said.Error, "no such thing is stored"), said.Advice}
+	parts := []string{cmp.Or(said.Detail, said.Error, http.StatusText(r.status)), said.Advice}
 	if wait := r.header.Get("Retry-After"); wait != "" {
 		parts = append(parts, "try again in "+wait+"s")
 	}

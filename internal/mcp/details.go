@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -54,7 +53,14 @@ func findID(ctx context.Context, c client, in idInput) (reply object, _ error) {
 }
 
 func getCall(ctx context.Context, c client, in idInput) (reply object, _ error) {
-	err := c.read(ctx, in.inProject, "/llm/calls/"+url.PathEscape(in.ID), nil, &reply)
+	err := c.read(ctx, in.inProject, "/llm/calls/"+segment(in.ID), nil, &reply)
+	body, _ := reply["body"].(object)
+	conversation, _ := body["conversation"].(object)
+	for raw, read := range map[string]string{"request": "input", "response": "output"} {
+		if !isEmpty(conversation[read]) { // or all would be said twice
+			drop(body, raw)
+		}
+	}
 	return reply, err
 }
 
@@ -71,7 +77,7 @@ func listIssues(ctx context.Context, c client, in issuesInput) (page object, _ e
 	}
 	if in.Limit = showRows(page, func(row object) any {
 		drop(row, "type", "value") // which the title has
-		return rowSize.shrink(row, "")
+		return rowSize.shrink(row, place{})
 	}); in.Limit > 0 {
 		return listIssues(ctx, c, in)
 	}
@@ -85,7 +91,7 @@ func getIssue(ctx context.Context, c client, in issueInput) (issue object, _ err
 	}
 	// An issue outlives its errors, so it is shown without what cannot be read.
 	var event, tags object
-	if err := c.read(ctx, in.inProject, route+"/events/"+url.PathEscape(cmp.Or(in.EventID, "latest")), nil, &event); err != nil {
+	if err := c.read(ctx, in.inProject, route+"/events/"+segment(cmp.Or(in.EventID, "latest")), nil, &event); err != nil {
 		event = object{"unavailable": err.Error()}
 	}
 	if err := c.read(ctx, in.inProject, route+"/tags", parameters{"limit": "3"}, &tags); err != nil {

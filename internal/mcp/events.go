@@ -113,7 +113,7 @@ func (in searchInput) show(row object) any {
 	if in.Full {
 		return row
 	}
-	return rowSize.shrink(row, "")
+	return rowSize.shrink(row, place{})
 }
 
 // pick looks for each field where a search does.

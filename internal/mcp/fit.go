@@ -26,49 +26,55 @@ type size struct{ characters, items int }
 var sizes = []size{{maxReplyBytes, 2000}, {4000, 2000}, {1000, 300}, {400, 200}, {400, 100}, {300, 50}, {200, 25}, {120, 12}}
 
 var (
-	// In these an empty value means something, so none is left out.
-	keptWhole = []string{"attributes", "resource", "context", "group", "labels", "values", "vars", "extra"}
+	// Users choose the members of these, so they may be many, and an empty one means something.
+	usersObjects = []string{"attributes", "resource", "context", "group", "labels", "values", "vars", "extra", "contexts", "data"}
 	// These say something by being empty.
 	alwaysShown = []string{"rows", "series", "value", "cost_usd"}
 	// Of these the last items matter most.
-	latestLast = []string{"frames", "breadcrumbs", "messages"}
+	latestLast = []string{"frames", "breadcrumbs", "input"}
 )
 
 // fit returns a reply as JSON of at most maxReplyBytes.
 func fit(reply object) (string, error) {
 	for _, s := range sizes {
-		if text := encode(s.shrink(reply, "")); len(text) <= maxReplyBytes {
+		if text := encode(s.shrink(reply, place{})); len(text) <= maxReplyBytes {
 			return text, nil
 		}
 	}
 	return "", errors.New("the answer is too large to show; ask for less")
 }
 
-// shrink returns a copy of the member of a name, with a mark wherever something was cut.
-func (s size) shrink(value any, name string) any {
+// place is where a value is in a reply.
+type place struct {
+	name    string // of the member that it is
+	isUsers bool   // it is within an object of users'
+}
+
+// shrink returns a copy of a value, with a mark wherever something was cut.
+func (s size) shrink(value any, at place) any {
 	switch value := value.(type) {
 	case string:
-		if name == "next_cursor" {
+		if at == (place{name: "next_cursor"}) {
 			return value
 		}
 		return control.Abridge(value, s.characters)
 	case []any:
-		return s.shrinkList(value, slices.Contains(latestLast, name))
+		return s.shrinkList(value, at)
 	case object:
-		return s.shrinkObject(value, slices.Contains(keptWhole, name))
+		return s.shrinkObject(value, at.isUsers)
 	}
 	return value
 }
 
-func (s size) shrinkList(list []any, keepEnd bool) []any {
+func (s size) shrinkList(list []any, at place) []any {
 	cut := max(len(list)-s.items, 0)
 	kept, markAt := list[:len(list)-cut], len(list)-cut
-	if keepEnd {
+	if slices.Contains(latestLast, at.name) {
 		kept, markAt = list[cut:], 0
 	}
 	shrunk := make([]any, len(kept))
 	for i, item := range kept {
-		shrunk[i] = s.shrink(item, "")
+		shrunk[i] = s.shrink(item, place{isUsers: at.isUsers})
 	}
 	if cut > 0 {
 		return slices.Insert(shrunk, markAt, any(fmt.Sprintf("… %d more", cut)))
@@ -76,16 +82,15 @@ func (s size) shrinkList(list []any, keepEnd bool) []any {
 	return shrunk
 }
 
-func (s size) shrinkObject(members object, keepEmpty bool) object {
-	const leastMembers = 50 // more than any record has of its own, so only users' objects are cut
+func (s size) shrinkObject(members object, isUsers bool) object {
 	shrunk := object{}
 	for i, name := range slices.Sorted(maps.Keys(members)) {
-		if i == max(s.items, leastMembers) {
+		if isUsers && i == s.items {
 			shrunk["…"] = fmt.Sprintf("%d more", len(members)-i)
 			break
 		}
-		if keepEmpty || slices.Contains(alwaysShown, name) || !isEmpty(members[name]) {
-			shrunk[name] = s.shrink(members[name], name)
+		if isUsers || slices.Contains(alwaysShown, name) || !isEmpty(members[name]) {
+			shrunk[name] = s.shrink(members[name], place{name, isUsers || slices.Contains(usersObjects, name)})
 		}
 	}
 	return shrunk

@@ -100,7 +100,7 @@ func listLabels(ctx context.Context, c client, in metricsInput, start string) (o
 		for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
 			distinct = append(distinct, value)
 		}
-		labels[name] = rowSize.shrink(distinct, name)
+		labels[name] = rowSize.shrink(distinct, place{})
 	}
 	return object{"series": len(found.Data), "labels": labels, "warnings": found.Warnings}, err
 }

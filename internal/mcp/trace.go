@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +44,7 @@ type bar struct {
 }
 
 func getTrace(ctx context.Context, c client, in traceInput) (reply object, _ error) {
-	route := "/traces/" + url.PathEscape(in.TraceID)
+	route := "/traces/" + segment(in.TraceID)
 	if in.SpanID != "" {
 		err := c.read(ctx, in.inProject, route, parameters{"span_id": in.SpanID}, &reply)
 		return reply, err
