@@ -162,7 +162,7 @@ func TestTheOutboxAndItsLogAreBounded(t *testing.T) {
 	f := newFixture(t)
 	notices := make([]control.Notice, 5100)
 	for range 3 {
-		check(t, f.store.Notify(t.Context(), alertTo(1), "https://hooks.invalid", notices...))
+		f.enqueue(alertTo(1), "https://hooks.invalid", notices...)
 	}
 	front, err := f.store.WaitingDeliveries(t.Context(), control.Queue{Alert: 1}, 1)
 	check(t, err)
@@ -181,7 +181,7 @@ func TestTheLogShowsOnlyAlertsThatAreSeen(t *testing.T) {
 	ofCart := alertTo(1)
 	ofCart.Services = []string{"cart"}
 	f.notify(ofCart, "https://hooks.invalid", firing, resolved)
-	check(t, f.store.Notify(t.Context(), alertTo(2), "https://hooks.invalid", make([]control.Notice, 250)...))
+	f.enqueue(alertTo(2), "https://hooks.invalid", make([]control.Notice, 250)...)
 	var seen []string
 	for before := int64(0); ; {
 		page, err := f.store.Deliveries(t.Context(), control.Author{Project: 1, Services: []string{"cart"}}, control.Queue{}, before, 1)

@@ -75,10 +75,15 @@ func alertTo(id int64, channels ...string) control.Definition {
 	return control.Definition{ID: id, Project: 1, Name: "Errors", Channels: channels}
 }
 
+func (f *fixture) enqueue(alert control.Definition, ownWebhook string, notices ...control.Notice) {
+	f.t.Helper()
+	check(f.t, f.store.UpdateAlerts(f.t.Context(), []control.AlertUpdate{{Alert: alert, Webhook: ownWebhook, Standing: "{}", Notices: notices}}))
+}
+
 func (f *fixture) notify(alert control.Definition, ownWebhook string, statuses ...control.NoticeStatus) {
 	f.t.Helper()
 	for _, status := range statuses {
-		check(f.t, f.store.Notify(f.t.Context(), alert, ownWebhook, control.Notice{Status: status}))
+		f.enqueue(alert, ownWebhook, control.Notice{Status: status})
 	}
 }
 

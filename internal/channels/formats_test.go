@@ -25,7 +25,7 @@ func TestAWebhookGetsTheWholeNotice(t *testing.T) {
 	f.saveChannel(Draft{Name: "hook", Kind: webhook, URL: hook.url, Secret: new("sixteen or more bytes")}, nil)
 	notice, at := noticeOf(firing, "cart"), time.Date(2027, 1, 2, 3, 0, 0, 0, time.FixedZone("", 3600))
 	notice.Value, notice.Threshold, notice.From, notice.To, notice.Samples = new(12.0), new(math.Inf(1)), at, at.Add(time.Minute), []string{"\"}\n\x00<b>"}
-	check(t, f.store.Notify(t.Context(), alertTo(7, "hook"), "", notice))
+	f.enqueue(alertTo(7, "hook"), "", notice)
 	f.start()
 	f.waitEmpty()
 	got, d := hook.requests()[0], f.log()[0]
@@ -44,7 +44,7 @@ func TestPagerDutyResolvesTheIncidentOfTheSameGroup(t *testing.T) {
 	f.saveChannel(Draft{Name: "pager", Kind: pagerDuty, URL: events.url, RoutingKey: routingKey}, nil)
 	grave := noticeOf(firing, "cart")
 	grave.Severity = "critical"
-	check(t, f.store.Notify(t.Context(), alertTo(1, "pager"), "", grave, noticeOf(control.NoticeNoData, "shop"), noticeOf(resolved, "cart")))
+	f.enqueue(alertTo(1, "pager"), "", grave, noticeOf(control.NoticeNoData, "shop"), noticeOf(resolved, "cart"))
 	f.start()
 	f.waitEmpty()
 	got := bodiesOf[pagerDutyEvent](t, events)
@@ -62,7 +62,7 @@ func TestGroupsThatChangeTogetherShareASlackMessage(t *testing.T) {
 	for i := range 12 {
 		notices = append(notices, noticeOf(firing, fmt.Sprint("s", i)))
 	}
-	check(t, f.store.Notify(t.Context(), alertTo(1, "chat"), "", append(notices, noticeOf(resolved, "s0"))...))
+	f.enqueue(alertTo(1, "chat"), "", append(notices, noticeOf(resolved, "s0"))...)
 	f.start()
 	f.waitEmpty()
 	var titles []string

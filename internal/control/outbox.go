@@ -58,11 +58,6 @@ func NewDelivery(project event.ProjectID, notice Notice) Delivery {
 	return Delivery{Project: project, Notice: notice.bounded(), Nonce: rand.Text(), Created: now(), Attempt: Attempt{State: DeliveryWaiting}}
 }
 
-// Notify is enqueue in a transaction of its own.
-func (s *Store) Notify(ctx context.Context, alert Definition, webhook string, notices ...Notice) error {
-	return s.write(ctx, func(q *rows.Queries) error { return s.enqueue(ctx, q, alert, webhook, notices...) })
-}
-
 // enqueue adds, in the transaction of a Store.write, a delivery of each notice to each of the alert's channels, and to
 // its own webhook unless that is empty. A channel that has been deleted since the alert was read is passed over.
 func (s *Store) enqueue(ctx context.Context, q *rows.Queries, alert Definition, webhook string, notices ...Notice) error {
