@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -61,6 +62,8 @@ func TestDerivedSeriesAreThoseOfTheSpans(t *testing.T) {
 	at := now.Truncate(time.Millisecond)
 	equal(t, "a difference of two selectors", p.PromQL(`sum(plimsoll:spans_total{service="shop"} - plimsoll:spans_total offset 2h)`, "time="+stamp(at)),
 		map[string]float64{"{}": float64(len(between(ofShop, at.Add(-2*time.Hour), at)))})
+
+	promRefusal(t, p.Prom("query", "query=last_over_time(plimsoll:span_duration_seconds[400d])"), http.StatusUnprocessableEntity, "execution", "more than 20000000 samples")
 
 	// Once the spans have expired, their hours are left.
 	p.Set("/retention", fields{"spans_days": 1})

@@ -76,9 +76,11 @@ func (d *deriver) read(ctx context.Context, metric *derived, scope query.Scope, 
 	add := func(t *tally, counter, cell int, amount float64) {
 		counted := t.counters[counter]
 		if counted == nil {
+			if d.made += max(g.cells(), len(g.instants)); d.made > maxSamples {
+				return // and the row is the last
+			}
 			counted = make([]float64, g.cells())
 			t.counters[counter] = counted
-			d.made += max(g.cells(), len(g.instants))
 		}
 		counted[cell] += amount
 	}
@@ -98,10 +100,8 @@ func (d *deriver) read(ctx context.Context, metric *derived, scope query.Scope, 
 			}
 			tallies[string(identity)], d.made = t, d.made+seriesOverhead
 		}
-		if d.made > maxSamples {
-			return errTooManySamples
-		} else if t == nil {
-			return nil
+		if t == nil {
+			return d.checkRoom()
 		}
 		row = row.From(len(keys))
 		cell := g.cellOf(row.Int(0))
@@ -110,14 +110,21 @@ func (d *deriver) read(ctx context.Context, metric *derived, scope query.Scope, 
 			counts := clickhouse.Array[int64](row, 3)
 			var count int64
 			for i, bucket := range clickhouse.Array[uint16](row, 2) {
-				add(t, bucketOf(bucket), cell, float64(counts[i]))
+				add(t, counterOfBucket()[bucket], cell, float64(counts[i]))
 				count += counts[i]
 			}
 			add(t, countCounter, cell, float64(count))
 		}
-		return nil
+		return d.checkRoom()
 	})
 	return all, err
+}
+
+func (d *deriver) checkRoom() error {
+	if d.made > maxSamples {
+		return errTooManySamples
+	}
+	return nil
 }
 
 // newTally returns nil unless matchers select the row's series.

@@ -78,7 +78,7 @@ func (g grid) accumulate(counted []float64) []float64 {
 		for ; cell < g.cells() && g.bounds[cell+1] <= instant; cell++ {
 			before += counted[cell]
 		}
-		if values[i] = before; cell < g.cells() {
+		if values[i] = before; cell < g.cells() && counted[cell] != 0 {
 			values[i] += counted[cell] * (float64(instant-g.bounds[cell]) / float64(g.bounds[cell+1]-g.bounds[cell]))
 		}
 	}

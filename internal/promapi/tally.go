@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
@@ -28,14 +29,15 @@ type tally struct {
 	counters map[int][]float64
 }
 
-// bucketOf returns the counter that has the middle of one of the rollups' buckets.
-func bucketOf(rolled uint16) int {
-	if rolled == 0 {
-		return zeroCounter
+// counterOfBucket has, for each of the rollups' buckets, the counter in which its middle lies.
+var counterOfBucket = sync.OnceValue(func() []int {
+	counters := []int{zeroCounter}
+	for bucket := 1; schema.BucketStart(bucket) <= math.MaxUint64; bucket++ {
+		seconds := (schema.BucketStart(bucket) + schema.BucketStart(bucket+1)) / 2 / 1e9
+		counters = append(counters, int(math.Ceil(math.Log2(seconds)*(1<<histogramSchema))))
 	}
-	seconds := (schema.BucketStart(int(rolled)) + schema.BucketStart(int(rolled)+1)) / 2 / 1e9
-	return int(math.Ceil(math.Log2(seconds) * (1 << histogramSchema)))
-}
+	return counters
+})
 
 func (t *tally) floats(g grid) promql.Series {
 	points := make([]promql.FPoint, len(g.instants))
