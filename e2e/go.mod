@@ -41,6 +41,13 @@ require (
 )
 
 require (
+	github.com/ClickHouse/clickhouse-go/v2 v2.51.0 // indirect
+	github.com/andybalholm/brotli v1.3.0 // indirect
+	github.com/paulmach/orb v0.14.0 // indirect
+	github.com/shopspring/decimal v1.6.0 // indirect
+)
+
+require (
 	github.com/ClickHouse/ch-go v0.76.0 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cenkalti/backoff/v5 v5.0.3 // indirect

@@ -22,7 +22,7 @@ type ClickHouse struct {
 }
 
 // Accounts are the users of a hosted ClickHouse, which cannot create others.
-type Accounts struct{ Admin, Reader, Writer engine.Account }
+type Accounts struct{ Admin, Reader, Writer, Console engine.Account }
 
 // NewAccounts returns accounts with the roles that Plimsoll asks for.
 func NewAccounts() Accounts {
@@ -30,7 +30,9 @@ func NewAccounts() Accounts {
 		role := roleIn(clickhouse.DefaultDatabase)
 		return engine.Account{Name: role.Name, Grants: role.Grants, RowFilters: role.RowFilters, Settings: map[string]string{}}
 	}
-	return Accounts{account(schema.MigratorRole), account(schema.ReaderRole), account(schema.WriterRole)}
+	accounts := Accounts{account(schema.MigratorRole), account(schema.ReaderRole), account(schema.WriterRole), account(schema.ConsoleRole)}
+	accounts.Admin.Grants = append(accounts.Admin.Grants, schema.DefinerRole(accounts.Reader.Name).Grants...)
+	return accounts
 }
 
 // HostClickHouse runs a ClickHouse until the test ends. TestMain must call engine.RunIfChild.
@@ -38,7 +40,7 @@ func HostClickHouse(t *testing.T, accounts Accounts) *ClickHouse {
 	t.Helper()
 	library, err := engine.FindLibrary(t.Context(), "", io.Discard)
 	Check(t, err)
-	hosted, err := engine.New(engine.Config{Library: library, Dir: t.TempDir(), Accounts: []engine.Account{accounts.Admin, accounts.Reader, accounts.Writer}})
+	hosted, err := engine.New(engine.Config{Library: library, Dir: t.TempDir(), Accounts: []engine.Account{accounts.Admin, accounts.Reader, accounts.Writer, accounts.Console}})
 	Check(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
@@ -68,6 +70,9 @@ func (c *ClickHouse) DSN() string {
 func (c *ClickHouse) Args(extra ...string) []string {
 	return append([]string{"--clickhouse", c.DSN(), "--clickhouse-reader", c.login(c.accounts.Reader), "--clickhouse-writer", c.login(c.accounts.Writer)}, extra...)
 }
+
+// ConsoleLogin returns the value of --clickhouse-console.
+func (c *ClickHouse) ConsoleLogin() string { return c.login(c.accounts.Console) }
 
 func (c *ClickHouse) login(account engine.Account) string {
 	return account.Name + ":" + c.engine.Password(account.Name)

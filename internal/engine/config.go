@@ -32,6 +32,9 @@ const bootTemplate = `SYSTEM START LISTEN TCP;
 SELECT getServerPort('tcp_port') INTO OUTFILE 'port' TRUNCATE FORMAT TSV;
 `
 
+// This engine's function file reads any file for any account. One of the same name in its folder takes its place.
+const fileFunction = "CREATE FUNCTION file AS path -> throwIf(1, 'files cannot be read')\n"
+
 // The engine's folder holds these beside its data. They are written anew at each start.
 const (
 	configFile = "config.xml"
@@ -40,6 +43,8 @@ const (
 	portFile   = "port"
 	lockFile   = "lock"
 	logFile    = "clickhouse.log"
+
+	fileFunctionFile = "data/user_defined/function_file.sql"
 )
 
 // writeConfiguration overwrites files in place, so that a restart succeeds on a full disk.
@@ -54,7 +59,10 @@ func (e *Engine) writeConfiguration() error {
 		"split":        strings.Split,
 		"mergeThreads": func() int { return max(2, runtime.NumCPU()/2) },
 	}
-	for name, source := range map[string]string{configFile: configTemplate, usersFile: usersTemplate, bootFile: bootTemplate} {
+	if err := os.MkdirAll(filepath.Join(e.config.Dir, filepath.Dir(fileFunctionFile)), 0o700); err != nil {
+		return err
+	}
+	for name, source := range map[string]string{configFile: configTemplate, usersFile: usersTemplate, bootFile: bootTemplate, fileFunctionFile: fileFunction} {
 		var text bytes.Buffer
 		if err := template.Must(template.New(name).Funcs(functions).Parse(source)).Execute(&text, e.config); err != nil {
 			return err

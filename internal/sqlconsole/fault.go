@@ -73,7 +73,7 @@ var (
 	internals  = regexp.MustCompile(`(?s)[.:,]? [Ii]n (?:scope|query) .*|: [Ww]hile (?:executing|processing|converting|reading) .*`)
 	hint       = regexp.MustCompile(`Maybe you meant: [^.]*$`)
 	quotedName = regexp.MustCompile("[`']([^`']+)[`']")
-	qualifier  = regexp.MustCompile(`__table\d+\.|\w+\.(?:` + strings.ReplaceAll(viewNames(), ", ", "|") + `)\.`)
+	qualifier  = regexp.MustCompile(`__table\d+\.|\w+\.(?:` + strings.Join(viewNames(), "|") + `)\.`)
 )
 
 // explain turns what ClickHouse says of a user's SQL into a problem. The failures that any read can have pass.
@@ -98,7 +98,7 @@ func explain(err error, sql string) error {
 	}
 	switch exception.Code {
 	case codeUnknownTable, codeUnknownDatabase, codeDenied:
-		f.cause = "only these can be read: " + viewNames()
+		f.cause = onlyViews()
 	}
 	return f.in(sql)
 }
@@ -119,10 +119,11 @@ func syntaxFault(message, reason, position, found string) *fault {
 	return f
 }
 
-func viewNames() string {
-	var names []string
+func onlyViews() string { return "only these can be read: " + strings.Join(viewNames(), ", ") }
+
+func viewNames() (names []string) {
 	for _, view := range schema.Views() {
 		names = append(names, view.Name)
 	}
-	return strings.Join(names, ", ")
+	return names
 }

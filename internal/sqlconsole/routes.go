@@ -62,6 +62,11 @@ func (c *Console) export(ctx context.Context, in *requestInProject) (*csvFile, e
 		if err := json.Unmarshal(row, &values); err != nil {
 			return nil, err
 		}
+		for i, value := range values {
+			if string(value) == "null" {
+				values[i] = nil
+			}
+		}
 		file = explore.AppendCSVLine(file, values)
 	}
 	return &csvFile{"text/csv; charset=utf-8", `attachment; filename="result.csv"`, file}, nil

@@ -42,14 +42,21 @@ func (t token) parameter() (name, sqlType string, isParameter bool) {
 	return name, strings.TrimSpace(sqlType), isParameter && t.text[0] == '{'
 }
 
-// serverFunctions tell of the server or reach beyond it, and need no grant.
+// serverFunctions tell of the server, reach beyond it or run the SQL in a string. A function can be applied by its name alone.
 var serverFunctions = []string{
+	"file", "structuretocapnprotoschema", "structuretoprotobufschema",
 	"getserversetting", "getmergetreesetting", "getmacro", "getserverport", "getclienthttpheader", "showcertificate",
 	"filesystemavailable", "filesystemcapacity", "filesystemunreserved", "hascolumnintable", "catboostevaluate", "generateserialid", "logtrace",
 	"aigenerate", "aiclassify", "aiextract", "aitranslate", "aiembed",
 }
 
-var formatPattern = regexp.MustCompile(`^'.*\{[0-9]*\}`)
+// aggregators take an aggregate function in a string, and would run any SQL among its parameters.
+var aggregators = []string{"arrayreduce", "arrayreduceinranges", "initializeaggregation"}
+
+var (
+	plainAggregate = regexp.MustCompile(`^'\w+(\([0-9., ]*\))?'$`)
+	formatPattern  = regexp.MustCompile(`^'.*\{[0-9]*\}`)
+)
 
 // screen returns the first thing in a formatted query that is not allowed. It reads tokens and not ClickHouse's tree,
 // which leaves some expressions out. Grants keep projects apart without it, but a subquery's SETTINGS would lift the limits.
@@ -78,7 +85,11 @@ func screen(tokens []token, tableFunctions map[string]bool) *fault {
 		case tableFunctions[name] && at(i+1) == "(" && !isFormatting:
 			return &fault{near: t.name, cause: t.name + " is a table function, and those are not allowed"}
 		case slices.Contains(serverFunctions, name):
-			return &fault{near: t.name, cause: t.name + " is not allowed"}
+			return &fault{near: t.name, cause: t.name + " is the name of a function that is not allowed"}
+		case slices.Contains(aggregators, name) && (at(i+1) != "(" || !plainAggregate.MatchString(at(i+2)) || at(i+3) != ","):
+			return &fault{near: t.name, cause: t.name + " needs a plain name first, such as 'sum' or 'quantile(0.9)'"}
+		case database == "default" && (isDotted || at(i+1) == "." && strings.HasPrefix(at(i+2), "`")): // the embedded engine takes it for a file
+			return &fault{near: database, cause: onlyViews()}
 		case isParameter && strings.Contains(strings.ToLower(sqlType), "identifier"):
 			return &fault{near: "Identifier", cause: "a parameter can be a value, but not a name"}
 		case slices.Contains(strays, t.text), t.text[0] >= utf8.RuneSelf:
