@@ -61,6 +61,9 @@ func run(ctx context.Context, o options) error {
 	if o.signal == system.Metrics {
 		return runMetrics(ctx, o)
 	}
+	if o.signal == alertsSignal {
+		return runAlerts(ctx, o)
+	}
 	var all []*contestant
 	for _, format := range o.formats {
 		contestants, err := build(ctx, o, format)

@@ -55,6 +55,14 @@ func (p *Portal) Mint(ctx context.Context, customer, environment string) (string
 	return minted.Token, err
 }
 
+// RemoteWrite sends samples, whatever else the server was started to be sent.
+func (p *Portal) RemoteWrite(ctx context.Context, body []byte) error {
+	header := Format{Protocol: Metrics}.header()
+	header.Set("Authorization", "Bearer "+p.ingestKey)
+	_, err := p.do(ctx, http.MethodPost, "/prometheus/api/v1/write", header, body)
+	return err
+}
+
 // Metric returns one of the server's own, named with its labels.
 func (p *Portal) Metric(ctx context.Context, name string) (float64, error) {
 	page, err := p.Fetch(ctx, "/metrics")

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
@@ -21,13 +23,15 @@ type Config struct {
 	// Loaded returns once all of a signal that was acknowledged before the call can be read.
 	Loaded       func(context.Context, event.Signal) error
 	CheckWebhook func(address string) error
+	Metrics      prometheus.Registerer
 }
 
 // Alerts evaluates every project's rules, and serves them.
 type Alerts struct {
 	Config
-	started time.Time
-	slots   slots
+	started          time.Time
+	slots            slots
+	answered, failed prometheus.Counter
 
 	// mu is held across each commit, so that memory and the row store agree whenever it is free.
 	mu          sync.Mutex
@@ -57,6 +61,10 @@ type watched struct {
 // Open reads the rules and how they stood.
 func Open(ctx context.Context, config Config) (*Alerts, error) {
 	a := &Alerts{Config: config, started: time.Now(), worked: time.Now(), rules: map[int64]*watched{}, outages: map[string]int64{}, slots: newSlots()}
+	evaluations := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "plimsoll_alert_evaluations_total", Help: "Evaluations of alerts, by whether their query was answered.",
+	}, []string{"outcome"})
+	a.answered, a.failed = evaluations.WithLabelValues("answered"), evaluations.WithLabelValues("failed")
 	stored, err := a.Store.AlertStandings(ctx)
 	if err != nil {
 		return nil, err
@@ -69,15 +77,16 @@ func Open(ctx context.Context, config Config) (*Alerts, error) {
 		a.rules[id] = w
 	}
 	progress, err := a.Store.AlertProgress(ctx)
-	if err == nil {
-		err = a.reloadLocked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.reloadLocked(ctx); err != nil {
+		return nil, err
 	}
 	for _, w := range a.rules {
-		if !progress.IsZero() && err == nil {
-			w.resumeAfter(progress)
-		}
+		w.resumeAfter(progress)
 	}
-	return a, err
+	return a, a.Metrics.Register(evaluations)
 }
 
 // resumeAfter goes back for the windows that were missed, but never to one that has changed the rule.

@@ -164,9 +164,11 @@ func (a *Alerts) commitLocked(ctx context.Context, evaluations []*evaluation) er
 			e.apartTill = now.Add(timeApart)
 		}
 		if e.err == nil {
+			a.answered.Inc()
 			e.through, e.evaluated, e.retryAt = e.at, e.at, time.Time{}
 			continue
 		}
+		a.failed.Inc()
 		// After an outage the missed windows are judged. Another failure would only recur in them.
 		if e.retryAt = now.Add(min(e.every, time.Minute)); !isOutage(e.err) {
 			e.through = e.latestEnd(now).Add(-e.every)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 )
@@ -49,7 +50,7 @@ type AlertDraft struct {
 	Below *float64 `json:"below,omitempty" doc:"It fires on a value less than this."`
 
 	Window      string `json:"window,omitempty" doc:"How far back each evaluation looks. By default 5m; 1h for slo and spend; 24h for issue."`
-	Every       string `json:"every,omitempty" doc:"By default 1m."`
+	Every       string `json:"every,omitempty" doc:"By default 1m, or window if that is shorter."`
 	For         string `json:"for,omitempty" doc:"How long it is pending before it fires."`
 	KeepFiring  string `json:"keep_firing,omitempty" doc:"How long it must be well before it resolves."`
 	Delay       string `json:"delay,omitempty" doc:"How long late data is waited for. By default up to 30s."`
@@ -111,7 +112,7 @@ func (d *Draft) fillDefaults() {
 	if d.Kind == "" && d.PromQL != "" {
 		d.Kind = PromQL
 	}
-	d.Kind, d.Every, d.Severity = cmp.Or(d.Kind, Threshold), cmp.Or(d.Every, "1m"), cmp.Or(d.Severity, "error")
+	d.Kind, d.Severity = cmp.Or(d.Kind, Threshold), cmp.Or(d.Severity, "error")
 	d.Channels = slices.Compact(slices.Sorted(slices.Values(d.Channels)))
 	d.Webhook, d.Agg = strings.TrimSpace(d.Webhook), strings.TrimSpace(d.Agg)
 	switch d.Kind {
@@ -129,6 +130,11 @@ func (d *Draft) fillDefaults() {
 		// At this rate an hour takes 2% of a 30-day budget.
 		d.Signal, d.Window, d.Above = cmp.Or(d.Signal, "spans"), cmp.Or(d.Window, "1h"), cmp.Or(d.Above, new(14.4))
 	}
+	every := "1m"
+	if window, err := parseDuration(d.Window); err == nil && window < time.Minute { // or events would fall between the windows
+		every = d.Window
+	}
+	d.Every = cmp.Or(d.Every, every)
 }
 
 // Prepare validates a draft and fills its defaults. It saves nothing.

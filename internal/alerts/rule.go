@@ -79,7 +79,7 @@ func (r *rule) parseDurations() error {
 		if field.text == "" {
 			continue
 		}
-		d, err := explore.ParseDuration(strings.ToLower(strings.ReplaceAll(field.text, " ", "")))
+		d, err := parseDuration(field.text)
 		if err != nil || d%time.Second != 0 {
 			return refuse(field.name, "%q is not a duration in whole seconds; try 30s, 5m, 1h or 7d", field.text)
 		}
@@ -106,6 +106,10 @@ func (r *rule) parseDurations() error {
 		r.delay = r.defaultDelay()
 	}
 	return nil
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	return explore.ParseDuration(strings.ReplaceAll(text, " ", ""))
 }
 
 // defaultDelay is short only where the next evaluation is soon, and data that is still missing raises no alarm.

@@ -20,7 +20,8 @@ func (s *server) wireAlerts(ctx context.Context, config Config, spooled *spool.S
 		}
 	}
 	s.alerts, err = alerts.Open(ctx, alerts.Config{
-		Store: s.store, Sources: s.sources, PromQL: s.promql, Loaded: loaded, CheckWebhook: outbound.Guard{Allow: config.OutboundAllow}.CheckURL,
+		Store: s.store, Sources: s.sources, PromQL: s.promql, Loaded: loaded, Metrics: s.metrics,
+		CheckWebhook: outbound.Guard{Allow: config.OutboundAllow}.CheckURL,
 	})
 	if err == nil {
 		s.alerts.Register(reads)
