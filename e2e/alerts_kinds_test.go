@@ -195,6 +195,7 @@ func TestSharedAndSlidingQueriesGiveWhatPlainOnesDo(t *testing.T) {
 	p.Create("/alerts", fields{"name": "bad", "q": `message:~"\p{Letter}"`, "above": 0, "window": "1h", "every": "2s"})
 	var list struct {
 		Rows []struct {
+			ID           int
 			Name, Q, Agg string
 			alertStanding
 		}
@@ -214,6 +215,7 @@ func TestSharedAndSlidingQueriesGiveWhatPlainOnesDo(t *testing.T) {
 		if equal(t, "whether "+rule.Q+" failed", strings.Contains(rule.Error, "RE2"), rule.Name == "bad"); rule.Name != "bad" {
 			sameValue(t, rule.Agg+" of "+rule.Q, rule.Value, statistic(p, rule.Q, rule.Agg, now.Add(-time.Hour), now))
 		}
+		p.Call(http.MethodDelete, fmt.Sprint("/alerts/", rule.ID), "").OK()
 	}
 
 	for _, aggregate := range []string{"count", "p95(took)", "distinct(user)", "ratio(level:error)"} {

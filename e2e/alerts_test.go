@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -50,7 +51,22 @@ func newAlert(t *testing.T, p *harness.Project, rule fields) *alert {
 	a.draft = fields{"name": a.hook.URL, "every": "1s", "webhook": a.hook.URL + "/hook"}
 	maps.Copy(a.draft, rule)
 	a.id = p.Create("/alerts", a.draft).ID
+	t.Cleanup(a.remove)
 	return a
+}
+
+// remove waits for the last notices, so that none is sent to a port that the webhook has given up.
+func (a *alert) remove() {
+	if reply, err := a.p.Open(context.Background(), harness.Request{Method: http.MethodDelete, Path: a.p.Path(a.path()), Secret: a.p.Token}); err == nil {
+		_ = reply.Body.Close()
+	}
+	harness.Wait(a.t, "the end of all that fired", func() bool {
+		open := map[string]bool{}
+		for _, n := range a.notices(0) {
+			open[harness.JSON(n.Group)] = n.Status != "resolved"
+		}
+		return !slices.Contains(slices.Collect(maps.Values(open)), true) || a.t.Failed()
+	})
 }
 
 func (a *alert) path() string { return fmt.Sprint("/alerts/", a.id) }
@@ -195,9 +211,10 @@ func TestAlertGroupsSilencesAndEdits(t *testing.T) {
 
 	first := *a
 	a.hook = harness.StartWebhook(t)
-	a.edit(fields{"webhook": a.hook.URL})
-	contains(t, "what the old webhook is told", first.notices(6)[5].Summary, "closed without recovery", "no longer notifies")
-	equal(t, "what the new one is told", a.told(1), []string{"firing cart"})
+	p.Create("/channels", fields{"name": "team", "kind": "webhook", "url": a.hook.URL})
+	a.edit(fields{"webhook": "", "channels": []string{"team"}})
+	contains(t, "what the webhook is told", first.notices(6)[5].Summary, "closed without recovery", "no longer notifies")
+	equal(t, "what the channel is told", a.told(1), []string{"firing cart"})
 	p.Call(http.MethodDelete, a.path(), "").OK()
 	contains(t, "what is told of the deletion", a.notices(2)[1].Summary, "the alert was deleted")
 	equal(t, "all history afterwards", strings.TrimSpace(p.Get("/alerts/history").OK().Body), `{"rows":[],"next_before":null}`)
@@ -247,6 +264,7 @@ func TestBadAlertsAreRefused(t *testing.T) {
 	refused(`"promql":"time()"`, "promql:", "needs above or below")
 	refused(`"kind":"slo","objective":0.5`, "above:", "would never fire")
 	refused(`"kind":"slo","objective":100`, "objective:", "99.9")
+	refused(`"kind":"issue","q":"is:regressed"`, "q:", "set on to regressed")
 	refused(`"kind":"spend","q":"password","above":1`, "q:", "requests and responses")
 	refused(`"above":0,"webhook":"http://10.0.0.1/hook"`, "webhook:", "PLIMSOLL_OUTBOUND_ALLOW")
 	refused(`"above":0,"channels":["nobody"]`, "", `no channel named "nobody"`)

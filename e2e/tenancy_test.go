@@ -153,7 +153,7 @@ func newTenant(p *harness.Project, name string) tenant {
 	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
 	p.Call(http.MethodPut, "/llm/providers/local", harness.JSON(fields{"kind": "openai", "base_url": "https://llm.invalid/" + url.PathEscape(name)})).OK()
 	ids["/channels"] = p.Create("/channels", fields{"name": name, "kind": "webhook", "url": "https://hooks.invalid/"}).ID
-	ids["/alerts"] = p.Create("/alerts", fields{"name": name, "by": "note", "above": 0, "paused": true}).ID
+	ids["/alerts"] = p.Create("/alerts", fields{"name": name, "signal": "spans", "by": "note", "above": 0, "paused": true}).ID
 	ids["/silences"] = p.Create("/silences", fields{"comment": hidden, "until": "now+1h"}).ID
 	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, call: traceID(1), made: time.Now()}

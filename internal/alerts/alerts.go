@@ -176,8 +176,12 @@ func (w *watched) succeed(old *watched) (updates []control.AlertUpdate) {
 			current = append(current, w.notice(g.Told, g, w.through))
 		}
 	}
+	leaving := before.Audience.without(listeners)
+	if listeners.Webhook != "" { // the outbox takes a new address for the same receiver
+		leaving.Webhook = ""
+	}
 	return []control.AlertUpdate{
-		before.Audience.without(listeners).update(id, &w.standing, nil, farewells),
+		leaving.update(id, &w.standing, nil, farewells),
 		listeners.without(before.Audience).update(id, &w.standing, nil, current),
 	}
 }

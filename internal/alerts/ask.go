@@ -25,9 +25,14 @@ const (
 	queriesInAll     = 8
 	// A query that takes longer delays too many others.
 	slowQuery = 5 * time.Second
+	// A round starts no query after this, so that rules which cannot keep up say so.
+	longestRound = 2 * time.Minute
 )
 
-var errBehind = errors.New("events are waiting to be loaded, because ClickHouse is behind or unreachable")
+var (
+	errBehind  = errors.New("events are waiting to be loaded, because ClickHouse is behind or unreachable")
+	errCrowded = explore.InvalidError("its turn did not come, because the project's alerts take too long; narrow the slow ones, or evaluate them less often")
+)
 
 // isOutage reports whether an error is no rule's own fault.
 func isOutage(err error) bool {
@@ -45,14 +50,22 @@ type line struct {
 	apart   bool
 }
 
+// ticket admits a round's queries to a line.
+type ticket struct {
+	line
+	until time.Time
+}
+
 func newSlots() slots { return slots{semaphore.NewWeighted(queriesInAll), new(sync.Map)} }
 
 // run returns whether the query was slow, and its error.
-func (s slots) run(ctx context.Context, in line, query func() error) (slow bool, _ error) {
-	own, _ := s.lines.LoadOrStore(in, semaphore.NewWeighted(queriesOfProject))
+func (s slots) run(ctx context.Context, in ticket, query func() error) (slow bool, _ error) {
+	own, _ := s.lines.LoadOrStore(in.line, semaphore.NewWeighted(queriesOfProject))
+	waiting, cancel := context.WithDeadline(ctx, in.until)
+	defer cancel()
 	for _, slot := range []*semaphore.Weighted{own.(*semaphore.Weighted), s.all} {
-		if err := slot.Acquire(ctx, 1); err != nil {
-			return false, err
+		if slot.Acquire(waiting, 1) != nil {
+			return false, cmp.Or[error](ctx.Err(), errCrowded)
 		}
 		defer slot.Release(1)
 	}
@@ -85,7 +98,7 @@ func (r *rule) scopeIn(project control.Project, services []string) query.Scope {
 func (a *Alerts) ask(ctx context.Context, evaluations []*evaluation, apart bool) {
 	first := evaluations[0]
 	project, _ := a.Store.Project(first.definition.Project) // projects are never deleted
-	in := line{project.ID, apart}
+	in := ticket{line{project.ID, apart}, time.Now().Add(longestRound)}
 	var (
 		group       errgroup.Group
 		questions   []question
@@ -143,7 +156,7 @@ func (e *evaluation) needsPresence() bool {
 }
 
 // askShared answers a statement's questions. If they cannot be answered together it halves them, so that one rule's fault is only its own.
-func (a *Alerts) askShared(ctx context.Context, in line, scope query.Scope, s statement) {
+func (a *Alerts) askShared(ctx context.Context, in ticket, scope query.Scope, s statement) {
 	var stats explore.Stats
 	slow, err := a.slots.run(ctx, in, func() (err error) {
 		search, request := s.request()
@@ -158,11 +171,11 @@ func (a *Alerts) askShared(ctx context.Context, in line, scope query.Scope, s st
 	}
 	s.distribute(stats.Rows, stats.Truncated)
 	for _, q := range s {
-		q.answer.err, q.answer.burdens = err, slow || failed || stats.Truncated
+		q.answer.err, q.answer.burdens = err, len(s) == 1 && slow || failed || stats.Truncated
 	}
 }
 
-func (a *Alerts) askPromQL(ctx context.Context, in line, scope query.Scope, at time.Time, text string, askers []question) {
+func (a *Alerts) askPromQL(ctx context.Context, in ticket, scope query.Scope, at time.Time, text string, askers []question) {
 	var all []explore.Series
 	slow, err := a.slots.run(ctx, in, func() (err error) {
 		all, err = a.PromQL.Instant(ctx, scope, text, at)

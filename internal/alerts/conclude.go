@@ -99,7 +99,7 @@ func (a *Alerts) fail(e *evaluation, silenced func(map[string]string) bool) {
 		slog.Error("the query of an alert failed", "project", e.definition.Project, "alert", e.Name, "cause", e.err)
 	}
 	if failure.Cause == "" {
-		failure.Since = time.Now().Truncate(time.Second).UTC()
+		failure.Since = thisSecond()
 		e.changes = append(e.changes, e.failureChange(e.before.worst(), QueryFailed, cause))
 	}
 	if failure.Cause = cause; failure.Told || e.IgnoreFailures || time.Since(failure.Since) < failureTolerance || silenced(e.silenceable(nil)) {
@@ -118,7 +118,7 @@ func (a *Alerts) fail(e *evaluation, silenced func(map[string]string) bool) {
 
 func (e *evaluation) failureChange(from, to State, summary string) Change {
 	return Change{
-		Time: time.Now().Truncate(time.Second).UTC(), Group: orEmpty(nil), State: to, Previous: from, Summary: summary,
+		Time: thisSecond(), Group: orEmpty(nil), State: to, Previous: from, Summary: summary,
 		Link: pageOf(e.definition.Project, e.definition.ID),
 	}
 }

@@ -60,7 +60,7 @@ type AlertDraft struct {
 	Severity       string   `json:"severity,omitempty" enum:"critical,error,warning,info" doc:"By default error."`
 	Description    string   `json:"description,omitempty" maxLength:"2000" doc:"For whoever is woken."`
 	Channels       []string `json:"channels,omitempty" maxItems:"20" nullable:"false" doc:"The names of those to notify."`
-	Webhook        string   `json:"webhook,omitempty" maxLength:"2000" doc:"An address to notify, unsigned."`
+	Webhook        string   `json:"webhook,omitempty" maxLength:"2000" doc:"An address to notify, besides the channels."`
 	Repeat         string   `json:"repeat,omitempty" doc:"How often to remind while it fires. By default never."`
 	NotifyNoData   bool     `json:"notify_no_data,omitempty" doc:"Notify also when there is no data."`
 	IgnoreFailures bool     `json:"ignore_failures,omitempty" doc:"Do not notify when the query has failed for five minutes."`

@@ -57,6 +57,8 @@ func (a audience) update(alert int64, s *standing, changes []Change, notices []c
 	return update
 }
 
+func thisSecond() time.Time { return floor(time.Now(), time.Second) }
+
 func encode(value any) string {
 	text, _ := json.Marshal(value) // every number is finite
 	return string(text)
@@ -117,7 +119,10 @@ func (r *rule) notice(status control.NoticeStatus, g group, at time.Time) contro
 }
 
 func (r *rule) change(m move, at time.Time) Change {
-	return Change{Time: at, Group: orEmpty(m.group.Labels), State: m.to, Previous: m.from, Value: m.group.Value, Summary: r.summary(m.group), Link: r.link(m.group, at)}
+	return Change{
+		Time: thisSecond(), WindowEnd: at, Group: orEmpty(m.group.Labels), State: m.to, Previous: m.from,
+		Value: m.group.Value, Summary: r.summary(m.group), Link: r.link(m.group, at),
+	}
 }
 
 func (s standing) failureNotice(alert int64, status control.NoticeStatus, summary string) control.Notice {
@@ -128,7 +133,7 @@ func (s standing) failureNotice(alert int64, status control.NoticeStatus, summar
 
 // closing returns what ends all of a standing's trouble, for a reason other than recovery.
 func (s standing) closing(alert int64, reason string) (changes []Change, notices []control.Notice) {
-	now, link := time.Now().Truncate(time.Second).UTC(), pageOf(s.Audience.Project, alert)
+	now, link := thisSecond(), pageOf(s.Audience.Project, alert)
 	summary := "closed without recovery: " + reason
 	for _, key := range sortedKeys(s.Groups) {
 		g := s.Groups[key]

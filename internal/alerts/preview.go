@@ -15,7 +15,9 @@ import (
 
 const (
 	// A day of minutes.
-	mostPreviewSteps = 1440
+	usualPreviewSteps = 1440
+	// A longer range of short windows is cut at its start.
+	mostPreviewSteps = 5000
 	// Each row counts in every window that holds it, so the work grows with this.
 	mostStepsInWindow = 120
 	mostPreviewGroups = 100
@@ -23,7 +25,7 @@ const (
 
 // AlertPreview is what a rule would have done.
 type AlertPreview struct {
-	From        time.Time   `json:"from"`
+	From        time.Time   `json:"from" doc:"Later than was asked, if the range has more than 5,000 windows."`
 	To          time.Time   `json:"to"`
 	StepSeconds int64       `json:"step_seconds" doc:"The rule's every, or a multiple of it if the range or the window is long."`
 	Times       []time.Time `json:"times" nullable:"false" doc:"Where each window ends."`
@@ -131,7 +133,7 @@ func (a *Alerts) previewIssues(ctx context.Context, r *rule, scope query.Scope, 
 
 // previewStep returns a multiple of every that keeps a preview small.
 func (r *rule) previewStep(length time.Duration) time.Duration {
-	least := max(length/mostPreviewSteps, r.window/mostStepsInWindow)
+	least := max(length/usualPreviewSteps, r.window/mostStepsInWindow)
 	if least <= r.every && (r.Period == "" || day%r.every == 0) {
 		return r.every
 	}
@@ -147,6 +149,12 @@ func (r *rule) previewStep(length time.Duration) time.Duration {
 // previewValues runs the same judgement as the rule would, on every window.
 func (a *Alerts) previewValues(ctx context.Context, r *rule, scope query.Scope, preview *AlertPreview) (err error) {
 	step := r.previewStep(preview.To.Sub(preview.From))
+	if r.window > 0 { // no event may fall between two windows that the rule would have seen
+		step = max(min(step, r.stride()), r.previewStep(0))
+	}
+	if earliest := preview.To.Add(-mostPreviewSteps * step); earliest.After(preview.From) {
+		preview.From = earliest
+	}
 	preview.StepSeconds, preview.Above, preview.Below, preview.Measure = int64(step/time.Second), r.above, r.below, cmp.Or(r.values, r.aggregate.Name)
 	if r.Kind == SLO {
 		preview.Measure = "burn rate"
@@ -180,9 +188,10 @@ func (a *Alerts) previewValues(ctx context.Context, r *rule, scope query.Scope, 
 func (r *rule) replay(timelines [2][]answer, preview *AlertPreview) error {
 	var groups map[string]group
 	shown := map[string]*PreviewGroup{}
+	unseen := make([]*float64, len(preview.Times)) // the values of a group that has had no rows yet
 	show := func(key string, labels map[string]string) *PreviewGroup {
 		if shown[key] == nil {
-			shown[key] = &PreviewGroup{Group: orEmpty(labels), Values: make([]*float64, len(preview.Times)), Firings: []PreviewFiring{}}
+			shown[key] = &PreviewGroup{Group: orEmpty(labels), Values: slices.Clone(unseen), Firings: []PreviewFiring{}}
 		}
 		return shown[key]
 	}
@@ -204,6 +213,7 @@ func (r *rule) replay(timelines [2][]answer, preview *AlertPreview) error {
 		for key, g := range shown {
 			g.Values[i] = finite(seen.of(key).value)
 		}
+		unseen[i] = finite(seen.missing.value)
 		var moves []move
 		groups, moves = r.advance(groups, seen, at)
 		for _, m := range moves {
@@ -213,10 +223,13 @@ func (r *rule) replay(timelines [2][]answer, preview *AlertPreview) error {
 		}
 		r.tidy(groups)
 	}
-	for _, key := range sortedKeys(shown) {
-		preview.Groups = append(preview.Groups, *shown[key])
+	byLabels := map[string]PreviewGroup{}
+	for key, g := range shown {
+		byLabels[encode(g.Group)+key] = *g
 	}
-	slices.SortFunc(preview.Groups, func(a, b PreviewGroup) int { return cmp.Compare(encode(a.Group), encode(b.Group)) })
+	for _, labels := range sortedKeys(byLabels) {
+		preview.Groups = append(preview.Groups, byLabels[labels])
+	}
 	return nil
 }
 
@@ -260,7 +273,7 @@ func (r *rule) pastOfEvents(ctx context.Context, scope query.Scope, ends explore
 	}
 	timeline := newTimeline(ends, step)
 	search, request := statement{{rule: r}}.request()
-	request.Step, request.Sliding, request.Limit = step, &ends, mostPreviewGroups
+	request.Step, request.Sliding, request.Limit = step, &ends, min(mostPreviewGroups, explore.MaxPoints/len(timeline)-1)
 	stats, err := r.source.Stats(ctx, explore.Selection{Scope: scope.Since(ends.First.Add(-ends.Window)).Before(ends.Last), Search: search}, request)
 	*truncated = *truncated || stats.Truncated
 	for rows := stats.Rows; len(rows) > 0; {

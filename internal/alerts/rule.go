@@ -162,6 +162,9 @@ func (r *rule) compileSearch(sources explore.Sources) (err error) {
 	if r.search, err = query.Parse(r.Q); err != nil {
 		return control.InField("q", err)
 	}
+	if r.Kind == Issue && (query.Tests(r.search, "is") || query.Tests(r.search, "assigned")) {
+		return refuse("q", "this searches an issue's events, which have no is: or assigned:; set on to regressed, or search for handled:no")
+	}
 	if r.Kind == SLO {
 		bad := cmp.Or(strings.TrimSpace(r.Bad), failuresOf[signal])
 		if bad == "" {
@@ -235,6 +238,9 @@ func (r *rule) start(window time.Duration, end time.Time) time.Time {
 
 // latestEnd returns the end of the last window that is due. Ends are multiples of every, so that rules can share queries.
 func (r *rule) latestEnd(now time.Time) time.Time { return floor(now.Add(-r.delay), r.every) }
+
+// stride returns the longest multiple of every at which the rule's windows leave no gap, or every if they always do.
+func (r *rule) stride() time.Duration { return max(r.every, slices.Min(r.windows)/r.every*r.every) }
 
 // floor rounds down to a multiple of step since 1970, as buckets of statistics do. Time.Truncate counts from the year 1.
 func floor(t time.Time, step time.Duration) time.Time {

@@ -157,11 +157,10 @@ func (a *Alerts) earliest(rules []*watched, latest time.Time) (evaluations []*ev
 
 // nextEnd skips the windows that were missed, as far as it can without skipping an event.
 func (w *watched) nextEnd(latest time.Time) time.Time {
-	shortest := slices.Min(w.windows)
-	if w.Kind == Issue || shortest == 0 {
+	if w.Kind == Issue || w.window == 0 {
 		return latest
 	}
-	stride := max(w.every, shortest/w.every*w.every)
+	stride := w.stride()
 	furthest := floor(latest.Add(-min(mostCaughtUp*stride, longestCatchUp)), w.every)
 	next := slices.MaxFunc([]time.Time{floor(w.through.Add(stride), w.every), furthest}, time.Time.Compare)
 	return slices.MinFunc([]time.Time{next, latest}, time.Time.Compare)

@@ -56,13 +56,14 @@ type AlertChange struct {
 
 // Change is a group's move from one state to another, or the whole rule's to or from query_failed.
 type Change struct {
-	Time     time.Time         `json:"time"`
-	Group    map[string]string `json:"group"`
-	State    State             `json:"state" enum:"pending,firing,resolved,ok,no_data,query_failed,closed" doc:"resolved follows firing. closed is an end without recovery."`
-	Previous State             `json:"previous" enum:"ok,pending,firing,no_data,query_failed"`
-	Value    *float64          `json:"value"`
-	Summary  string            `json:"summary"`
-	Link     string            `json:"link" doc:"The page of the browser app that shows its data."`
+	Time      time.Time         `json:"time"`
+	WindowEnd time.Time         `json:"window_end,omitzero" required:"false" doc:"Of the evaluation that caused it."`
+	Group     map[string]string `json:"group"`
+	State     State             `json:"state" enum:"pending,firing,resolved,ok,no_data,query_failed,closed" doc:"resolved follows firing. closed is an end without recovery."`
+	Previous  State             `json:"previous" enum:"ok,pending,firing,no_data,query_failed"`
+	Value     *float64          `json:"value"`
+	Summary   string            `json:"summary"`
+	Link      string            `json:"link" doc:"The page of the browser app that shows its data."`
 }
 
 // worstFirst orders states.
@@ -91,6 +92,9 @@ func (a *Alerts) show(to viewer, definition control.Definition) (Alert, view, er
 	if draft.Paused {
 		shown.State = Paused
 		return shown, view{}, err
+	}
+	if v.rule != nil {
+		shown.SilencedUntil = to.silences.until(definition.ID, v.rule.silenceable(nil))
 	}
 	if shown.Evaluated = v.evaluated; !v.evaluated.IsZero() {
 		shown.State, shown.Since = OK, v.standing.Changed

@@ -65,13 +65,13 @@ func (r *rule) thresholdOf(g group) *float64 {
 }
 
 func (r *rule) plural() string {
-	switch r.source.Holds() {
-	case event.Calls:
+	switch r.Signal {
+	case event.Calls.String():
 		return "LLM calls"
-	case event.Activities:
+	case event.Activities.String():
 		return "activity events"
 	}
-	return r.source.Holds().String()
+	return r.Signal
 }
 
 func (r *rule) amount(value float64) string {
@@ -124,7 +124,7 @@ func (r *rule) searchOf(g group) string {
 	}
 	for i, part := range parts {
 		node, _ := query.Parse(part) // each has been parsed before
-		if _, isOr := node.(query.Or); isOr && len(parts) > 1 && strings.Contains(part, "OR") {
+		if _, isOr := node.(query.Or); isOr && len(parts) > 1 {
 			parts[i] = "(" + part + ")"
 		}
 	}
