@@ -63,7 +63,7 @@ type Config struct {
 	QueryThreads int           `help:"The threads of one query; by default one for each core here, up to 16." placeholder:"N"`
 	QueryTimeout time.Duration `help:"How long a query may run." default:"30s" placeholder:"DURATION"`
 
-	MetricsMemory Size `help:"The memory for a copy of the latest samples of metrics, with the embedded ClickHouse." default:"256MiB" placeholder:"SIZE"`
+	MetricsMemory Size `help:"The memory for a copy of the latest samples of metrics, with the embedded ClickHouse." default:"192MiB" placeholder:"SIZE"`
 }
 
 // Size is a number of bytes, written like 512MiB or 8GB.

@@ -53,6 +53,8 @@ type SeriesID struct {
 	Hash uint64
 	// Metric is MetricID of the name. Sorting by it keeps a metric's series together, but two names may share one.
 	Metric uint32
+	// Target is a byte each of the hashes of the job and the instance. Sorting by it keeps together what is asked for together.
+	Target uint16
 }
 
 // MetricID returns the Metric of the series of a name.
@@ -62,7 +64,9 @@ func MetricID(name []byte) uint32 { return crc32.ChecksumIEEE(name) }
 func NewSeriesID(labels Labels, service, environment []byte) SeriesID {
 	var room [512]byte
 	sum := sha256.Sum256(append(appendText(appendText(room[:0], service), environment), labels...))
-	return SeriesID{Hash: binary.LittleEndian.Uint64(sum[:]), Metric: MetricID(labels.Get(NameLabel))}
+	job := crc32.Update(crc32.ChecksumIEEE(service), crc32.IEEETable, labels.Get("job"))
+	target := uint16(job<<8 | crc32.ChecksumIEEE(labels.Get("instance"))&0xff)
+	return SeriesID{Hash: binary.LittleEndian.Uint64(sum[:]), Metric: MetricID(labels.Get(NameLabel)), Target: target}
 }
 
 // Series describes a series that has samples in an hour.

@@ -15,12 +15,12 @@ const (
 )
 
 // pointBytes is the size of a series' id and a time.
-const pointBytes = 8 + 4 + 8
+const pointBytes = 8 + 4 + 2 + 8
 
 func (w *FrameWriter) beginPoint(kind byte, id SeriesID, time int64) []byte {
 	b := binary.AppendUvarint(append(w.frame, kind), w.origin)
 	b = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(b, id.Hash), id.Metric)
-	return binary.LittleEndian.AppendUint64(b, uint64(time))
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(b, id.Target), uint64(time))
 }
 
 // AppendSeries adds a description under the current origin, whatever s.Origin is.
@@ -112,5 +112,5 @@ func (f *MetricFrame) readPoint(r *frameReader, s *Sample) {
 	}
 	b := r.take(pointBytes)
 	s.Origin, s.Series.Hash, s.Series.Metric = uint32(origin), binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint32(b[8:])
-	s.Time = int64(binary.LittleEndian.Uint64(b[12:]))
+	s.Series.Target, s.Time = binary.LittleEndian.Uint16(b[12:]), int64(binary.LittleEndian.Uint64(b[14:]))
 }

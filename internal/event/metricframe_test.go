@@ -42,7 +42,7 @@ func TestAMetricFrameComesBackAndAnyCutOfItIsSafe(t *testing.T) {
 // Ids are stored, so they may never change.
 func TestSeriesIDsStay(t *testing.T) {
 	labels := Labels(nil).Append([]byte(NameLabel), []byte("up"))
-	if got, want := NewSeriesID(labels, []byte("shop"), []byte("prod")), (SeriesID{Hash: 0xc26e23ee32563c62, Metric: 0x4394ee70}); got != want {
+	if got, want := NewSeriesID(labels, []byte("shop"), []byte("prod")), (SeriesID{Hash: 0xc26e23ee32563c62, Metric: 0x4394ee70, Target: 0xa200}); got != want {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
 }

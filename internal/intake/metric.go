@@ -102,7 +102,7 @@ func (b *Batch) resolve(p *Point, id *event.SeriesID) *Refusal {
 	if !found || known.described != at && b.described[p.Series] != at {
 		return b.describe(p, id)
 	}
-	*id = event.SeriesID{Hash: known.hash, Metric: known.metric}
+	*id = event.SeriesID{Hash: known.hash, Metric: known.metric, Target: known.target}
 	if known.origin != b.seriesOrigin {
 		b.setSeriesOrigin(known.origin)
 	}
@@ -156,7 +156,7 @@ func (b *Batch) describe(p *Point, id *event.SeriesID) *Refusal {
 		return b.overCap
 	}
 	origin := unique.Make(seriesOrigin{string(service), string(environment)})
-	b.series.remember(p.Series, knownSeries{hash: id.Hash, metric: id.Metric, origin: origin, seen: b.period}, b.seriesLimit)
+	b.series.remember(p.Series, knownSeries{hash: id.Hash, metric: id.Metric, target: id.Target, origin: origin, seen: b.period}, b.seriesLimit)
 	if len(d.Metadata.Type) > 0 {
 		b.AddMetadata(&d.Metadata)
 	}

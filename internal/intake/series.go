@@ -32,6 +32,7 @@ type knownSeries struct {
 	hash      uint64
 	origin    unique.Handle[seriesOrigin]
 	metric    uint32
+	target    uint16
 	described hour // the latest for which the spool was given its description
 	seen      period
 }

@@ -21,8 +21,7 @@ type batch struct {
 
 	frame     event.MetricFrame
 	histogram event.Histogram
-	arrived   []point
-	runOf     []int32 // for each of arrived
+	runOf     []int32 // for each sample, in order of arrival
 	indexes   map[runKey]int32
 	unsorted  []run
 	order     []rank
@@ -53,8 +52,8 @@ type runKey struct {
 
 // rank is a run's position in the table.
 type rank struct {
-	partitionAndProject, metricAndHour, hash uint64
-	run                                      int32
+	partitionAndProject, metricHourAndTarget, hash uint64
+	run                                            int32
 }
 
 type description struct {
@@ -72,7 +71,7 @@ type family struct {
 // parse returns the frames that it cannot read. They are kept, since another build may read them.
 func (b *batch) parse(frames []spool.ProjectFrame) (readable []spool.ProjectFrame, unreadable []spool.Rejection) {
 	b.descriptions, b.metadata, b.histograms = b.descriptions[:0], b.metadata[:0], b.histograms[:0]
-	b.arrived, b.runOf, b.unsorted = b.arrived[:0], b.runOf[:0], b.unsorted[:0]
+	b.runOf, b.unsorted = b.runOf[:0], b.unsorted[:0]
 	if b.indexes == nil {
 		b.indexes = map[runKey]int32{}
 	}
@@ -85,7 +84,8 @@ func (b *batch) parse(frames []spool.ProjectFrame) (readable []spool.ProjectFram
 		readable = append(readable, encoded)
 		b.addFrame(encoded.Project)
 	}
-	b.arrange()
+	b.sortDescriptions()
+	b.deal(readable, b.sortRuns())
 	return readable, unreadable
 }
 
@@ -100,16 +100,15 @@ func (b *batch) addFrame(project event.ProjectID) {
 		b.metadata = append(b.metadata, family{m, project, class})
 	}
 	for i := range f.Samples {
-		b.addSample(&f.Samples[i], 0, project, class)
+		b.count(&f.Samples[i], project, class)
 	}
-	for _, s := range f.Histograms {
-		_ = b.histogram.Decode(s.Encoded) // a damaged one is reported when it is read
-		b.histograms, s.Value = append(b.histograms, s.Encoded), b.histogram.Count
-		b.addSample(&s.Sample, uint32(len(b.histograms)), project, class)
+	for i := range f.Histograms {
+		b.count(&f.Histograms[i].Sample, project, class)
 	}
 }
 
-func (b *batch) addSample(s *event.Sample, histogram uint32, project event.ProjectID, class uint16) {
+// count notes the run of a sample.
+func (b *batch) count(s *event.Sample, project event.ProjectID, class uint16) {
 	at, index := place{s.Series, event.HourOf(s.Time), project, class}, int32(0)
 	if len(b.runOf) > 0 {
 		index = b.runOf[len(b.runOf)-1] + 1
@@ -123,45 +122,69 @@ func (b *batch) addSample(s *event.Sample, histogram uint32, project event.Proje
 		}
 	}
 	b.unsorted[index].end++
-	b.arrived, b.runOf = append(b.arrived, point{s.Time, math.Float64bits(s.Value), s.Delta, histogram}), append(b.runOf, index)
+	b.runOf = append(b.runOf, index)
 }
 
-// arrange sorts the runs, which are far fewer than the points, and deals the points out to them.
-func (b *batch) arrange() {
+// sortRuns returns where the points of each of the unsorted runs start. Runs are far fewer than points.
+func (b *batch) sortRuns() (starts []int32) {
 	b.order = b.order[:0]
 	for i := range b.unsorted {
 		r := &b.unsorted[i]
-		b.order = append(b.order, rank{r.partition()<<32 | uint64(r.project), uint64(r.id.Metric)<<32 | uint64(r.hour/1000), r.id.Hash, int32(i)})
+		within := uint64(r.id.Metric)<<32 | uint64(r.hour/event.HourMillis%24)<<16 | uint64(r.id.Target)
+		b.order = append(b.order, rank{r.partition()<<32 | uint64(r.project), within, r.id.Hash, int32(i)})
 	}
 	slices.SortFunc(b.order, func(x, y rank) int {
 		switch {
 		case x.partitionAndProject != y.partitionAndProject:
 			return cmp.Compare(x.partitionAndProject, y.partitionAndProject)
-		case x.metricAndHour != y.metricAndHour:
-			return cmp.Compare(x.metricAndHour, y.metricAndHour)
+		case x.metricHourAndTarget != y.metricHourAndTarget:
+			return cmp.Compare(x.metricHourAndTarget, y.metricHourAndTarget)
 		}
 		return cmp.Compare(x.hash, y.hash)
 	})
 	b.runs = b.runs[:0]
-	next, total := make([]int32, len(b.unsorted)), int32(0)
+	starts, total := make([]int32, len(b.unsorted)), int32(0)
 	for _, rank := range b.order {
 		r := b.unsorted[rank.run]
 		r.start, r.end = total, total+r.end
-		b.runs, next[rank.run], total = append(b.runs, r), r.start, r.end
+		b.runs, starts[rank.run], total = append(b.runs, r), r.start, r.end
 	}
-	b.points = slices.Grow(b.points[:0], len(b.arrived))[:len(b.arrived)]
-	for i, run := range b.runOf {
-		b.points[next[run]] = b.arrived[i]
-		next[run]++
+	return starts
+}
+
+// deal puts each sample in its run. It parses the frames again, which costs less than to have kept them.
+func (b *batch) deal(frames []spool.ProjectFrame, next []int32) {
+	b.points = slices.Grow(b.points[:0], len(b.runOf))[:len(b.runOf)]
+	runOf := b.runOf
+	put := func(s *event.Sample, value float64, histogram int) {
+		b.points[next[runOf[0]]] = point{s.Time, math.Float64bits(value), s.Delta, uint32(histogram)}
+		next[runOf[0]]++
+		runOf = runOf[1:]
+	}
+	for _, encoded := range frames {
+		f := &b.frame
+		_ = f.Parse(encoded.Payload) // as it did before
+		for i := range f.Samples {
+			put(&f.Samples[i], f.Samples[i].Value, 0)
+		}
+		for i := range f.Histograms {
+			s := &f.Histograms[i]
+			_ = b.histogram.Decode(s.Encoded) // a damaged one is reported when it is read
+			b.histograms = append(b.histograms, s.Encoded)
+			put(&s.Sample, b.histogram.Count, len(b.histograms))
+		}
 	}
 	for i := range b.runs {
 		if points := b.pointsOf(&b.runs[i]); !ascending(points) {
 			slices.SortFunc(points, func(x, y point) int { return cmp.Or(cmp.Compare(x.time, y.time), cmp.Compare(x.delta, y.delta)) })
 		}
 	}
+}
+
+func (b *batch) sortDescriptions() {
 	slices.SortFunc(b.descriptions, func(x, y description) int {
 		return cmp.Or(cmp.Compare(x.partition(), y.partition()), cmp.Compare(x.project, y.project),
-			cmp.Compare(x.id.Metric, y.id.Metric), cmp.Compare(x.id.Hash, y.id.Hash))
+			cmp.Compare(x.id.Metric, y.id.Metric), cmp.Compare(x.id.Target, y.id.Target), cmp.Compare(x.id.Hash, y.id.Hash))
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 type placeColumns struct {
 	block                 *clickhouse.Block
 	project, metric, hour *clickhouse.Numbers[uint32]
-	class                 *clickhouse.Numbers[uint16]
+	class, target         *clickhouse.Numbers[uint16]
 	hash                  *clickhouse.Numbers[uint64]
 	service               *clickhouse.Dictionary
 }
@@ -25,6 +25,7 @@ func newPlaceColumns(table *schema.Table) placeColumns {
 		metric:  clickhouse.NewNumbers[uint32](block, schema.MetricID),
 		hour:    clickhouse.NewNumbers[uint32](block, schema.Minute),
 		class:   clickhouse.NewNumbers[uint16](block, schema.RetentionClass),
+		target:  clickhouse.NewNumbers[uint16](block, schema.Target),
 		hash:    clickhouse.NewNumbers[uint64](block, schema.SeriesHash),
 		service: clickhouse.NewDictionary(block, schema.Service),
 	}
@@ -38,6 +39,7 @@ func (c *placeColumns) add(p *place, service []byte, count int) (row int) {
 	c.metric.Repeat(row, p.id.Metric, count)
 	c.hour.Repeat(row, uint32(p.hour/1000), count)
 	c.class.Repeat(row, p.class, count)
+	c.target.Repeat(row, p.id.Target, count)
 	c.hash.Repeat(row, p.id.Hash, count)
 	c.service.Repeat(row, c.service.Intern(service), count)
 	return row

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sort"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -12,6 +13,9 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
+
+// Bounds the memory of an insert, here and in ClickHouse. Only a backlog has batches that are larger.
+const blockRows = 750_000
 
 // Sink loads the spool's frames of metrics. It is a spool.Sink, for use by one goroutine.
 //
@@ -91,8 +95,12 @@ func (s *Sink) insert(ctx context.Context, id uint64) error {
 		}
 	}
 	for runs := range groups(b.runs, func(r *run) uint64 { return r.partition() }) {
-		if err := s.writer.Insert(ctx, id, s.samples.fill(b, runs)); err != nil {
-			return err
+		for len(runs) > 0 {
+			end := sort.Search(len(runs), func(i int) bool { return runs[i].start-runs[0].start >= blockRows })
+			if err := s.writer.Insert(ctx, id, s.samples.fill(b, runs[:end])); err != nil {
+				return err
+			}
+			runs = runs[end:]
 		}
 	}
 	return nil

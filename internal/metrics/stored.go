@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 	"unsafe"
@@ -17,7 +18,11 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// A longer list would rule out too few granules to be worth planning with.
+	maxListedTargets = 2000
+)
 
 // seriesOf returns a statement on the matching series that may have samples in scope. finish puts SQL around FROM and WHERE.
 // A row tells only the last hour of its day, so it also passes if all its samples are later on the scope's last day.
@@ -80,7 +85,7 @@ func matcherSQL(b *query.Builder, m *labels.Matcher) (condition string) {
 // storedSeries returns the matching series that may have samples in a period, without those.
 func (q *querier) storedSeries(ctx context.Context, p period, matchers []*labels.Matcher) (found []series, err error) {
 	statement := seriesOf(q.during(p), matchers, "series", func(_ *query.Builder, where string) string {
-		return "SELECT series, metric, name, label_names, label_values " + where + " LIMIT 1 BY series"
+		return "SELECT series, metric, name, label_names, label_values, target " + where + " LIMIT 1 BY series"
 	})
 	var builder labels.ScratchBuilder
 	err = q.reader.Read(ctx, q.scope.Lock(), statement, func(row clickhouse.Row) error {
@@ -91,7 +96,8 @@ func (q *querier) storedSeries(ctx context.Context, p period, matchers []*labels
 			builder.Add(string(name), string(values[i]))
 		}
 		builder.Sort()
-		found = append(found, series{id: event.SeriesID{Hash: uint64(row.Int(0)), Metric: uint32(row.Int(1))}, labels: builder.Labels()})
+		id := event.SeriesID{Hash: uint64(row.Int(0)), Metric: uint32(row.Int(1)), Target: uint16(row.Int(5))}
+		found = append(found, series{id: id, labels: builder.Labels()})
 		return q.hold(int(unsafe.Sizeof(series{})) + int(builder.Labels().ByteSize()))
 	})
 	return found, err
@@ -100,17 +106,18 @@ func (q *querier) storedSeries(ctx context.Context, p period, matchers []*labels
 // samplesOf returns a statement on the samples of some series. finish puts SQL around FROM and WHERE.
 func samplesOf(scope query.Scope, wanted []series, purpose string, finish func(where string) string) clickhouse.Statement {
 	block := clickhouse.NewBlock(&schema.Table{Name: "wanted"})
-	hashes, metrics := clickhouse.NewNumbers[uint64](block, schema.SeriesHash), make([]int64, len(wanted))
+	hashes, metrics, targets := clickhouse.NewNumbers[uint64](block, schema.SeriesHash), map[int64]bool{}, map[int64]bool{}
+	block.Rows = len(wanted)
 	for i, s := range wanted {
 		hashes.Set(i, s.id.Hash)
-		metrics[i] = int64(s.id.Metric)
+		metrics[int64(s.id.Metric)], targets[int64(s.id.Target)] = true, true
 	}
-	block.Rows = len(wanted)
-	slices.Sort(metrics)
-
 	b, p := query.NewBuilder(schema.MetricSamples, scope, nil), periodOf(scope)
 	condition := fmt.Sprintf("metric IN %s AND minute >= %s AND minute <= %s AND series IN wanted AND %s BETWEEN %s AND %s",
-		b.Ints(slices.Compact(metrics)), b.Second(event.HourOf(p.first)/1000), b.Second(max(0, p.last)/1000), schema.SampleMillis, b.Int(p.first), b.Int(p.last))
+		b.Ints(slices.Collect(maps.Keys(metrics))), b.Second(event.HourOf(p.first)/1000), b.Second(p.last/1000), schema.SampleMillis, b.Int(p.first), b.Int(p.last))
+	if len(targets) <= maxListedTargets {
+		condition += " AND target IN " + b.Ints(slices.Collect(maps.Keys(targets)))
+	}
 	statement := b.Statement(purpose, finish(b.FromParted(schema.MetricSamples, query.And{}, []string{condition})))
 	statement.With = block
 	return statement

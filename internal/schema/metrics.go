@@ -2,21 +2,23 @@ package schema
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 // The columns of the tables of metrics.
 var (
-	// MetricID and SeriesHash are an event.SeriesID.
+	// MetricID, Target and SeriesHash are an event.SeriesID.
 	MetricID   = Column{Name: "metric", Type: "UInt32", Codec: quick}
-	SeriesHash = Column{Name: "series", Type: "UInt64", Codec: quick}
+	Target     = Column{Name: "target", Type: "UInt16", Codec: quick}
+	SeriesHash = Column{Name: "series", Type: "UInt64"}
 	// Millisecond counts from Minute, which in samples and series is the first of an hour.
 	Millisecond = Column{Name: "millisecond", Type: "UInt32", Codec: "Delta, " + small}
 	// DeltaID is an event.Sample's Delta.
 	DeltaID = Column{Name: "delta", Type: "UInt32"}
 	// ValueBits is the bits of a value, or of a native histogram's count. Of two samples of one time, the greater stays.
-	ValueBits       = Column{Name: "bits", Type: "UInt64", Codec: "Delta, " + small}
+	ValueBits       = Column{Name: "bits", Type: "UInt64", Codec: "Delta, T64, " + small}
 	NativeHistogram = Column{Name: "histogram", Type: "String"}
 	SampleValue     = Column{Name: "value", Type: "Float64", Computed: "reinterpretAsFloat64(bits)"}
 	SampleTime      = Column{Name: Time.Name, Type: "DateTime64(3, 'UTC')", Computed: "fromUnixTimestamp64Milli(" + SampleMillis + ", 'UTC')"}
@@ -37,16 +39,18 @@ var (
 // SampleMillis is SQL for a sample's time in milliseconds since the Unix epoch.
 const SampleMillis = "toInt64(minute) * 1000 + millisecond"
 
+var seriesColumns = []Column{Project, RetentionClass, MetricID, Minute, Target, SeriesHash, Service}
+
 // MetricSamples holds the values of every series. Rows of one sort key are copies of one sample, until they are merged.
 var MetricSamples = &Table{
-	Name: "metric_samples", Signal: event.Metrics, SortKey: "project, metric, minute, series, millisecond, delta",
-	Columns: []Column{Project, RetentionClass, MetricID, Minute, SeriesHash, Millisecond, DeltaID, Service, ValueBits, NativeHistogram, SampleValue, SampleTime},
+	Name: "metric_samples", Signal: event.Metrics, SortKey: "project, metric, minute, target, series, millisecond, delta",
+	Columns: slices.Concat(seriesColumns, []Column{Millisecond, DeltaID, ValueBits, NativeHistogram, SampleValue, SampleTime}),
 }
 
 // MetricSeries has a row for each series and day, once merged. Its Minute is the last hour of that day with a sample.
 var MetricSeries = &Table{
-	Name: "metric_series", Signal: event.Metrics, SortKey: "project, metric, series",
-	Columns: []Column{Project, RetentionClass, MetricID, Minute, SeriesHash, Service, Environment, MetricName, LabelNames, LabelValues, SeriesLabels},
+	Name: "metric_series", Signal: event.Metrics, SortKey: "project, metric, target, series",
+	Columns: slices.Concat(seriesColumns, []Column{Environment, MetricName, LabelNames, LabelValues, SeriesLabels}),
 }
 
 // MetricMetadata has a row for each family of metrics and day on which it was described, once merged.
