@@ -134,6 +134,7 @@ func TestPitfallsOfMetrics(t *testing.T) {
 	}
 	equal(t, "the reply", p.Do(metricsExport(p, "shop",
 		counterOf("sold", cumulativeTemporality, counts...),
+		counterOf("rare", deltaTemporality, fields{"startTimeUnixNano": unixNano(now.Add(-time.Minute)), "timeUnixNano": unixNano(now), "asInt": 3}),
 		gaugeOf("level", numberAt(now, "NaN", fields{"a": "1"}), numberAt(now, 7, fields{"b": "2"})),
 		fields{"name": "took", "exponentialHistogram": fields{"aggregationTemporality": cumulativeTemporality, "dataPoints": []fields{
 			{"timeUnixNano": unixNano(now), "count": 4, "sum": 12, "positive": fields{"offset": 1, "bucketCounts": []int{4}}},
@@ -144,6 +145,7 @@ func TestPitfallsOfMetrics(t *testing.T) {
 	waitAnswer(t, p, `resets(sold_total[4m])`, numbers{`{job="shop"}`: 1}, at)
 	closeTo(t, "the increase over a reset", p.PromQL(`increase(sold_total[3m1ms])`, at)[`{job="shop"}`], 55, 0.001)
 	closeTo(t, "the rate at the reset", p.PromQL(`irate(sold_total[2m] offset 1m)`, at)[`{job="shop"}`], 10.0/60, 0.001)
+	waitAnswer(t, p, `increase(rare_total[5m])`, numbers{`{job="shop"}`: 3}, at)
 	waitAnswer(t, p, `histogram_fraction(2, 4, took)`, numbers{`{job="shop"}`: 1}, at)
 	if levels := p.PromQL(`level`, at); len(levels) != 2 || levels[`level{b="2",job="shop"}`] != 7 || !math.IsNaN(levels[`level{a="1",job="shop"}`]) {
 		t.Errorf("the levels are %v", levels)

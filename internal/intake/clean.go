@@ -62,8 +62,8 @@ type keptField struct {
 
 func (c *cleaner) clean(fields []Field) *Refusal { return c.cleanUnless(0, fields) }
 
-// cleanUnless gives up with errTellsOfModel at a field that is one of signs.
-func (c *cleaner) cleanUnless(signs sign, fields []Field) *Refusal {
+// begin forgets the last record.
+func (c *cleaner) begin() {
 	if c.nameBytes > maxCachedNameBytes {
 		clear(c.names)
 		clear(c.recent[:])
@@ -72,6 +72,11 @@ func (c *cleaner) cleanUnless(signs sign, fields []Field) *Refusal {
 	c.turn++
 	c.attributes, c.kept, c.scratch = c.attributes[:0], c.kept[:0], c.scratch[:0]
 	c.displaced = nil
+}
+
+// cleanUnless gives up with errTellsOfModel at a field that is one of signs.
+func (c *cleaner) cleanUnless(signs sign, fields []Field) *Refusal {
+	c.begin()
 	for i := range fields {
 		field := &fields[i]
 		if len(field.Key) > MaxKeyBytes {

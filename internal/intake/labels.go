@@ -69,7 +69,7 @@ func (b *Batch) labelsOf(d *Description) (event.Labels, *Refusal) {
 		return nil, refusal
 	}
 	l, c := &b.labeller, &b.cleaner
-	c.clean(nil) //nolint:errcheck // it only makes room
+	c.begin()
 	l.labels, l.masked = l.labels[:0], l.masked[:0]
 	for i := range d.Labels {
 		field := &d.Labels[i]
@@ -153,11 +153,14 @@ func (c *cleaner) labelValue(value event.Value) []byte {
 	return bytes.TrimSuffix(c.scratch[start:], []byte(".0"))
 }
 
-// labelName returns nothing for a name that Prometheus has no translation of.
+// labelName keeps a name that Prometheus has no translation of, such as one without a Latin letter.
 func (c *cleaner) labelName(n *name) []byte {
 	if n.label == nil {
 		namer := otlptranslator.LabelNamer{UnderscoreLabelSanitization: true, PreserveMultipleUnderscores: true}
-		translated, _ := namer.Build(string(n.text))
+		translated, err := namer.Build(string(n.text))
+		if err != nil {
+			translated = string(n.text)
+		}
 		n.label = []byte(translated)
 		c.nameBytes += len(translated)
 	}

@@ -43,6 +43,7 @@ type Point struct {
 	Time   int64 // milliseconds since the Unix epoch
 	Value  float64
 	Delta  uint32 // as in event.Sample
+	Start  int64  // of a delta's interval, or zero
 	// Follows marks a later part of a histogram or summary. It may pass the cap on series, since half of one would mislead.
 	Follows bool
 }
@@ -82,7 +83,25 @@ func (b *Batch) AddSample(p *Point) *Refusal {
 		sample.Delta = 0
 	}
 	b.frame.AppendSample(&sample)
+	if sample.Delta != 0 && b.followsGap(p) {
+		_ = b.AddSample(p.baseline()) // the delta stands without it
+	}
 	return nil
+}
+
+// followsGap reports whether no earlier delta is known to end where p's begins. SDKs send none while nothing
+// happens, and PromQL needs a sample on both sides of an increase to see it.
+func (b *Batch) followsGap(p *Point) bool {
+	if p.Start <= 0 || p.Start >= p.Time || p.Time-p.Start > event.HourMillis {
+		return false
+	}
+	gap := p.Start/1000 - b.series.swapDeltaEnd(p.Series, p.Time/1000)
+	return gap < -1 || gap > 1
+}
+
+// baseline returns a delta of nothing at the start of p.
+func (p *Point) baseline() *Point {
+	return &Point{Series: p.Series, Of: p.Of, Time: p.Start, Delta: 1, Follows: true}
 }
 
 // Settle counts the record of metrics at position as accepted, or else as refused.

@@ -35,6 +35,7 @@ type knownSeries struct {
 	target    uint16
 	described hour // the latest for which the spool was given its description
 	seen      period
+	deltaEnd  uint32 // of its latest delta, in seconds since the Unix epoch
 }
 
 // seriesTables has the series of every project that has sent metrics lately.
@@ -98,9 +99,22 @@ func (t *seriesTable) remember(f Fingerprint, series knownSeries, limit int) {
 		shard.known = map[Fingerprint]knownSeries{}
 	}
 	if known, found := shard.known[f]; found || len(shard.known) < limit*spellings/seriesShards+spare {
-		series.described = known.described
+		series.described, series.deltaEnd = known.described, known.deltaEnd
 		shard.known[f] = series
 	}
+}
+
+// swapDeltaEnd notes the second at which a series' delta ends, and returns that of the one before.
+func (t *seriesTable) swapDeltaEnd(f Fingerprint, end int64) (before int64) {
+	shard := &t.shards[f%seriesShards]
+	shard.mu.Lock()
+	defer shard.mu.Unlock()
+	known, found := shard.known[f]
+	if found {
+		before, known.deltaEnd = int64(known.deltaEnd), uint32(end)
+		shard.known[f] = known
+	}
+	return before
 }
 
 // noteSpooled lets later frames rely on the descriptions in one that is on disk.

@@ -69,11 +69,25 @@ func TestPointsBecomeSeries(t *testing.T) {
 	becomes(metricOf(`"name":"e"`, "exponentialHistogram", cumulative, `"count":7,"scale":10,"zeroThreshold":0.5,"positive":{"offset":2,"bucketCounts":[1,2,4]}`), ``,
 		`e{} {0 8 7 0 0.5 0 {[{1 2}] [3 4]} {[] []} []} @5`)
 
-	becomes(gaugeWith(`"asInt":1,`+attributesOf("http.route", "/a", "a_b", "2", "a.b", "1", "9", "x", "__name__", "n", "none", "")), ``,
-		`g{a_b="1;2",exported___name__="n",http_route="/a",key_9="x"} 1 @5`)
+	becomes(gaugeWith(`"asInt":1,`+attributesOf("http.route", "/a", "a_b", "2", "a.b", "1", "9", "x", "__name__", "n", "none", "", "名前", "y")), ``,
+		`g{a_b="1;2",exported___name__="n",http_route="/a",key_9="x",名前="y"} 1 @5`)
 	becomes(gaugeWith(`"asInt":1,"attributes":[{"key":"f","value":{"doubleValue":10}},{"key":"i","value":{"intValue":"4111111111111111"}},{"key":"n","value":{}},`+
 		`{"key":"l","value":{"arrayValue":{"values":[{"boolValue":true}]}}}]`), ``, `g{f="10",i="4111111111111111",l="[true]"} 1 @5`)
 	becomes(metricOf(`"name":"key.sk-proj-`+strings.Repeat("aB3", 16)+`"`, "gauge", ``, `"asInt":1`), ``, `key_REDACTED{} 1 @5`)
+}
+
+func TestADeltaAfterAGapGetsABaseline(t *testing.T) {
+	h := newHarness(t)
+	stores := func(kind string, start, end int64, want ...string) {
+		t.Helper()
+		postMetrics(h, metricsOf(``, fmt.Sprintf(`{"name":"d",%q:{%s"dataPoints":[{"startTimeUnixNano":%d,"timeUnixNano":%d,"asInt":2,"zeroCount":2,"count":2}]}}`, kind, delta, start*1e9, end*1e9)))
+		h.WantSamples(want...)
+	}
+	stores("sum", 60, 120, `d{} 2 @120000 delta`, `d{} 0 @60000 delta`)
+	stores("sum", 120, 180, `d{} 2 @180000 delta`)
+	stores("sum", 3590, 3650, `d{} 2 @3650000 delta`, `d{} 0 @3590000 delta`)
+	stores("sum", 3650, 3710, `d{} 2 @3710000 delta`)
+	stores("exponentialHistogram", 60, 120, `d{} {0 0 2 0 1e-128 2 {[] []} {[] []} []} @120000 delta`, `d{} {0 0 0 0 1e-128 0 {[] []} {[] []} []} @60000 delta`)
 }
 
 func TestResourcesBecomeTargets(t *testing.T) {
@@ -121,7 +135,7 @@ func TestABadPointIsRefusedAlone(t *testing.T) {
 	refused(`too_new`, `{"name":"g","gauge":{"dataPoints":[{"asInt":1,"timeUnixNano":"18000000000000000000"}]}}`)
 	refused(`malformed: the point has neither`, gaugeWith(`"flags":0`))
 	refused(`malformed: asInt must be a 64-bit integer`, gaugeWith(`"asInt":1.5`))
-	refused(`malformed: a label has no usable name`, gaugeWith(`"asInt":1,`+attributesOf("..", "x")))
+	refused(`malformed: a label has no usable name`, gaugeWith(`"asInt":1,`+attributesOf("", "x")))
 	refused(`too_many_labels`, gaugeWith(`"asInt":1,`+attributesOf(make([]string, 400)...)))
 	refused(`malformed: the metric has no usable name`, metricOf(`"unit":"s"`, "gauge", ``, `"asInt":1`))
 	refused(`malformed: name must be a string`, metricOf(`"name":7`, "gauge", ``, `"asInt":1`))

@@ -140,7 +140,7 @@ func (d *decoder) aim(at part, value float64) *intake.Point {
 	}
 	if d.metric.delta && s.Delta == 0 {
 		d.item.text = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(d.item.text[:0], p.start), p.time)
-		s.Delta = max(1, crc32.ChecksumIEEE(d.item.text))
+		s.Delta, s.Start = max(1, crc32.ChecksumIEEE(d.item.text)), int64(p.start/1e6)
 	}
 	return s
 }

@@ -124,7 +124,7 @@ function Intake() {
         </Loaded>
       </Section>
       {dropped.length > 0 && (
-        <Section title="What was left out" lead="Dropped by the pipeline, or items of Sentry's that are not kept.">
+        <Section title="What was left out" lead="Dropped by the pipeline, or not kept, such as exemplars.">
           <Table
             label="Left out"
             rows={dropped}
