@@ -43,9 +43,13 @@ export async function storeMetrics(server, project) {
     },
   ]);
   expect(response.status, await response.text()).toBe(200);
+  await untilStored(server, project, "queue_depth");
+}
+
+export async function untilStored(server, project, metric) {
   const stored = async () => {
     const headers = { Authorization: `Bearer ${server.token}`, "X-Plimsoll-Project": project.id };
-    const answer = await fetch(`${server.url}/prometheus/api/v1/query?query=queue_depth`, { headers });
+    const answer = await fetch(`${server.url}/prometheus/api/v1/query?query=${metric}`, { headers });
     return (await answer.json()).data.result.length;
   };
   await expect.poll(stored).toBe(1);

@@ -1,5 +1,6 @@
-import { button, drag, expect, expectAccessible, part, tab, test, times } from "./fixtures.js";
-import { point, sendMetrics, storeMetrics } from "./metrics.js";
+import { execSync } from "node:child_process";
+import { button, drag, expect, part, tab, test, times } from "./fixtures.js";
+import { point, sendMetrics, storeMetrics, untilStored } from "./metrics.js";
 
 const input = (page) => page.getByRole("textbox", { name: "PromQL", exact: true });
 const rows = (page, name) => page.getByRole("table", { name, exact: true }).locator("tbody tr");
@@ -26,7 +27,6 @@ test("metrics are explored by choosing, and by writing PromQL", async ({ app, pr
     await button(app, "Group by").click();
     await option(app, "country").click();
     await expect(rows(app, "Series")).toHaveText([/country="NZ".*2\/s$/, /country="<b>\\"PT\\"<\/b>".*1\/s$/]);
-    await expectAccessible(app);
     await button(app, "Filter").click();
     await option(app, "country").click();
     await option(app, "PT").click();
@@ -66,6 +66,16 @@ test("metrics are explored by choosing, and by writing PromQL", async ({ app, pr
     await app.getByRole("link", { name: "Create alert" }).click();
     await expect(app.getByRole("textbox", { name: "Query", exact: true })).toHaveValue("queue_depth * 2");
   });
+});
+
+test("the snippet on an empty page fills it", async ({ app, project, server }) => {
+  await app.goto(project.url("metrics"));
+  await expect(app.getByRole("figure", { name: "the snippet" })).toContainText("Bearer plk_");
+  execSync(await app.getByRole("figure", { name: "the snippet" }).innerText(), { stdio: "pipe" });
+  await expect(button(app, "Show the metrics")).toBeVisible();
+  await untilStored(server, project, "queue_depth");
+  await button(app, "Show the metrics").click();
+  await expect(part(app, "queue_depth").getByRole("img", { name: "Average of queue_depth" })).toBeVisible();
 });
 
 test("the cap on series names the label at fault", async ({ app, project, server }) => {

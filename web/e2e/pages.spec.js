@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { declined, newSender, plain } from "./errors.js";
 import { ago, button, expect, expectAccessible, lines, minute, pastHour, searchBar, times } from "./fixtures.js";
 import { helpdesk, test } from "./llm.js";
+import { storeMetrics } from "./metrics.js";
 import { shopHour } from "./shop.js";
 import { storeActivity, troubled } from "./support.js";
 import { checkout, newTrace, spanId, storeSpans } from "./traces.js";
@@ -89,6 +90,12 @@ for (const [name, look] of Object.entries(looks)) {
       await button(app, "Investigate").first().click();
       await check("behind an event");
       await visit(project.url("activity"));
+
+      await storeMetrics(server, project);
+      await visit(project.url("metrics", { q: "sum by (country) (rate(orders_total[5m]))" }));
+      const rule = { name: "Errors", q: "level:error", by: "service", above: 0, window: "1h" };
+      const alert = await server.api("POST", `/projects/${project.id}/alerts`, rule);
+      for (const page of ["alerts", `alerts/${alert.id}/edit`, `alerts/${alert.id}`]) await visit(project.url(page));
 
       await visit(project.url("setup"));
       const steps = [

@@ -25,13 +25,13 @@ import { Silences, useSilencing } from "./Silences";
 
 type Details = Reply<"get", "/projects/{project}/alerts/{id}">;
 
-export function useAlertInAddress() {
-  const id = Number(useParams({ strict: false }).alert) || 0;
-  return read("/projects/{project}/alerts/{id}", { project: useProject().id, id });
-}
+export const useAlertInAddress = () => ({
+  project: useProject().id,
+  id: Number(useParams({ strict: false }).alert) || 0,
+});
 
 export function AlertPage() {
-  const alert = useQuery({ ...useAlertInAddress(), refetchInterval: ({ state }) => !state.error && refetchInterval });
+  const alert = useQuery({ ...read("/projects/{project}/alerts/{id}", useAlertInAddress()), refetchInterval });
   useTitle(alert.data?.name, "Alerts", useProject().name);
   return (
     <AlertsFrame>
@@ -72,13 +72,13 @@ function Standing({ alert }: { alert: Details }) {
           Severity: capitalised(alert.severity ?? ""),
           Notifies: <Notified alert={alert} />,
           "Checked every": alert.every,
-          "Has seen up to": alert.evaluated && <Moment time={alert.evaluated} />,
+          "Last checked": alert.evaluated && <Moment time={alert.evaluated} />,
           "Reads only": alert.services?.join(", "),
           "Saved by": alert.author,
         }}
       />
       {hasGroups && <Groups alert={alert} />}
-      <Preview title="The rule over past data" preview={preview} />
+      <Preview title="On past data" preview={preview} />
       <Silences alert={alert.id} />
       <Panel title="History">
         <History alert={alert.id} />
@@ -108,7 +108,7 @@ function Actions({ alert }: { alert: Details }) {
       title: `Delete “${alert.name}”?`,
       submit: "Delete",
       danger: true,
-      children: <p>Its history goes with it. To stop it for a while, silence or pause it instead.</p>,
+      children: <p>This cannot be undone. To stop it for a while, silence or pause it instead.</p>,
       async onSubmit() {
         await api.delete("/projects/{project}/alerts/{id}", one);
         await navigate({ to: "/projects/$project/alerts", params });

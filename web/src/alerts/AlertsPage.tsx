@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { Bell, Plus } from "lucide-react";
-import { useRef } from "react";
+import { useRef, useState } from "react";
 import { read } from "../api/queries";
 import { useProject } from "../api/session";
 import { useFilterInAddress } from "../shell/useFilterInAddress";
@@ -14,6 +14,9 @@ import { counted, countText, sentence } from "../ui/text";
 import { newAlertLink } from "./CreateAlert";
 import { AlertsFrame, alertLink, SilencedBadge, StateBadge, states } from "./parts";
 import { type Alert, conditionText, formatFor, refetchInterval } from "./rule";
+
+// The list is drawn again at each key and each refresh.
+const rulesAtOnce = 100;
 
 const worstFirst = Object.keys(states) as (keyof typeof states)[];
 
@@ -41,6 +44,7 @@ function Rules({ alerts }: { alerts: Alert[] }) {
   const [address, navigate] = [useSearch({ strict: false }), useNavigate()];
   const update = (change: typeof address) => navigate({ to: ".", search: { ...address, ...change }, replace: true });
   const [filter, setFilter] = useFilterInAddress();
+  const [count, setCount] = useState(rulesAtOnce);
   const input = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => input.current?.focus() });
   useLinkKeys(".rules a");
@@ -52,6 +56,7 @@ function Rules({ alerts }: { alerts: Alert[] }) {
       .includes(filter.trim().toLowerCase()),
   );
   const byState = Map.groupBy(matching, ({ state }): string => state);
+  const listed = (address.state ? [address.state] : worstFirst).flatMap((state) => byState.get(state) ?? []);
   return (
     <div className="stack rules">
       <div className="row wrap">
@@ -80,7 +85,7 @@ function Rules({ alerts }: { alerts: Alert[] }) {
       <div className="card">
         <Table
           label="Rules"
-          rows={(address.state ? [address.state] : worstFirst).flatMap((state) => byState.get(state) ?? [])}
+          rows={listed.slice(0, count)}
           rowKey={({ id }) => id}
           empty="No alert matches."
           columns={[
@@ -106,6 +111,11 @@ function Rules({ alerts }: { alerts: Alert[] }) {
             { title: "Notifies", cell: (alert) => <Notified alert={alert} /> },
           ]}
         />
+        {listed.length > count && (
+          <Button look="quiet" className="more-rows" onClick={() => setCount(2 * count)}>
+            Show more of the {countText(listed.length)}
+          </Button>
+        )}
       </div>
     </div>
   );

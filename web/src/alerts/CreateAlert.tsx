@@ -1,6 +1,7 @@
 import { Link, linkOptions } from "@tanstack/react-router";
 import { BellPlus } from "lucide-react";
 import { useProject } from "../api/session";
+import { useExplorer } from "../explore/explorer";
 import type { Rule } from "./rule";
 
 /** The fields that a new rule starts from, such as the search and the statistic that a page is showing. */
@@ -18,4 +19,11 @@ export function CreateAlert({ rule }: { rule: Watched }) {
       <span className="tool-label not-on-phone">Create alert</span>
     </Link>
   );
+}
+
+/** For an explorer: its search, and the statistic if it shows a chart. */
+export function CreateAlertOnSearch() {
+  const { signal, selection, state } = useExplorer();
+  const statistic = state.view === "chart" && { agg: state.agg, by: state.by };
+  return <CreateAlert rule={{ signal: signal.name, q: selection.q, ...statistic }} />;
 }

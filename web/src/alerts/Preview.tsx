@@ -18,7 +18,7 @@ import { formatFor, groupText, type Rule } from "./rule";
 
 type Replay = Reply<"post", "/projects/{project}/alerts/preview">;
 
-const listedFirings = 50;
+const listedFirings = 10;
 
 /** Stands in for a threshold that is yet to be chosen, so that the values can be seen first. */
 export const noThreshold = Number.MAX_VALUE;
@@ -121,34 +121,32 @@ function Replayed(props: { rule: Rule; replay: Replay; onZoom: (range: Range) =>
         />
       )}
       {firings.length > 0 && (
-        <div className="long-table">
-          <Table
-            label="When it would have fired"
-            rows={firings.slice(0, listedFirings)}
-            rowKey={({ group, from }) => `${JSON.stringify(group)}/${from}`}
-            columns={[
-              firings.some(({ name }) => name) && {
-                title: isIssue ? "Issue" : "Group",
-                kind: "wide",
-                cell: ({ name }) => name,
-              },
-              {
-                title: "From",
-                cell: ({ from }) => <span className="nowrap">{timeText(from, zone, timeline.step)}</span>,
-              },
-              !isIssue && {
-                title: "For",
-                kind: "number",
-                cell: ({ from, to, isOpen }) => (isOpen ? "Still firing" : elapsedText(to - from)),
-              },
-              !isIssue && {
-                title: "Value",
-                kind: "number",
-                cell: ({ value }) => value != null && timeline.format(value),
-              },
-            ]}
-          />
-        </div>
+        <Table
+          label="When it would have fired"
+          rows={firings.slice(0, listedFirings)}
+          rowKey={({ group, from }) => `${JSON.stringify(group)}/${from}`}
+          columns={[
+            firings.some(({ name }) => name) && {
+              title: isIssue ? "Issue" : "Group",
+              kind: "wide",
+              cell: ({ name }) => name,
+            },
+            {
+              title: "From",
+              cell: ({ from }) => <span className="nowrap">{timeText(from, zone, timeline.step)}</span>,
+            },
+            !isIssue && {
+              title: "Lasted",
+              kind: "number",
+              cell: ({ from, to, isOpen }) => (isOpen ? "Still firing" : elapsedText(to - from)),
+            },
+            !isIssue && {
+              title: "Value",
+              kind: "number",
+              cell: ({ value }) => value != null && timeline.format(value),
+            },
+          ]}
+        />
       )}
     </div>
   );

@@ -77,7 +77,7 @@ function SilenceTable({ silences }: { silences: Silence[] }) {
             title: "Covers",
             kind: "wide",
             cell: ({ alert, group, comment, author, from }) => (
-              <>
+              <div className="lines-cell">
                 <div className="row wrap">
                   {alert ? (
                     <Link {...alertLink(project, alert)}>
@@ -90,7 +90,7 @@ function SilenceTable({ silences }: { silences: Silence[] }) {
                   {Date.parse(from) > now() && <span className="badge">Planned</span>}
                 </div>
                 <small>{[author, comment].filter(Boolean).join(": ")}</small>
-              </>
+              </div>
             ),
           },
           {
@@ -129,7 +129,7 @@ export function useSilencing() {
           "/projects/{project}/silences",
           { project },
           {
-            alert: covered.alert ?? (Number(alert) || undefined),
+            alert: covered.alert ?? (alert === "all" ? undefined : Number(alert?.slice(1))),
             group: Object.fromEntries([...kept, ...readLabel(label)]),
             ...readTimes(from, length),
             comment,
@@ -169,7 +169,12 @@ function SilenceFields({ alert, group }: Covered) {
         <Select
           label="Alert"
           name="alert"
-          options={{ 0: "Every alert", ...Object.fromEntries(alerts.map(({ id, name }) => [id, name])) }}
+          required
+          options={{
+            "": "Choose…",
+            all: "Every alert",
+            ...Object.fromEntries(alerts.map(({ id, name }) => [`#${id}`, name])),
+          }}
         />
       )}
       <Field

@@ -109,7 +109,7 @@ export function Paged<Row>(props: {
       {query.hasNextPage && (
         <Button
           look="quiet"
-          className="older"
+          className="more-rows"
           aria-busy={query.isFetchingNextPage}
           onClick={() => query.fetchNextPage()}
         >

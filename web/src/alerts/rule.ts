@@ -20,13 +20,20 @@ function unitOf({ kind, agg }: Rule): Unit {
 export const formatFor = (rule: Rule) =>
   rule.kind === "slo" ? (rate: number) => `${formatOf("number")(rate)}×` : formatOf(unitOf(rule));
 
+/** A threshold with every digit that it was given. */
+export function thresholdText(rule: Rule, value: number): string {
+  const unit = unitOf(rule);
+  if (unit === "ratio") return `${Number((value * 100).toPrecision(15))}%`;
+  if (unit === "usd") return `$${value}`;
+  return unit === "number" ? String(value) : `${value} ${unit}`;
+}
+
 const issueEvents = { any: "New or regressed issues", new: "New issues", regressed: "Regressed issues" };
 
 /** A rule's condition in a line. */
 export function conditionText(rule: Rule): string {
   const { signal = "logs", q, agg = "count", by, above, below, window, period } = rule;
-  const write = (value: number) =>
-    unitOf(rule) === "ratio" ? `${Number((value * 100).toPrecision(12))}%` : formatFor(rule)(value);
+  const write = (value: number) => thresholdText(rule, value);
   const bounds = [above != null && `above ${write(above)}`, below != null && `below ${write(below)}`]
     .filter(Boolean)
     .join(" or ");
@@ -36,7 +43,7 @@ export function conditionText(rule: Rule): string {
     promql: [rule.promql, bounds],
     absence: ["No", pluralOf(signal), matching, `in ${window}`],
     issue: [issueEvents[rule.on ?? "any"], matching],
-    spend: ["Cost of LLM calls", matching, bounds, period ? `this ${period}` : `in ${window}`],
+    spend: ["Cost of LLM calls", matching, bounds, period ? `in a ${period}` : `in ${window}`],
     slo: [`Burn rate of ${rule.objective}% good`, pluralOf(signal), matching, bounds, `in ${window}`],
   }[rule.kind ?? "threshold"];
   return [condition.filter(Boolean).join(" "), by && `by ${by}`, rule.for && `for ${rule.for}`]

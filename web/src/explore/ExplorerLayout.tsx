@@ -1,9 +1,9 @@
 import { ListFilter } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { CreateAlert } from "../alerts/CreateAlert";
+import { CreateAlertOnSearch } from "../alerts/CreateAlert";
 import { IconButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
-import { useMedia } from "../ui/hooks";
+import { useMedia, usePhone } from "../ui/hooks";
 import { preference } from "../ui/preference";
 import { Tabs } from "../ui/Segments";
 import { capitalised, pluralOf } from "../ui/text";
@@ -35,11 +35,12 @@ interface Props {
 }
 
 export function ExplorerLayout({ placeholder, listing, notice, histogram, views, detail }: Props) {
-  const { signal, state, update, selection, isRangeUnreadable } = useExplorer();
+  const { signal, state, update, isRangeUnreadable } = useExplorer();
   const name = state.view ?? "list";
   const view = views[name] ?? views.list;
   const titles = Object.fromEntries(Object.entries(views).map(([name, { title }]) => [name, title]));
 
+  const isPhone = usePhone(); // which has no room for more beside the list's tools
   const hasRoom = useMedia(`(min-width: ${listing.selected ? 1560 : 1000}px)`);
   const isDocked = facetsPreference.use() === "shown" && hasRoom;
   const [isFloating, setFloating] = useState(false);
@@ -50,9 +51,7 @@ export function ExplorerLayout({ placeholder, listing, notice, histogram, views,
   const tools = (
     <>
       {view.tools}
-      <CreateAlert
-        rule={{ signal: signal.name, q: selection.q, ...(name === "chart" && { agg: state.agg, by: state.by }) }}
-      />
+      {!(isPhone && view.tools) && <CreateAlertOnSearch />}
       <IconButton icon={ListFilter} label="Fields" aria-expanded={isDocked || isFloating} onClick={toggleFacets} />
     </>
   );

@@ -1,5 +1,6 @@
 import { useSearch } from "@tanstack/react-router";
 import { useMemo } from "react";
+import { CreateAlertOnSearch } from "../alerts/CreateAlert";
 import { paletteColour } from "../charts/series";
 import { Differences } from "../explore/Differences";
 import { ExplorerContext, type Signal, useExplorer, useExplorerAt } from "../explore/explorer";
@@ -60,7 +61,12 @@ function Events() {
             label="Views"
             value={view}
             options={{ list: "List", chart: "Chart", differences: "Differences" }}
-            tools={view === "list" && <ListTools />}
+            tools={
+              <>
+                {view === "list" && <ListTools />}
+                <CreateAlertOnSearch />
+              </>
+            }
             onChange={(view) => update({ view: view === "list" ? undefined : view, row: undefined })}
           >
             {view === "chart" ? (

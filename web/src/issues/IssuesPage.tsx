@@ -4,7 +4,7 @@ import { CreateAlert } from "../alerts/CreateAlert";
 import { useProject } from "../api/session";
 import { SavedSearches } from "../explore/SavedSearches";
 import { SubjectBar, UnreadableRange } from "../explore/SubjectBar";
-import { allOf, hasClause, withoutClause } from "../search/edit";
+import { allOf, hasClause, withoutClause, withoutFields } from "../search/edit";
 import { explorerPaths } from "../shell/carried";
 import { Button } from "../ui/Button";
 import { useTitle } from "../ui/hooks";
@@ -13,6 +13,7 @@ import { Loaded } from "../ui/States";
 import { IssueTable } from "./IssueTable";
 import { type List, statuses, useList } from "./list";
 import { NoIssues } from "./NoIssues";
+import { errors } from "./signal";
 import { issueSuggester } from "./suggestions";
 
 export function IssuesPage() {
@@ -54,6 +55,13 @@ export function IssuesPage() {
 
 const shortcuts = { Mine: "assigned:me", Regressed: "is:regressed", Unhandled: "is:unhandled" };
 
+/** A rule searches an issue's events, which know nothing of its state or its owner. */
+const ruleFor = (q: string) => ({
+  kind: "issue",
+  on: hasClause(q, shortcuts.Regressed) ? "regressed" : undefined,
+  q: allOf(withoutFields(q, "is", "assigned"), hasClause(q, shortcuts.Unhandled) ? errors.failures : undefined),
+});
+
 function Tools({ list: { subject } }: { list: List }) {
   const { q, search, state } = subject;
   const { from, to, env } = state;
@@ -75,9 +83,9 @@ function Tools({ list: { subject } }: { list: List }) {
         params={{ project: String(useProject().id) }}
         search={{ from, to, env }}
       >
-        <ListFilter /> Explore all errors
+        <ListFilter /> <span className="not-on-phone">Explore all errors</span>
       </Link>
-      <CreateAlert rule={{ kind: "issue", q: subject.selection.q }} />
+      <CreateAlert rule={ruleFor(subject.selection.q)} />
     </span>
   );
 }

@@ -14,7 +14,7 @@ const rowHeight = 44;
 
 /** Where a metric's usual question is asked, in the place of the page's last query. */
 export const linkTo = (page: Page, metric: Metric) =>
-  ({ to: ".", search: page.withQuery(Math.max(0, page.queries.length - 1), queryOf({ metric }, page.step)) }) as const;
+  ({ to: ".", search: page.withQuery(page.inputs.length - 1, queryOf({ metric }, page.step)) }) as const;
 
 /** Every metric of the range, to filter and choose from. */
 export function MetricList({ page, onChosen }: { page: Page; onChosen?: () => void }) {

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
-import { queryClient, read } from "../api/queries";
+import { read } from "../api/queries";
 import { useProject } from "../api/session";
 import { TimeChart } from "../charts/TimeChart";
 import { formatOf } from "../charts/units";
@@ -80,9 +80,12 @@ function Charts({ page, catalogue }: { page: Page; catalogue: Catalogue }) {
 function NoneSent({ page }: { page: Page }) {
   const intake = useQuery(read("/projects/{project}/intake", { project: page.project, days: 7 }));
   const hasSent = intake.data?.rows.some(({ signal, outcome }) => signal === "metrics" && outcome === "accepted");
-  const show = () => queryClient.resetQueries({ queryKey: ["events"] }).then(page.refresh);
   return (
-    <FirstSteps signal="metrics" title={hasSent ? "No metrics in this time range" : "No metrics yet"} onShow={show} />
+    <FirstSteps
+      signal="metrics"
+      title={hasSent ? "No metrics in this time range" : "No metrics yet"}
+      onShow={page.refresh}
+    />
   );
 }
 

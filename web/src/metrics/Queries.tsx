@@ -10,23 +10,15 @@ import { faultIn, formatQuery } from "./promql";
 
 /** An input for each of the page's queries, which share a chart. */
 export function Queries({ page }: { page: Page }) {
-  const { queries } = page;
-  const [addedAt, setAddedAt] = useState(0);
-  const shown = addedAt === queries.length ? [...queries, ""] : queries.length > 0 ? queries : [""];
-  const canAdd = shown.every(Boolean) && shown.length < queryKeys.length;
+  const { inputs } = page;
+  const canAdd = inputs.every(Boolean) && inputs.length < queryKeys.length;
   return (
     <div className="queries">
-      {shown.map((query, index) => (
+      {inputs.map((query, index) => (
         <div key={queryKeys[index]} className="query-search">
-          <Query
-            {...{ page, query, index }}
-            onSubmit={(text) => {
-              setAddedAt(0);
-              page.setQuery(index, text);
-            }}
-          />
-          {canAdd && index === shown.length - 1 && (
-            <IconButton icon={Plus} label="Add a query" onClick={() => setAddedAt(queries.length)} />
+          <Query {...{ page, query, index }} />
+          {canAdd && index === inputs.length - 1 && (
+            <IconButton icon={Plus} label="Add a query" onClick={page.addInput} />
           )}
         </div>
       ))}
@@ -34,8 +26,7 @@ export function Queries({ page }: { page: Page }) {
   );
 }
 
-function Query(props: { page: Page; query: string; index: number; onSubmit: (query: string) => void }) {
-  const { page, query, index, onSubmit } = props;
+function Query({ page, query, index }: { page: Page; query: string; index: number }) {
   const input = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState(query);
   const [refused, setRefused] = useState<{ text: string; fault: Fault }>();
@@ -46,20 +37,19 @@ function Query(props: { page: Page; query: string; index: number; onSubmit: (que
   useKeys(index === 0 ? { "/": () => input.current?.focus() } : {});
 
   const submit = async (text: string) => {
-    const check = text.trim() && queryClient.fetchQuery({ ...formatQuery(page.project, text), retry: false });
     // If the check cannot be made, the query itself will say why.
-    const fault =
-      check &&
-      (await check.then(
+    const check = () =>
+      queryClient.fetchQuery({ ...formatQuery(page.project, text), retry: false }).then(
         () => undefined,
         (error) => faultIn(text, error),
-      ));
+      );
+    const fault = text.trim() ? await check() : undefined;
     if (fault) setRefused({ text, fault });
-    else onSubmit(text.trim());
+    else page.setQuery(index, text.trim());
   };
   const clear = () => {
     setDraft("");
-    onSubmit("");
+    page.setQuery(index, "");
   };
   return (
     <PromqlInput

@@ -45,9 +45,13 @@ export function matching(catalogue: Catalogue, filter = ""): Metric[] {
   const words = plain(filter).split(/\s+/);
   const isPart = (name: string) => /_(sum|count)$/.test(name) && catalogue.has(name.replace(/[a-z]+$/, "bucket"));
   const wantsParts = /(sum|count)\s*$/i.test(filter);
-  const has = (text: string) => words.every((word) => plain(text).includes(word));
-  const rank = ({ name, isDerived }: Metric) => (has(name) ? 0 : 2) + Number(isDerived);
-  return [...catalogue.values()]
-    .filter(({ name, help }) => has(`${name} ${help}`) && (wantsParts || !isPart(name)))
-    .sort((one, other) => rank(one) - rank(other));
+  const has = (text: string) => words.every((word) => text.includes(word));
+  const found: { metric: Metric; rank: number }[] = [];
+  for (const metric of catalogue.values()) {
+    const name = plain(metric.name);
+    const isNamed = has(name);
+    if ((isNamed || has(`${name} ${plain(metric.help)}`)) && (wantsParts || !isPart(metric.name)))
+      found.push({ metric, rank: (isNamed ? 0 : 2) + Number(metric.isDerived) });
+  }
+  return found.sort((one, other) => one.rank - other.rank).map(({ metric }) => metric);
 }

@@ -1,5 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useSearch } from "@tanstack/react-router";
+import { useState } from "react";
+import { queryClient } from "../api/queries";
 import { useProject } from "../api/session";
 import { useSubject } from "../explore/subject";
 import { now } from "../time/clock";
@@ -25,6 +27,9 @@ export function usePage() {
   const catalogue = useQuery(catalogueQuery(project, range));
   const queries = queryKeys.flatMap((key) => state[key] ?? []);
   const recipes = queries.map((query) => catalogue.data && recipeOf(query, catalogue.data, step));
+  const [blankAfter, setBlankAfter] = useState<string>();
+  // An input that was added stays blank only until the queries change.
+  const inputs = queries.length === 0 || blankAfter === queries.join("\n") ? [...queries, ""] : queries;
   const stateOf = (queries: string[]) => Object.fromEntries(queryKeys.map((key, index) => [key, queries[index]]));
 
   /** The window of a query that was chosen, and not written, follows the range. */
@@ -39,18 +44,28 @@ export function usePage() {
     ...stateOf(queries.toSpliced(index, 1, query).filter(Boolean)),
     view: state.view === "table" ? state.view : undefined,
   });
+  const refresh = () => {
+    // Names are kept for whole minutes, so a new moment alone would not bring new ones.
+    queryClient.invalidateQueries({ queryKey: ["events", "promql"], refetchType: "none" });
+    subject.refresh();
+  };
   return {
     ...subject,
+    refresh,
     project,
     step,
     catalogue,
     queries,
     recipes,
+    /** The text of each input, of which the last may be blank. */
+    inputs,
+    addInput: () => setBlankAfter(queries.join("\n")),
     moveTo,
     goTo: (chosen: Range) => moveTo(rangeText(chosen)),
     withQuery,
     setQuery(index: number, query: string) {
-      if (query === queries[index]) return subject.refresh();
+      setBlankAfter(undefined);
+      if (query === queries[index]) return refresh();
       update(withQuery(index, query));
     },
   };

@@ -113,6 +113,14 @@ export function toggle(search: string, field: string, value: string): string {
   return withChoices(search, field, included, excluded);
 }
 
+/** A search less every clause that speaks of some fields. */
+export const withoutFields = (search: string, ...fields: string[]) =>
+  join(
+    clausesOf(search)
+      .filter(({ tokens }) => !tokens.some(({ field = "" }) => fields.includes(field)))
+      .map(textOf),
+  );
+
 /** The part of a half-typed search that is certainly valid, less what it says of one field. */
 export function settledPart(search: string, field: string): string {
   return join(clausesOf(search).flatMap(({ choice, text }) => (choice && choice.field !== field ? [text] : [])));

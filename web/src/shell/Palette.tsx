@@ -251,8 +251,10 @@ const shortcutsByPage: Partial<Record<string, Record<string, string>>> = {
     "r, z": "Refresh, or zoom out",
   },
   "/projects/$project/sql": {
-    "⌘Enter or Ctrl Enter": "Run the query",
+    "/": "Edit the query",
+    "⌘Enter or Ctrl Enter": "Run it",
     "Tab, Ctrl Space": "Take a suggestion, or ask for some",
+    "r, z": "Run it again, or zoom out",
   },
   "/projects/$project/alerts": { "/": "Find an alert", "j, k": "Next or previous alert", Enter: "Open it" },
   "/projects/$project/customers": {

@@ -1,10 +1,12 @@
+import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
 import { useProject } from "../../api/session";
+import { unitOfAggregate, units } from "../../charts/units";
 import { signals, signalTitles } from "../../dashboards/signals";
 import { CodeInput } from "../../editor/CodeInput";
 import { suggesterOf } from "../../explore/suggestions";
-import { issueSuggester } from "../../issues/suggestions";
 import { PromqlInput } from "../../metrics/PromqlInput";
+import { faultIn, formatQuery } from "../../metrics/promql";
 import { aggregatesLanguage, fieldsLanguage } from "../../search/fieldLists";
 import { SearchBar } from "../../search/SearchBar";
 import { type Range, rangeText } from "../../time/range";
@@ -12,7 +14,7 @@ import { Captioned, Field, Select } from "../../ui/Form";
 import { keyOf, pluralOf } from "../../ui/text";
 import type { RuleForm } from "./form";
 import { type Kind, kinds } from "./kinds";
-import { isShare, takes } from "./values";
+import { takes, type Values } from "./values";
 
 export function Kinds({ form: { values, change } }: { form: RuleForm }) {
   const name = useId();
@@ -42,20 +44,27 @@ const periods = { "": "A window of time", day: "The day so far, in UTC", month: 
 const defaultWindows: Partial<Record<Kind, string>> = { spend: "1h", slo: "1h", issue: "24h" };
 
 const searchExamples: Partial<Record<Kind, string>> = {
-  issue: "All issues, or as in: service:checkout",
+  issue: "All issues, or those with such an event, as in: service:checkout",
   spend: "All calls, or as in: model:gpt-5*",
   slo: "All events, or as in: service:checkout category:request",
 };
+
+function signalOf({ kind, signal }: Values) {
+  if (kind === "issue") return "errors";
+  if (kind === "spend") return "llm";
+  return keyOf(signals, signal) ?? (kind === "slo" ? "spans" : "logs");
+}
 
 /** What a rule watches, and when it fires. */
 export function Condition({ form, range }: { form: RuleForm; range: Range }) {
   const { values, change, bind, mistakeIn } = form;
   const { kind } = values;
   const project = useProject().id;
-  const signal =
-    signals[kind === "spend" ? "llm" : (keyOf(signals, values.signal) ?? (kind === "slo" ? "spans" : "logs"))];
+  const signal = signals[signalOf(values)];
   const select = (q: string) => ({ project, q, ...rangeText(range) });
-  const suggester = kind === "issue" ? issueSuggester(select) : suggesterOf({ signal, select });
+  const suggester = suggesterOf({ signal, select });
+  // The refusal says what is wrong with a query, and this where.
+  const parsing = useQuery({ ...formatQuery(project, values.promql), enabled: Boolean(mistakeIn("promql")) });
 
   const search = (field: "q" | "bad", label: string, placeholder: string) => {
     const set = (text: string) => change({ [field]: text });
@@ -84,11 +93,16 @@ export function Condition({ form, range }: { form: RuleForm; range: Range }) {
           mistake={mistakeIn("promql")}
           hint="Each series fires by itself. Without a threshold, every series that the query returns does."
         >
-          <PromqlInput {...code("promql", "Query")} range={range} lines={2} />
+          <PromqlInput
+            {...code("promql", "Query")}
+            range={range}
+            lines={2}
+            fault={faultIn(values.promql, parsing.error)}
+          />
         </Captioned>
       )}
       {kind === "slo" && search("bad", "Bad events", "Its failures, or as in: status:error OR duration_ms:>500")}
-      <div className="field-row">
+      <div className="field-row roomy">
         {kind === "threshold" && (
           <Captioned label="Statistic" mistake={mistakeIn("agg")}>
             <CodeInput
@@ -120,7 +134,8 @@ export function Condition({ form, range }: { form: RuleForm; range: Range }) {
 
 function Bounds({ form: { values, bind } }: { form: RuleForm }) {
   const { kind } = values;
-  const example = isShare(values) ? "As in: 5%" : undefined;
+  const unit = kind === "threshold" ? unitOfAggregate(values.agg.trim()) : undefined;
+  const example = unit && (unit === "ratio" ? "As in: 5%" : units[unit].title);
   const aboveLabel = { spend: "Above, in dollars", slo: "Burn rate above" }[kind as string] ?? "Above";
   const windowLabel = { absence: "None for", issue: "Resolves after" }[kind as string] ?? "In the last";
   return (

@@ -28,11 +28,17 @@ export function NewAlertPage() {
 }
 
 export function EditAlertPage() {
-  // A copy in the cache may be of an older version, and a later read must not change what is being edited.
-  const alert = useQuery({ ...useAlertInAddress(), staleTime: 0, refetchOnWindowFocus: false });
+  const params = useAlertInAddress();
+  // Read once and afresh, under a key that no write makes stale: a later read that failed would take the form away.
+  const alert = useQuery({
+    queryKey: ["alert to edit", params],
+    queryFn: ({ signal }) => api.get("/projects/{project}/alerts/{id}", params, signal),
+    staleTime: Number.POSITIVE_INFINITY,
+    gcTime: 0,
+  });
   const { copy } = useSearch({ strict: false });
   return (
-    <Found noun="alert" query={{ ...alert, data: alert.isFetchedAfterMount ? alert.data : undefined }}>
+    <Found noun="alert" query={alert}>
       {(alert) => {
         const rule = { ...ruleOf(alert), name: copy ? `Copy of ${alert.name}` : alert.name };
         return <Editor start={valuesOf(rule, rule)} old={copy ? undefined : alert} />;

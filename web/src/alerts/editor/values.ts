@@ -60,7 +60,7 @@ export function valuesOf(given: Partial<Record<Typed | "kind", unknown>>, saved?
   return { ...typed, kind, channels, notify_no_data, ignore_failures, paused };
 }
 
-export const isShare = ({ kind, agg }: Values) => kind === "threshold" && agg.trim().startsWith("ratio");
+const isShare = ({ kind, agg }: Values) => kind === "threshold" && agg.trim().startsWith("ratio");
 
 function readNumber(field: Typed, values: Values): number {
   const typed = values[field].trim();

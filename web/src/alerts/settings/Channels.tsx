@@ -84,7 +84,7 @@ export function Channels() {
 function About({ name, kind, target, to, problem, last_attempt }: Channel) {
   const trouble = problem || last_attempt?.problem;
   return (
-    <div className="channel-cell">
+    <div className="lines-cell">
       <span>{name}</span>
       <small>
         {channelKinds[kind]} · {to?.join(", ") ?? target}
