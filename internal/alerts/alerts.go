@@ -83,8 +83,10 @@ func Open(ctx context.Context, config Config) (*Alerts, error) {
 	if err := a.reloadLocked(ctx); err != nil {
 		return nil, err
 	}
-	for _, w := range a.rules {
-		w.resumeAfter(progress)
+	for id, w := range a.rules {
+		if w.resumeAfter(progress); w.standing.Failure.Told && w.standing.Failure.Outage {
+			a.outages[w.audience().key()] = id
+		}
 	}
 	return a, a.Metrics.Register(evaluations)
 }

@@ -121,7 +121,7 @@ func (a *Alerts) ask(ctx context.Context, evaluations []*evaluation, apart bool)
 		case PromQL:
 			e.answers = make([]answer, 2)
 			expressions[e.values] = append(expressions[e.values], question{rule: e.rule, answer: &e.answers[0]})
-			if e.needsPresence() {
+			if e.presence != "" {
 				expressions[e.presence] = append(expressions[e.presence], question{rule: e.rule, answer: &e.answers[1]})
 			}
 		default:
@@ -144,15 +144,6 @@ func (a *Alerts) ask(ctx context.Context, evaluations []*evaluation, apart bool)
 			e.burdens = slices.ContainsFunc(e.answers, func(a answer) bool { return a.burdens })
 		}
 	}
-}
-
-// needsPresence reports whether it matters if the series that an expression left out are well or gone.
-func (e *evaluation) needsPresence() bool {
-	matters := e.NotifyNoData
-	for _, g := range e.before.Groups {
-		matters = matters || g.Fired
-	}
-	return matters && e.presence != ""
 }
 
 // askShared answers a statement's questions. If they cannot be answered together it halves them, so that one rule's fault is only its own.

@@ -110,7 +110,7 @@ func (a *Alerts) fail(e *evaluation, silenced func(map[string]string) bool) {
 		if !a.speaksForOutage(e.watched) {
 			return
 		}
-		summary = "this and other alerts cannot be evaluated: " + cause
+		failure.Outage, summary = true, "this and other alerts cannot be evaluated: "+cause
 	}
 	failure.Told = true
 	e.notices = append(e.notices, e.after.failureNotice(e.definition.ID, control.NoticeQueryFailed, summary))

@@ -54,6 +54,8 @@ type failure struct {
 	Since time.Time `json:"since"`
 	Cause string    `json:"cause"`
 	Told  bool      `json:"told,omitempty"`
+	// Outage says that it was told for other rules too.
+	Outage bool `json:"outage,omitempty"`
 }
 
 type group struct {
@@ -153,11 +155,19 @@ func (t *turn) admit(keys []string, seen reading) {
 		}
 	}
 	for _, key := range keys {
-		switch s := seen.of(key); {
-		case room > 0:
-			room--
+		s := seen.of(key)
+		if t.doubts(s) {
+			continue
+		}
+		if room--; room >= 0 {
 			t.step(key, s)
-		case s.verdict == breached && !t.doubts(s):
+			continue
+		}
+		if g, known := t.groups[key]; known { // so that it is forgotten in time, and does not fire when others are
+			g.noteData(s, t.at)
+			t.groups[key] = g
+		}
+		if s.verdict == breached {
 			left++
 		}
 	}
@@ -203,10 +213,8 @@ func (t *turn) step(key string, s sample) {
 	if g.Value, g.About, g.Fingerprint = finite(s.value), s.about, s.fingerprint; s.labels != nil {
 		g.Labels = s.labels
 	}
-	if !s.absent && s.verdict != unknown || key == ungrouped {
-		g.Missing = time.Time{}
-	} else if g.Missing.IsZero() {
-		g.Missing = t.at
+	if key != ungrouped {
+		g.noteData(s, t.at)
 	}
 	from, hadFired := g.State, g.Fired
 	to := t.next(&g, s.verdict, key)
@@ -218,6 +226,14 @@ func (t *turn) step(key string, s sample) {
 		t.moves = append(t.moves, move{key, from, to, g})
 	}
 	t.groups[key] = g
+}
+
+func (g *group) noteData(s sample, at time.Time) {
+	if !s.absent && s.verdict != unknown {
+		g.Missing = time.Time{}
+	} else if g.Missing.IsZero() {
+		g.Missing = at
+	}
 }
 
 // next returns a group's state after a verdict, and updates the rest of its progress.

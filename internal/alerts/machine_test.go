@@ -21,17 +21,29 @@ type anyPromQL struct{ explore.PromQL }
 
 func (anyPromQL) Check(string) error { return nil }
 
-func compiled(t *testing.T, draft string) *rule {
-	t.Helper()
+// unread is enough to compile rules.
+func unread() Config {
 	logs := &explore.Explorer[query.Record]{Signal: explore.Signal[query.Record]{Table: schema.Logs}}
-	var d Draft
-	if err := json.Unmarshal([]byte("{"+draft+"}"), &d); err != nil {
-		t.Fatal(err)
-	}
-	r, err := (&Alerts{Config: Config{Sources: explore.Sources{logs}, PromQL: anyPromQL{}}}).compile(d)
+	return Config{Sources: explore.Sources{logs}, PromQL: anyPromQL{}}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func draftOf(t *testing.T, members string) (draft Draft) {
+	t.Helper()
+	check(t, json.Unmarshal([]byte("{"+members+"}"), &draft))
+	return draft
+}
+
+func compiled(t *testing.T, draft string) *rule {
+	t.Helper()
+	r, err := (&Alerts{Config: unread()}).compile(draftOf(t, draft))
+	check(t, err)
 	return r
 }
 
@@ -91,6 +103,7 @@ func TestStates(t *testing.T) {
 	tells(t, count, "6,silenced 0,silenced 0", "")
 
 	tells(t, count, "6,settling 0,settling 0,settling 6 0", "0:firing 4:resolved")
+	tells(t, average, "6 1,settling", "0:firing 1:resolved")
 	tells(t, `"kind":"absence"`, "1 -,settling 1 - 1", "3:firing 4:resolved")
 }
 
@@ -104,6 +117,8 @@ func TestGroups(t *testing.T) {
 
 	tells(t, count+`,"max_groups":1`, "a=6,b=9,c=7 a=6,b=9 a=6 -",
 		"0:firing:past max_groups 0:firing:b 2:resolved:past max_groups 2:resolved:b 2:firing:a 3:resolved:a")
+	tells(t, `"by":"host","kind":"absence","max_groups":1,"forget_after":"2m"`, "a=1,b=1 - - - -",
+		"1:firing:past max_groups 1:firing:a 3:resolved:past max_groups 3:resolved:a")
 	tells(t, count, "a=6 b=9,truncated b=9,c=1,truncated", "0:firing:a 1:firing:b 2:resolved:a")
 	tells(t, `"by":"host","kind":"absence"`, "a=1 b=1,truncated", "1:failed")
 }

@@ -82,8 +82,10 @@ func (r *rule) judge(m measure) sample {
 	case math.IsNaN(m.value):
 		s.verdict = unknown
 	case excess > 0 || excess == 0 && r.inclusive:
-		s.verdict, s.certain = breached, r.Kind != PromQL && r.above != nil && m.value > *r.above
+		s.verdict = breached
 	}
+	// More rows make a total grow, and hardly move another statistic. An expression may do anything.
+	s.certain = s.verdict != unknown && r.Kind != PromQL && (!r.aggregate.IsTotal() || r.above != nil && m.value > *r.above)
 	return s
 }
 
