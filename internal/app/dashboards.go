@@ -1,15 +1,8 @@
 package app
 
-import (
-	"github.com/prometheus/prometheus/promql/parser"
-
-	"github.com/plimsoll/plimsoll/internal/dashboards"
-)
+import "github.com/plimsoll/plimsoll/internal/dashboards"
 
 func (s *server) wireDashboards() {
-	s.dashboards = &dashboards.Dashboards{Store: s.store, CheckPromQL: func(expression string) error {
-		_, err := parser.NewParser(parser.Options{}).ParseExpr(expression)
-		return err
-	}}
+	s.dashboards = &dashboards.Dashboards{Store: s.store, CheckPromQL: s.promql.Check, CheckSQL: s.console.Check}
 	s.dashboards.Register(s.api)
 }

@@ -20,7 +20,7 @@ type checker struct {
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z]\w*$`)
-	// SQL gets these as parameters, beside the variables.
+	// The time range and the environment give these their values.
 	reservedNames = []string{"from", "to", "step", "env"}
 )
 
@@ -121,10 +121,11 @@ func (c *checker) checkExpression(expression string) error {
 	if expression == "" {
 		return nil
 	}
-	if err := c.checkDeclared(promQLUse, expression, ""); err != nil {
+	inPromQL := checker{variables: slices.Concat(c.variables, ownLengths)}
+	if err := inPromQL.checkDeclared(promQLUse, expression, ""); err != nil {
 		return err
 	}
-	return c.checkPromQL(c.withNumbers(labelList.ReplaceAllStringFunc(expression, c.withNames)))
+	return c.checkPromQL(inPromQL.withNumbers(labelList.ReplaceAllStringFunc(expression, inPromQL.withNames)))
 }
 
 func countTrue(conditions ...bool) int {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -16,8 +17,9 @@ import (
 // Dashboards serves those of every project.
 type Dashboards struct {
 	Store *control.Store
-	// CheckPromQL returns the first mistake in an expression.
+	// Each returns the first mistake in a query.
 	CheckPromQL func(expression string) error
+	CheckSQL    func(ctx context.Context, sql string) error
 }
 
 // Register adds the routes to server.
@@ -74,9 +76,14 @@ type replacement struct {
 	Body dashboardRevision
 }
 
+type addedPanel struct {
+	DashboardPanel
+	Variables []DashboardVariable `json:"variables,omitempty" nullable:"false" maxItems:"20" doc:"Those that the panel needs. Each is added unless the dashboard has one of its name."`
+}
+
 type addition struct {
 	OneDashboard
-	Body DashboardPanel
+	Body addedPanel
 }
 
 func (d *Dashboards) list(ctx context.Context, _ *api.InProject) (*api.Reply[api.ListOf[dashboardSummary]], error) {
@@ -117,7 +124,12 @@ func (d *Dashboards) addPanel(ctx context.Context, in *addition) (*api.Reply[das
 		if err != nil {
 			return nil, err
 		}
-		draft.Panels = append(draft.Panels, in.Body)
+		draft.Panels = append(draft.Panels, in.Body.DashboardPanel)
+		for _, needed := range in.Body.Variables {
+			if !slices.ContainsFunc(draft.Variables, func(v DashboardVariable) bool { return v.Name == needed.Name }) {
+				draft.Variables = append(draft.Variables, needed)
+			}
+		}
 		if saved, err := d.save(ctx, draft, &old); !errors.Is(err, control.ErrOvertaken) {
 			return d.show(saved, err)
 		}

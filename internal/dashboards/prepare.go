@@ -18,7 +18,7 @@ import (
 )
 
 // Prepare checks a draft and fills in its defaults. It saves nothing. A refusal is a control.FieldError.
-func (d *Dashboards) Prepare(_ context.Context, _ control.Author, draft Draft, old *control.Definition) (control.Definition, error) {
+func (d *Dashboards) Prepare(ctx context.Context, _ control.Author, draft Draft, old *control.Definition) (control.Definition, error) {
 	definition := control.Definition{Kind: control.Dashboard, Name: strings.TrimSpace(draft.Name)}
 	if old != nil {
 		definition.ID, definition.Version = old.ID, old.Version
@@ -31,6 +31,9 @@ func (d *Dashboards) Prepare(_ context.Context, _ control.Author, draft Draft, o
 		draft.Panels[i].fillDefaults()
 	}
 	if err := d.check(definition.Name, draft); err != nil {
+		return definition, err
+	}
+	if err := d.checkNewSQL(ctx, draft, old); err != nil {
 		return definition, err
 	}
 	body, err := json.Marshal(draft)
@@ -96,7 +99,7 @@ func (d *Dashboards) check(name string, draft Draft) error {
 	if draft.From != "" && !relativeTime.MatchString(draft.From) {
 		return refuse("from", "%q is not a time before now; try now-30m, now-6h or now-7d", draft.From)
 	}
-	queries := checker{checkPromQL: d.CheckPromQL}
+	queries := checker{checkPromQL: d.CheckPromQL, variables: slices.Clone(ownVariables)}
 	for i, variable := range draft.Variables {
 		if err := queries.declare(variable); err != nil {
 			return control.InField(item("variables", i), err)
@@ -105,6 +108,31 @@ func (d *Dashboards) check(name string, draft Draft) error {
 	for i, panel := range draft.Panels {
 		if err := queries.checkPanel(panel); err != nil {
 			return control.InField(item("panels", i), err)
+		}
+	}
+	return nil
+}
+
+// checkNewSQL passes over what the old version had, since each check is a question to ClickHouse.
+func (d *Dashboards) checkNewSQL(ctx context.Context, draft Draft, old *control.Definition) error {
+	checked := map[string]bool{"": true}
+	if old != nil {
+		before, _ := d.Export(*old) // if it cannot be read, all is checked
+		for _, panel := range before.Panels {
+			for _, q := range panel.Queries {
+				checked[q.SQL] = true
+			}
+		}
+	}
+	for p, panel := range draft.Panels {
+		for i, q := range panel.Queries {
+			if checked[q.SQL] {
+				continue
+			}
+			checked[q.SQL] = true
+			if err := d.CheckSQL(ctx, q.SQL); err != nil {
+				return control.InField(item("panels", p)+"."+item("queries", i)+".sql", err)
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package dashboards
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,24 +20,25 @@ var (
 	reference = regexp.MustCompile(referencePattern)
 	labelList = regexp.MustCompile(`(?i)\b(?:by|without|on|ignoring|group_left|group_right)\s*\([^)]*\)`)
 
-	// The group of each is a reference that cannot be meant as text. What comes before it passes over quotes, a
-	// field such as $set: and comments.
+	// Their groups are references that cannot be meant as text. Their other choices pass over quotes, comments, a
+	// dollar sign within a word, and a field such as $set:.
 	searchUse = regexp.MustCompile(`(?s)` + quotedPattern + `|[^\s:(<>=\["$-]+\$|\$[\w.]+:|(` + referencePattern + `)`)
-	promQLUse = regexp.MustCompile(`(?s)(?:[=~]\s*["']|)(` + referencePattern + `)|` + quotedPattern + `|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|#[^\n]*`)
+	promQLUse = regexp.MustCompile(`(?s)[=~]\s*"(` + referencePattern + `)"|(` + referencePattern + `)|` + quotedPattern + `|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|#[^\n]*`)
 
-	ownVariables = []string{"__interval", "__rate_interval", "__range", "env"}
+	// What every dashboard has, and what its PromQL has besides.
+	ownVariables = []string{"env"}
+	ownLengths   = []string{"__interval", "__rate_interval", "__range"}
 )
 
 func (c *checker) knows(reference string) bool {
-	name := strings.Trim(reference, "${}")
-	return slices.Contains(c.variables, name) || slices.Contains(ownVariables, name)
+	return slices.Contains(c.variables, strings.Trim(reference, "${}"))
 }
 
 // checkDeclared refuses a mistyped variable, which would otherwise match nothing without a word.
 func (c *checker) checkDeclared(use *regexp.Regexp, text, advice string) error {
 	for _, match := range use.FindAllStringSubmatch(text, -1) {
-		if match[1] != "" && !c.knows(match[1]) {
-			return fmt.Errorf("%s is not a variable of this dashboard%s", match[1], advice)
+		if used := cmp.Or(match[1:]...); used != "" && !c.knows(used) {
+			return fmt.Errorf("%s is not a variable of this dashboard%s", used, advice)
 		}
 	}
 	return nil
