@@ -22,11 +22,14 @@ export type Unit = keyof typeof units;
 export const formatOf = (unit: Unit) => (value: number) =>
   Number.isFinite(value) ? (value < 0 ? "−" : "") + units[unit].write(Math.abs(value)) : String(value);
 
-/** The unit that a statistic's name gives away, as in p95(duration_ms). */
+/** The unit that a field's name gives away, as in duration_ms. */
+export const unitOfField = (field: string) =>
+  (["ms", "seconds", "bytes", "usd"] as const).find((unit) => field.split(/[_.]/).at(-1) === unit);
+
 export function unitOfAggregate(agg = "count"): Unit | undefined {
   if (agg.startsWith("ratio")) return "ratio";
   if (/^(count|distinct)\b/.test(agg)) return undefined;
-  return (["ms", "seconds", "bytes", "usd"] as const).find((unit) => new RegExp(`[(_.]${unit}"?\\)$`).test(agg));
+  return unitOfField(agg.replace(/^[^(]*\("?|"?\)$/g, ""));
 }
 
 /** Whether the groups of a statistic add up to the whole, so that they may be stacked. */

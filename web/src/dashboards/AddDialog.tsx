@@ -16,16 +16,31 @@ const lastChosen = preference<string>("dashboard", "");
 
 const longestTitle = 200;
 
-export default function AddDialog({ panel, onClose }: { panel: Panel; onClose: () => void }) {
+export interface Addition {
+  panel: Panel;
+  /** The values of its SQL's parameters, which become variables. */
+  parameters?: Record<string, string | string[]>;
+}
+
+export default function AddDialog({ panel, parameters = {}, onClose }: Addition & { onClose: () => void }) {
   const project = useProject().id;
   const carried = useCarried();
   const dashboards = useQuery(read("/projects/{project}/dashboards", { project }));
 
   const add = async ({ title, dashboard, name = "" }: Partial<Record<string, string>>) => {
     const titled = { ...panel, title };
+    const variables = Object.entries(parameters).map(([name, value]) => ({
+      name,
+      multiple: Array.isArray(value),
+      default: [value].flat().filter(Boolean),
+    }));
     const saved = Number(dashboard)
-      ? await api.post("/projects/{project}/dashboards/{id}/panels", { project, id: Number(dashboard) }, titled)
-      : await api.post("/projects/{project}/dashboards", { project }, { name, panels: [titled] });
+      ? await api.post(
+          "/projects/{project}/dashboards/{id}/panels",
+          { project, id: Number(dashboard) },
+          { ...titled, variables },
+        )
+      : await api.post("/projects/{project}/dashboards", { project }, { name, variables, panels: [titled] });
     lastChosen.set(String(saved.id));
     return (
       <p>

@@ -1,2 +1,2 @@
-export const DashboardsPage = () => null;
-export const DashboardPage = () => null;
+export { DashboardPage } from "./DashboardPage";
+export { DashboardsPage } from "./DashboardsPage";

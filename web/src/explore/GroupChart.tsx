@@ -1,21 +1,21 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, Plus, X } from "lucide-react";
 import { useState } from "react";
-import { valueText } from "../api/json";
 import { readEvents } from "../api/queries";
 import { paletteColour, paletteSize } from "../charts/series";
 import { Swatch, TimeChart } from "../charts/TimeChart";
-import { allOf, hasField, negation, only, term } from "../search/edit";
+import { addsUp } from "../charts/units";
+import { AddToDashboard } from "../dashboards/AddToDashboard";
 import { joinFields, splitFields, unquote, writeField } from "../search/tokens";
 import { Button, IconButton } from "../ui/Button";
 import { Segments } from "../ui/Segments";
 import { Loaded, Note } from "../ui/States";
 import { Table } from "../ui/Table";
-import { numberText, percentText } from "../ui/text";
+import { numberText, percentText, pluralOf } from "../ui/text";
 import { pathOf, useExplorer } from "./explorer";
 import { FieldPicker } from "./FieldPicker";
 import { isSearchable } from "./fields";
-import { firstValue, type Group, groupKey, isShare } from "./timeline";
+import { firstValue, type Group, groupKey, groupName, isShare, narrowedTo } from "./timeline";
 import { useTimeline } from "./useTimeline";
 
 const measures = {
@@ -33,13 +33,6 @@ const measures = {
 
 const listedGroups = 100;
 
-function groupName(group: Group, by: string[]): string {
-  const values = Object.entries(group).sort(([a], [b]) => by.indexOf(a) - by.indexOf(b));
-  return (
-    values.map(([field, value]) => (value === null ? `no ${field}` : valueText(value) || '""')).join(" · ") || "All"
-  );
-}
-
 /** Any statistic over time, for each group of events, with the groups' totals below. */
 export function GroupChart() {
   const { signal, state, update, selection, zoom, q, search } = useExplorer();
@@ -50,35 +43,35 @@ export function GroupChart() {
     colour: paletteColour(index),
   }));
   const totals = useQuery(readEvents(pathOf(signal, "/stats"), { ...selection, ...stats, limit: listedGroups }));
-  const addsUp = /^(count|sum)\b/.test(agg);
-  const shape = addsUp && state.shape !== "lines" ? "bars" : "lines";
+  const shape = addsUp(agg) && state.shape !== "lines" ? "bars" : "lines";
   const colourOf = (group: Group) => overTime.data?.series.find(({ name }) => name === groupName(group, by))?.colour;
   const format = (value: number | null) => (isShare(agg) && value !== null ? percentText(value) : numberText(value));
 
-  const showGroup = (group: Group) => {
-    const narrowed = Object.entries(group).reduce((search, [field, value]) => {
-      // One group has both the events that lack the field and those where it is null.
-      if (value === null) return allOf(search, `${negation(hasField(field))} OR ${term(field, "null")}`);
-      return only(search, field, valueText(value));
-    }, q);
-    search(narrowed, { view: undefined });
-  };
+  const showGroup = (group: Group) => search(narrowedTo(q, group), { view: undefined });
 
   return (
     <div className="scroll view stack">
       <div className="row wrap controls">
         <Measure key={agg} agg={agg} />
         <Grouping by={by} />
-        {addsUp && (
-          <span className="push">
+        <span className="row push">
+          {addsUp(agg) && (
             <Segments
               label="Shape"
               value={shape}
               options={{ bars: "Bars", lines: "Lines" }}
               onChange={(shape) => update({ shape })}
             />
-          </span>
-        )}
+          )}
+          <AddToDashboard
+            labelled
+            panel={{
+              title: `${agg} of ${pluralOf(signal.name)}${by.length > 0 ? ` by ${by.join(", ")}` : ""}`,
+              shape,
+              queries: [{ signal: signal.name, q, agg, by }],
+            }}
+          />
+        </span>
       </div>
       <Loaded query={overTime} lines={8}>
         {(timeline) =>

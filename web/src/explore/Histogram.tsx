@@ -1,11 +1,12 @@
 import { useMemo } from "react";
 import { total } from "../charts/series";
 import { Swatch, TimeChart } from "../charts/TimeChart";
+import { AddToDashboard } from "../dashboards/AddToDashboard";
 import { toggle } from "../search/edit";
 import { durationText, type Range, rangeText } from "../time/range";
 import { usePhone } from "../ui/hooks";
 import { Loaded } from "../ui/States";
-import { counted, shortText } from "../ui/text";
+import { capitalised, counted, pluralOf, shortText } from "../ui/text";
 import { useExplorer } from "./explorer";
 import { focusRange } from "./focus";
 import { useTimeline } from "./useTimeline";
@@ -65,6 +66,14 @@ export function Histogram({ field, order, colourOf, ready }: Props) {
                   {durationText(timeline.step)} bars ·{" "}
                   {isComparing ? "drag to select" : "drag to zoom, with Shift to compare"}
                 </small>
+              )}
+              {timeline.series.length > 0 && (
+                <AddToDashboard
+                  panel={{
+                    title: `${capitalised(pluralOf(signal.name))} by ${field}`,
+                    queries: [{ signal: signal.name, q, by: [field] }],
+                  }}
+                />
               )}
             </div>
             {timeline.series.length > 0 && (

@@ -4,7 +4,8 @@ import type { Reply, RowOf } from "../api/client";
 import { readEvents } from "../api/queries";
 import { paletteColour, type Timeline } from "../charts/series";
 import { Swatch, TimeChart } from "../charts/TimeChart";
-import { term } from "../search/edit";
+import { AddToDashboard } from "../dashboards/AddToDashboard";
+import { allOf, term } from "../search/edit";
 import { statusColour } from "../spans/status";
 import { elapsedText, timeText, zonePreference } from "../time/format";
 import { minute, second } from "../time/range";
@@ -12,7 +13,7 @@ import { Panel } from "../ui/Panel";
 import { Loaded } from "../ui/States";
 import { counted, numberText, percentText } from "../ui/text";
 import { ErrorShare, errorShare, latencyText, rateText } from "./figures";
-import { type Figures, type Page, stepText, useFigures } from "./page";
+import { type Figures, type Page, searchOfEvents, stepText, useFigures } from "./page";
 
 const percentiles = (["p50", "p95", "p99"] as const).map((name, index) => ({
   name,
@@ -44,6 +45,15 @@ function timelinesOf({ rows, step_seconds = 60 }: Reply<"get", "/projects/{proje
   } satisfies Record<string, Timeline>;
 }
 
+type Title = keyof ReturnType<typeof timelinesOf>;
+
+/** The same figures as statistics of spans, for a dashboard. */
+const aggregates: Record<Title, string[]> = {
+  Rate: ["count"],
+  Errors: ["ratio(status:error)"],
+  Latency: percentiles.map(({ name }) => `${name}(duration_ms)`),
+};
+
 /** Rate, errors and latency over time, with a marker wherever the service's version changed. */
 export function Trends({ page, search }: { page: Page; search: string }) {
   const params = { ...page.select(search), by: "none" };
@@ -54,8 +64,22 @@ export function Trends({ page, search }: { page: Page; search: string }) {
   const versions = useQuery(readEvents("/projects/{project}/services/versions", ofService)).data?.rows ?? [];
   const markers = versions.map(({ time, version }) => ({ time: Date.parse(time), label: version }));
 
-  const chart = (title: keyof ReturnType<typeof timelinesOf>, summary: ReactNode) => (
-    <Panel title={title} aside={whole && whole.count > 0 && <p className="row summary">{summary}</p>}>
+  const q = allOf("category:request", searchOfEvents(search));
+  const aside = (title: Title, summary: ReactNode) => (
+    <>
+      <p className="row summary">{summary}</p>
+      <span className="push">
+        <AddToDashboard
+          panel={{
+            title: `${title === "Rate" ? "Requests" : title} of ${page.state.service ?? "all services"}`,
+            queries: aggregates[title].map((agg) => ({ signal: "spans", q, agg })),
+          }}
+        />
+      </span>
+    </>
+  );
+  const chart = (title: Title, summary: ReactNode) => (
+    <Panel title={title} aside={whole && whole.count > 0 && aside(title, summary)}>
       <Loaded query={{ ...overTime, data: timelines?.[title] }} lines={5}>
         {(timeline) =>
           timeline.times.length === 0 ? (

@@ -46,7 +46,11 @@ export function Answer({ project, request, result, range, view, onView, onZoom }
       <Button icon={Download} disabled={saving.isPending} onClick={() => saving.mutate()}>
         <span className="not-on-phone">CSV</span>
       </Button>
-      <AddToDashboard panel={{ title: result.columns.at(-1)?.name, type, queries: [{ sql: request.sql }] }} labelled />
+      <AddToDashboard
+        panel={{ title: result.columns.at(-1)?.name, type, queries: [{ sql: request.sql }] }}
+        parameters={request.parameters}
+        labelled
+      />
     </>
   );
   return (

@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import { paletteColour, type Series, type Timeline, total } from "../../charts/series";
 import { Swatch, TimeChart } from "../../charts/TimeChart";
+import { AddToDashboard } from "../../dashboards/AddToDashboard";
 import { allOf, term } from "../../search/edit";
 import { durationText } from "../../time/range";
 import { Panel } from "../../ui/Panel";
@@ -67,8 +68,15 @@ export function Trend({ page, groups }: { page: Page; groups: ReturnType<typeof 
   const isStale = [groups, whole, parts].some(({ isPlaceholderData }) => isPlaceholderData) || parts.timing.isPending;
 
   const title = `${measure.title} by ${nounOf(by)}`;
+  const queries = measure.aggregates?.map((agg) => ({ signal: "llm" as const, q: page.q, agg, by: [by] }));
+  const aside = (
+    <span className="row push">
+      <small className="not-on-phone">{durationText(step)} steps · drag to zoom</small>
+      {queries && <AddToDashboard panel={{ title, queries }} />}
+    </span>
+  );
   return (
-    <Panel title={title} aside={<small className="push not-on-phone">{durationText(step)} steps · drag to zoom</small>}>
+    <Panel title={title} aside={aside}>
       <div className="llm-trend">
         <Loaded query={{ data: isStale ? undefined : timeline, error, isPlaceholderData: false }} lines={9}>
           {(timeline) =>

@@ -1,12 +1,15 @@
 import { elapsedText } from "../../time/format";
 import { percentText, shortText } from "../../ui/text";
 import { dollarsText } from "../money";
+import { calls } from "../signal";
 import type { Figures } from "./figures";
 
 export interface Measure {
   title: string;
   of: (figures: Figures) => number | null;
   format: (value: number) => string;
+  /** The statistics that make it up, for a dashboard. None give a share of tokens. */
+  aggregates?: string[];
   /** Its groups add up to the whole, so they are stacked. */
   addsUp?: boolean;
   /** It is a percentile. */
@@ -16,12 +19,35 @@ export interface Measure {
 const share = (part: number, whole: number) => (whole > 0 ? part / whole : null);
 
 const all = {
-  spend: { title: "Spend", of: ({ cost }) => cost, format: dollarsText, addsUp: true },
-  calls: { title: "Calls", of: ({ count }) => count, format: shortText, addsUp: true },
-  tokens: { title: "Tokens", of: ({ tokensIn, tokensOut }) => tokensIn + tokensOut, format: shortText, addsUp: true },
-  latency: { title: "Latency p95", of: ({ p95 }) => p95, format: elapsedText, isTimed: true },
-  first: { title: "First token p95", of: ({ firstP95 }) => firstP95, format: elapsedText, isTimed: true },
-  errors: { title: "Error rate", of: ({ errors, count }) => share(errors, count), format: percentText },
+  spend: { title: "Spend", of: ({ cost }) => cost, format: dollarsText, aggregates: ["sum(cost_usd)"], addsUp: true },
+  calls: { title: "Calls", of: ({ count }) => count, format: shortText, aggregates: ["count"], addsUp: true },
+  tokens: {
+    title: "Tokens",
+    of: ({ tokensIn, tokensOut }) => tokensIn + tokensOut,
+    format: shortText,
+    aggregates: ["input", "cache_read", "cache_write", "output"].map((kind) => `sum(${kind}_tokens)`),
+    addsUp: true,
+  },
+  latency: {
+    title: "Latency p95",
+    of: ({ p95 }) => p95,
+    format: elapsedText,
+    aggregates: ["p95(duration_ms)"],
+    isTimed: true,
+  },
+  first: {
+    title: "First token p95",
+    of: ({ firstP95 }) => firstP95,
+    format: elapsedText,
+    aggregates: ["p95(first_token_ms)"],
+    isTimed: true,
+  },
+  errors: {
+    title: "Error rate",
+    of: ({ errors, count }) => share(errors, count),
+    format: percentText,
+    aggregates: [`ratio(${calls.failures})`],
+  },
   cache: { title: "Cache hit rate", of: ({ cached, tokensIn }) => share(cached, tokensIn), format: percentText },
 } satisfies Record<string, Measure>;
 
