@@ -23,14 +23,29 @@ const (
 	patience     = 10 * time.Minute
 )
 
-// measureLoad counts CPU time and memory from the first request until merges have settled.
+// measureLoad sends a workload, and waits until all of it is searchable.
 func (c *contestant) measureLoad(ctx context.Context, server system.Server, w workload, senders int) error {
-	log.Printf("%s: loading", c.name)
-	runtime.GC() // or the generator's garbage is collected on the system's time
 	tree, err := c.readyTree(ctx, server)
 	if err != nil {
 		return err
 	}
+	return c.measureUntilSettled(ctx, tree, func(ctx context.Context) error {
+		if err := c.sendAll(ctx, server, w, senders); err != nil {
+			return err
+		}
+		log.Printf("%s: all is acknowledged", c.name)
+		err := c.awaitCount(ctx, server, c.key.CountAll(), c.loadedRange(), c.key.Corpus.Rows, 200*time.Millisecond)
+		if err != nil || c.awaitGrouped == nil {
+			return err
+		}
+		return c.awaitGrouped(ctx, server)
+	})
+}
+
+// measureUntilSettled counts CPU time and memory from the start of a load until merges have settled.
+func (c *contestant) measureUntilSettled(ctx context.Context, tree usage.Tree, load func(context.Context) error) error {
+	log.Printf("%s: loading", c.name)
+	runtime.GC() // or the generator's garbage is collected on the system's time
 	before, err := tree.CPUSeconds()
 	if err != nil {
 		return err
@@ -40,20 +55,11 @@ func (c *contestant) measureLoad(ctx context.Context, server system.Server, w wo
 		return err
 	}, func(ctx context.Context) error {
 		began := time.Now()
-		if err := c.sendAll(ctx, server, w, senders); err != nil {
+		if err := load(ctx); err != nil {
 			return err
-		}
-		acknowledged := time.Since(began)
-		if err := c.awaitCount(ctx, server, c.key.CountAll(), c.loadedRange(), c.key.Corpus.Rows, 200*time.Millisecond); err != nil {
-			return err
-		}
-		if c.awaitGrouped != nil {
-			if err := c.awaitGrouped(ctx, server); err != nil {
-				return err
-			}
 		}
 		c.wall = time.Since(began)
-		log.Printf("%s: acknowledged after %.1f s, searchable after %.1f s; waiting for merges", c.name, acknowledged.Seconds(), c.wall.Seconds())
+		log.Printf("%s: searchable after %.1f s; waiting for merges", c.name, c.wall.Seconds())
 		after, err := settledCPU(ctx, tree)
 		c.cpuSeconds = after - before
 		return err

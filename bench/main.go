@@ -65,7 +65,7 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.rules, "rules", 1000, "alerts to evaluate each minute")
 	flag.IntVar(&o.alertMinutes, "alert-minutes", 3, "minutes to measure without the -rules, and again with them")
 	flag.IntVar(&o.series, "series", 100_000, "series of metrics, in targets of 500")
-	flag.IntVar(&o.scrapes, "scrapes", 480, "samples of each series, 15 s apart, to send at full speed")
+	flag.IntVar(&o.scrapes, "scrapes", 280, "samples of each series, 15 s apart, to send at full speed")
 	flag.IntVar(&o.liveScrapes, "live-scrapes", 8, "samples of each series to send after those, one in 15 s")
 	flag.IntVar(&o.activities, "activities", 50_000_000, "events of activity to send, spread over the last 30 days")
 	flag.IntVar(&o.customers, "customers", 10_000, "customers whose -activities they are")

@@ -147,46 +147,36 @@ func (r *metricsRun) answeringTree(ctx context.Context, server system.Server) (u
 	return usage.NewTree(server.PIDs())
 }
 
-// sendFleet counts CPU time from the first request until merges have settled, and again while scrapes come at their pace.
+// sendFleet measures the backlog as any load, and then the CPU time of scrapes that come at their own pace.
 func (r *metricsRun) sendFleet(ctx context.Context, server system.Server, fleet *corpus.Fleet, senders int) error {
-	log.Printf("%s: loading", r.name)
 	tree, err := r.answeringTree(ctx, server)
 	if err != nil {
 		return err
 	}
+	err = r.measureUntilSettled(ctx, tree, func(ctx context.Context) error {
+		if err := sendScrapes(ctx, server, fleet, r.sent.Scrapes, senders, 0); err != nil {
+			return err
+		}
+		return r.awaitScrapes(ctx, server, r.sent.Scrapes)
+	})
+	if err != nil || r.sent.LiveScrapes == 0 {
+		return err
+	}
+	log.Printf("%s: %d scrapes at their own pace", r.name, r.sent.LiveScrapes)
 	before, err := tree.CPUSeconds()
+	if err == nil {
+		err = sendScrapes(ctx, server, fleet, r.sent.LiveScrapes, senders, corpus.ScrapeInterval)
+	}
 	if err != nil {
 		return err
 	}
-	return alongside(ctx, func(ctx context.Context) (err error) {
-		r.peak, err = tree.PeakMemory(ctx)
-		return err
-	}, func(ctx context.Context) error {
-		began := time.Now()
-		if err := r.sendScrapes(ctx, server, fleet, r.sent.Scrapes, senders, 0); err != nil {
-			return err
-		}
-		if err := r.awaitScrapes(ctx, server, r.sent.Scrapes); err != nil {
-			return err
-		}
-		r.wall = time.Since(began)
-		log.Printf("%s: searchable after %.1f s; waiting for merges", r.name, r.wall.Seconds())
-		settled, err := settledCPU(ctx, tree)
-		if r.cpuSeconds = settled - before; err != nil || r.sent.LiveScrapes == 0 {
-			return err
-		}
-		log.Printf("%s: %d scrapes at their own pace", r.name, r.sent.LiveScrapes)
-		if err := r.sendScrapes(ctx, server, fleet, r.sent.LiveScrapes, senders, corpus.ScrapeInterval); err != nil {
-			return err
-		}
-		after, err := tree.CPUSeconds()
-		r.liveCPUSeconds = after - settled
-		return errors.Join(err, r.awaitScrapes(ctx, server, r.sent.Scrapes+r.sent.LiveScrapes))
-	})
+	after, err := tree.CPUSeconds()
+	r.liveCPUSeconds = after - before
+	return errors.Join(err, r.awaitScrapes(ctx, server, r.sent.Scrapes+r.sent.LiveScrapes))
 }
 
 // sendScrapes spreads each round over pace, and finishes it before the next, since Prometheus refuses a sample that is out of order.
-func (r *metricsRun) sendScrapes(ctx context.Context, server system.Server, fleet *corpus.Fleet, rounds, senders int, pace time.Duration) error {
+func sendScrapes(ctx context.Context, server system.Server, fleet *corpus.Fleet, rounds, senders int, pace time.Duration) error {
 	for range rounds {
 		began := time.Now()
 		requests := fleet.Scrape()
