@@ -11,6 +11,8 @@ import (
 	"github.com/plimsoll/plimsoll/e2e/harness"
 )
 
+var callsLoopback = harness.Options{Args: []string{"--outbound-allow", "127.0.0.1"}}
+
 func personalToken(user *harness.Project, name string) (token harness.Credential) {
 	user.API(http.MethodPost, "/account/tokens", fields{"name": name}).Into(&token)
 	return token
@@ -39,12 +41,24 @@ func valid(o operation) operation {
 		"PUT /api/v1/projects/{project}/llm/budgets/{id}":     {"scope": "project", "period": "month", "limit_usd": 7},
 		"PUT /api/v1/projects/{project}/llm/providers/{name}": {"kind": "openai", "base_url": "http://127.0.0.1/changed"},
 		"PATCH /api/v1/projects/{project}/keys/{id}":          {"spends_llm_credentials": true},
+
+		"POST /api/v1/projects/{project}/alerts":                 {"name": "added", "above": 7, "paused": true},
+		"PUT /api/v1/projects/{project}/alerts/{id}":             {"name": "changed", "above": 7, "paused": true},
+		"POST /api/v1/projects/{project}/silences":               {"until": "now+1h"},
+		"POST /api/v1/projects/{project}/channels":               {"name": "added", "kind": "webhook", "url": "http://127.0.0.1/added"},
+		"PUT /api/v1/projects/{project}/channels/{id}":           {"name": "changed", "kind": "webhook"},
+		"POST /api/v1/projects/{project}/dashboards":             {"name": "added"},
+		"PUT /api/v1/projects/{project}/dashboards/{id}":         {"name": "changed"},
+		"POST /api/v1/projects/{project}/dashboards/{id}/panels": {"type": "text", "title": "added"},
 	}[o.method+" "+o.path]
 	if special {
 		o.body = harness.JSON(body)
 	}
 	return o
 }
+
+// onlyAsks reports whether it is a read with a body.
+func (o operation) onlyAsks() bool { return o.isSQL() || strings.HasSuffix(o.path, "/preview") }
 
 func (o operation) isOwnAccount() bool { return strings.HasPrefix(o.path, "/api/v1/account") }
 
@@ -61,11 +75,11 @@ func (n tenant) everything(t *testing.T) map[string]string {
 
 func TestViewerIsRefusedEveryWrite(t *testing.T) {
 	t.Parallel()
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, callsLoopback)
 	ours := staffed(app.SetUp("owner@example.com"), "ours")
 	viewer := ours.Join(fields{"email": "viewer@example.com", "role": "viewer"})
 	for _, o := range operations(app.Project) {
-		if o.method == http.MethodGet || o.open || o.isOwnAccount() {
+		if o.method == http.MethodGet || o.open || o.isOwnAccount() || o.isSQL() {
 			continue
 		}
 		t.Run(o.method+" "+o.path, func(t *testing.T) {
@@ -80,7 +94,7 @@ func TestViewerIsRefusedEveryWrite(t *testing.T) {
 
 func TestEveryRouteKeepsOrganisationsApart(t *testing.T) {
 	t.Parallel()
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, callsLoopback)
 	owner := app.SetUp("owner@example.com")
 	owner.API(http.MethodPatch, "/organisation", fields{"name": hidden}).OK()
 	owner.Call(http.MethodPatch, "", harness.JSON(fields{"name": hidden})).OK()
@@ -150,7 +164,7 @@ func TestAdminOfOneProjectGetsNothingOfAnother(t *testing.T) {
 		if lacks(t, o.path, reply.Body, hidden); strings.Contains(o.path, "{project}") {
 			reply.Problem(http.StatusNotFound, "no_such_project")
 		} else if !o.isRead() {
-			reply.Problem(http.StatusForbidden, "forbidden")
+			refusedToProjectAdmin(t, o, reply)
 		}
 	}
 }
@@ -161,7 +175,7 @@ func TestEveryWriteIsAudited(t *testing.T) {
 	app := suite.Start(t, harness.Options{Args: brokers.Args("logs", "--outbound-allow", "127.0.0.1")})
 	owner := app.SetUp("owner@example.com")
 	for i, o := range operations(app.Project) {
-		if o.method == http.MethodGet || o.open || strings.HasSuffix(o.path, "/pipeline/preview") { // a read with a body
+		if o.method == http.MethodGet || o.open || o.onlyAsks() {
 			continue
 		}
 		t.Run(o.method+" "+o.path, func(t *testing.T) {
@@ -183,7 +197,7 @@ func TestEveryWriteIsAudited(t *testing.T) {
 			}
 		})
 	}
-	log := owner.API(http.MethodGet, "/audit?limit=1000", nil).OK().Body
+	log := wholeAuditLog(owner)
 	contains(t, "the audit log", log, `"key.rotate"`, `"member.change"`, `"limits.set"`, `"invitation.accept"`, `"setup_link.redeem"`)
 	lacks(t, "the audit log", log, "plk_", "plt_", "pls_", "pll_", harness.Password)
 }
@@ -219,9 +233,21 @@ func latestAuditEntry(p *harness.Project) auditEntry {
 	return page.Rows[0]
 }
 
+func wholeAuditLog(p *harness.Project) (log string) {
+	for cursor := ""; log == "" || cursor != ""; {
+		var page struct {
+			Next string `json:"next_cursor"`
+		}
+		reply := p.API(http.MethodGet, "/audit?limit=1000&cursor="+cursor, nil)
+		reply.Into(&page)
+		log, cursor = log+reply.Body, page.Next
+	}
+	return log
+}
+
 func TestPersonalTokenMintsNothing(t *testing.T) {
 	t.Parallel()
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, callsLoopback)
 	owner := app.SetUp("owner@example.com")
 	token := personalToken(owner, "script").Token
 	for i, o := range operations(app.Project) {

@@ -46,7 +46,7 @@ func TestViewerLearnsNothingOfBodies(t *testing.T) {
 
 	viewer := p.As(p.Create("/tokens", fields{"name": "viewer"}).Token)
 	for _, o := range operations(p.Project) {
-		if o.method != http.MethodGet || !strings.Contains(o.path, "{project}") || strings.HasSuffix(o.path, "/searches") || strings.Contains(o.path, "/searches/") {
+		if o.method != http.MethodGet || !strings.Contains(o.path, "{project}") || strings.Contains(o.path, "/searches") || strings.Contains(o.path, "/silences") { // whose authors wrote the word
 			continue
 		}
 		request := p.request(t, o, p.ID, viewer.Token)

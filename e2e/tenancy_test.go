@@ -24,6 +24,9 @@ type operation struct {
 
 func (o operation) isTail() bool { return strings.HasSuffix(o.path, "/tail") }
 
+// isSQL is true of the routes that only read, whatever their method. They have tests of their own.
+func (o operation) isSQL() bool { return strings.Contains(o.path, "/sql") }
+
 func (o operation) isRead() bool { return o.method == http.MethodGet && !o.isTail() }
 
 type openAPI struct {
@@ -96,7 +99,7 @@ func (n tenant) request(t *testing.T, o operation, project int, secret string) h
 		parameters.Set("id", "1") // the value of a hidden key
 	}
 	if o.path == configurationPath {
-		o.body = fmt.Sprintf(`{"projects":[{"id":%d,"name":"changed"}]}`, project)
+		o.body = fmt.Sprintf(`{"projects":[{"id":%d,"dashboards":[{"name":"applied"}]}]}`, project)
 	}
 	return harness.Request{Method: o.method, Path: path + "?" + parameters.Encode(), Secret: secret, Body: o.body}
 }
@@ -152,11 +155,20 @@ func newTenant(p *harness.Project, name string) tenant {
 	ids["/llm/price-overrides"] = p.Create("/llm/price-overrides", fields{"model": name, "rates": fields{"input_mtok": 1, "output_mtok": 2}}).ID
 	ids["/llm/budgets"] = p.Create("/llm/budgets", fields{"scope": "customer", "customer": name, "period": "total", "limit_usd": 1}).ID
 	p.Call(http.MethodPut, "/llm/providers/local", harness.JSON(fields{"kind": "openai", "base_url": "https://llm.invalid/" + url.PathEscape(name)})).OK()
-	ids["/channels"] = p.Create("/channels", fields{"name": name, "kind": "webhook", "url": "https://hooks.invalid/"}).ID
+	ids["/channels"] = p.Create("/channels", fields{"name": name, "kind": "webhook", "url": p.URL() + "/hook"}).ID
 	ids["/alerts"] = p.Create("/alerts", fields{"name": name, "signal": "spans", "by": "note", "above": 0, "paused": true}).ID
 	ids["/silences"] = p.Create("/silences", fields{"comment": hidden, "until": "now+1h"}).ID
 	ids["/source-maps"] = uploadMap(p, name)
 	return tenant{Project: p, ids: ids, call: traceID(1), made: time.Now()}
+}
+
+// refusedToProjectAdmin checks a write outside any project. A configuration is open to them, but for their own projects alone.
+func refusedToProjectAdmin(t *testing.T, o operation, reply harness.Reply) {
+	if o.path == configurationPath {
+		contains(t, "the refusal", reply.Problem(http.StatusUnprocessableEntity, "invalid_request").Detail, "you are an admin of no project")
+	} else {
+		reply.Problem(http.StatusForbidden, "forbidden")
+	}
 }
 
 func TestEveryRouteKeepsProjectsApart(t *testing.T) {
@@ -193,8 +205,8 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 				reply := ours.Do(theirs.request(t, o, theirs.ID, token))
 				if lacks(t, "the reply", reply.Body, hidden); strings.Contains(o.path, "{project}") {
 					reply.Problem(http.StatusNotFound, "no_such_project")
-				} else if !o.isRead() && o.path == configurationPath && token == admin {
-					contains(t, "the refusal", reply.Problem(http.StatusUnprocessableEntity, "invalid_request").Detail, "you are an admin of no project")
+				} else if !o.isRead() && token == admin {
+					refusedToProjectAdmin(t, o, reply)
 				} else if !o.isRead() {
 					reply.Problem(http.StatusForbidden, "forbidden")
 				}
@@ -202,7 +214,7 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 					lacks(t, "the reply under our project", ours.Do(theirs.request(t, o, ours.ID, token)).Body, hidden)
 				}
 			}
-			if o.method != http.MethodGet && !strings.Contains(o.path, "/sql") { // which only reads, and has tests of its own
+			if o.method != http.MethodGet && !o.isSQL() {
 				ours.Do(theirs.request(t, o, ours.ID, viewer)).Problem(http.StatusForbidden, "forbidden")
 			}
 		})
