@@ -11,7 +11,7 @@ import (
 
 func (s *server) wirePromQL(reads explore.Routes) {
 	engine := promapi.New(promapi.Config{
-		Stored: s.series.Queryable, TooMuch: metrics.ErrTooMuch, Reader: s.storage.reader, Project: s.store.Project,
+		Stored: s.series.Stepwise, TooMuch: metrics.ErrTooMuch, Reader: s.storage.reader, Project: s.store.Project,
 		Metadata: func(ctx context.Context, scope query.Scope) (map[string]promapi.Metadata, error) {
 			all, err := s.series.Metadata(ctx, scope)
 			byName := make(map[string]promapi.Metadata, len(all))

@@ -22,8 +22,25 @@ func (r *Reader) ReadColumns(ctx context.Context, lock schema.Lock, statement St
 	})
 }
 
-// Row returns the row at an index.
-func (c Columns) Row(index int) Row { return Row{c.first.columns, index} }
+// ByteArrays is an Array(UInt8) column.
+type ByteArrays struct {
+	offsets []uint64
+	bytes   []byte
+}
+
+// Bytes returns an Array(UInt8) column.
+func (c Columns) Bytes(column int) ByteArrays {
+	if array, ok := c.first.columns[column].Data.(*proto.ColArr[uint8]); ok {
+		return ByteArrays{array.Offsets, *array.Data.(*proto.ColUInt8)}
+	}
+	panic(c.first.mismatch(column))
+}
+
+// At returns a row's array.
+func (a ByteArrays) At(row int) []byte {
+	start, end := bounds(a.offsets, row)
+	return a.bytes[start:end]
+}
 
 // Values returns a column of integers.
 func Values[T uint32 | uint64](c Columns, column int) []T {

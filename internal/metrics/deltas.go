@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/prometheus/prometheus/model/histogram"
-	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -62,7 +61,7 @@ func needsLevel(function string) bool {
 }
 
 // addEarlier gives those of found that have deltas as much of their total before asked as the selection needs.
-func (q *querier) addEarlier(ctx context.Context, asked period, hints *storage.SelectHints, matchers []*labels.Matcher, found []series) error {
+func (q *querier) addEarlier(ctx context.Context, asked selection, hints *storage.SelectHints, found []series) error {
 	earlier := period{periodOf(q.scope).first, asked.first - 1}
 	switch {
 	case needsLevel(hints.Func):
@@ -71,7 +70,7 @@ func (q *querier) addEarlier(ctx context.Context, asked period, hints *storage.S
 		return nil
 	}
 	// These do not extrapolate a counter to below zero, so a total that began with their first range would come out short.
-	leading, err := q.find(ctx, earlier.within(period{asked.first - hints.Range, asked.first}), matchers, true)
+	leading, err := q.find(ctx, selection{period: earlier.within(period{asked.first - hints.Range, asked.first}), matchers: asked.matchers, withSamples: true})
 	var it iterator
 	for _, s := range leading {
 		if i, selected := slices.BinarySearchFunc(found, s, compareSeries); selected && s.deltas {
@@ -95,7 +94,7 @@ func (s *Store) sumStored(ctx context.Context, earlier query.Scope, found []seri
 		return nil
 	}
 	// FINAL leaves out the copies of resent samples. Floats are added up there, and each distinct histogram comes as a row.
-	statement := samplesOf(earlier, wanted, "totals", func(where string) string {
+	statement := samplesOf(earlier, wanted, "totals", func(_ *query.Builder, where string) string {
 		return "SELECT series, sumIf(value, isFinite(value)), histogram, count() " + where + " AND delta != 0 GROUP BY series, histogram SETTINGS final = 1"
 	})
 	var (

@@ -33,6 +33,7 @@ func TestMetrics(t *testing.T) {
 		"deltas are added up":                  deltasAreAddedUp,
 		"deltas of histograms are added up":    histogramDeltasAreAddedUp,
 		"a rate of deltas is that of totals":   rateOfDeltasIsThatOfTotals,
+		"wide steps skip the samples between":  wideStepsSkipSamples,
 		"matchers mean the same everywhere":    matchersMeanTheSame,
 		"reads keep to their scope":            readsKeepToTheirScope,
 		"the latest metadata counts":           latestMetadataCounts,

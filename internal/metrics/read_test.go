@@ -86,6 +86,20 @@ func rateOfDeltasIsThatOfTotals(t *testing.T, n *node) {
 	}
 }
 
+func wideStepsSkipSamples(t *testing.T, n *node) {
+	frame := metricstest.NewFrame(n.project)
+	for i := range int64(120) {
+		frame.Add(sample{Labels: named("gauge"), Time: i * minute, Value: float64(i)})
+	}
+	metricstest.Load(t, n.sink, frame.Add(sample{Labels: named("deltas"), Time: 30 * minute, Value: 1, Delta: 1}))
+	// Two minutes before each hour, and the minute before those. The first is cut by the scope.
+	hints := &storage.SelectHints{Start: -2*minute + 1, End: 2 * hour, Step: hour, Range: 2 * minute}
+	want := []string{`{__name__="deltas"} 1800000=1`, `{__name__="gauge"} 0=0 3480000=58 3540000=59 3600000=60 7080000=118 7140000=119`}
+	if got := metricstest.Select(t, metrics.NewStore(n.Reader, nil).Stepwise(n.scope()), hints); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 // Prometheus's own matchers are the oracle for the SQL.
 func matchersMeanTheSame(t *testing.T, n *node) {
 	all := []labels.Labels{

@@ -113,11 +113,11 @@ func (c *chunk) touches(p period) bool {
 }
 
 // find returns the matching series of the part of asked that is in memory, and the rest of asked.
-func (r *Recent) find(scope query.Scope, asked period, matchers []*labels.Matcher, withSamples bool) (found []series, rest period) {
+func (r *Recent) find(scope query.Scope, asked selection) (found []series, rest period) {
 	var chunks []chunk // many series share an array
-	rest = r.each(scope, asked, matchers, func(s *heldSeries, held period) bool {
+	rest = r.each(scope, asked.period, asked.matchers, func(s *heldSeries, held period) bool {
 		found = append(found, series{id: s.id, labels: s.labels})
-		if !withSamples {
+		if !asked.withSamples {
 			return true
 		}
 		if most := len(s.full) + 1; cap(chunks)-len(chunks) < most {

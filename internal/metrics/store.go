@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,7 +16,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/query"
 )
 
-// What one query may hold of ClickHouse's rows. At about three bytes a sample, it is more than Prometheus's engine accepts.
+// What one query may hold of ClickHouse's rows. A float takes about three bytes.
 const maxQueryBytes = 256 << 20
 
 // A native histogram's hint of a reset comes from the sample before it, so a selection is read from this much earlier.
@@ -35,9 +36,15 @@ func NewStore(reader *clickhouse.Reader, recent *Recent) *Store { return &Store{
 
 // Queryable returns the series in scope. They always come sorted by their labels, with deltas added up.
 // A selection with the hint Func "series" reads no samples.
-func (s *Store) Queryable(scope query.Scope) storage.Queryable {
+func (s *Store) Queryable(scope query.Scope) storage.Queryable { return s.queryable(scope, false) }
+
+// Stepwise is Queryable for a caller that, where its hints have a Step and a Range, looks only at the Range that begins at
+// each Step from Start. Prometheus's engine does not keep to that by itself: its hints for a subquery look the same.
+func (s *Store) Stepwise(scope query.Scope) storage.Queryable { return s.queryable(scope, true) }
+
+func (s *Store) queryable(scope query.Scope, stepwise bool) storage.Queryable {
 	return storage.QueryableFunc(func(first, last int64) (storage.Querier, error) {
-		return &querier{Store: s, scope: scope, period: periodOf(scope).within(period{first, last})}, nil
+		return &querier{Store: s, scope: scope, period: periodOf(scope).within(period{first, last}), stepwise: stepwise}, nil
 	})
 }
 
@@ -58,9 +65,10 @@ func (p period) empty() bool { return p.first > p.last }
 // querier is a storage.Querier, for one query.
 type querier struct {
 	*Store
-	scope  query.Scope
-	period period
-	held   atomic.Int64 // bytes, towards maxQueryBytes
+	scope    query.Scope
+	period   period
+	stepwise bool
+	held     atomic.Int64 // bytes, towards maxQueryBytes
 }
 
 func (q *querier) Close() error { return nil }
@@ -77,18 +85,32 @@ func (q *querier) during(p period) query.Scope {
 	return q.scope.Since(time.UnixMilli(p.first)).Before(time.UnixMilli(p.last + 1))
 }
 
+// selection is what to read.
+type selection struct {
+	period
+	matchers    []*labels.Matcher
+	withSamples bool
+	windows     windows // if set, samples outside them may be left out, unless they are deltas
+}
+
+// windows are stretches of some width, one at each step from origin.
+type windows struct{ origin, width, step int64 }
+
 func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	if hints == nil {
 		hints = &storage.SelectHints{Start: q.period.first, End: q.period.last}
 	}
 	asked := q.period.within(period{hints.Start, hints.End})
-	read, withSamples := asked, hints.Func != "series"
-	if withSamples && !asked.empty() {
-		read.first = max(asked.first-leadIn.Milliseconds(), periodOf(q.scope).first)
+	read := selection{period: asked, matchers: matchers, withSamples: hints.Func != "series"}
+	if lead := leadIn.Milliseconds(); read.withSamples && !asked.empty() {
+		read.first = max(asked.first-lead, periodOf(q.scope).first)
+		if q.stepwise && hints.Range > 0 && hints.Range+lead < hints.Step {
+			read.windows = windows{origin: hints.Start - lead, width: hints.Range + lead, step: hints.Step}
+		}
 	}
-	found, err := q.find(ctx, read, matchers, withSamples)
+	found, err := q.find(ctx, read)
 	if err == nil && slices.ContainsFunc(found, func(s series) bool { return s.deltas }) {
-		err = q.addEarlier(ctx, read, hints, matchers, found)
+		err = q.addEarlier(ctx, read, hints, found)
 	}
 	if err != nil {
 		return storage.ErrSeriesSet(err)
@@ -103,20 +125,23 @@ func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints
 }
 
 // find returns the matching series in order. One that is both in memory and before that is listed twice.
-func (q *querier) find(ctx context.Context, asked period, matchers []*labels.Matcher, withSamples bool) ([]series, error) {
-	found, rest := q.recent.find(q.scope, asked, matchers, withSamples)
+func (q *querier) find(ctx context.Context, asked selection) ([]series, error) {
+	found, rest := q.recent.find(q.scope, asked)
 	if !rest.empty() {
-		stored, err := q.storedSeries(ctx, rest, matchers)
-		if err == nil && withSamples {
-			stored, err = q.withSamples(ctx, rest, stored)
+		stored, err := q.storedSeries(ctx, rest, asked.matchers)
+		if err == nil && asked.withSamples {
+			stored, err = q.withSamples(ctx, rest, asked.windows, stored)
 		}
 		if err != nil {
 			return nil, err
 		}
 		found = append(stored, found...)
 	}
-	if !slices.IsSortedFunc(found, compareSeries) {
-		slices.SortStableFunc(found, compareSeries)
-	}
+	slices.SortFunc(found, func(a, b series) int { // which takes one pass over a metric from memory
+		if order := compareSeries(a, b); order != 0 || !asked.withSamples {
+			return order
+		}
+		return cmp.Compare(a.chunks[0].earliest, b.chunks[0].earliest)
+	})
 	return found, nil
 }

@@ -104,7 +104,7 @@ func (q *querier) storedSeries(ctx context.Context, p period, matchers []*labels
 }
 
 // samplesOf returns a statement on the samples of some series. finish puts SQL around FROM and WHERE.
-func samplesOf(scope query.Scope, wanted []series, purpose string, finish func(where string) string) clickhouse.Statement {
+func samplesOf(scope query.Scope, wanted []series, purpose string, finish func(b *query.Builder, where string) string) clickhouse.Statement {
 	block := clickhouse.NewBlock(&schema.Table{Name: "wanted"})
 	hashes, metrics, targets := clickhouse.NewNumbers[uint64](block, schema.SeriesHash), map[int64]bool{}, map[int64]bool{}
 	block.Rows = len(wanted)
@@ -118,18 +118,22 @@ func samplesOf(scope query.Scope, wanted []series, purpose string, finish func(w
 	if len(targets) <= maxListedTargets {
 		condition += " AND target IN " + b.Ints(slices.Collect(maps.Keys(targets)))
 	}
-	statement := b.Statement(purpose, finish(b.FromParted(schema.MetricSamples, query.And{}, []string{condition})))
+	statement := b.Statement(purpose, finish(b, b.FromParted(schema.MetricSamples, query.And{}, []string{condition})))
 	statement.With = block
 	return statement
 }
 
 // withSamples returns those of wanted that have samples in a period, with them.
-func (q *querier) withSamples(ctx context.Context, p period, wanted []series) ([]series, error) {
+func (q *querier) withSamples(ctx context.Context, p period, w windows, wanted []series) ([]series, error) {
 	if len(wanted) == 0 {
 		return nil, nil
 	}
-	statement := samplesOf(q.during(p), wanted, "samples", func(where string) string {
-		return "SELECT series, toUInt32(minute), millisecond, bits, delta, histogram " + where
+	statement := samplesOf(q.during(p), wanted, "samples", func(b *query.Builder, where string) string {
+		if w != (windows{}) {
+			where += fmt.Sprintf(" AND (delta != 0 OR (%s - %s) %% %s < %s)", schema.SampleMillis, b.Int(w.origin), b.Int(w.step), b.Int(w.width))
+		}
+		// The driver reads arrays in bulk, and strings one by one, empty or not.
+		return "SELECT series, toUInt32(minute), millisecond, bits, delta, reinterpret(histogram, 'Array(UInt8)') " + where
 	})
 	byHash := make(map[uint64]*series, len(wanted))
 	for i := range wanted {
@@ -138,14 +142,14 @@ func (q *querier) withSamples(ctx context.Context, p period, wanted []series) ([
 	var scratch []byte
 	err := q.reader.ReadColumns(ctx, q.scope.Lock(), statement, func(columns clickhouse.Columns) error {
 		hashes, hours, offsets := clickhouse.Values[uint64](columns, 0), clickhouse.Values[uint32](columns, 1), clickhouse.Values[uint32](columns, 2)
-		bits, deltas, size := clickhouse.Values[uint64](columns, 3), clickhouse.Values[uint32](columns, 4), 0
+		bits, deltas, histograms, size := clickhouse.Values[uint64](columns, 3), clickhouse.Values[uint32](columns, 4), columns.Bytes(5), 0
 		// A chunk is rows of one series and hour that came together. ClickHouse reads its parts in any order.
 		for i := 0; i < len(hashes); {
 			s, hour, e := byHash[hashes[i]], hours[i], encoder{}
 			c := chunk{earliest: int64(hour)*1000 + int64(offsets[i]), latest: p.last}
 			for scratch = scratch[:0]; i < len(hashes) && hashes[i] == s.id.Hash && hours[i] == hour; i++ {
 				sample := point{time: int64(hour)*1000 + int64(offsets[i]), bits: bits[i], delta: deltas[i]}
-				scratch, c.earliest = e.append(scratch, sample, columns.Row(i).Text(5)), min(c.earliest, sample.time)
+				scratch, c.earliest = e.append(scratch, sample, histograms.At(i)), min(c.earliest, sample.time)
 				s.deltas = s.deltas || sample.delta != 0
 			}
 			c.encoded = bytes.Clone(scratch)

@@ -40,6 +40,7 @@ type Metadata struct {
 // Config is where an Engine finds its series.
 type Config struct {
 	// Stored returns the series that were sent as metrics, and Metadata describes them by name, in a new map.
+	// Given hints with a Step and a Range, Stored may leave out the samples between the ranges.
 	Stored   func(query.Scope) storage.Queryable
 	Metadata func(context.Context, query.Scope) (map[string]Metadata, error)
 	// TooMuch is the error of either when it is asked for more than it may hold. Its text is advice.
@@ -113,7 +114,8 @@ func (e *Engine) evaluate(ctx context.Context, scope query.Scope, q question) (r
 	if err != nil {
 		return nil, nil, mistake(q.expr, err)
 	}
-	series.derived.usages = usages(prepared.Statement().(*parser.EvalStmt))
+	statement := prepared.Statement().(*parser.EvalStmt)
+	series.derived.usages, series.steps = usages(statement), stepsOf(statement)
 	if result = prepared.Exec(ctx); result.Err != nil {
 		prepared.Close()
 		return nil, nil, e.explain(ctx, result.Err)

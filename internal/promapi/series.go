@@ -19,10 +19,11 @@ const labelsOnly = "series"
 type allSeries struct {
 	stored  storage.Queryable
 	derived deriver
+	steps   steps
 }
 
 func (e *Engine) seriesOf(scope query.Scope) *allSeries {
-	return &allSeries{e.config.Stored(scope), deriver{config: e.config, lock: scope.Lock(), now: time.Now()}}
+	return &allSeries{stored: e.config.Stored(scope), derived: deriver{config: e.config, lock: scope.Lock(), now: time.Now()}}
 }
 
 // Querier implements storage.Queryable.
@@ -31,19 +32,20 @@ func (s *allSeries) Querier(from, to int64) (storage.Querier, error) {
 	if err != nil {
 		return nil, storageError{err}
 	}
-	return querier{stored, &s.derived, from, to}, nil
+	return querier{stored, &s.derived, s.steps, from, to}, nil
 }
 
 // querier leaves it to its caller to sort the names and values of labels, and to drop those that repeat.
 type querier struct {
 	storage.Querier
 	derived  *deriver
+	steps    steps
 	from, to int64
 }
 
 func (q querier) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	if naming(matchers) == nil {
-		return markedSet{q.Querier.Select(ctx, sorted, hints, matchers...)}
+		return markedSet{q.Querier.Select(ctx, sorted, q.steps.exact(hints), matchers...)}
 	}
 	series, err := q.derived.series(ctx, q.from, hints, matchers)
 	if err != nil {
