@@ -200,6 +200,13 @@ func (t target) removals(partitions map[string]*partition) (drops, deletes []cli
 
 func (e *Expiry) survey(ctx context.Context, t target, due cutoffs) (map[string]*partition, error) {
 	s := clickhouse.Statement{Name: "expire-survey"}
+	if t.table == schema.MetricSamples { // which has far too many rows to read each hour, and no projection
+		ids, err := e.withExpiredRows(ctx, t.table, due)
+		if err != nil || len(ids) == 0 {
+			return nil, err
+		}
+		t.rows += " AND _partition_id IN " + s.Parameters.Texts(ids)
+	}
 	s.SQL = fmt.Sprintf("SELECT _partition_id, _part, project, min(minute), max(minute) FROM %s WHERE %s AND %s < %s GROUP BY _partition_id, _part, project",
 		t.table.Name, t.rows, t.surveyed, s.Parameters.Second(slices.Max(slices.Collect(maps.Values(due)))))
 	partitions := map[string]*partition{}
@@ -219,6 +226,24 @@ func (e *Expiry) survey(ctx context.Context, t target, due cutoffs) (map[string]
 		return nil
 	})
 	return partitions, err
+}
+
+// withExpiredRows returns the ids of the partitions that have any. The sort key rules out nearly all other rows.
+func (e *Expiry) withExpiredRows(ctx context.Context, table *schema.Table, due cutoffs) (ids []string, err error) {
+	byCutoff := map[int64][]int64{}
+	for project, cutoff := range due {
+		byCutoff[cutoff] = append(byCutoff[cutoff], int64(project))
+	}
+	for cutoff, projects := range byCutoff {
+		s := clickhouse.Statement{Name: "expire-find"}
+		s.SQL = fmt.Sprintf("SELECT DISTINCT _partition_id FROM %s WHERE project IN %s AND minute < %s",
+			table.Name, s.Parameters.Ints(projects), s.Parameters.Second(cutoff))
+		err = errors.Join(err, e.admin.Query(ctx, s, func(row clickhouse.Row) error {
+			ids = append(ids, string(row.Text(0)))
+			return nil
+		}))
+	}
+	return ids, err
 }
 
 func (e *Expiry) execWithRoom(ctx context.Context, statement clickhouse.Statement) error {

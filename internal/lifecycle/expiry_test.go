@@ -44,12 +44,21 @@ func TestSignalsExpireByTheirOwnSettings(t *testing.T) {
 	for _, table := range activity { // whose months are cut by the day; project 9 is unknown to the settings
 		server.Exec(t, "INSERT INTO "+table+" (project, minute) SELECT arrayJoin([1, 9]), now() - toIntervalDay(number) FROM numbers(45)")
 	}
-	err := lifecycle.NewExpiry(server.Admin, kept{LogsDays: 1, SpansDays: 30, ErrorsDays: 7, ActivityDays: 2}, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
+	metrics := []string{"metric_samples", "metric_series", "metric_metadata"}
+	for _, table := range metrics { // project 9 shares only the partitions of odd days
+		server.Exec(t, "INSERT INTO "+table+" (project, minute) SELECT arrayJoin(if(number % 2, [1, 9], [1])), now() - toIntervalDay(number) FROM numbers(8)")
+	}
+	err := lifecycle.NewExpiry(server.Admin, kept{MetricsDays: 4, LogsDays: 1, SpansDays: 30, ErrorsDays: 7, ActivityDays: 2}, filepath.Join(t.TempDir(), "ballast")).Once(t.Context())
 	if left := server.Text(t, "SELECT arraySort(groupArray(position)) FROM error_events"); err != nil || left != "[0,5]" {
 		t.Errorf("the errors of the days %s are left, with %v", left, err)
 	}
 	for _, table := range activity {
 		if left := server.Text(t, "SELECT [countIf(project = 1), countIf(project = 9)] FROM "+table); left != "[3,45]" {
+			t.Errorf("%s has %s days left", table, left)
+		}
+	}
+	for _, table := range metrics {
+		if left := server.Text(t, "SELECT [countIf(project = 1), countIf(project = 9)] FROM "+table); left != "[5,4]" {
 			t.Errorf("%s has %s days left", table, left)
 		}
 	}

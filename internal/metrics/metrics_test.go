@@ -36,12 +36,13 @@ func TestMetrics(t *testing.T) {
 		"wide steps skip the samples between":  wideStepsSkipSamples,
 		"matchers mean the same everywhere":    matchersMeanTheSame,
 		"reads keep to their scope":            readsKeepToTheirScope,
+		"too much is refused":                  tooMuchIsRefused,
 		"the latest metadata counts":           latestMetadataCounts,
 		"recent samples need no query":         recentSamplesNeedNoQuery,
 		"a flood evicts only its own":          floodEvictsOnlyItsOwn,
 		"refused frames are set aside alone":   refusedFramesAreSetAside,
 		"any history reads as a plain list":    anyHistoryReadsAsAList,
-		"reading while loading sees no tears":  readingWhileLoading,
+		"loading and reading may overlap":      readingWhileLoading,
 		"an uncertain insert is simply redone": uncertainInsertIsRedone,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package metrics_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -114,7 +115,7 @@ func matchersMeanTheSame(t *testing.T, n *node) {
 	metricstest.Load(t, n.sink, frame)
 	for _, selector := range []string{
 		`a`, `{"c.d"}`, `a{k=""}`, `a{k!=""}`, `{k="it's \\ \"quoted\""}`, `{k=~"v"}`, `{k=~"v|V|none"}`, `{k=~"(?i)v+"}`, `{k=~"line.break"}`,
-		`{k=~"Gr..e"}`, `{k=~"(?i)GRÖßE"}`, `{__name__=~"a|b|a",k!~"v.*"}`, `{__name__=~".+",k=~"|v"}`, `{__name__=~"a.*",__name__!="ab"}`, `{"dotted.name"="1"}`, `none`,
+		`{k=~"Gr..e"}`, `{k=~"Größé?e.*"}`, `{k=~"(?i)GRÖßE"}`, `{__name__=~"a|b|a",k!~"v.*"}`, `{__name__=~".+",k=~"|v"}`, `{__name__=~"a.*",__name__!="ab"}`, `{"dotted.name"="1"}`, `none`,
 	} {
 		matchers, err := parser.NewParser(parser.Options{}).ParseMetricSelector(selector)
 		if err != nil {
@@ -182,6 +183,24 @@ func readsKeepToTheirScope(t *testing.T, n *node) {
 	for way, from := range n.ways(n.scope("web")) {
 		if got := fmt.Sprint(labelsIn(t, from, "", nil), labelsIn(t, from, event.NameLabel, nil), labelsIn(t, from, "who", nil)); got != "[__name__] [shared] []" {
 			t.Errorf("%s, a member for one service is told of %s", way, got)
+		}
+	}
+}
+
+func tooMuchIsRefused(t *testing.T, n *node) {
+	frame := metricstest.NewFrame(n.project)
+	for i := range 1000 {
+		frame.Add(sample{Labels: named("x"), Time: int64(i), Value: math.Sqrt(float64(i))})
+	}
+	metricstest.Load(t, n.sink, frame)
+	for room, want := range map[int64]error{10: metrics.ErrTooMuch, 1000: metrics.ErrTooMuch, 20_000: nil} { // for nothing, the labels, and all
+		querier, err := n.ways(n.scope())["without memory"].Querier(0, hour)
+		if err != nil {
+			t.Fatal(err)
+		}
+		metrics.LeaveRoom(querier, room)
+		if set := querier.Select(t.Context(), false, nil); !errors.Is(set.Err(), want) || set.Next() != (want == nil) {
+			t.Errorf("with room for %d bytes: %v", room, set.Err())
 		}
 	}
 }

@@ -74,7 +74,7 @@ func matcherSQL(b *query.Builder, m *labels.Matcher) (condition string) {
 	case len(m.SetMatches()) > 0:
 		condition = label + " IN " + b.Texts(m.SetMatches())
 	default:
-		condition = fmt.Sprintf("match(%s, %s)", label, b.Text("^(?s:"+m.Value+")$"))
+		condition = fmt.Sprintf("match(%s, %s)", label, b.Text(query.RegexpFlags+"^(?s:"+m.Value+")$"))
 	}
 	if m.Type == labels.MatchNotEqual || m.Type == labels.MatchNotRegexp {
 		return "NOT (" + condition + ")"

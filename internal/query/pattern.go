@@ -16,9 +16,9 @@ import (
 // A regular expression costs its size for each byte that it reads; real ones need a few dozen steps.
 const maxRegexpSteps = 2000
 
-// regexpFlags are the defaults of Go. Naming i first keeps ClickHouse from guessing at a substring that every
+// RegexpFlags are the defaults of Go. Naming i first keeps ClickHouse from guessing at a substring that every
 // match must have, which it gets wrong for é?.
-const regexpFlags = "(?i)(?-is)"
+const RegexpFlags = "(?i)(?-is)"
 
 // nonWord matches one character that skeleton.InWord refuses.
 var nonWord = `[^\pL\pN\pM]|[\p{` + strings.Join(skeleton.UnspacedScripts, `}\p{`) + `}]`
@@ -28,7 +28,7 @@ func (t *Term) compilePattern() (err error) {
 	var source string
 	switch {
 	case t.Operator == Matches:
-		source, err = regexpFlags+t.Value, CheckRegexp(t.Value)
+		source, err = RegexpFlags+t.Value, CheckRegexp(t.Value)
 	case t.findsWords():
 		source = wordsPattern(t.pieces(), nonWord)
 	case t.Operator == Like:

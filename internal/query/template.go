@@ -51,7 +51,7 @@ func (p *parser) template() (Node, error) {
 func (b *Builder) templateCondition(t *patterns.Template) string {
 	fits := func(shape string) string {
 		head := fmt.Sprintf(`concat(' ', replaceAll(replaceRegexpAll(leftUTF8(%s, %d), %s, ' '), '\x03', ''))`, shape, patterns.HeadLength, b.Text(patterns.BlankPattern))
-		return b.textMatches(head, regexpFlags+t.Regexp())
+		return b.textMatches(head, RegexpFlags+t.Regexp())
 	}
 	var clues []clue
 	for i, literal := range t.Literals() {
