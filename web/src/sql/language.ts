@@ -40,7 +40,8 @@ export function gapAt(text: string, caret: number): SqlGap | undefined {
       : { ...gap, to: end, typed, wants: "parameter", title: "Parameters", eager: true };
   }
   if (here?.kind === "value") {
-    const isClosed = here.text.length > 1 && here.text.endsWith("'") && !here.text.includes("\n");
+    // While a quote is open, the next string's opening quote seems to close it.
+    const isClosed = here.text.length > 1 && /^\S*'$/.test(text.slice(Math.min(caret, to - 1), to));
     const wants = last?.text === "[" ? "key" : last?.text === "=" ? "value" : undefined;
     if (!wants || before?.kind !== "name" || (isClosed && caret === to)) return undefined;
     const end = isClosed ? to : caret;
