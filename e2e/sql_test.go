@@ -58,16 +58,16 @@ func TestSQLShowsEverySignal(t *testing.T) {
 	p.WaitLoaded()
 
 	for sql, want := range map[string]string{
-		`SELECT service, message, attributes['note'], attributes['n'], trace_id FROM logs WHERE message != 'queued'`: `[["cart","cart order 17","cart","7",""]]`,
-		`SELECT trace_id, duration_ms, kind, resource['service.name'] FROM spans`:                                    `[["` + traceID(1) + `",1000,"server","cart"]]`,
-		`SELECT error_type, length(fingerprint) FROM errors`:                                                         `[["cartError",32]]`,
-		`SELECT model, input_tokens, cost_usd, reasoning_tokens FROM llm`:                                            `[["gpt-4o-mini",1000,0.00075,null]]`,
-		`SELECT model, request LIKE '%cart asks%' FROM llm JOIN llm_content USING id`:                                `[["gpt-4o-mini",1]]`,
-		`SELECT customer, outcome, stages, context, latency_ms FROM activity`:                                        `[["acme","failed",{"queue":1.5},{"note":"cart"},null]]`,
-		`SELECT service, labels['job'], value, is_delta, toUnixTimestamp(time) FROM metrics WHERE value = 3`:         fmt.Sprintf(`[["cart","cart",3,false,%d]]`, at.Unix()),
-		`select 9007199254740993, nan, [1, NULL], '\xff/', toDateTime64('2027-01-02 03:04:05.000000006', 9); `:       `[[9007199254740993,null,[1,null],"�/","2027-01-02T03:04:05.000000006Z"]]`,
-		`SELECT format('{} SETTINGS', 'system.one') AS settings -- numbers(1)`:                                       `[["system.one SETTINGS"]]`,
-		`SELECT arrayReduce('quantileExact(0.5)', [1, 2, 3])`:                                                        `[[2]]`,
+		`SELECT service, message, attributes['note'], attributes['n'], trace_id FROM logs WHERE message != 'queued'`:                                                     `[["cart","cart order 17","cart","7",""]]`,
+		`SELECT trace_id, duration_ms, kind, resource['service.name'], attributes['note'] FROM spans`:                                                                    `[["` + traceID(1) + `",1000,"server","cart","cart"]]`,
+		`SELECT error_type, length(fingerprint) FROM errors`:                                                                                                             `[["cartError",32]]`,
+		`SELECT model, input_tokens, cost_usd, reasoning_tokens FROM llm`:                                                                                                `[["gpt-4o-mini",1000,0.00075,null]]`,
+		`SELECT model, request LIKE '%cart asks%' FROM llm JOIN llm_content USING id`:                                                                                    `[["gpt-4o-mini",1]]`,
+		`SELECT customer, outcome, stages, context, latency_ms FROM activity`:                                                                                            `[["acme","failed",{"queue":1.5},{"note":"cart"},null]]`,
+		`SELECT service, labels['job'], value, is_delta, toUnixTimestamp(time) FROM metrics WHERE value = 3 AND name_crc32 = CRC32(name) AND hour = toStartOfHour(time)`: fmt.Sprintf(`[["cart","cart",3,false,%d]]`, at.Unix()),
+		`select 9007199254740993, nan, [1, NULL], '\xff/', toDateTime64('2027-01-02 03:04:05.000000006', 9); `:                                                           `[[9007199254740993,null,[1,null],"�/","2027-01-02T03:04:05.000000006Z"]]`,
+		`SELECT format('{} SETTINGS', 'system.one') AS settings -- numbers(1)`:                                                                                           `[["system.one SETTINGS"]]`,
+		`SELECT arrayReduce('quantileExact(0.5)', [1, 2, 3])`:                                                                                                            `[[2]]`,
 		`SELECT * FROM logs WHERE 0`: `[]`,
 	} {
 		equal(t, sql, sqlRows(p, sql), want)
@@ -93,6 +93,28 @@ func TestSQLShowsEverySignal(t *testing.T) {
 		askSQL(p, example.SQL, fields{"from": "now-1h"}).OK()
 	}
 	lacks(t, "the audit log", p.API(http.MethodGet, "/audit", nil).OK().Body, "sql.run")
+}
+
+func TestSQLShowsAttributesAsTheyWereSent(t *testing.T) {
+	t.Parallel()
+	p := suite.NewProject(t)
+	want := map[string]string{
+		"a\"\n\nb": "\"x\"\n\n\x00é", "empty": "", "truth": "true", "whole": "-9007199254740993", "fraction": "0.1", "list": `[1,"a"]`,
+		"uuid": "123e4567-e89b-42d3-a456-426614174000", "long": strings.Repeat("text ", 20), "null": "null", "huge": "123456789012345678901234567890",
+	}
+	sent := fields{"message": "all kinds"}
+	for key, text := range want {
+		if sent[key] = text; json.Valid([]byte(text)) {
+			sent[key] = json.RawMessage(text)
+		}
+	}
+	p.Send(harness.JSON(sent))
+	p.SendOTLP(`{"resourceLogs":[{"resource":{"attributes":[{"key":"pid","value":{"intValue":7}},{"key":"none","value":{}}]},"scopeLogs":[{"logRecords":[{}]}]}]}`)
+	p.WaitRows(2)
+	var attributes [][]map[string]string
+	harness.Decode(t, sqlRows(p, "SELECT attributes FROM logs WHERE message != ''"), &attributes)
+	equal(t, "the attributes", attributes, [][]map[string]string{{want}})
+	equal(t, "a resource", sqlRows(p, "SELECT resource FROM logs WHERE message = ''"), `[[{"none":"null","pid":"7"}]]`)
 }
 
 func TestSQLCountsACallOnce(t *testing.T) {

@@ -30,8 +30,8 @@ const textMap = "Map(String, String)"
 
 // Views returns all that users' own SQL can read.
 func Views() []View {
-	attributes := func(t *Table) ViewColumn { return ViewColumn{"attributes", textMap, t.attributeMapSQL()} }
-	resource := ViewColumn{Resource.Name, textMap, mapSQL(Resource.Name)}
+	attributes := func(t *Table) ViewColumn { return ViewColumn{"attributes", textMap, t.quickAttributesSQL()} }
+	resource := ViewColumn{Resource.Name, textMap, quickMapSQL(Resource.Name)}
 	once := fmt.Sprintf("standing = %d AND id NOT IN (SELECT id %s)", Counts, RetractionsSQL(projectPolicy))
 	return []View{
 		eventView("logs", "Log records.", Logs, operatorPolicy, ViewColumn{"message", "String", MessageSQL}, attributes(Logs), resource),
@@ -42,9 +42,40 @@ func Views() []View {
 		eventView("llm", "LLM calls, each once, with NULL for what is unknown.", Calls, operatorPolicy+" AND "+once, attributes(Calls), resource),
 		bodiesView(),
 		eventView("activity", "What the product did for its customers. Stages are in milliseconds.", Activity, operatorPolicy, shown(Message),
-			ViewColumn{Stages.Name, "Map(String, Float64)", mapSQL(Stages.Name)}, ViewColumn{"context", textMap, mapSQL(OtherAttributes.Name)}),
+			ViewColumn{Stages.Name, "Map(String, Float64)", mapSQL(Stages.Name)}, ViewColumn{"context", textMap, quickMapSQL(OtherAttributes.Name)}),
 		metricsView(),
 	}
+}
+
+// parsedSQL is mapSQL in a quarter of the time, for JSON whose values are strings, truths and integers of 64 bits.
+func parsedSQL(json string) string {
+	return fmt.Sprintf("CAST(JSONExtractKeysAndValues(%s, 'String') AS %s)", json, textMap)
+}
+
+// quickMapSQL leaves to mapSQL the objects with a value that parsing would drop or spell anew.
+func quickMapSQL(object string) string {
+	return fmt.Sprintf(`if(match(%s, '":(null|[[{]|-?[0-9]+[.eE]|-?[0-9]{19})'), %s, %s)`, object, mapSQL(object), parsedSQL(object))
+}
+
+// quickAttributesSQL gives what attributeMapSQL does, which migrations have fixed, in a third of the time.
+func (t *Table) quickAttributesSQL() string {
+	var labels, typed []string
+	for _, slot := range Slots {
+		if slot.Class == LabelSlot {
+			labels = append(labels, slot.Name)
+		} else {
+			typed = append(typed, fmt.Sprintf("slot = '%[1]s', toString(%[1]s)", slot.Name))
+		}
+	}
+	parts := []string{
+		mapSQL(OtherAttributes.Name),
+		parsedSQL(fmt.Sprintf(`concat('{', replaceAll(concat(%s), '\n\n', ','), '}')`, strings.Join(labels, ", "))),
+		fmt.Sprintf("mapApply((k, slot) -> (k, multiIf(%s, '')), %s)", strings.Join(typed, ", "), parsedSQL(Layout.Name)),
+	}
+	if t.Has(Traits) {
+		parts = append(parts, parsedSQL(Traits.Name))
+	}
+	return "mapConcat(" + strings.Join(parts, ", ") + ")"
 }
 
 func shown(c Column) ViewColumn {
@@ -80,16 +111,18 @@ func bodiesView() View {
 func metricsView() View {
 	from, to := windowSQL(event.Metrics)
 	// A series has a row for each day, which names the last hour with a sample.
-	source := fmt.Sprintf(`(SELECT metric, series, time, value, delta FROM %[1]s FINAL
+	source := fmt.Sprintf(`(SELECT metric, series, minute, time, value, delta FROM %[1]s FINAL
 	WHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND minute <= toStartOfHour(%[5]s) AND time >= %[4]s AND time < %[5]s AND bits != %[6]d) AS samples
-JOIN (SELECT DISTINCT metric, series, name, service, environment, label_names, label_values FROM %[2]s
+JOIN (SELECT DISTINCT metric, series, name, service, environment, CAST(mapFromArrays(label_names, label_values) AS %[8]s) AS named FROM %[2]s
 	WHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND toDate(minute) <= toDate(%[5]s) AND %[7]s) AS described USING (metric, series)`,
-		MetricSamples.Name, MetricSeries.Name, operatorPolicy, from, to, uint64(event.StaleBits), inEnvironment)
+		MetricSamples.Name, MetricSeries.Name, operatorPolicy, from, to, uint64(event.StaleBits), inEnvironment, textMap)
 	return View{
 		Name: "metrics", About: "Samples as they were sent. A delta is a change, and the value of a native histogram is its count.", Signal: event.Metrics,
 		Columns: []ViewColumn{
-			shown(SampleTime), shown(Service), shown(Environment), shown(MetricName), {SeriesLabels.Name, textMap, SeriesLabels.Computed},
+			shown(SampleTime), shown(Service), shown(Environment), shown(MetricName), {SeriesLabels.Name, textMap, "named"},
 			shown(SampleValue), {"is_delta", "Bool", "delta != 0"}, shown(SeriesHash),
+			// Samples are sorted by these, so only a filter on them reads less.
+			{"name_crc32", MetricID.Type, MetricID.Name}, {"hour", Minute.Type, Minute.Name},
 		},
 		source: source,
 	}

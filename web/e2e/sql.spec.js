@@ -42,7 +42,7 @@ test("a query is typed with suggestions, mended, charted and taken elsewhere", a
   const overTime = "SELECT toStartOfMinute(time) AS at, service, count() AS lines FROM logs GROUP BY at, service";
   await editor(app).fill(overTime);
   await button(app, "Run").click();
-  await tab(app, "Chart").click();
+  await tab(app, "Bars").click();
   await expect(app.getByRole("list", { name: /^Series of/ }).getByRole("button")).toHaveCount(2);
 
   await button(app, "Add to dashboard").click();
@@ -51,7 +51,7 @@ test("a query is typed with suggestions, mended, charted and taken elsewhere", a
   await button(app, "Done").click();
   const [{ id }] = (await server.api("GET", `/projects/${project.id}/dashboards`)).rows;
   const { panels } = await server.api("GET", `/projects/${project.id}/dashboards/${id}`);
-  expect(panels).toMatchObject([{ type: "timeseries", queries: [{ sql: overTime }] }]);
+  expect(panels).toMatchObject([{ type: "timeseries", shape: "bars", queries: [{ sql: overTime }] }]);
 
   await app.goBack();
   await app.goBack();

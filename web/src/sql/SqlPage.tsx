@@ -13,7 +13,8 @@ import { Button } from "../ui/Button";
 import { useKeys, useTitle } from "../ui/hooks";
 import { Menu, MenuItem } from "../ui/Menu";
 import { Empty, ErrorNote, Note, Skeleton } from "../ui/States";
-import { Answer } from "./Answer";
+import { keyOf } from "../ui/text";
+import { Answer, views } from "./Answer";
 import examples from "./examples.json";
 import { readSql } from "./result";
 import { Schema } from "./Schema";
@@ -33,9 +34,12 @@ function valuesOf(sql: string, address: Query) {
 
 const environmentsOf = (select: Subject["select"]) => suggesterOf({ signal: { name: "logs" }, select });
 
-/** What is being typed, which follows the address whenever that changes. */
-function useDraft(address: Query) {
-  const basis = JSON.stringify(Object.entries(address).filter(([key]) => key === "sql" || key.startsWith("var-")));
+/** The query and its parameters as one text. */
+const questionOf = (address: Query) =>
+  JSON.stringify(Object.entries(address).filter(([key, value]) => value && (key === "sql" || key.startsWith("var-"))));
+
+/** What is being typed, which is dropped whenever the address asks another question. */
+function useDraft(basis: string) {
   const [edited, setEdited] = useState<{ basis: string; changes: Query }>({ basis, changes: {} });
   if (edited.basis !== basis) setEdited({ basis, changes: {} });
   return [edited.changes, (more: Query) => setEdited({ basis, changes: { ...edited.changes, ...more } })] as const;
@@ -45,8 +49,9 @@ export function SqlPage() {
   const { id: project, name } = useProject();
   useTitle("SQL", name);
   const address: Query = useSearch({ strict: false });
-  const subject = useSubject<Query>({ ...address, q: undefined, live: undefined });
-  const [changes, change] = useDraft(address);
+  const question = questionOf(address);
+  const subject = useSubject<Query>({ ...address, q: question, live: undefined });
+  const [changes, change] = useDraft(question);
   const draft = { ...address, ...changes };
   const [sql, typed] = [address.sql ?? "", draft.sql ?? ""];
 
@@ -56,7 +61,7 @@ export function SqlPage() {
   const run = (next: Query = changes) => {
     change(next);
     subject.update(next);
-    subject.refresh();
+    if (questionOf({ ...address, ...next }) === question) subject.refresh();
   };
   const runExample = ({ sql, view }: Query) => run({ sql, view });
 
@@ -79,8 +84,8 @@ export function SqlPage() {
           {...{ project, request }}
           result={answer.data}
           range={subject.range}
-          view={address.view === "chart" ? "chart" : "table"}
-          onView={(view) => subject.update({ view: view === "chart" ? view : undefined })}
+          view={keyOf(views, address.view) ?? "table"}
+          onView={(view) => subject.update({ view: view === "table" ? undefined : view })}
           onZoom={subject.zoom}
         />
       </div>
