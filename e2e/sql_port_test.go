@@ -68,6 +68,10 @@ func testAnalysts(t *testing.T, app *harness.App, server *harness.ClickHouse, be
 	p.Call(http.MethodPost, "/analysts", `{"name":"Grafana"}`).Into(&all)
 	p.Call(http.MethodPost, "/analysts", `{"name":"Cart team","services":["cart"]}`).Into(&cart)
 	lacks(t, "the list", p.Get("/analysts").OK().Body, all.Password)
+	elsewhere := p.NewProject("careless")
+	elsewhere.Send(harness.JSON(fields{"message": "using " + all.Password}))
+	elsewhere.WaitRows(1)
+	lacks(t, "a line that had the password", only(t, elsewhere.Messages()), all.Password)
 	p.As(all.Password).Get("/logs").Problem(http.StatusUnauthorized, "unknown_token")
 
 	db := all.connect(t, app, driver.Options{})

@@ -143,6 +143,8 @@ func TestSQLTakesARangeAndParameters(t *testing.T) {
 	equal(t, "an environment", sqlRows(p, messages, fields{"environment": "st'aging"}), `[[["staged"]]]`)
 	equal(t, "the range as parameters", sqlRows(p, "SELECT toUnixTimestamp64Nano({from:DateTime64(9)}), toUnixTimestamp({to:DateTime}), {step:UInt32}", minute),
 		fmt.Sprintf("[[%d,%d,1]]", at.UnixNano(), at.Unix()+60))
+	equal(t, "its day", sqlRows(p, "SELECT {from:Date}, {from:Date} = toDate({from:Date})", minute), `[["`+at.UTC().Format(time.DateOnly)+`",1]]`)
+	contains(t, "two types", askSQL(p, "SELECT {from:Date}, {from:DateTime}", minute).Problem(http.StatusBadRequest, "invalid_sql").Detail, "both Date and DateTime")
 	p.Set("/retention", fields{"logs_days": 2})
 	equal(t, "past retention", sqlRows(p, messages, fields{"from": "now-30d"}), `[[["before","first","staged","after"]]]`)
 

@@ -59,7 +59,7 @@ type Config struct {
 	LLMTimeout    time.Duration `name:"llm-timeout" help:"How long a proxied LLM call may go without a byte moving." default:"15m" placeholder:"DURATION"`
 
 	SpoolSize    Size          `help:"The most that may wait on disk for ClickHouse, besides a reserve for the usage of LLM calls." default:"8GiB" placeholder:"SIZE"`
-	QueryMemory  Size          `help:"The memory of all running queries together." default:"1GiB" placeholder:"SIZE"`
+	QueryMemory  Size          `help:"The memory of all running queries together; users' own SQL has half as much again." default:"1GiB" placeholder:"SIZE"`
 	QueryThreads int           `help:"The threads of one query; by default one for each core here, up to 16." placeholder:"N"`
 	QueryTimeout time.Duration `help:"How long a query may run." default:"30s" placeholder:"DURATION"`
 

@@ -23,10 +23,10 @@ type ErrorCode proto.Error
 
 // The codes with which a Guest is refused.
 const (
-	CodeBadQuery ErrorCode = 62  // SYNTAX_ERROR
-	CodeBusy     ErrorCode = 202 // TOO_MANY_SIMULTANEOUS_QUERIES
-	CodeFailed   ErrorCode = 1002
-	CodeBadLogin ErrorCode = 516 // AUTHENTICATION_FAILED
+	CodeBadQuery ErrorCode = 62   // SYNTAX_ERROR
+	CodeBusy     ErrorCode = 202  // TOO_MANY_SIMULTANEOUS_QUERIES
+	CodeFailed   ErrorCode = 1002 // UNKNOWN_EXCEPTION
+	CodeBadLogin ErrorCode = 516  // AUTHENTICATION_FAILED
 )
 
 // Guest is a client of the native protocol, to which Plimsoll is a ClickHouse server. No byte that it sends reaches

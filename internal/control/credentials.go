@@ -17,7 +17,7 @@ const (
 	TokenPrefix = "plt_"
 
 	minterPrefix  = "plm_"
-	analystPrefix = "pla_"
+	analystPrefix = "plq_"
 	sessionPrefix = "pls_"
 	linkPrefix    = "pll_"
 )

@@ -17,7 +17,7 @@ var (
 )
 
 var shapes = [...]shape{
-	{marker: patternOf("pl[ktslm]_"), body: alphanumerics, min: 40}, // Plimsoll
+	{marker: patternOf("pl[ktslmq]_"), body: alphanumerics, min: 40}, // Plimsoll
 
 	{marker: patternOf("A[KS]IA"), body: awsKeyBytes, min: 16, max: 16},                // AWS
 	{marker: patternOf("ABSK"), body: base64Bytes, min: 100},                           // AWS Bedrock

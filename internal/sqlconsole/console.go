@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 	"sync"
 	"time"
 
@@ -125,7 +124,7 @@ func (c *Console) Check(ctx context.Context, sql string) error {
 	}
 	_, err := c.read(ctx, sql, nil)
 	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == "invalid_sql" {
-		return errors.New(strings.TrimSuffix(problem.Detail, "."))
+		return errors.New(problem.Detail)
 	}
 	return nil
 }

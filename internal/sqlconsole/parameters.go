@@ -66,9 +66,10 @@ func (p period) value(name, sqlType string) (text string, isKnown bool) {
 		end = p.now
 	}
 	moment := func(t time.Time) string {
-		if strings.HasPrefix(sqlType, "Date") && !strings.HasPrefix(sqlType, "DateTime") {
+		switch {
+		case sqlType == "Date", sqlType == "Date32":
 			return t.UTC().Format(time.DateOnly)
-		} else if strings.HasPrefix(sqlType, "DateTime64") {
+		case strings.HasPrefix(sqlType, "DateTime64"):
 			return fmt.Sprintf("%010d.%09d", t.Unix(), t.Nanosecond())
 		}
 		return fmt.Sprintf("%010d", t.Unix())
@@ -93,18 +94,22 @@ func (p period) value(name, sqlType string) (text string, isKnown bool) {
 
 // bind gives statement a value for each parameter that the query has.
 func (s screened) bind(statement *clickhouse.Statement, given map[string]parameterValue, p period) error {
-	bound := map[string]bool{}
+	bound := map[string]string{} // their types, on which their texts depend
 	for _, t := range s.tokens {
 		name, sqlType, isParameter := t.parameter()
-		if !isParameter || bound[name] {
+		if !isParameter {
 			continue
 		}
-		bound[name] = true
 		values, isGiven := given[name]
 		if text, isKnown := p.value(name, sqlType); !isGiven && isKnown {
 			values, isGiven = parameterValue{text}, true
 		}
+		earlier, isBound := bound[name]
+		bound[name] = sqlType
 		switch element, isArray := strings.CutPrefix(strings.ReplaceAll(sqlType, " ", ""), "Array("); {
+		case isBound && earlier != sqlType:
+			return (&fault{near: name, cause: fmt.Sprintf("the parameter %s is both %s and %s; give it one type, and convert that", name, earlier, sqlType)}).in(s.typed)
+		case isBound:
 		case !isGiven:
 			return (&fault{near: name, cause: "the parameter " + name + " has no value"}).in(s.typed)
 		case isArray && isUnquoted(element):

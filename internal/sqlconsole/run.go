@@ -79,7 +79,7 @@ func (c *Console) run(ctx context.Context, request SQLRequest, most int) (result
 		}
 		lock := lockOf(access.Project, access.Services, period.from, period.to, period.now)
 		lock.OnlyEnvironment = request.Environment
-		lock.Bodies, lock.BodyServices = access.BodyServices == nil || len(access.BodyServices) > 0, access.BodyServices
+		lock.Bodies, lock.BodyServices = true, access.BodyServices // a viewer has none
 
 		result.Rows = []resultRow{}
 		err = c.Account.Read(ctx, lock, statement, func(row clickhouse.Row) error {
@@ -108,7 +108,8 @@ func (r *SQLResult) collector(most int) func(clickhouse.Row) error {
 		r.Truncated = len(r.Rows) == most || size > maxResultBytes
 		if size > maxResultBytes {
 			return errFull
-		} else if !r.Truncated {
+		}
+		if !r.Truncated {
 			r.Rows = append(r.Rows, bytes.ToValidUTF8(row.Text(0), []byte("\uFFFD")))
 		}
 		return nil

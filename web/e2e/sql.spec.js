@@ -64,7 +64,7 @@ test("an analyst's password is shown once", async ({ app, project }) => {
   await app.getByRole("textbox", { name: "Name" }).fill("Grafana");
   await app.getByRole("textbox", { name: "Only these services" }).fill("cart");
   await button(app, "Create").click();
-  await expect(app.getByRole("dialog")).toContainText(/--sql-listen.*pla_\w{40}/);
+  await expect(app.getByRole("dialog")).toContainText(/--sql-listen.*plq_\w{40}/);
   await button(app, "Done").click();
   await expect(app.getByRole("table", { name: "SQL analysts" })).toContainText(/Grafana.*analyst_\d+cart/);
 });

@@ -20,7 +20,7 @@ type View = keyof typeof views;
 
 interface Props {
   project: number;
-  request: SqlRequest;
+  request: SqlRequest & { parameters: Record<string, string | string[]> };
   result: SqlResult;
   range: Range;
   view: View;
