@@ -138,6 +138,8 @@ test.describe(() => {
     ]);
 
     await button(app, "Edit A").click();
+    await expect(figure(app.getByRole("dialog"), "A")).toHaveText("0");
+    await expectAccessible(app);
     await field(app, "Search").fill("service:$servce");
     await field(app, "Title").focus();
     await button(app, "Apply").click();

@@ -5,6 +5,7 @@ import { api } from "../api/client";
 import { read } from "../api/queries";
 import { useProject } from "../api/session";
 import { useCarried } from "../shell/carried";
+import type { SqlRequest } from "../sql/result";
 import { FormDialog } from "../ui/Dialog";
 import { Field, Select } from "../ui/Form";
 import { preference } from "../ui/preference";
@@ -19,7 +20,7 @@ const longestTitle = 200;
 export interface Addition {
   panel: Panel;
   /** The values of its SQL's parameters, which become variables. */
-  parameters?: Record<string, string | string[]>;
+  parameters?: SqlRequest["parameters"];
 }
 
 export default function AddDialog({ panel, parameters = {}, onClose }: Addition & { onClose: () => void }) {
@@ -32,7 +33,7 @@ export default function AddDialog({ panel, parameters = {}, onClose }: Addition 
     const variables = Object.entries(parameters).map(([name, value]) => ({
       name,
       multiple: Array.isArray(value),
-      default: [value].flat().filter(Boolean),
+      default: [value].flat().map(String).filter(Boolean),
     }));
     const saved = Number(dashboard)
       ? await api.post(

@@ -99,14 +99,14 @@ function Settings({ draft }: { draft: Draft }) {
     <>
       <Field label="Name" name="name" required maxLength={200} defaultValue={draft.name} />
       <TextArea label="Description" name="description" rows={2} maxLength={2000} defaultValue={draft.description} />
-      <div className="pair">
+      <div className="field-pair">
         <Field
           label="Usual time range"
           name="length"
           required
           defaultValue={relativeText(draft)?.replace(/^Last (?=\D)/, "Last 1 ")}
         />
-        <Select label="Usual refresh" name="refresh" options={intervals} defaultValue={draft.refresh} />
+        <Select label="Refresh every" name="refresh" options={intervals} defaultValue={draft.refresh} />
       </div>
     </>
   );

@@ -71,14 +71,20 @@ function Dashboard({ original, saved }: { original: Draft; saved?: Saved }) {
   const { range, zoom, update } = subject;
   const scope: Scope = { project, range, zoom, variables, env: address.env, values: valuesIn(address, variables) };
 
-  const [edited, edit] = useState<{ index: number; panel: Panel }>();
+  const [edited, edit] = useState<{ title: string; initial: Panel; onApply: (panel: Panel) => void }>();
   const [isCopying, setCopying] = useState(false);
   const interval = keyOf(intervals, address.refresh) ?? draft.refresh ?? "off";
   const followsClock = (address.to ?? "now").startsWith("now");
   useRefresh(followsClock && !edited ? interval : "off", subject.refresh);
 
   const mayEdit = role !== "viewer";
-  const editPanel = (index: number) => edit({ index, panel: panels[index] ?? newPanel() });
+  // The edit is applied to the version that it began on, so that a save by someone else meanwhile is a conflict.
+  const editPanel = (index: number) =>
+    edit({
+      title: panels[index] ? "Edit panel" : "New panel",
+      initial: panels[index] ?? newPanel(),
+      onApply: (panel) => apply(index, panel),
+    });
   const addPanel = () => editPanel(panels.length);
   const enlargedIndex = Number(address.panel) - 1;
   const enlarged = panels[enlargedIndex];
@@ -109,7 +115,8 @@ function Dashboard({ original, saved }: { original: Draft; saved?: Saved }) {
   );
   const refreshChoice = (
     <select
-      aria-label="Refresh by itself"
+      aria-label="Refresh every"
+      title="Refresh every"
       className="refresh-choice"
       disabled={!followsClock}
       value={followsClock ? interval : "off"}
@@ -182,15 +189,7 @@ function Dashboard({ original, saved }: { original: Draft; saved?: Saved }) {
       </div>
       {editing.isChanged && <Unsaved editing={editing} onCopy={() => setCopying(true)} onEditPanel={editPanel} />}
       {isCopying && <CopyDialog draft={draft} onClose={() => setCopying(false)} />}
-      {edited && (
-        <PanelEditor
-          title={edited.index < panels.length ? "Edit panel" : "New panel"}
-          initial={edited.panel}
-          scope={scope}
-          onApply={(panel) => apply(edited.index, panel)}
-          onClose={() => edit(undefined)}
-        />
-      )}
+      {edited && <PanelEditor {...edited} scope={scope} onClose={() => edit(undefined)} />}
     </main>
   );
 }

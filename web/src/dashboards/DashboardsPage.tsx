@@ -16,7 +16,7 @@ import { Loaded } from "../ui/States";
 import { Table } from "../ui/Table";
 import { parseFile } from "./files";
 import { dashboardLink } from "./links";
-import "./dashboards.css";
+import "./list.css";
 
 export function DashboardsPage() {
   const { id: project, role } = useProject();

@@ -27,6 +27,7 @@ import type { Panel } from "./model";
 import { PanelContent, Prose } from "./PanelContent";
 import { type Bound, inEnvironment, type Scope } from "./scope";
 import { useAnswer } from "./useAnswer";
+import "./panel.css";
 
 /** What can be done to a panel. Those that the reader may not do are absent. */
 export type PanelActions = Partial<
@@ -49,7 +50,11 @@ export function PanelCard({ panel, scope, actions, handle }: Props) {
   const [title, isText] = [titleOf(panel, scope), panel.type === "text"];
   const name = title || "Untitled panel";
   const description = bindText(panel.description ?? "", scope.values);
-  const notes = (!answering.error && answering.data?.notes) || [];
+  const ignoresEnvironment = scope.env && panel.queries?.some(({ promql }) => promql && !/\$\{?env\b/.test(promql));
+  const notes = [
+    ...(answering.error ? [] : (answering.data?.notes ?? [])),
+    ...(ignoresEnvironment ? ["Its PromQL does not use $env, so the chosen environment does not narrow it."] : []),
+  ];
   return (
     <section ref={card} className={classes("dashboard-panel", isText ? "of-text" : "card")} aria-label={name}>
       <div className="dashboard-panel-head">

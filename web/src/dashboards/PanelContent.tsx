@@ -97,7 +97,7 @@ function Figures({ panel, answer: { figures } }: { panel: Panel; answer: AnswerO
               </b>
               {severity && <span className="unseen">{severity}</span>}
             </p>
-            {trend && <Trendline values={trend} colour={severity ? "currentColor" : paletteColour(0)} />}
+            {trend.length > 0 && <Trendline values={trend} colour={severity ? "currentColor" : paletteColour(0)} />}
           </li>
         );
       })}

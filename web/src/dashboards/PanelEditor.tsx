@@ -12,6 +12,7 @@ import { PanelCard } from "./PanelCard";
 import { optionalNumber, QueryEditor, UnitSelect } from "./QueryEditor";
 import type { Scope } from "./scope";
 import { tidy } from "./tidy";
+import "./editor.css";
 
 const types = { timeseries: "Time series", number: "Number", table: "Table", events: "Events", text: "Text" };
 const shapes = { lines: "Lines", bars: "Stacked bars", areas: "Stacked areas" };
@@ -160,13 +161,13 @@ function Options({ panel, onChange }: { panel: Panel; onChange: (changed: Panel)
       {type !== "text" && type !== "events" && (
         <>
           <UnitSelect value={panel.unit} otherwise="Automatic" onChange={(unit) => onChange({ unit })} />
-          <div className="pair">
+          <div className="field-pair">
             {number("Warning at", "warning", { step: "any" })}
             {number("Critical at", "critical", { step: "any" })}
           </div>
         </>
       )}
-      <div className="pair">
+      <div className="field-pair">
         {number("Width, of 12", "width", { min: 2, max: 12, required: true })}
         {number("Height", "height", { min: type === "text" ? 1 : 2, max: 24, required: true })}
       </div>

@@ -11,11 +11,13 @@ import { type Column, Table } from "../ui/Table";
 import { classes } from "../ui/text";
 import type { AnswerOf } from "./answers";
 import { eventsLink } from "./links";
-import { formatIn, severityOf } from "./look";
+import { formatIn, severityOf, unitOf } from "./look";
 import type { Panel } from "./model";
 import { signals } from "./signals";
 
 const longestCell = 300;
+
+const wholes: Partial<Record<string, number>> = { ratio: 1, percent: 100 };
 
 const Scroller = ({ className, children }: { className?: string; children: ReactNode }) => (
   // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
@@ -24,7 +26,7 @@ const Scroller = ({ className, children }: { className?: string; children: React
   </div>
 );
 
-/** A row for each group and a column for each query. A bar sets the first against its largest. */
+/** A row for each group and a column for each query. A bar sets the first against its largest, or a share against the whole. */
 export function Groups({ title, panel, answer }: { title: string; panel: Panel; answer: AnswerOf<"groups"> }) {
   const { rows, question } = answer;
   const [first = {}] = question.queries;
@@ -45,7 +47,7 @@ export function Groups({ title, panel, answer }: { title: string; panel: Panel; 
     return { title: field, kind: index === 0 ? "wide" : undefined, cell, order: { name: `field ${field}`, by: text } };
   });
 
-  const largest = Math.max(...rows.map(({ values }) => values[0] ?? 0));
+  const largest = Math.max(wholes[unitOf(panel, first) ?? ""] ?? 0, ...rows.map(({ values }) => values[0] ?? 0));
   const figures = question.queries.map((query, index, all): Column<Row> => {
     const cell = ({ values }: Row) => {
       const value = values[index] ?? null;

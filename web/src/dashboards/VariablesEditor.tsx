@@ -109,7 +109,7 @@ function VariableForm(props: { initial?: Variable; onApply: (variable: Variable)
   const narrowing = "It may use the variables before this one.";
   return (
     <Form submit="Apply" local onSubmit={submit} onCancel={props.onCancel}>
-      <div className="pair">
+      <div className="field-pair">
         <Field
           label="Name"
           name="name"

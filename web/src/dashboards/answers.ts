@@ -1,22 +1,19 @@
-import type { QueryFunctionContext } from "@tanstack/react-query";
 import type { EventRow } from "../explore/explorer";
 import { itemsOf } from "../explore/useStoredItems";
 import { joined, overlaid } from "./combine";
 import type { Panel } from "./model";
 import type { Bound } from "./scope";
-import { type Question, Reading } from "./sources";
+import { mostGroups, mostLines, type Question, Reading } from "./sources";
 
 const mostFigures = 12;
 const usualRows = 100;
-// The later columns of a table must have the first one's groups, however small those are by their own measure.
-const mostGroups = 10_000;
 
 export type Answer = Awaited<ReturnType<typeof answer>>;
 export type AnswerOf<Kind extends Answer["kind"]> = Extract<Answer, { kind: Kind }>;
 
 /** Reads what a panel shows. The answer keeps its question, since it stays on show while the next is read. */
-export async function answer(look: Pick<Panel, "type" | "trend">, question: Question, context: QueryFunctionContext) {
-  const reading = new Reading(question, context);
+export async function answer(look: Pick<Panel, "type" | "trend">, question: Question, signal: AbortSignal) {
+  const reading = new Reading(question, signal);
   const content = await contentOf(look, reading);
   return { ...content, question, notes: [...reading.notes] };
 }
@@ -38,6 +35,7 @@ async function contentOf({ type, trend }: Pick<Panel, "type" | "trend">, reading
     const limit = first.limit ?? usualRows;
     const sharesRequest = ({ signal, q, by }: Bound) =>
       signal && signal === first.signal && q === first.q && String(by) === String(first.by);
+    // The later columns must have the first one's groups, however small those are by their own measure.
     const columns = await each((query, index) =>
       reading.totals(query, index === 0 || sharesRequest(query) ? limit : mostGroups),
     );
@@ -49,13 +47,17 @@ async function contentOf({ type, trend }: Pick<Panel, "type" | "trend">, reading
 async function figuresOf(reading: Reading, query: Bound, hasTrend = false) {
   const [totals, timeline] = await Promise.all([
     reading.totals(query, query.limit ?? mostFigures),
-    hasTrend && !query.sql ? reading.overTime({ ...query, limit: query.limit ?? mostFigures }) : undefined,
+    hasTrend && !query.sql ? reading.overTime({ ...query, limit: mostLines }) : undefined,
   ]);
-  // The range cuts the buckets at its ends short, and a count in them would look like a drop.
-  const ends = query.signal ? [1, -1] : [];
   return totals.map((total) => ({
     ...total,
     query,
-    trend: timeline?.series.find(({ name }) => name === total.name)?.values.slice(...ends),
+    trend: withoutFalseDrops(timeline?.series.find(({ name }) => name === total.name)?.values ?? [], query),
   }));
+}
+
+/** The range cuts the buckets at its ends short, so a lower count in them means nothing. */
+function withoutFalseDrops(values: (number | null)[], { signal }: Bound) {
+  const isLower = (end: number, next: number) => signal && (values.at(end) ?? 0) < (values.at(next) ?? 0);
+  return values.slice(isLower(0, 1) ? 1 : 0, isLower(-1, -2) ? -1 : undefined);
 }

@@ -12,7 +12,7 @@ const meanings = new Map([
 const remembered = new Map<string, number>();
 const mostRemembered = 5000;
 
-/** A colour for each of a chart's names. A name keeps its own from panel to panel and at each refresh, unless another has it here. */
+/** A colour for each of a chart's names. A name keeps its own from panel to panel and at each refresh, unless another has it here and one is free. */
 export function coloursOf(names: string[]): string[] {
   if (names.every((name) => meanings.has(name))) return names.map((name) => meanings.get(name) ?? "");
   if (remembered.size > mostRemembered) remembered.clear();
@@ -21,7 +21,7 @@ export function coloursOf(names: string[]): string[] {
   const kept = names.map((name) => take(remembered.get(name)));
   return names.map((name, index) => {
     const free = () => [...Array(paletteSize).keys()].find((place) => !taken.has(place));
-    const place = kept[index] ?? take(free()) ?? index;
+    const place = kept[index] ?? take(free()) ?? remembered.get(name) ?? index;
     if (!remembered.has(name)) remembered.set(name, place % paletteSize);
     return paletteColour(place);
   });

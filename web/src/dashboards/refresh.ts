@@ -3,13 +3,13 @@ import { queryClient } from "../api/queries";
 import { parseAgo } from "../time/range";
 
 export const intervals = {
-  off: "No refresh",
-  "10s": "Every 10 s",
-  "30s": "Every 30 s",
-  "1m": "Every minute",
-  "5m": "Every 5 min",
-  "15m": "Every 15 min",
-  "1h": "Every hour",
+  off: "Off",
+  "10s": "10 s",
+  "30s": "30 s",
+  "1m": "1 min",
+  "5m": "5 min",
+  "15m": "15 min",
+  "1h": "1 hour",
 };
 
 export type Interval = keyof typeof intervals;

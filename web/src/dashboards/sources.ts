@@ -1,5 +1,4 @@
 // Asks a signal, PromQL or SQL the same two questions: what are the values over time, and over the whole range?
-import type { QueryFunctionContext } from "@tanstack/react-query";
 import { api } from "../api/client";
 import { valueNumber, valueText } from "../api/json";
 import { paletteSize, type Timeline } from "../charts/series";
@@ -28,19 +27,22 @@ export interface Total {
   value: number | null;
 }
 
-const mostLines = 100;
+export const mostLines = 100;
+export const mostGroups = 10_000;
+// Past this the server leaves series out, and says so.
+const mostSeriesRead = 2000;
 
 /** One read of a panel. */
 export class Reading {
   /** Where the answer is partial or approximate. */
   readonly notes = new Set<string>();
   readonly question: Question;
-  private readonly context: QueryFunctionContext;
+  private readonly signal: AbortSignal;
   private readonly statistics = new Map<string, ReturnType<Reading["askStatistics"]>>();
 
-  constructor(question: Question, context: QueryFunctionContext) {
+  constructor(question: Question, signal: AbortSignal) {
     this.question = question;
-    this.context = context;
+    this.signal = signal;
   }
 
   async overTime(query: Bound): Promise<Timeline> {
@@ -52,14 +54,14 @@ export class Reading {
       return timelineOf(rows, step, (group) => ({ name: this.nameOfGroup(query, group), colour: "" }));
     }
     if (query.promql) {
-      const { series } = await this.promql(rangeQuery(project, query.promql, range, step));
+      const { series } = await this.promql(rangeQuery(project, query.promql, range, step, mostSeriesRead));
       const peak = (points: [number, number][]) => Math.max(...points.map(([, value]) => Math.abs(value) || 0));
       const peaks = new Map(series.map((one) => [one, peak(one.points)]));
       const drawn = series.toSorted((a, b) => (peaks.get(b) ?? 0) - (peaks.get(a) ?? 0)).slice(0, mostLines);
       if (series.length > mostLines)
         this.notes.add(`Only the ${mostLines} highest of ${countText(series.length)} series are drawn.`);
       const timeline = timelineOfMetrics(drawn, range, step);
-      const names = drawn.map(({ labels }) => this.nameOfSeries(query, labels));
+      const names = namesOf(drawn, query.legend);
       return { ...timeline, series: timeline.series.map((line, index) => ({ ...line, name: names[index] ?? "" })) };
     }
     const timeline = timelineOfRows(await this.sql(query), range);
@@ -90,10 +92,11 @@ export class Reading {
       return { rows: rows.map(total), truncated };
     }
     if (query.promql) {
-      const { series } = await this.promql(instantQuery(project, query.promql, range.to));
-      const rows = series.map(({ labels, points: [[, value] = [0, Number.NaN]] }) => ({
+      const { series } = await this.promql(instantQuery(project, query.promql, range.to, mostGroups));
+      const names = namesOf(series, query.legend);
+      const rows = series.map(({ labels, points: [[, value] = [0, Number.NaN]] }, index) => ({
         group: labels,
-        name: this.nameOfSeries(query, labels),
+        name: names[index] ?? "",
         value: Number.isNaN(value) ? null : value,
       }));
       return { rows: rows.sort((a, b) => (b.value ?? -Number.MAX_VALUE) - (a.value ?? -Number.MAX_VALUE)) };
@@ -107,13 +110,13 @@ export class Reading {
     const { project, range, env, step } = this.question;
     const all = { ...parameters, step: String(Math.ceil(step / second)) };
     const request = { sql, parameters: all, environment: env, ...rangeText(range) };
-    const result = await runSql(project, request, this.context.signal);
+    const result = await runSql(project, request, this.signal);
     if (result.truncated) this.notes.add(`The result was cut off after ${countText(result.rows.length)} rows.`);
     return result;
   }
 
   events(name: SignalName, { q, sort, limit = 50 }: Bound) {
-    return api.get(pathOf({ name }, ""), { ...this.selection(q), sort, limit }, this.context.signal);
+    return api.get(pathOf({ name }, ""), { ...this.selection(q), sort, limit }, this.signal);
   }
 
   private selection(search?: string) {
@@ -138,13 +141,12 @@ export class Reading {
   private askStatistics(name: SignalName, alike: Bound[], options: { limit: number; step?: string }) {
     const [{ q, by = [] } = {}] = alike;
     const params = { ...this.selection(q), by: joinFields(by), agg: alike.map(({ agg }) => agg).join(), ...options };
-    return api.get(pathOf({ name }, "/stats"), params, this.context.signal);
+    return api.get(pathOf({ name }, "/stats"), params, this.signal);
   }
 
   /** Runs a read of metrics as part of this one, so that it is abandoned with it. */
-  private async promql({ queryKey, queryFn }: ReturnType<typeof instantQuery>) {
-    const { client, signal, meta } = this.context;
-    const answer = (await queryFn?.({ client, signal, meta, queryKey })) ?? { series: [], notes: [] };
+  private async promql({ queryFn }: ReturnType<typeof instantQuery>) {
+    const answer = await queryFn({ signal: this.signal });
     for (const note of answer.notes) this.notes.add(note);
     return answer;
   }
@@ -158,12 +160,20 @@ export class Reading {
     const isAlone = this.question.queries.length === 1;
     return isAlone ? groupName(group, by) : `${groupName(group, by)} · ${legend || agg}`;
   }
+}
 
-  private nameOfSeries({ legend }: Bound, labels: Labels): string {
-    const values = Object.values(labels);
-    if (legend && !legend.includes("{{") && values.length > 0 && !labels.__name__)
-      return [...values, legend].join(" · ");
-    const isBrief = !legend && !labels.__name__ && values.length > 0 && values.length <= 3;
-    return isBrief ? values.join(" · ") : seriesName(labels, legend);
-  }
+/** Names series by their legend, or else by the labels that tell them apart. */
+function namesOf(series: { labels: Labels }[], legend = ""): string[] {
+  const [{ labels: first } = { labels: {} }, ...others] = series;
+  const isShared = (label: string) => others.length > 0 && others.every(({ labels }) => labels[label] === first[label]);
+  const shared = new Set(Object.keys(first).filter((label) => label !== "__name__" && isShared(label)));
+  return series.map(({ labels }) => {
+    if (legend.includes("{{")) return seriesName(labels, legend);
+    const { __name__: metric, ...rest } = labels;
+    const telling = Object.entries(rest).filter(([label]) => !shared.has(label));
+    const values = telling.map(([, value]) => value);
+    if (legend) return [...(metric && others.length === 0 ? [] : values), legend].join(" · ");
+    if (!metric && values.length > 0 && values.length <= 3) return values.join(" · ");
+    return seriesName({ ...Object.fromEntries(telling), __name__: metric ?? "" });
+  });
 }

@@ -25,7 +25,7 @@ export function useAnswer(panel: Panel, scope: Scope, enabled: boolean) {
   ];
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["events", "panel", look, question],
-    queryFn: (context) => answer(look, question, context),
+    queryFn: ({ signal }) => answer(look, question, signal),
     enabled: enabled && queries.length > 0,
     ...eventCaching,
   });

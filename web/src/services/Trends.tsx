@@ -68,14 +68,12 @@ export function Trends({ page, search }: { page: Page; search: string }) {
   const aside = (title: Title, summary: ReactNode) => (
     <>
       <p className="row summary">{summary}</p>
-      <span className="push">
-        <AddToDashboard
-          panel={{
-            title: `${title === "Rate" ? "Requests" : title} of ${page.state.service ?? "all services"}`,
-            queries: aggregates[title].map((agg) => ({ signal: "spans", q, agg })),
-          }}
-        />
-      </span>
+      <AddToDashboard
+        panel={{
+          title: `${title === "Rate" ? "Requests" : title} of ${page.state.service ?? "all services"}`,
+          queries: aggregates[title].map((agg) => ({ signal: "spans", q, agg })),
+        }}
+      />
     </>
   );
   const chart = (title: Title, summary: ReactNode) => (
