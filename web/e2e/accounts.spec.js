@@ -88,6 +88,7 @@ test.describe(() => {
     await expect(page.getByRole("navigation", { name: "Settings" }).getByRole("link")).toHaveText([
       "Project",
       "Pipeline",
+      "Alert channels",
       "Prices",
       "Budgets",
       "Customer's page",

@@ -34,8 +34,11 @@ test("an alert is built from a search with a new channel, fires, and is silenced
     await expect(field(app, "Matching")).toHaveValue("level:error");
     await expect(part(app, "Preview")).toContainText("Give a threshold");
     await field(app, "Above").fill("3");
-    await field(app, "In the last").fill("soon");
-    await expect(field(app, "In the last")).toHaveAccessibleDescription(/soon/);
+    await app.getByText("More options").click();
+    await field(app, "Check every").fill("soon");
+    await expect(field(app, "Check every")).toHaveAccessibleDescription(/soon/);
+    await field(app, "Check every").fill("2 s");
+    await expect(field(app, "Check every")).toBeVisible();
     await field(app, "In the last").fill("10 minutes");
     await expect(part(app, "Preview")).toContainText("It would have fired once.");
     await expect(rows(app, "When it would have fired")).toHaveText([/service=<i>cart<\/i>.*Still firing5$/]);

@@ -108,7 +108,12 @@ function Actions({ alert }: { alert: Details }) {
       title: `Delete “${alert.name}”?`,
       submit: "Delete",
       danger: true,
-      children: <p>This cannot be undone. To stop it for a while, silence or pause it instead.</p>,
+      children: (
+        <p>
+          Whatever it has firing is closed, and its channels are told. To stop it for a while, silence or pause it
+          instead.
+        </p>
+      ),
       async onSubmit() {
         await api.delete("/projects/{project}/alerts/{id}", one);
         await navigate({ to: "/projects/$project/alerts", params });

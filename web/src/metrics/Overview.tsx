@@ -24,9 +24,9 @@ const chartsAtOnce = 12;
 /** What there is, before any query: a small chart of each metric, and which have the most series. */
 export function Overview({ page }: { page: Page }) {
   const { state, update, catalogue } = page;
-  const view = state.view === "series" ? "series" : "charts";
   // The count is of all of a project's series.
   const options = useProject().services ? { charts: views.charts } : views;
+  const view = state.view === "series" && "series" in options ? "series" : "charts";
   return (
     <Tabs
       label="Views"

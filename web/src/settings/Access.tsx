@@ -13,7 +13,7 @@ const roles = { viewer: "Viewer", member: "Member", admin: "Admin" };
 
 const roleHints = {
   viewer: "Reads, and changes nothing.",
-  member: "Reads, saves searches and makes ingest keys.",
+  member: "Reads, saves searches, dashboards and alerts, and makes ingest keys.",
   admin: "Changes settings, keys and tokens. An admin of all projects also manages members.",
 };
 

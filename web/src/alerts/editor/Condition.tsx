@@ -137,7 +137,7 @@ function Bounds({ form: { values, bind } }: { form: RuleForm }) {
   const unit = kind === "threshold" ? unitOfAggregate(values.agg.trim()) : undefined;
   const example = unit && (unit === "ratio" ? "As in: 5%" : units[unit].title);
   const aboveLabel = { spend: "Above, in dollars", slo: "Burn rate above" }[kind as string] ?? "Above";
-  const windowLabel = { absence: "None for", issue: "Resolves after" }[kind as string] ?? "In the last";
+  const windowLabel = { absence: "None for", issue: "It is news for" }[kind as string] ?? "In the last";
   return (
     <div className="field">
       <div className="field-row">

@@ -11,7 +11,7 @@ import { useSettled, useTitle } from "../../ui/hooks";
 import { Empty, ErrorNote } from "../../ui/States";
 import { useAlertInAddress } from "../AlertPage";
 import { noThreshold, Preview, usePreview } from "../Preview";
-import { alertLink } from "../parts";
+import { AlertsFrame, alertLink } from "../parts";
 import { type Alert, type Rule, ruleOf } from "../rule";
 import { Condition, Kinds } from "./Condition";
 import { formOf, mistakeOf } from "./form";
@@ -86,7 +86,13 @@ function Editor(props: { start: Values; old?: Alert }) {
   const form = formOf(values, change, saving.error ?? (settled === values ? flaw : undefined));
   const mistake = mistakeOf(flaw);
 
-  if (role === "viewer") return <Empty icon={Lock} title="Only members and admins can change alerts" />;
+  if (role === "viewer") {
+    return (
+      <AlertsFrame>
+        <Empty icon={Lock} title="Only members and admins can change alerts" />
+      </AlertsFrame>
+    );
+  }
   return (
     <main className="scroll">
       <form

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
+import { useState } from "react";
 import { read } from "../../api/queries";
 import { useProject } from "../../api/session";
 import { Button } from "../../ui/Button";
@@ -104,9 +105,14 @@ const options: { field: Typed; label: string; placeholder: string; hint: string 
 
 /** What few rules need to change. */
 export function Timing({ form: { values, change, bind, mistakeIn } }: { form: RuleForm }) {
+  const [isOpen, setOpen] = useState(values.webhook !== "");
   const shown = options.filter(({ field }) => takes(values, field));
   return (
-    <details className="more-options" open={shown.some(({ field }) => mistakeIn(field)) || undefined}>
+    <details
+      className="more-options"
+      open={isOpen || shown.some(({ field }) => mistakeIn(field))}
+      onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
+    >
       <summary>More options</summary>
       <div className="stack">
         <div className="field-row pairs">
