@@ -22,7 +22,7 @@ func sendGauge(p *harness.Project, name string, at time.Time, value float64) {
 
 func TestAlertOnARatioWhoseLastPointIsLate(t *testing.T) {
 	t.Parallel()
-	p, now := suite.NewProject(t), time.Now()
+	p, now := readableProject(t), time.Now()
 	// The disk was made ten times as large. Only used has said so yet, and with the old free it would be 91% full.
 	sendGauge(p, "used", now.Add(-2*time.Minute), 50)
 	sendGauge(p, "free", now.Add(-2*time.Minute), 50)
@@ -40,24 +40,38 @@ func TestAlertOnARatioWhoseLastPointIsLate(t *testing.T) {
 
 func TestAlertOnAFilterOfSeries(t *testing.T) {
 	t.Parallel()
-	p := suite.NewProject(t)
-	sendGauge(p, "used", time.Now(), 9)
+	p := readableProject(t)
 	sendGauge(p, "allowed", time.Now(), 5)
 	over := newAlert(t, p, fields{"promql": "used > allowed", "delay": "1s"})
-	gone := newAlert(t, p, fields{"promql": "last_over_time(used[4s]) > allowed", "delay": "1s"})
+	gone := newAlert(t, p, fields{"promql": "last_over_time(used[2s]) > allowed", "delay": "1s"})
 	absent := newAlert(t, p, fields{"promql": "absent(backups)", "delay": "1s"})
+	gone.provoke(func() { sendGauge(p, "used", time.Now(), 9) })
 	over.wait("firing")
 	absent.wait("firing")
-	sendGauge(p, "allowed", time.Now().Add(5*time.Second), 10)
+	equal(t, "the group of a series that ended", only(t, gone.wait("no_data").Groups).Group, map[string]string{"disk": "sda"})
+	sendGauge(p, "allowed", time.Now(), 10)
 	sendGauge(p, "backups", time.Now(), 1)
 	equal(t, "the notices of absent()", absent.told(2), []string{"firing", "resolved"})
 	equal(t, "the notices of a comparison", over.told(2), []string{"firing sda", "resolved sda"})
-	equal(t, "the history of a series that ended", gone.history(), []string{"firing", "no_data"})
+	equal(t, "the notices of the series that ended", gone.told(1), []string{"firing sda"})
+}
+
+func TestAlertsOnSeriesCountedFromEventsResolve(t *testing.T) {
+	t.Parallel()
+	p := readableProject(t)
+	const failed, all = `sum by (service) (increase(plimsoll:logs_total{level="error"}[3s]))`, `sum by (service) (increase(plimsoll:logs_total[1h]))`
+	count := newAlert(t, p, fields{"promql": failed + " > 0", "delay": "1s"})
+	ratio := newAlert(t, p, fields{"promql": failed + " / " + all, "above": 0, "delay": "1s"})
+	fail := func() { p.Send(`{"service":"cart","level":"error"}`, `{"service":"cart","level":"info"}`) }
+	count.provoke(fail)
+	ratio.provoke(fail)
+	equal(t, "the notices of a count", count.told(2), []string{"firing cart", "resolved cart"})
+	equal(t, "the notices of a ratio", ratio.told(2), []string{"firing cart", "resolved cart"})
 }
 
 func TestAlertsOnMissingEvents(t *testing.T) {
 	t.Parallel()
-	p := suite.NewProject(t)
+	p := readableProject(t)
 	slow := newAlert(t, p, fields{"agg": "p95(took)", "above": 100, "window": "2s"})
 	hosts := newAlert(t, p, fields{"kind": "absence", "by": "host", "window": "2s", "forget_after": "2s"})
 	slow.wait("no_data")
@@ -77,7 +91,7 @@ func TestAlertsOnMissingEvents(t *testing.T) {
 
 func TestAlertsOnIssues(t *testing.T) {
 	t.Parallel()
-	p := suite.NewProject(t)
+	p := readableProject(t)
 	raise(p, "OldError", fields{"environment": "prod", "timestamp": stamp(time.Now().Add(-time.Minute))})
 	inProd := newAlert(t, p, fields{"kind": "issue", "q": "environment:prod"})
 	regressions := newAlert(t, p, fields{"kind": "issue", "on": "regressed"})
@@ -100,7 +114,7 @@ func TestAlertsOnIssues(t *testing.T) {
 
 func TestAlertsOnSpendAndBurnRate(t *testing.T) {
 	t.Parallel()
-	p, now := suite.NewProject(t), time.Now()
+	p, now := readableProject(t), time.Now()
 	p.SendSpans(spansOf("bot", chatSpan(1, now, "hello", fields{"customer.id": "acme"}), chatSpan(2, now, "hello again", fields{"customer.id": "acme"})))
 	// A quarter of each service's requests failed within the hour, but the till's have stopped failing.
 	for trace, service := range []string{"cart", "till"} {
@@ -141,7 +155,7 @@ func preview(p *harness.Project, rule fields, from, to time.Time) (shown alertPr
 
 func TestPreviewOfAnAlert(t *testing.T) {
 	t.Parallel()
-	p := suite.NewProject(t)
+	p := readableProject(t)
 	midnight := time.Now().Add(-time.Hour).Truncate(day).UTC()
 	at := func(minutes float64) time.Time { return midnight.Add(time.Duration(minutes * float64(time.Minute))) }
 	for i, minute := range []float64{-30, -2.5, 1.5, 2.5, 3.5, 20.5} {
@@ -176,7 +190,7 @@ func sameValue(t *testing.T, what string, got, want *float64) {
 
 func TestSharedAndSlidingQueriesGiveWhatPlainOnesDo(t *testing.T) {
 	t.Parallel()
-	p, random, now := suite.NewProject(t), rand.New(rand.NewPCG(1, 2)), time.Now()
+	p, random, now := readableProject(t), rand.New(rand.NewPCG(1, 2)), time.Now()
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	rows := make([]string, 400)
 	for i := range rows {
@@ -205,7 +219,7 @@ func TestSharedAndSlidingQueriesGiveWhatPlainOnesDo(t *testing.T) {
 		list.Rows = nil
 		p.Get("/alerts").Into(&list)
 		for _, rule := range list.Rows {
-			if rule.Evaluated.Before(created) && rule.State != "query_failed" {
+			if rule.Evaluated.Before(created) && !strings.Contains(rule.Error, "RE2") {
 				return false
 			}
 		}

@@ -36,6 +36,13 @@ type alertNotice struct {
 	Samples               []string
 }
 
+// readableProject waits out the server's start, during which rules would show that they cannot be evaluated.
+func readableProject(t *testing.T) *harness.Project {
+	p := suite.NewProject(t)
+	p.WaitReadable()
+	return p
+}
+
 // alert is a rule that is evaluated every second, with a webhook of its own.
 type alert struct {
 	t     *testing.T
@@ -87,6 +94,12 @@ func (a *alert) wait(state string) (s alertStanding) {
 	a.t.Helper()
 	harness.Wait(a.t, fmt.Sprint(a.draft, " to be ", state), func() bool { s = a.standing(); return s.State == state })
 	return s
+}
+
+// provoke sends until it fires, since a rule on PromQL does not go back for a moment that it missed.
+func (a *alert) provoke(send func()) {
+	a.t.Helper()
+	harness.Wait(a.t, fmt.Sprint(a.draft, " to fire"), func() bool { send(); return a.standing().State == "firing" })
 }
 
 // judged returns how it stands once a window that ends after the present has been evaluated.
@@ -195,7 +208,7 @@ func TestAlertsThroughAnOutageOfClickHouse(t *testing.T) {
 
 func TestAlertGroupsSilencesAndEdits(t *testing.T) {
 	t.Parallel()
-	p := suite.NewProject(t)
+	p := readableProject(t)
 	line := func(service string) string { return harness.JSON(fields{"service": service, "level": "error"}) }
 	silence := p.Create("/silences", fields{"group": fields{"service": "pay"}, "until": "now+1h"})
 	p.Send(line("cart"), line("cart"), line("cart"), line("pay"), line("pay"), line("mail"))
@@ -222,7 +235,7 @@ func TestAlertGroupsSilencesAndEdits(t *testing.T) {
 
 func TestAlertOfARestrictedMember(t *testing.T) {
 	t.Parallel()
-	p := suite.NewProject(t)
+	p := readableProject(t)
 	member := p.As(p.Create("/tokens", fields{"name": "cart", "role": "member", "services": []string{"cart"}}).Token)
 	viewer := p.As(p.Create("/tokens", fields{"name": "viewer"}).Token)
 	p.Send(hiddenLine, `{"service":"cart","message":"mine"}`)
@@ -244,7 +257,7 @@ func TestAlertOfARestrictedMember(t *testing.T) {
 
 func TestBadAlertsAreRefused(t *testing.T) {
 	t.Parallel()
-	p := suite.NewProject(t)
+	p := readableProject(t)
 	refused := func(rule, field, cause string) {
 		t.Helper()
 		reply := p.Call(http.MethodPost, "/alerts", `{"name":"bad",`+rule+`}`)

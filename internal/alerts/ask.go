@@ -81,7 +81,7 @@ func (r *rule) signals() []event.Signal {
 		return nil
 	case r.Kind != PromQL:
 		return []event.Signal{r.source.Holds()}
-	case strings.Contains(r.values, "plimsoll:"): // these series are derived from events
+	case strings.Contains(r.values, derivedPrefix):
 		return []event.Signal{event.Metrics, event.Logs, event.Spans, event.Errors, event.Calls}
 	}
 	return []event.Signal{event.Metrics}

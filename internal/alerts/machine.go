@@ -195,7 +195,14 @@ func (t *turn) stepUngrouped(seen reading) {
 	case others == 0 && len(seen.samples) == 0 && (seen.missing.verdict == unknown || t.remembers()):
 		t.step(ungrouped, sample{verdict: unknown, value: math.NaN()})
 	case isKnown:
-		t.step(ungrouped, sample{verdict: healthy, value: math.NaN(), about: "nothing breaches"})
+		about := "there is data again"
+		if g.State != NoData {
+			about = ""
+		}
+		ofGroups := t.moves
+		t.moves = nil // a history that ended in this would seem to say that the rule is well
+		t.step(ungrouped, sample{verdict: healthy, value: math.NaN(), about: about})
+		t.moves = append(t.moves, ofGroups...)
 	}
 }
 
@@ -262,7 +269,7 @@ func (t *turn) next(g *group, v verdict, key string) State {
 		return Firing
 	}
 	if g.Well = cmp.Or(g.Well, t.at); g.Fired && t.at.Sub(g.Well) < t.keepFiring {
-		return Firing
+		return g.State
 	}
 	g.Fired, g.Well = false, time.Time{}
 	return OK

@@ -1,7 +1,6 @@
 package alerts
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -88,23 +87,23 @@ type telling struct {
 }
 
 // tell marks the groups whose notices it returns. A silence holds back all but the end of what has been told.
-func (r *rule) tell(groups map[string]group, at time.Time, silenced func(labels map[string]string) bool) (all []telling) {
+func (r *rule) tell(groups map[string]group, at time.Time, silenced func(labels map[string]string) bool) []telling {
+	var ended, goingOn []telling
 	for _, key := range sortedKeys(groups) {
 		g := groups[key]
 		status := r.due(g, at)
 		if status == "" || status != control.NoticeResolved && silenced(r.silenceable(g.Labels)) {
 			continue
 		}
-		all = append(all, telling{r.notice(status, g, at), g})
-		if g.Told, g.ToldAt = status, at; status == control.NoticeResolved {
-			g.Told, g.ToldAt = "", time.Time{}
+		if told := (telling{r.notice(status, g, at), g}); status == control.NoticeResolved {
+			ended, g.Told, g.ToldAt = append(ended, told), "", time.Time{}
+		} else {
+			goingOn, g.Told, g.ToldAt = append(goingOn, told), status, at
 		}
 		groups[key] = g
 	}
-	// An issue that was resolved and has regressed since the last evaluation has two groups with the same labels.
-	goesOn := func(t telling) int { return map[bool]int{true: 1}[t.notice.Status != control.NoticeResolved] }
-	slices.SortStableFunc(all, func(a, b telling) int { return cmp.Compare(goesOn(a), goesOn(b)) })
-	return all
+	// An issue that was resolved and has regressed since the last evaluation has two groups with the same labels, so endings go first.
+	return append(ended, goingOn...)
 }
 
 func (r *rule) notice(status control.NoticeStatus, g group, at time.Time) control.Notice {

@@ -2,6 +2,7 @@ package alerts
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 
@@ -37,6 +38,7 @@ func (r *rule) compileExpression(engine explore.PromQL) error {
 	}
 	if r.values = tree.String(); r.above != nil || r.below != nil {
 		r.sparse = hasFilter(tree)
+		r.allowForNoEvents(unbracketed(tree))
 		return nil
 	}
 	if r.takeThreshold(unbracketed(tree)) {
@@ -69,7 +71,31 @@ func (r *rule) takeThreshold(tree parser.Expr) bool {
 		return false
 	}
 	r.values, r.inclusive = comparison.LHS.String(), comparison.Op == parser.GTE || comparison.Op == parser.LTE
+	r.allowForNoEvents(unbracketed(comparison.LHS))
 	return true
+}
+
+// derivedPrefix begins the names of the series that are counted from events.
+const derivedPrefix = "plimsoll:"
+
+// allowForNoEvents is for values that count events. Such a series vanishes when it has none, which is 0 and no lack of data.
+func (r *rule) allowForNoEvents(values parser.Expr) {
+	countsEvents := values.Type() == parser.ValueTypeVector
+	parser.Inspect(values, func(node parser.Node, _ []parser.Node) error {
+		if selector, isSelector := node.(*parser.VectorSelector); isSelector {
+			countsEvents = countsEvents && strings.HasPrefix(selector.Name, derivedPrefix) && strings.HasSuffix(selector.Name, "_total")
+		}
+		return nil
+	})
+	if !countsEvents || hasFilter(values) {
+		return
+	}
+	ratio, isBinary := values.(*parser.BinaryExpr)
+	if isBinary && ratio.Op == parser.DIV && ratio.VectorMatching != nil && !ratio.VectorMatching.On && len(ratio.VectorMatching.MatchingLabels) == 0 {
+		r.values = fmt.Sprintf("((%[1]s) or (%[2]s) * 0) / (%[2]s)", ratio.LHS, ratio.RHS)
+	} else {
+		r.sparse = r.below == nil
+	}
 }
 
 func isFilter(e *parser.BinaryExpr) bool {

@@ -46,7 +46,10 @@ func (r *rule) summary(g group) string {
 	if threshold == nil {
 		return seen
 	}
-	relation := map[bool]string{true: "above", false: "below"}[threshold == r.above]
+	relation := "below"
+	if threshold == r.above {
+		relation = "above"
+	}
 	if r.inclusive {
 		relation = "at or " + relation
 	}
