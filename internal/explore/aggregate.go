@@ -188,7 +188,7 @@ func (a Aggregate) sql(b *query.Builder, parts *partials, approximate bool) stri
 	field := b.Field(a.field)
 	if a.function == "distinct" {
 		function := map[bool]string{false: "uniqExact", true: "uniqCombined64"}[approximate]
-		return "toString(" + parts.state(function, "", within("nullIf(nullIf("+field.Value(field.Keys())+", ''), 'null')", "NULL")) + ")"
+		return "toString(" + parts.state(function, "", within("nullIf(nullIf("+field.Value(field.Keys())+", "+field.Absent()+"), 'null')", "NULL")) + ")"
 	}
 	if column, isExact := field.Exact(); isExact && a.function == "sum" {
 		column.Name = within(column.Name, "0")

@@ -137,7 +137,7 @@ func unknownIsNull(r reading) {
 	rows, all := r.rows(r.member, ""), selecting(r.member, "")
 	r.same("a call without usage", asJSON([]any{rows[2].Cost, rows[2].InputTokens, rows[2].FirstTokenMS, rows[2].HTTPStatus, rows[1].Cost}), "[null,null,null,null,null]")
 	r.same("sums", r.stats(all, "model", "sum(cost_usd),sum(output_tokens),sum(reasoning_tokens),count(cost_usd)"), `"gpt-5" 0.07 7 0 1; "down" null null null 0; "unknown" null 0 null 0`)
-	r.same("other figures", r.stats(all, "", "sum(cost_usd),avg(input_tokens),min(cost_usd),p50(first_token_ms),distinct(key_id)"), "0.07 7.5 0.07 2.5 1")
+	r.same("other figures", r.stats(all, "", "sum(cost_usd),avg(input_tokens),min(cost_usd),p50(first_token_ms),distinct(key_id),distinct(user)"), "0.07 7.5 0.07 2.5 1 1")
 	r.same("percentiles", r.stats(all, "model", "p0(first_token_ms),p100(first_token_ms),sum(http_status)"), `"gpt-5" 2.5 2.5 200; "down" null null null; "unknown" null null null`)
 	r.same("two of one field", r.stats(all, "", "p100(input_tokens),p50(duration_ms),p0(input_tokens)"), "10 1000 5")
 	r.same("by user", r.stats(all, "user", "sum(cost_usd),ratio(estimated:true)"), `"u" 0.07 0; "" null 0.5`)

@@ -133,6 +133,16 @@ func (f Field) Value(keys []string) string {
 	return fmt.Sprintf("CAST(coalesce(%s) AS String)", strings.Join(append(choices, "''"), ", "))
 }
 
+// Absent returns the Value of a row that lacks the field. An own text that is empty is lacking.
+func (f Field) Absent() string {
+	if len(f.tiers) == 1 {
+		if _, isOwn := f.tiers[0][0].(ownText); isOwn {
+			return `'"'`
+		}
+	}
+	return "''"
+}
+
 // OnlyNumbers reports whether the field has never held anything else.
 func (f Field) OnlyNumbers() bool {
 	only := true
