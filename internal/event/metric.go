@@ -88,7 +88,7 @@ type Sample struct {
 	Value  float64 // a NaN keeps its bits; see StaleBits
 	Origin uint32  // as in Series
 	// Delta is zero for a value that stands by itself. Otherwise the value is the change since the series' last sample,
-	// and Delta is a hash of its exact interval: two samples of one millisecond are the same if it is, and both count if not.
+	// and Delta is a hash of its source and exact interval: two samples of one millisecond are the same if it is, and both count if not.
 	// A stale marker is never a delta.
 	Delta uint32
 }

@@ -18,13 +18,15 @@ const maxInfoValueBytes = 2048
 type Target struct {
 	// Fingerprint begins that of each of its series.
 	Fingerprint Fingerprint
-	resource    Resource
-	labels      []Field // made when first needed
+	// Checksum is of the redacted resource, and the same in every process.
+	Checksum uint32
+	resource Resource
+	labels   []Field // made when first needed
 }
 
 // Target returns r as the source of metrics.
 func (r Resource) Target() Target {
-	return Target{Fingerprint: FingerprintOf(r.attributes), resource: r}
+	return Target{Fingerprint: FingerprintOf(r.attributes), Checksum: crc32.ChecksumIEEE(r.attributes), resource: r}
 }
 
 // Label gives a series the labels that say whose it is.

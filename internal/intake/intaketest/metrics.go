@@ -19,6 +19,8 @@ type seriesHour struct {
 type Metrics struct {
 	// Samples are as name{a="b"} 1.5 @MILLISECONDS, with "delta" after one that is, and [service/environment] if there is either.
 	Samples []string
+	// Deltas are those of Samples that are floats and deltas, as they were stored.
+	Deltas []event.Sample
 	// Metadata are as name type (unit) help.
 	Metadata     []string
 	Descriptions int
@@ -47,6 +49,9 @@ func (h *Harness) Metrics() (all Metrics) {
 				value = "stale"
 			}
 			all.Samples = append(all.Samples, h.sample(&frame, &sample, value))
+			if sample.Delta != 0 {
+				all.Deltas = append(all.Deltas, sample)
+			}
 		}
 		for _, sample := range frame.Histograms {
 			var histogram event.Histogram

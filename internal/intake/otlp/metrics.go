@@ -30,6 +30,8 @@ type metricState struct {
 	scopeOf map[intake.Fingerprint]intake.Fingerprint
 	scope   []byte // its name
 	metric  metric
+	// deltasSeen counts the metric's points by their attributes and interval.
+	deltasSeen map[intake.Fingerprint]uint64
 }
 
 type metric struct {
@@ -45,7 +47,7 @@ type metric struct {
 // metricGroup reads the points of one resource.
 func (d *decoder) metricGroup(message []byte) *intake.Refusal {
 	resource, badResource := d.prepare(&d.receiver.resource, message)
-	d.metricState = metricState{target: resource.Target(), infoTime: -infoInterval, scopeOf: d.scopeOf}
+	d.metricState = metricState{target: resource.Target(), infoTime: -infoInterval, scopeOf: d.scopeOf, deltasSeen: d.deltasSeen}
 	d.hasInfo = d.target.HasInfo()
 	d.findSharedNames(message)
 	c := wire.Cursor{Rest: message}
@@ -63,10 +65,7 @@ func (d *decoder) metricGroup(message []byte) *intake.Refusal {
 // findSharedNames looks for metrics that only their scopes tell apart. Prometheus would merge those.
 func (d *decoder) findSharedNames(group []byte) {
 	const mostNames = 1 << 16
-	if d.scopeOf == nil || len(d.scopeOf) > 1024 { // a large map is slow to clear
-		d.scopeOf = map[intake.Fingerprint]intake.Fingerprint{}
-	}
-	clear(d.scopeOf)
+	d.scopeOf = emptied(d.scopeOf)
 	for scoped := range wire.Fields(group, groupScopes) {
 		scope := intake.FingerprintOf(nameOfScope(scoped))
 		for metric := range wire.Fields(scoped, scopedRecords) {
@@ -78,6 +77,15 @@ func (d *decoder) findSharedNames(group []byte) {
 			}
 		}
 	}
+}
+
+// emptied returns m cleared, or a new map where that would be slow.
+func emptied[Value any](m map[intake.Fingerprint]Value) map[intake.Fingerprint]Value {
+	if m == nil || len(m) > 1024 {
+		return map[intake.Fingerprint]Value{}
+	}
+	clear(m)
+	return m
 }
 
 func nameOfScope(scoped []byte) []byte { return wire.First(wire.First(scoped, scopedScope), scopeName) }
@@ -103,7 +111,7 @@ func (d *decoder) settle(refusal *intake.Refusal) {
 
 // readMetric reads all but the points. A refusal applies to each of them.
 func (d *decoder) readMetric(message []byte) (refusal *intake.Refusal) {
-	d.metric = metric{}
+	d.metric, d.deltasSeen = metric{}, emptied(d.deltasSeen)
 	m := &d.metric
 	c := wire.Cursor{Rest: message}
 	for c.Next() {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake/intaketest"
 )
 
@@ -88,6 +89,36 @@ func TestADeltaAfterAGapGetsABaseline(t *testing.T) {
 	stores("sum", 3590, 3650, `d{} 2 @3650000 delta`, `d{} 0 @3590000 delta`)
 	stores("sum", 3650, 3710, `d{} 2 @3710000 delta`)
 	stores("exponentialHistogram", 60, 120, `d{} {0 0 2 0 1e-128 2 {[] []} {[] []} []} @120000 delta`, `d{} {0 0 0 0 1e-128 0 {[] []} {[] []} []} @60000 delta`)
+}
+
+func TestDeltasOfOneIntervalAreCopiesOnlyIfResent(t *testing.T) {
+	h := newHarness(t)
+	calls := func(attributes ...string) string {
+		var points []string
+		for _, list := range attributes {
+			points = append(points, `{"timeUnixNano":"5000000","asInt":1,`+list+`}`)
+		}
+		return `{"name":"calls","sum":{` + delta + `"dataPoints":[` + strings.Join(points, ",") + `]}}`
+	}
+	ab, ba, other := attributesOf("a", "1", "b", "2"), attributesOf("b", "2", "a", "1"), attributesOf("a", "3")
+	one, two := attributesOf("service.name", "cart", "service.version", "1"), attributesOf("service.name", "cart", "service.version", "2")
+	distinct := map[event.Sample]bool{}
+	adds := func(want int, body string) {
+		t.Helper()
+		before := len(distinct)
+		postMetrics(h, body)
+		for _, sample := range h.Metrics().Deltas {
+			distinct[sample] = true
+		}
+		if got := len(distinct) - before; got != want {
+			t.Errorf("%d more deltas, want %d, from %s", got, want, body)
+		}
+	}
+	adds(4, metricsOf(one, calls(other, ab, ab, ba)))
+	adds(0, metricsOf(one, calls(other, ab, ab, ba)))
+	adds(0, metricsOf(one, calls(ab, ab, ba), calls(other), calls(other))) // as a Collector may batch them again
+	adds(1, metricsOf(two, calls(ab)))
+	adds(1, strings.Replace(metricsOf(two, calls(ab)), `"lib"`, `"other"`, 1))
 }
 
 func TestResourcesBecomeTargets(t *testing.T) {

@@ -33,7 +33,7 @@ type point struct {
 	count, sum  float64
 	hasSum      bool
 	stale       bool
-	series      intake.Fingerprint
+	attributes  intake.Fingerprint // the sum of theirs, since their order means nothing
 
 	attributesRead bool
 }
@@ -74,7 +74,7 @@ func (p part) label(series *intake.Description, family []byte, text *[]byte) {
 }
 
 func (d *decoder) addPoint(message []byte) *intake.Refusal {
-	d.point = point{message: message, series: d.metric.fingerprint}
+	d.point = point{message: message}
 	d.counts, d.bounds, d.negative = d.counts[:0], d.bounds[:0], d.negative[:0]
 	d.sample = intake.Point{Of: d}
 	switch d.metric.kind {
@@ -93,7 +93,7 @@ func (d *decoder) readCommon(c *wire.Cursor) {
 	p := &d.point
 	switch c.Tag {
 	case p.layout.attributes:
-		p.series = p.series.And(intake.FingerprintOf(c.Bytes))
+		p.attributes += intake.FingerprintOf(c.Bytes)
 	case pointStart:
 		p.start = c.Number
 	case pointTime:
@@ -131,7 +131,7 @@ func (d *decoder) readAttributes() *intake.Refusal {
 // aim makes the sample one of a part of the point.
 func (d *decoder) aim(at part, value float64) *intake.Point {
 	p, s := &d.point, &d.sample
-	d.part, s.Series, s.Time, s.Value = at, p.series, int64(p.time/1e6), value
+	d.part, s.Series, s.Time, s.Value = at, d.metric.fingerprint.And(p.attributes), int64(p.time/1e6), value
 	if at.suffix != wholePart {
 		s.Series = s.Series.And(intake.Fingerprint(at.suffix)).And(intake.Fingerprint(math.Float64bits(at.boundary)))
 	}
@@ -139,10 +139,23 @@ func (d *decoder) aim(at part, value float64) *intake.Point {
 		s.Value = math.Float64frombits(event.StaleBits)
 	}
 	if d.metric.delta && s.Delta == 0 {
-		d.item.text = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(d.item.text[:0], p.start), p.time)
-		s.Delta, s.Start = max(1, crc32.ChecksumIEEE(d.item.text)), int64(p.start/1e6)
+		s.Delta, s.Start = d.deltaID(), int64(p.start/1e6)
 	}
 	return s
+}
+
+// deltaID is the same for a point that is sent again, and differs for others of its series and interval. A Collector
+// makes those when it flushes several resources at once, or drops the attribute that told points apart.
+func (d *decoder) deltaID() uint32 {
+	p := &d.point
+	alike := d.metric.fingerprint.And(p.attributes).And(intake.Fingerprint(p.start)).And(intake.Fingerprint(p.time))
+	d.deltasSeen[alike]++
+	text := append(d.item.text[:0], d.scope...)
+	for _, number := range [...]uint64{p.start, p.time, d.deltasSeen[alike]} {
+		text = binary.LittleEndian.AppendUint64(text, number)
+	}
+	d.item.text = text
+	return max(1, crc32.Update(d.target.Checksum, crc32.IEEETable, text))
 }
 
 // add adds one part of the point.
