@@ -50,26 +50,39 @@ func (t *Target) attribute(key string) []byte { return event.Unquote(t.resource.
 
 // instance is made up where the resource names none, since the counters of two replicas must not be one series.
 func (t *Target) instance() []byte {
-	if id := t.attribute("service.instance.id"); len(id) > 0 {
-		return id
-	}
-	place := firstText(t.attribute("k8s.pod.name"), t.attribute("faas.instance"), t.attribute("container.id"), t.attribute("host.name"))
-	pid := t.attribute("process.pid")
-	if len(pid) > 0 {
-		place = slices.Concat(place, []byte("#"), pid)
-	}
-	if len(t.resource.service) > 0 {
-		return place
-	}
-	// A Collector's receiver describes volumes, tables and the like, and any attribute may be what tells them apart.
-	for key := range t.resource.attributes.Members() {
-		namespace, _, _ := strings.Cut(string(key[1:]), ".")
-		ofPlace := slices.Contains([]string{"host", "os", "cloud", "deployment"}, namespace) || namespace == "process" && len(pid) > 0
-		if !ofPlace || len(place) == 0 {
-			return fmt.Appendf(nil, "%s~%08x", place, crc32.ChecksumIEEE(t.resource.attributes))
+	place := t.attribute("service.instance.id")
+	if len(place) == 0 {
+		place = firstText(t.attribute("k8s.pod.name"), t.attribute("faas.instance"), t.attribute("container.id"), t.attribute("host.name"))
+		if pid := t.attribute("process.pid"); len(pid) > 0 {
+			place = slices.Concat(place, []byte("#"), pid)
 		}
 	}
+	if t.mayBePart(len(place) > 0) {
+		return fmt.Appendf(nil, "%s~%08x", place, t.Checksum)
+	}
 	return place
+}
+
+// partKeys name the things for each of which a Collector's receiver makes a resource, all of one instance.
+var partKeys = []string{
+	"k8s.volume.name", "postgresql.database.name", "postgresql.table.name", "sqlserver.database.name",
+	"rabbitmq.queue.name", "elasticsearch.index.name", "haproxy.proxy_name",
+}
+
+// mayBePart reports whether the resource may be one of several in its place. Without a service, any attribute may tell them apart.
+func (t *Target) mayBePart(hasPlace bool) bool {
+	if len(t.resource.service) > 0 {
+		return slices.ContainsFunc(partKeys, func(key string) bool { return len(t.attribute(key)) > 0 })
+	}
+	hasPID := len(t.attribute("process.pid")) > 0
+	for key := range t.resource.attributes.Members() {
+		namespace, _, _ := strings.Cut(string(key[1:]), ".")
+		ofPlace := slices.Contains([]string{"host", "os", "cloud", "deployment", "service", "server"}, namespace) || namespace == "process" && hasPID
+		if !ofPlace || !hasPlace {
+			return true
+		}
+	}
+	return false
 }
 
 // HasInfo reports whether the resource says more than its series' labels do.

@@ -134,13 +134,20 @@ func TestResourcesBecomeTargets(t *testing.T) {
 		`g{deployment_environment_name="prod",instance="web1#9",job="cart"} 1 @5 [cart/prod]`,
 		`target_info{db_password="[REDACTED]",deployment_environment_name="prod",host_name="web1",instance="web1#9",job="cart",process_pid="9"} 1 @5 [cart/prod]`)
 	becomes([]string{"host.name", "web1", "os.type", "linux"}, ``, `g{instance="web1"} 1 @5`, `target_info{host_name="web1",instance="web1",os_type="linux"} 1 @5`)
-	instances := map[string]bool{}
-	for _, table := range []string{"orders", "carts"} {
-		postMetrics(h, metricsOf(attributesOf("host.name", "db1", "postgresql.table.name", table), gaugeWith(`"asInt":1`)))
-		instances[h.Metrics().Samples[0]] = true
-	}
-	if len(instances) != 2 {
-		t.Errorf("two tables are %v", instances)
+	becomes([]string{"service.instance.id", "db1:5432"}, ``, `g{instance="db1:5432"} 1 @5`)
+	for _, shared := range [][]string{
+		{"host.name", "db1", "table"},
+		{"service.instance.id", "db1:5432", "table"},
+		{"service.name", "db", "service.instance.id", "db1:5432", "postgresql.table.name"},
+	} {
+		instances := map[string]bool{}
+		for _, table := range []string{"orders", "carts"} {
+			postMetrics(h, metricsOf(attributesOf(append(shared, table)...), gaugeWith(`"asInt":1`)))
+			instances[h.Metrics().Samples[0]] = true
+		}
+		if len(instances) != 2 {
+			t.Errorf("two tables are %v", instances)
+		}
 	}
 
 	scoped := func(scope string, metrics ...string) string {
