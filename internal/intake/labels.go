@@ -130,7 +130,9 @@ func namesKubernetesSecret(d *Description, name []byte) bool {
 // add gives a label the field's value, cleaned as is right under n. An empty value is the same as no label.
 func (l *labeller) add(c *cleaner, n *name, field *Field, added label) {
 	value := field.Value
-	c.cleanValue(n, &value)
+	if key := string(field.Key); key != event.NameLabel && key != instanceLabel || !c.isJoinedName(value.Text) {
+		c.cleanValue(n, &value)
+	}
 	added.value = c.labelValue(value)
 	if value.Kind != field.Value.Kind || !bytes.Equal(value.Text, field.Value.Text) || n != n.stored {
 		l.masked = append(l.masked, label{name: field.Key, value: c.labelValue(field.Value)})
@@ -139,6 +141,22 @@ func (l *labeller) add(c *cleaner, n *name, field *Field, added label) {
 		l.labels = append(l.labels, added)
 	}
 }
+
+// isJoinedName reports whether text is harmless words between colons, as in a recording rule's job:token:rate5m or
+// the address auth-token:8080. Read whole, those would pass for a secret after its name.
+func (c *cleaner) isJoinedName(text []byte) bool {
+	if !bytes.Contains(text, []byte{':'}) || len(bytes.Trim(text, joinedNameBytes)) > 0 {
+		return false
+	}
+	for word := range bytes.SplitSeq(text, []byte{':'}) {
+		if !bytes.Equal(c.text(word), word) {
+			return false
+		}
+	}
+	return true
+}
+
+const joinedNameBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:"
 
 // labelValue spells a value as Prometheus does, with 1 for the float 1.0 and nothing for null.
 func (c *cleaner) labelValue(value event.Value) []byte {

@@ -207,10 +207,9 @@ func (b *Batch) AddMetadata(sent *event.Metadata) {
 	if known, _ := b.series.find(f, b.period); known.described == at || b.described[f] == at {
 		return
 	}
-	c := &b.cleaner
-	c.scratch = c.scratch[:0]
+	c, name := &b.cleaner, []byte(b.Redacted(sent.Name))
 	b.frame.AppendMetadata(&event.Metadata{
-		Name: c.text(sent.Name), Type: sent.Type, Unit: cutName(c.text(sent.Unit)), Help: cutAt(c.text(sent.Help), MaxHelpBytes),
+		Name: name, Type: sent.Type, Unit: cutName(c.text(sent.Unit)), Help: cutAt(c.text(sent.Help), MaxHelpBytes),
 	})
 	b.series.remember(f, knownSeries{seen: b.period}, b.seriesLimit)
 	b.noteDescribed(f, at)
@@ -219,5 +218,8 @@ func (b *Batch) AddMetadata(sent *event.Metadata) {
 // Redacted returns text as it may be stored, for a name that is translated in a way that would hide a secret's shape.
 func (b *Batch) Redacted(text []byte) string {
 	b.cleaner.scratch = b.cleaner.scratch[:0]
+	if b.cleaner.isJoinedName(text) {
+		return string(text)
+	}
 	return string(b.cleaner.text(text))
 }

@@ -75,6 +75,7 @@ func TestPointsBecomeSeries(t *testing.T) {
 	becomes(gaugeWith(`"asInt":1,"attributes":[{"key":"f","value":{"doubleValue":10}},{"key":"i","value":{"intValue":"4111111111111111"}},{"key":"n","value":{}},`+
 		`{"key":"l","value":{"arrayValue":{"values":[{"boolValue":true}]}}}]`), ``, `g{f="10",i="4111111111111111",l="[true]"} 1 @5`)
 	becomes(metricOf(`"name":"key.sk-proj-`+strings.Repeat("aB3", 16)+`"`, "gauge", ``, `"asInt":1`), ``, `key_REDACTED{} 1 @5`)
+	becomes(metricOf(`"name":"job:token:rate5m"`, "gauge", ``, `"asInt":1`), `job:token:rate5m gauge () `, `job:token:rate5m{} 1 @5`)
 }
 
 func TestADeltaAfterAGapGetsABaseline(t *testing.T) {

@@ -115,6 +115,13 @@ func TestLabels(t *testing.T) {
 		stored(`up{env="prod",job="shop/cart"} 1 @5 [cart/prod]`, series(5, "up", "job", "shop/cart", "env", "prod"))
 		stored(`up{env="a",environment="b",job="j",service_name="s"} 1 @5 [s/b]`, series(5, "up", "job", "j", "service_name", "s", "env", "a", "environment", "b"))
 		stored(`kube_secret_info{secret="shop-tls"} 1 @5`, series(5, "kube_secret_info", "secret", "shop-tls"))
+		stored(`job:token:rate5m{instance="auth-token:8080"} 1 @5`, series(5, "job:token:rate5m", "instance", "auth-token:8080"))
+		for label, value := range map[string]string{"instance": "postgres://ann:hunter2@db:5432", "note": "password:hunter2"} {
+			v.write(h, series(5, "up", label, value), series(5, "job:ghp_"+strings.Repeat("hunter2AB", 4)))
+			if got := fmt.Sprint(h.Metrics().Samples); strings.Contains(got, "hunter2") || strings.Count(got, "[REDACTED]") != 2 {
+				t.Errorf("stored %s", got)
+			}
+		}
 
 		refused := func(reason string, s prompb.TimeSeries) {
 			t.Helper()
