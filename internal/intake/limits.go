@@ -53,6 +53,8 @@ const (
 	// for each of its scopes and a flattened name each time it is used. Real bodies stay near 1.
 	maxGrowth       = 32
 	growthAllowance = 16 << 20
+	// seriesGrowth multiplies both for metrics, where a histogram's labels are spelled out for each of its buckets.
+	seriesGrowth = 8
 
 	// maxListedRefusals keeps a reply small, however many records are bad.
 	maxListedRefusals = 100

@@ -67,6 +67,7 @@ var (
 )
 
 func (b *Batch) startMetrics(series *seriesTable, limit int) {
+	b.maxGrowth *= seriesGrowth
 	b.metricsState = metricsState{
 		series: series, seriesLimit: limit, period: periodOf(b.arrival),
 		oldestMillis: b.oldest.UnixMilli(), latestMillis: b.latest.UnixMilli(), described: map[Fingerprint]hour{},

@@ -203,6 +203,23 @@ func TestTheCapCutsNoHistogramInHalf(t *testing.T) {
 	}
 }
 
+// A refusal would be for good, since the series would be as new in the next request.
+func TestManyNewHistogramsOfManyBucketsAreTaken(t *testing.T) {
+	h := newHarness(t)
+	h.Discard = true
+	var bounds, points []string
+	for i := range 70 { // as Micrometer's timers have
+		bounds = append(bounds, fmt.Sprint(i))
+	}
+	for i := range 800 {
+		points = append(points, fmt.Sprintf(`{"timeUnixNano":"5000000","bucketCounts":[0%s],"explicitBounds":[%s],%s}`,
+			strings.Repeat(",0", len(bounds)), strings.Join(bounds, ","), attributesOf("uri", fmt.Sprint(i), "pod", strings.Repeat("label ", 130))))
+	}
+	body := protobufOf(t, []byte(metricsOf(``, `{"name":"h","histogram":{`+cumulative+`"dataPoints":[`+strings.Join(points, ",")+`]}}`)))
+	h.Post("/v1/metrics", body, "Content-Type", protobufType)
+	h.WantCounts(map[string]int{"accepted": len(points)})
+}
+
 func demoMetrics(t testing.TB) [][]byte {
 	return bytes.Split(bytes.TrimSpace(intaketest.Capture(t, "otel-demo/metrics.jsonl")), []byte("\n"))
 }
