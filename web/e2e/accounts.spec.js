@@ -103,6 +103,7 @@ test.describe(() => {
     const { paths } = await server.api("GET", "/openapi.json");
     const writes = Object.entries(paths)
       .filter(([path]) => !/^\/api\/v1\/(account|session|links)\b/.test(path)) // a person's own
+      .filter(([path]) => !/\/sql(\/export)?$/.test(path)) // reads, which are posted for their length
       .flatMap(([path, methods]) =>
         Object.keys(methods)
           .filter((method) => method !== "get")
