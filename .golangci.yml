@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "**/internal/yamlfile/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
