@@ -74,7 +74,9 @@ func alertRules(seed uint64, count, jobs int) (rules []alertRule) {
 			continue
 		}
 		if asked[rule], rule.Name = true, fmt.Sprint("rule ", len(rules)); rule.Kind == "" {
-			rule.Above = new(map[bool]float64{true: 0, false: 1e12}[len(rules)%20 == 0])
+			if rule.Above = new(1e12); len(rules)%20 == 0 {
+				rule.Above = new(0.0) // so that some fire
+			}
 		}
 		rules = append(rules, rule)
 	}

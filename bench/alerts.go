@@ -118,7 +118,7 @@ func measureAlerts(ctx context.Context, portal *system.Portal, tree usage.Tree, 
 		return err
 	}
 	checked, err := checkAlerts(ctx, portal)
-	if with.evaluations != float64(len(rules)) {
+	if int(math.Round(with.evaluations*float64(o.alertMinutes))) != len(rules)*o.alertMinutes {
 		err = errors.Join(err, fmt.Errorf("%.1f evaluations a minute, of %d rules", with.evaluations, len(rules)))
 	}
 	cost := with.corePercent - without.corePercent
