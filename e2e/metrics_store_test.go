@@ -27,6 +27,8 @@ func TestOldMetricsAtWideSteps(t *testing.T) {
 		{"level @ " + at(30), "5m", "[30 30 30]"},
 		{"level offset -3h", "30m", "[239]"},
 		{"min_over_time(level[10m])", "5m", "[58 118 178]"},
+		{"delta(level[10m] anchored)", "5m", "[10 10 10]"},
+		{"level smoothed offset 30s", "5m", "[66.5 126.5 186.5]"},
 		{"max_over_time(level[50m:20m])", "5m", "[60 120 180]"},
 	} {
 		var result harness.PromResult

@@ -115,7 +115,8 @@ func (e *Engine) evaluate(ctx context.Context, scope query.Scope, q question) (r
 		return nil, nil, mistake(q.expr, err)
 	}
 	statement := prepared.Statement().(*parser.EvalStmt)
-	series.derived.usages, series.steps = usages(statement), stepsOf(statement)
+	series.steps = stepsOf(statement) // before usages makes the derived series smoothed
+	series.derived.usages = usages(statement)
 	if result = prepared.Exec(ctx); result.Err != nil {
 		prepared.Close()
 		return nil, nil, e.explain(ctx, result.Err)

@@ -42,6 +42,7 @@ func TestCheck(t *testing.T) {
 		``:                           "line 1, column 1: no expression found in input",
 		"up{a=\"ééé\"} +\n  nope(1)": `line 2, column 3: unknown function with name "nope"`,
 		`up{a="ééé"} up`:             `line 1, column 13: unexpected identifier "up"`,
+		`info(up)`:                   `line 1, column 1: function "info" is not enabled`,
 		`rate(up)`:                   "line 1, column 6: expected type range vector",
 		`up{a=~"("}`:                 "line 1, column 4: error parsing regexp",
 		` up[5m]`:                    "line 1, column 2: this is a range vector",

@@ -17,7 +17,9 @@ type steps struct {
 func stepsOf(statement *parser.EvalStmt) steps {
 	s := steps{regular: true, lookback: statement.LookbackDelta.Milliseconds()}
 	parser.Inspect(statement.Expr, func(node parser.Node, _ []parser.Node) error {
-		s.regular = s.regular && !isSubquery(node)
+		selector, _ := node.(*parser.VectorSelector)
+		looksAround := selector != nil && (selector.Anchored || selector.Smoothed)
+		s.regular = s.regular && !isSubquery(node) && !looksAround
 		return nil
 	})
 	return s
