@@ -36,8 +36,8 @@ func (b *Batch) AddHistogram(p *Point, h *histogram.FloatHistogram) *Refusal {
 	b.cleaner.scratch = stored.Append(b.cleaner.scratch[:0])
 	sample.Encoded = b.cleaner.scratch
 	b.frame.AppendHistogram(&sample)
-	if p.Delta != 0 && b.followsGap(p) {
-		_ = b.AddHistogram(p.baseline(), &histogram.FloatHistogram{Schema: h.Schema, ZeroThreshold: h.ZeroThreshold}) // the delta stands without it
+	if baseline := b.baselineOf(p); baseline != nil {
+		_ = b.AddHistogram(baseline, &histogram.FloatHistogram{Schema: h.Schema, ZeroThreshold: h.ZeroThreshold}) // the delta stands without it
 	}
 	return nil
 }

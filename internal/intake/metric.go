@@ -46,6 +46,8 @@ type Point struct {
 	Start  int64  // of a delta's interval, or zero
 	// Follows marks a later part of a histogram or summary. It may pass the cap on series, since half of one would mislead.
 	Follows bool
+
+	isBaseline bool
 }
 
 // metricsState is what a Batch knows of its request's metrics.
@@ -83,26 +85,31 @@ func (b *Batch) AddSample(p *Point) *Refusal {
 	if math.Float64bits(p.Value) == event.StaleBits {
 		sample.Delta = 0
 	}
-	b.frame.AppendSample(&sample)
-	if sample.Delta != 0 && b.followsGap(p) {
-		_ = b.AddSample(p.baseline()) // the delta stands without it
+	if b.frame.AppendSample(&sample); sample.Delta == 0 {
+		return nil
+	}
+	if baseline := b.baselineOf(p); baseline != nil {
+		_ = b.AddSample(baseline) // the delta stands without it
 	}
 	return nil
 }
 
-// followsGap reports whether no earlier delta is known to end where p's begins. SDKs send none while nothing
-// happens, and PromQL needs a sample on both sides of an increase to see it.
-func (b *Batch) followsGap(p *Point) bool {
-	if p.Start <= 0 || p.Start >= p.Time || p.Time-p.Start > event.HourMillis {
-		return false
+// baselineOf returns a delta of nothing at the start of p, if that is a delta which follows a gap. Senders send
+// none while nothing happens, and PromQL needs a sample on both sides of an increase to see it.
+func (b *Batch) baselineOf(p *Point) *Point {
+	if p.Delta == 0 || p.isBaseline {
+		return nil
 	}
-	gap := p.Start/1000 - b.series.swapDeltaEnd(p.Series, p.Time/1000)
-	return gap < -1 || gap > 1
-}
-
-// baseline returns a delta of nothing at the start of p.
-func (p *Point) baseline() *Point {
-	return &Point{Series: p.Series, Of: p.Of, Time: p.Start, Delta: 1, Follows: true}
+	start, slack := p.Start, int64(1) // in seconds
+	if start <= 0 || start >= p.Time {
+		// A Collector's counts of logs have no interval. Only past PromQL's lookback is a pause surely a gap.
+		start, slack = p.Time-1, 5*60
+	}
+	gap := start/1000 - b.series.swapDeltaEnd(p.Series, p.Time/1000)
+	if -slack <= gap && gap <= slack || p.Time-start > event.HourMillis {
+		return nil
+	}
+	return &Point{Series: p.Series, Of: p.Of, Time: start, Delta: 1, Follows: true, isBaseline: true}
 }
 
 // Settle counts the record of metrics at position as accepted, or else as refused.

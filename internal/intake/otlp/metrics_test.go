@@ -89,6 +89,9 @@ func TestADeltaAfterAGapGetsABaseline(t *testing.T) {
 	stores("sum", 120, 180, `d{} 2 @180000 delta`)
 	stores("sum", 3590, 3650, `d{} 2 @3650000 delta`, `d{} 0 @3590000 delta`)
 	stores("sum", 3650, 3710, `d{} 2 @3710000 delta`)
+	stores("sum", 0, 3900, `d{} 2 @3900000 delta`)
+	stores("sum", 0, 4300, `d{} 2 @4300000 delta`, `d{} 0 @4299999 delta`)
+	stores("sum", 5000, 5000, `d{} 2 @5000000 delta`, `d{} 0 @4999999 delta`)
 	stores("exponentialHistogram", 60, 120, `d{} {0 0 2 0 1e-128 2 {[] []} {[] []} []} @120000 delta`, `d{} {0 0 0 0 1e-128 0 {[] []} {[] []} []} @60000 delta`)
 }
 
