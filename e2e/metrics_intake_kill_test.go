@@ -35,7 +35,7 @@ func (l *metricLedger) send() (acknowledged bool) {
 				gaugeOf("own", numberAt(at, n+1, fields{"day": daysAgo, "n": n})))
 		}
 	}
-	reply, err := l.project.Try(metricsExport(l.project, "shop", metrics...))
+	reply, err := l.project.Try(metricsExport(l.project, metrics...))
 	if reply.Status == http.StatusOK && reply.Body == "{}" {
 		l.requests++
 		return true

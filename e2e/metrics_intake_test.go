@@ -20,10 +20,10 @@ import (
 
 type numbers = map[string]float64
 
-// metricsExport is the request that sends a service's metrics as OTLP/JSON.
-func metricsExport(p *harness.Project, service string, metrics ...fields) harness.Request {
+// metricsExport is the request that sends the metrics of the service shop as OTLP/JSON.
+func metricsExport(p *harness.Project, metrics ...fields) harness.Request {
 	return harness.Request{Method: http.MethodPost, Path: "/v1/metrics", Secret: p.Key, Body: harness.JSON(fields{"resourceMetrics": []fields{{
-		"resource": fields{"attributes": keyValues(fields{"service.name": service})}, "scopeMetrics": []fields{{"metrics": metrics}},
+		"resource": fields{"attributes": keyValues(fields{"service.name": "shop"})}, "scopeMetrics": []fields{{"metrics": metrics}},
 	}}})}
 }
 
@@ -132,7 +132,7 @@ func TestPitfallsOfMetrics(t *testing.T) {
 	for i, count := range []int{100, 130, 10, 25} {
 		counts = append(counts, numberAt(now.Add(time.Duration(i-3)*time.Minute), count, nil))
 	}
-	equal(t, "the reply", p.Do(metricsExport(p, "shop",
+	equal(t, "the reply", p.Do(metricsExport(p,
 		counterOf("sold", cumulativeTemporality, counts...),
 		counterOf("rare", deltaTemporality, fields{"startTimeUnixNano": unixNano(now.Add(-time.Minute)), "timeUnixNano": unixNano(now), "asInt": 3}),
 		gaugeOf("level", numberAt(now, "NaN", fields{"a": "1"}), numberAt(now, 7, fields{"b": "2"})),
@@ -160,7 +160,7 @@ func TestTheOwnerIsToldOfTheCapOnSeries(t *testing.T) {
 	for user := range 80 {
 		flood = append(flood, numberAt(now, 1, fields{"user.id": fmt.Sprint(user), "plan": fmt.Sprint(user % 2)}))
 	}
-	reply := p.Do(metricsExport(p, "shop", gaugeOf("up", numberAt(now.Add(-time.Second), 0, nil)), gaugeOf("logins", flood...), gaugeOf("up", numberAt(now, 1, nil)))).OK()
+	reply := p.Do(metricsExport(p, gaugeOf("up", numberAt(now.Add(-time.Second), 0, nil)), gaugeOf("logins", flood...), gaugeOf("up", numberAt(now, 1, nil)))).OK()
 	const blame = "the metric logins has the most, 49, and its label user_id"
 	contains(t, "the reply", reply.Body, `"rejectedDataPoints":"31"`, blame)
 	contains(t, "the intake's counts", p.Get("/intake").OK().Body, blame)
@@ -169,7 +169,7 @@ func TestTheOwnerIsToldOfTheCapOnSeries(t *testing.T) {
 	waitAnswer(t, p, `up or count(logins)`, numbers{`up{job="shop"}`: 1, "{}": 49})
 
 	p.Set("/limits", fields{"active_series": 100})
-	equal(t, "the reply under a higher cap", p.Do(metricsExport(p, "shop", gaugeOf("logins", flood...))).OK().Body, "{}")
+	equal(t, "the reply under a higher cap", p.Do(metricsExport(p, gaugeOf("logins", flood...))).OK().Body, "{}")
 	waitAnswer(t, p, `sum(count_over_time(logins[5m]))`, numbers{"{}": 80})
 }
 

@@ -17,7 +17,7 @@ func TestOldMetricsAtWideSteps(t *testing.T) {
 	for minute := range 240 {
 		points = append(points, numberAt(start.Add(time.Duration(minute)*time.Minute), minute, nil))
 	}
-	p.Do(metricsExport(p, "shop", gaugeOf("level", points...))).OK()
+	p.Do(metricsExport(p, gaugeOf("level", points...))).OK()
 	at := func(minutes time.Duration) string { return seconds(start.Add(minutes * time.Minute).UnixMilli()) }
 	waitAnswer(t, p, "sum(level)", numbers{"{}": 239}, "time="+at(240))
 

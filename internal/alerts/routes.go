@@ -28,7 +28,7 @@ func (a *Alerts) Register(reads explore.Routes) {
 	preview := api.Operation("preview-alert", http.MethodPost, all+"/preview", api.ProjectMember)
 	preview.DefaultStatus = http.StatusOK
 	huma.Register(server, preview, func(ctx context.Context, in *previewInput) (*api.Reply[AlertPreview], error) {
-		api.DeedFrom(ctx).Organisations = nil // it changes nothing, so no audit log gets it
+		api.Unaudited(ctx)
 		return api.Answer(a.preview(ctx, reads, in.PreviewRange, in.Body, writerFrom(ctx).Services))
 	})
 	huma.Register(server, api.Operation("get-alert-preview", http.MethodGet, one+"/preview", api.AnyToken), func(ctx context.Context, in *storedPreviewInput) (*api.Reply[AlertPreview], error) {

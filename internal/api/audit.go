@@ -29,6 +29,9 @@ func Describe(ctx context.Context, target, detail string) {
 	deed.Target, deed.Detail = target, detail
 }
 
+// Unaudited keeps a request out of the audit log, as one that only reads should be whatever its method.
+func Unaudited(ctx context.Context) { DeedFrom(ctx).Organisations = nil }
+
 // By makes the deed one of a user's own account, which all of the user's organisations learn of.
 func (d *Deed) By(caller control.Caller) {
 	d.Actor, d.Target, d.Organisations = caller.String(), caller.User.Email, caller.Grants.Organisations()

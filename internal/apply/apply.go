@@ -94,7 +94,7 @@ func (r routes) apply(ctx context.Context, in *application) (*api.Reply[api.List
 			}
 		}
 	}
-	deed.Organisations = nil // each change has its own entry
+	api.Unaudited(ctx) // each change has its own entry
 	return api.Answer(api.ListOf[ConfigurationChange]{Rows: changes}, nil)
 }
 

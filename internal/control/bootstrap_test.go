@@ -17,7 +17,7 @@ func TestFirstStartGeneratesCredentialsOnce(t *testing.T) {
 	must(store.Bootstrap(t.Context(), "key", "admin"))
 
 	_, project, _ := store.IngestKey(made.IngestKey)
-	if project.ID != 1 || project.Retention != (Retention{30, 14, 30, 365, 30, false, 400, 365}) || project.Limits != (Limits{0, 50, 4, 0}) {
+	if project.ID != 1 || project.Retention != (Retention{30, 14, 30, 365, 30, false, 400, 365, 90}) || project.Limits != (Limits{0, 50, 4, 0, 1_000_000}) {
 		t.Errorf("the key's project is %+v", project)
 	}
 	if token, _ := store.Authenticate(made.AdminToken); !token.IsOrganisationAdmin() || !token.Sees(project) {

@@ -94,7 +94,7 @@ func TestChangesApplyAtOnceAndLast(t *testing.T) {
 	path := newPath(t)
 	store := bootstrapped(t, path)
 	want := must(store.UpdateProject(t.Context(), 1, func(p *Project) {
-		p.Name, p.Retention.LogsDays, p.Limits = "shop", 7, Limits{1 << 35, 20, 3, 60}
+		p.Name, p.Retention.LogsDays, p.Limits = "shop", 7, Limits{1 << 35, 20, 3, 60, 5000}
 	}))
 	_, err := store.UpdateProject(t.Context(), 1, func(p *Project) { p.Name, p.Retention.LogsDays = "lost", 0 })
 	wantError(t, err, "logs_days: must be from 1 to 36500")

@@ -80,7 +80,7 @@ type previewRequest struct {
 }
 
 func (r Routes[Row]) preview(ctx context.Context, in *previewRequest) (*api.Reply[Preview[Row]], error) {
-	api.DeedFrom(ctx).Organisations = nil // it changes nothing, so no audit log gets it
+	api.Unaudited(ctx)
 	var preview Preview[Row]
 	pipeline, err := Compile(in.Body.Steps)
 	if mistake, is := errors.AsType[*StepError](err); is {

@@ -83,7 +83,7 @@ func register(routes explore.Routes, path string, answer endpoint) {
 func serve(w http.ResponseWriter, r *http.Request, answer endpoint) {
 	ctx := r.Context()
 	if r.Method == http.MethodPost {
-		api.DeedFrom(ctx).Organisations = nil // it is a read, and no business of the audit log
+		api.Unaudited(ctx)
 	}
 	access := api.AccessFrom(ctx)
 	scope := query.NewScope(access.Project.ID, access.Services, access.Project.Retention.Of(event.Metrics), time.Now())

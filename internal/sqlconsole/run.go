@@ -59,7 +59,7 @@ var errFull = errors.New("the result is full")
 // run answers the caller of an operation with at most so many rows.
 func (c *Console) run(ctx context.Context, request SQLRequest, most int) (result SQLResult, err error) {
 	access := api.AccessFrom(ctx)
-	api.DeedFrom(ctx).Organisations = nil // it changes nothing, so no audit log gets it
+	api.Unaudited(ctx)
 	err = c.Reads.Guard(ctx, func(ctx context.Context) error {
 		began := time.Now()
 		period, err := parsePeriod(request.From, request.To)
