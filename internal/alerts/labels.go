@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 )
 
@@ -38,7 +39,7 @@ func groupOfSeries(series explore.Series) (key string, labels map[string]string)
 	labels = make(map[string]string, len(series.Labels))
 	var whole []byte
 	for _, name := range sortedKeys(series.Labels) {
-		if name != "__name__" {
+		if name != event.NameLabel {
 			whole = strconv.AppendQuote(strconv.AppendQuote(whole, name), series.Labels[name])
 			labels[name] = control.Abridge(series.Labels[name], maxLabelLength)
 		}

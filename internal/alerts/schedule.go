@@ -89,7 +89,7 @@ func (a *Alerts) dispatch(ctx context.Context, now time.Time) (due []*round, pro
 		if w.busy || !latest.After(w.through) || now.Before(w.retryAt) {
 			continue
 		}
-		key := likeness{w.definition.Project, fmt.Sprintf("%#v", w.definition.Services), fmt.Sprint(w.signals()), latest, 0}
+		key := likeness{w.definition.Project, fmt.Sprintf("%#v", w.definition.Services), fmt.Sprintf("%d", w.signals()), latest, 0}
 		if now.Before(w.apartTill) {
 			key.apart = id
 		}

@@ -124,7 +124,8 @@ func (g *Guest) listen(ctx context.Context) {
 // Next waits for a query, which is to be answered with Relay or Refuse. After an error, there is no other.
 func (g *Guest) Next() (GuestQuery, error) {
 	for {
-		next, isThere := request{}, true
+		var next request
+		var isThere bool
 		if g.early != nil {
 			next, g.early = *g.early, nil
 		} else if next, isThere = <-g.requests; !isThere {

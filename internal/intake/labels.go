@@ -174,7 +174,7 @@ func (c *cleaner) labelValue(value event.Value) []byte {
 // labelName keeps a name that Prometheus has no translation of, such as one without a Latin letter.
 func (c *cleaner) labelName(n *name) []byte {
 	if n.label == nil {
-		namer := otlptranslator.LabelNamer{UnderscoreLabelSanitization: true, PreserveMultipleUnderscores: true}
+		namer := otlptranslator.LabelNamer{UnderscoreLabelSanitization: true, PreserveMultipleUnderscores: true} //nolint:staticcheck // deprecated, but Prometheus's default
 		translated, err := namer.Build(string(n.text))
 		if err != nil {
 			translated = string(n.text)

@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 )
 
@@ -93,7 +94,7 @@ func listLabels(ctx context.Context, c client, in metricsInput, start string) (o
 			valuesOf[name] = append(valuesOf[name], value)
 		}
 	}
-	delete(valuesOf, "__name__")
+	delete(valuesOf, event.NameLabel)
 	labels := object{}
 	for name, values := range valuesOf {
 		var distinct []any

@@ -10,8 +10,8 @@ import (
 	"github.com/plimsoll/plimsoll/internal/control"
 )
 
-// In a request, a setting that is left out stays as it is. A reply has them all.
 type (
+	// ProjectLimits are shown whole. In a request, one that is left out stays as it is.
 	ProjectLimits struct {
 		IngestBytesPerSecond *int64 `json:"ingest_bytes_per_second,omitempty" doc:"Of decompressed bodies; 0 is no limit."`
 		SpoolSharePercent    *int   `json:"spool_share_percent,omitempty" doc:"The most of the spool that the project may fill."`
@@ -19,6 +19,7 @@ type (
 		ReadsPerMinute       *int   `json:"reads_per_minute,omitempty" doc:"0 is no limit."`
 		ActiveSeries         *int   `json:"active_series,omitempty" doc:"The most series of metrics that may be receiving samples. Past it, new series are refused."`
 	}
+	// ProjectRetention is shown and changed as ProjectLimits are.
 	ProjectRetention struct {
 		LogsDays    *int `json:"logs_days,omitempty" doc:"From 1 to 36500."`
 		SpansDays   *int `json:"spans_days,omitempty" doc:"From 1 to 36500."`

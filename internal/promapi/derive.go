@@ -129,7 +129,7 @@ func (d *deriver) checkRoom() error {
 
 // newTally returns nil unless matchers select the row's series.
 func newTally(row clickhouse.Row, keys []string, matchers []*labels.Matcher) *tally {
-	builder := labels.NewBuilder(labels.FromStrings(labels.MetricName, naming(matchers).Value))
+	builder := labels.NewBuilder(labels.FromStrings(event.NameLabel, naming(matchers).Value))
 	for i, key := range keys {
 		builder.Set(key, string(row.Text(i)))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/prometheus/model/labels"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
@@ -61,7 +62,7 @@ func ofCalls(help, total string) *derived {
 // or a look at all metrics would read all events.
 func naming(matchers []*labels.Matcher) *labels.Matcher {
 	for _, m := range matchers {
-		if m.Name == labels.MetricName && m.Type == labels.MatchEqual && derivedByName[m.Value] != nil {
+		if m.Name == event.NameLabel && m.Type == labels.MatchEqual && derivedByName[m.Value] != nil {
 			return m
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/util/annotations"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
 )
 
@@ -76,7 +77,7 @@ func (q querier) LabelValues(
 	}
 	values, notes, err = q.Querier.LabelValues(ctx, name, hints, matchers...)
 	// A list of metrics, or a search among their names, has the derived ones too.
-	if name == labels.MetricName && !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return m.Name != name }) {
+	if name == event.NameLabel && !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return m.Name != name }) {
 		for metric := range derivedByName {
 			if labels.Selector(matchers).Matches(labels.FromStrings(name, metric)) {
 				values = append(slices.Clip(values), metric)

@@ -150,12 +150,11 @@ func (d *decoder) deltaID() uint32 {
 	p := &d.point
 	alike := d.metric.fingerprint.And(p.attributes).And(intake.Fingerprint(p.start)).And(intake.Fingerprint(p.time))
 	d.deltasSeen[alike]++
-	text := append(d.item.text[:0], d.scope...)
+	d.item.text = append(d.item.text[:0], d.scope...)
 	for _, number := range [...]uint64{p.start, p.time, d.deltasSeen[alike]} {
-		text = binary.LittleEndian.AppendUint64(text, number)
+		d.item.text = binary.LittleEndian.AppendUint64(d.item.text, number)
 	}
-	d.item.text = text
-	return max(1, crc32.Update(d.target.Checksum, crc32.IEEETable, text))
+	return max(1, crc32.Update(d.target.Checksum, crc32.IEEETable, d.item.text))
 }
 
 // add adds one part of the point.
