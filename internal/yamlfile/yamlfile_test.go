@@ -56,6 +56,10 @@ func TestRead(t *testing.T) {
 	reads("name: a\nName: b", "line 2: name was already given on line 1")
 	reads("name: a\nname: b", `line 2: mapping key "name" already defined at line 1`)
 	reads("rules:\n- name: a\n  nme: b", `line 3: "nme" is not one of above, keep_days, kind, labels, muted, name, rules`)
+	reads("rules:\n- name: a\n- muted: true\n  name: \"a b\" level:error\n  above: 1", "line 4: did not find expected key; check the indentation, and put single quotes")
+	reads("name: a\nrules:\n  - name: b\n  - name: c\n   muted: true\nabove: 1", "line 5: did not find expected '-' indicator")
+	reads("{\n\"name\": \"a\",\n\"kind\": \"b\"\n\"above\": 1\n}", "line 3: did not find expected ',' or '}'")
+	reads(`{"name": "\ud83d\uDD25 \\ud83d\\udd25"}`, `{"name":"🔥 \\ud83d\\udd25"}`)
 	reads("name: a\n\tmuted: true", "line 2: found a tab")
 }
 
