@@ -83,6 +83,7 @@ func TestEveryToolShowsWhatItsTokenSeesAndNoMore(t *testing.T) {
 		shows     string
 	}{
 		{"search", fields{"signal": "logs", "q": "plans", "fields": []string{"message", "note"}}, `"rows":[{"message":"classified plans","note":"classified"}]`},
+		{"search", fields{"signal": "errors", "fields": []string{"message"}}, `"rows":[{"title":"classified"}]`},
 		{"stats", fields{"signal": "spans", "by": []string{"service"}}, `{"group":{"service":"classified"},"values":{"count":2}}`},
 		{"stats", fields{"signal": "errors", "by": []string{"service"}, "step": "10m"}, `"series":[{"agg":"count","group":{"service":"classified"},"values":[0,`},
 		{"fields", fields{"signal": "logs"}, "classified_key"},
@@ -150,6 +151,8 @@ func TestRepliesFitAModelAndLoseNoRow(t *testing.T) {
 	equal(t, "the distinct rows of all pages", len(seen), count)
 	contains(t, "a row in full", model.ask("search", fields{"signal": "logs", "limit": 1, "full": true}), strings.Repeat("long ", 1999))
 	contains(t, "a large trace", model.ask("get_trace", fields{"trace_id": traceID(1)}), `"span_count":1000`, spanID(1000)+" +0.00ms 0.00ms", "FAILED", "out of stock", " more")
+
+	contains(t, "an earlier hour", model.ask("search", fields{"signal": "logs", "to": "2026-01-02T03:00:00Z"}), `"from":"2026-01-02T02:00:00Z"`)
 
 	model.refused("stats", fields{"signal": "logs", "step": "1s"}, "larger step")
 	model.refused("search", fields{"signal": "logs", "q": "level:("}, "column 8")

@@ -13,8 +13,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/explore"
 )
 
 // defaultFrom keeps a first question quick. The API's own default is all that is kept.
@@ -36,12 +38,15 @@ type inProject struct {
 type ranged struct {
 	inProject
 	Q    string `json:"q,omitempty" jsonschema:"A search. Empty matches everything."`
-	From string `json:"from,omitempty" jsonschema:"Inclusive: RFC 3339, or such as now-15m or now-7d. By default now-1h."`
+	From string `json:"from,omitempty" jsonschema:"Inclusive: RFC 3339, or such as now-15m or now-7d. By default an hour before to."`
 	To   string `json:"to,omitempty" jsonschema:"Exclusive, in the same form. By default now."`
 }
 
 // within is read with a search and a range. The reply says where that began, in case the model gave no thought to it.
 func (c client) within(ctx context.Context, in ranged, route string, more parameters) (reply object, err error) {
+	if to, err := explore.ParseTime("to", in.To, time.Now()); in.From == "" && in.To != "" && err == nil {
+		in.From = stamp(to.Add(-time.Hour))
+	}
 	all := parameters{"q": in.Q, "from": cmp.Or(in.From, defaultFrom), "to": in.To}
 	maps.Copy(all, more)
 	if err = c.read(ctx, in.inProject, route, all, &reply); err == nil {

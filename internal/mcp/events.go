@@ -128,6 +128,8 @@ func pick(row object, fields ...string) object {
 		}
 		if found {
 			picked[field] = value
+		} else if field == "message" { // errors and spans have it in these
+			maps.Copy(picked, pick(row, "title", "name", "status_message"))
 		}
 	}
 	return picked
