@@ -72,7 +72,7 @@ func (k drafts[Draft]) plan(ctx context.Context, p *plan, prune bool) error {
 		for i, draft := range list {
 			name, path := strings.TrimSpace(k.nameOf(draft)), fmt.Sprintf("%s[%d]", lastList, i)
 			if listed[name] {
-				return refuse(path+".name", "another %s is named %q", k.kind, name)
+				return control.Refuse(path+".name", "another %s is named %q", k.kind, name)
 			}
 			listed[name] = true
 			if err := k.planDraft(ctx, p, draft, byName[name], path); err != nil {

@@ -38,10 +38,6 @@ type step struct {
 	path    string
 }
 
-func refuse(path, format string, args ...any) error {
-	return control.InField(path, fmt.Errorf(format, args...))
-}
-
 // locate gives a refusal the field that caused it, and leaves a failure of the server's as it is.
 func locate(path string, err error) error {
 	_, inField := errors.AsType[control.FieldError](err)
@@ -93,7 +89,7 @@ func (r routes) findProjects(ctx context.Context, configuration Configuration) (
 		}
 		if at < 0 {
 			if !access.Caller.Grants.Administer(access.Organisation) {
-				return nil, refuse(e.path+".name", "you are an admin of no project named %q, and only an admin of the organisation can create one", e.Name)
+				return nil, control.Refuse(e.path+".name", "you are an admin of no project named %q, and only an admin of the organisation can create one", e.Name)
 			}
 			foreseen, err := r.Store.ForeseeProject(ctx, access.Organisation, e.Name, len(known)-existing)
 			if err != nil {
@@ -117,18 +113,18 @@ func (e entry) findIn(known []control.Project) (int, error) {
 		if at := slices.IndexFunc(known, func(p control.Project) bool { return uint32(p.ID) == e.ID }); at >= 0 {
 			return at, nil
 		}
-		return 0, refuse(e.path+".id", "you are an admin of no project with the id %d", e.ID)
+		return 0, control.Refuse(e.path+".id", "you are an admin of no project with the id %d", e.ID)
 	}
 	named := func(p control.Project) bool { return p.Name == e.Name }
 	at := slices.IndexFunc(known, named)
 	alike := slices.IndexFunc(known, func(p control.Project) bool { return strings.EqualFold(p.Name, strings.TrimSpace(e.Name)) })
 	switch {
 	case strings.TrimSpace(e.Name) == "":
-		return 0, refuse(e.path, "a project needs a name or an id")
+		return 0, control.Refuse(e.path, "a project needs a name or an id")
 	case at >= 0 && slices.ContainsFunc(known[at+1:], named):
-		return 0, refuse(e.path+".name", "several projects are named %q; give the id of one", e.Name)
+		return 0, control.Refuse(e.path+".name", "several projects are named %q; give the id of one", e.Name)
 	case at < 0 && alike >= 0:
-		return 0, refuse(e.path+".name", "there is a project named %q; spell it so, or add id: %d to rename it", known[alike].Name, known[alike].ID)
+		return 0, control.Refuse(e.path+".name", "there is a project named %q; spell it so, or add id: %d to rename it", known[alike].Name, known[alike].ID)
 	}
 	return at, nil
 }
@@ -137,7 +133,7 @@ func (e entry) findIn(known []control.Project) (int, error) {
 func (p *plan) only(section string, has func(entry) bool) (found entry, err error) {
 	for _, e := range p.entries {
 		if has(e) && found.path != "" {
-			return found, refuse(e.path+"."+section, "the project %q is given this twice", p.after.Name)
+			return found, control.Refuse(e.path+"."+section, "the project %q is given this twice", p.after.Name)
 		} else if has(e) {
 			found = e
 		}
@@ -169,7 +165,7 @@ func (p *plan) planSettings(access api.Access) error {
 	case err != nil:
 		return err
 	case p.after.Limits != p.before.Limits && !access.Caller.Grants.Administer(access.Organisation):
-		return refuse(limited.path+".limits", "only an admin of the organisation can change these")
+		return control.Refuse(limited.path+".limits", "only an admin of the organisation can change these")
 	case p.isNew:
 		p.note(projectKind, p.after.Name, created, settingsOf(p.before), settingsOf(p.after))
 	case p.after != p.before:

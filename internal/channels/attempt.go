@@ -27,7 +27,7 @@ const maxMerged = 50
 // merged returns the deliveries at the front of a queue that go in one message.
 func merged(kind string, waiting []control.Delivery) []control.Delivery {
 	count := 1
-	for count < min(len(waiting), groupsInMessage[kind]) && waiting[count].Notice.Status == waiting[0].Notice.Status {
+	for count < min(len(waiting), groupsInMessage[kind]) && headingOf(waiting[count].Notice) == headingOf(waiting[0].Notice) {
 		count++
 	}
 	return waiting[:count]

@@ -88,14 +88,14 @@ func (*Channels) Export(definition control.Definition) (Draft, error) {
 func (d Draft) checkFields() error {
 	allowed, known := fieldsOfKind[d.Kind]
 	if !known {
-		return refuse("kind", "must be webhook, slack, pagerduty or email")
+		return control.Refuse("kind", "must be webhook, slack, pagerduty or email")
 	}
 	given := map[string]bool{
 		"url": d.URL != "", "secret": d.Secret != nil && *d.Secret != "", "headers": len(d.Headers) > 0, "routing_key": d.RoutingKey != "", "to": len(d.To) > 0,
 	}
 	for _, field := range slices.Sorted(maps.Keys(given)) {
 		if given[field] && !slices.Contains(allowed, field) {
-			return refuse(field, "a channel of the kind %s takes only %s", d.Kind, strings.Join(allowed, ", "))
+			return control.Refuse(field, "a channel of the kind %s takes only %s", d.Kind, strings.Join(allowed, ", "))
 		}
 	}
 	return nil
@@ -126,15 +126,15 @@ func (ch *channel) revisePagerDuty(d Draft) error {
 	target := originOf(cmp.Or(d.URL, pagerDutyEvents))
 	switch key := strings.TrimSpace(d.RoutingKey); {
 	case strings.ContainsAny(d.URL, "@?"):
-		return refuse("url", "PagerDuty's address is shown to every member, so it must have no password or query")
+		return control.Refuse("url", "PagerDuty's address is shown to every member, so it must have no password or query")
 	case key != "" && !routingKeyForm.MatchString(key):
-		return refuse("routing_key", "must be the 32 letters and digits of an Events API v2 integration key")
+		return control.Refuse("routing_key", "must be the 32 letters and digits of an Events API v2 integration key")
 	case key != "":
 		ch.RoutingKey = key
 	case ch.Sealed == "":
-		return refuse("routing_key", "give the integration key of a PagerDuty service")
+		return control.Refuse("routing_key", "give the integration key of a PagerDuty service")
 	case target != ch.Target:
-		return refuse("routing_key", "the stored key is only for %s; give it again with the new url", ch.Target)
+		return control.Refuse("routing_key", "the stored key is only for %s; give it again with the new url", ch.Target)
 	}
 	ch.Endpoint, ch.Target = d.URL, target
 	return nil
@@ -143,11 +143,11 @@ func (ch *channel) revisePagerDuty(d Draft) error {
 func (ch *channel) reviseWebhook(d Draft) (err error) {
 	switch {
 	case d.URL == "" && ch.Sealed == "":
-		return refuse("url", "give the address to post to")
+		return control.Refuse("url", "give the address to post to")
 	case d.URL == "" && ch.isLost() && (d.Secret != nil || d.Headers != nil):
 		return control.InField("url", errLostSecrets)
 	case d.URL != "" && originOf(d.URL) != ch.Target && len(ch.Headers) > 0 && d.Headers == nil:
-		return refuse("headers", "the stored ones are only for %s; give them again with the new url, or {} for none", ch.Target)
+		return control.Refuse("headers", "the stored ones are only for %s; give them again with the new url, or {} for none", ch.Target)
 	case d.URL != "":
 		ch.URL, ch.Target = d.URL, originOf(d.URL)
 	}
@@ -196,7 +196,7 @@ func parseRecipients(typed []string) (recipients []string, _ error) {
 		}
 		parsed, err := mail.ParseAddressList(entry)
 		if err != nil {
-			return nil, refuse(fmt.Sprintf("to[%d]", i), "%q is not an e-mail address", control.Abridge(entry, 100))
+			return nil, control.Refuse(fmt.Sprintf("to[%d]", i), "%q is not an e-mail address", control.Abridge(entry, 100))
 		}
 		for _, address := range parsed {
 			address.Name = ""
@@ -204,12 +204,12 @@ func parseRecipients(typed []string) (recipients []string, _ error) {
 				recipients = append(recipients, bare)
 			}
 			if len(recipients) > maxRecipients {
-				return nil, refuse("to", "there may be at most %d addresses; use a mailing list", maxRecipients)
+				return nil, control.Refuse("to", "there may be at most %d addresses; use a mailing list", maxRecipients)
 			}
 		}
 	}
 	if len(recipients) == 0 {
-		return nil, refuse("to", "give at least one address")
+		return nil, control.Refuse("to", "give at least one address")
 	}
 	return recipients, nil
 }
@@ -221,8 +221,4 @@ func originOf(address string) string {
 		return ""
 	}
 	return parsed.Scheme + "://" + strings.ToLower(parsed.Host)
-}
-
-func refuse(field, format string, args ...any) error {
-	return control.InField(field, fmt.Errorf(format, args...))
 }

@@ -43,7 +43,7 @@ func (m message) letterView() letterView {
 	notice := m.first().Notice
 	view := letterView{
 		Title: m.title(), Project: m.project, Description: notice.Description,
-		IsTrouble: notice.Status != control.NoticeResolved && notice.Status != control.NoticeTest,
+		IsTrouble: notice.Closed || notice.Status != control.NoticeResolved && notice.Status != control.NoticeTest,
 	}
 	for _, d := range m.deliveries {
 		group := groupView{Summary: oneLine(d.Notice.Summary), Times: timesOf(d), Link: m.link(d.Notice)}

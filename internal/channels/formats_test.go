@@ -31,7 +31,7 @@ func TestAWebhookGetsTheWholeNotice(t *testing.T) {
 	got, d := hook.requests()[0], f.log()[0]
 	equal(t, "the signature", got.header.Get(signatureHeader), sign([]byte("sixteen or more bytes"), d.Nonce, got.header.Get(timestampHeader), []byte(got.body)))
 	var want map[string]any
-	check(t, json.Unmarshal(fmt.Appendf(nil, `{"id":%q,"status":"firing","time":%q,"title":"[Firing] Errors (service=cart)",
+	check(t, json.Unmarshal(fmt.Appendf(nil, `{"id":%q,"status":"firing","closed":false,"time":%q,"title":"[Firing] Errors (service=cart)",
 		"project":{"id":1,"name":"default"},"alert":{"id":7,"name":"Errors"},"key":%q,"group":{"service":"cart"},"severity":"error",
 		"summary":"count was 12","description":"","value":12,"threshold":null,"from":"2027-01-02T02:00:00Z","to":"2027-01-02T02:01:00Z","since":null,
 		"samples":["\"}\n\u0000<b>"],"link":"https://plimsoll.example/projects/1/logs?from=1&to=2"}`, d.Nonce, d.Created.Format(time.RFC3339), f.keyOf(d)), &want))
@@ -62,14 +62,16 @@ func TestGroupsThatChangeTogetherShareASlackMessage(t *testing.T) {
 	for i := range 12 {
 		notices = append(notices, noticeOf(firing, fmt.Sprint("s", i)))
 	}
-	f.enqueue(alertTo(1, "chat"), "", append(notices, noticeOf(resolved, "s0"))...)
+	closed := noticeOf(resolved, "s1")
+	closed.Closed = true
+	f.enqueue(alertTo(1, "chat"), "", append(notices, noticeOf(resolved, "s0"), closed)...)
 	f.start()
 	f.waitEmpty()
 	var titles []string
 	for _, body := range bodiesOf[slackMessage](t, chat) {
 		titles = append(titles, body.Blocks[0].Text.Text)
 	}
-	equal(t, "the titles", titles, []string{"[Firing] Errors (10 groups)", "[Firing] Errors (2 groups)", "[Resolved] Errors (service=s0)"})
+	equal(t, "the titles", titles, []string{"[Firing] Errors (10 groups)", "[Firing] Errors (2 groups)", "[Resolved] Errors (service=s0)", "[Closed] Errors (service=s1)"})
 	contains(t, "the second message", chat.requests()[1].body, "service=s10: count was 12", "service=s11: count was 12")
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/control"
 )
 
-// message is one or more notices of an alert, all of one status, as they are sent together.
+// message is one or more notices of an alert, all of one heading, as they are sent together.
 type message struct {
 	deliveries []control.Delivery
 	project    string // its name
@@ -24,12 +24,20 @@ var statusWords = map[control.NoticeStatus]string{
 	control.NoticeQueryFailed: "Query failed", control.NoticeTest: "Test",
 }
 
+// headingOf does not let a reader of subjects take a pause, or a day without data, for a recovery.
+func headingOf(notice control.Notice) string {
+	if notice.Closed {
+		return "Closed"
+	}
+	return statusWords[notice.Status]
+}
+
 func (m message) first() control.Delivery { return m.deliveries[0] }
 
 // title is one line, such as "[Firing] Errors (service=cart)".
 func (m message) title() string {
 	notice := m.first().Notice
-	title := fmt.Sprintf("[%s] %s", statusWords[notice.Status], notice.Name)
+	title := fmt.Sprintf("[%s] %s", headingOf(notice), notice.Name)
 	if len(m.deliveries) > 1 {
 		return fmt.Sprintf("%s (%d groups)", title, len(m.deliveries))
 	}

@@ -36,6 +36,7 @@ type named struct {
 type webhookBody struct {
 	ID          string               `json:"id"`
 	Status      control.NoticeStatus `json:"status"`
+	Closed      bool                 `json:"closed"`
 	Time        time.Time            `json:"time"`
 	Title       string               `json:"title"`
 	Project     named                `json:"project"`
@@ -61,7 +62,8 @@ func (m message) webhookBody() webhookBody {
 		n.Group = map[string]string{}
 	}
 	return webhookBody{
-		ID: d.Nonce, Status: n.Status, Time: d.Created, Title: m.title(), Project: named{int64(d.Project), m.project}, Alert: named{d.Alert, n.Name},
+		ID: d.Nonce, Status: n.Status, Closed: n.Closed, Time: d.Created, Title: m.title(),
+		Project: named{int64(d.Project), m.project}, Alert: named{d.Alert, n.Name},
 		Key: m.key, Group: n.Group, Severity: cmp.Or(n.Severity, "error"), Summary: n.Summary, Description: n.Description,
 		Value: n.Value, Threshold: n.Threshold, From: ifKnown(n.From), To: ifKnown(n.To), Since: ifKnown(n.Since),
 		Samples: append([]string{}, n.Samples...), Link: m.link(n),

@@ -39,6 +39,11 @@ func InField(path string, cause error) error {
 	return FieldError{path, cause}
 }
 
+// Refuse returns a FieldError with a cause of its own.
+func Refuse(path, format string, args ...any) error {
+	return InField(path, fmt.Errorf(format, args...))
+}
+
 // found turns the database's word for no row into ErrNotFound.
 func found[Row any](row Row, err error) (Row, error) {
 	if errors.Is(err, sql.ErrNoRows) {

@@ -27,6 +27,7 @@ const (
 // Notice is what an alert tells its channels of one group. All of its text is plain, and may come from events.
 type Notice struct {
 	Status   NoticeStatus      `json:"status"`
+	Closed   bool              `json:"closed,omitempty"` // it is resolved although nothing was seen to recover
 	Group    map[string]string `json:"group,omitempty"`
 	Severity string            `json:"severity,omitempty"` // critical, error, warning or info; by default error
 	// Summary says what was seen, in a sentence without the alert's name: "count was 12 in 5m, above 5".
