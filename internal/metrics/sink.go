@@ -32,6 +32,9 @@ type Sink struct {
 // NewSink returns a sink that keeps recent up to date. That must be nil if any other sink writes to the same tables.
 func NewSink(writer load.Writer, recent *Recent) *Sink { return &Sink{writer: writer, recent: recent} }
 
+// Patience makes it a spool.PatientSink. It is as long as Prometheus itself holds samples back from remote write.
+func (*Sink) Patience() time.Duration { return 5 * time.Second }
+
 // Idle lets go of the buffers.
 func (s *Sink) Idle() { s.batch, s.samples = nil, nil }
 

@@ -20,6 +20,10 @@ const (
 	longestTurn = 250 * time.Millisecond
 	// After this long without work the loader gives its memory back.
 	idleAfter = 10 * time.Second
+
+	// A flow is steady once work was waiting for this many loads in a row. A PatientSink then waits for patientBytes.
+	steadyLoads  = 10
+	patientBytes = 2 << 20
 )
 
 // ProjectFrame is a frame's payload and its owner.
@@ -45,6 +49,13 @@ type Sink interface {
 	Idle()
 }
 
+// PatientSink is a Sink whose rows are too cheap for an insert each second to be worth its cost.
+type PatientSink interface {
+	Sink
+	// Patience is how long after one batch of a steady flow the next may wait to grow.
+	Patience() time.Duration
+}
+
 // Loader moves one signal from the spool to its Sink.
 type Loader struct {
 	spool  *Spool
@@ -56,6 +67,7 @@ type Loader struct {
 
 	lastID   uint64
 	lastLoad time.Time
+	streak   int // of loads for which work was waiting when their interval had passed
 	memory   []byte
 }
 
@@ -137,20 +149,31 @@ func (l *Loader) nextBatch() (Batch, error) {
 	return Batch{ID: state.Batch, Frames: frames}, l.spool.saveCursor(l.cursor, state, nil)
 }
 
-// awaitWork returns when a full batch is waiting, or anything is and the interval has passed.
+// awaitWork returns when a full batch is waiting, or anything is and the interval has passed, and any patience.
 func (l *Loader) awaitWork(ctx context.Context) (full bool, err error) {
 	due, idle := time.After(loadInterval-time.Since(l.lastLoad)), time.After(idleAfter)
+	var patience <-chan time.Time
+	if sink, patient := l.sink.(PatientSink); patient && l.streak >= steadyLoads {
+		patience = time.After(sink.Patience() - time.Since(l.lastLoad))
+	}
 	for {
 		if err := l.spool.release(); err != nil {
 			return false, err
 		}
-		if _, size := l.spool.extents(l.signal, l.cursor.state.Loaded, endOfLog); size >= batchBytes || size > 0 && due == nil {
+		_, size := l.spool.extents(l.signal, l.cursor.state.Loaded, endOfLog)
+		switch {
+		case size >= batchBytes || size > 0 && due == nil && (patience == nil || size >= patientBytes):
+			l.streak++
 			return size >= batchBytes, nil
+		case size == 0 && due == nil:
+			l.streak, patience = 0, nil
 		}
 		select {
 		case <-l.cursor.woken:
 		case <-due:
 			due = nil
+		case <-patience:
+			patience = nil
 		case <-idle:
 			l.memory = nil
 			l.sink.Idle()
