@@ -49,7 +49,7 @@ func TestRowStoreOfTheFirstMigrationOpensWhole(t *testing.T) {
 	_, _, revokedWorks := store.IngestKey("revoked")
 	admin, viewer := must(store.CallerByToken(t.Context(), "admin")), must(store.CallerByToken(t.Context(), "viewer"))
 	got := fmt.Sprintln(made.FirstStart, project.Name, project.Retention, revokedWorks, admin.Grants.Administer(1), viewer.Grants.On(project).Widest())
-	if got != "false shop {90 14 30 365 30 false 400 365} false true viewer projects=1 services=cart\n" {
+	if got != "false shop {90 14 30 365 30 false 400 365 90} false true viewer projects=1 services=cart\n" {
 		t.Error(got)
 	}
 	if key, _, _ := store.KeyBySecret("key"); !key.SpendsLLM {
