@@ -115,6 +115,10 @@ func (e *Engine) evaluate(ctx context.Context, scope query.Scope, q question) (r
 		return nil, nil, mistake(q.expr, err)
 	}
 	statement := prepared.Statement().(*parser.EvalStmt)
+	if err := checkSubqueries(q.expr, statement.Expr, q.to.Sub(q.from)); err != nil {
+		prepared.Close()
+		return nil, nil, err
+	}
 	series.steps = stepsOf(statement) // before usages makes the derived series smoothed
 	series.derived.usages = usages(statement)
 	if result = prepared.Exec(ctx); result.Err != nil {
