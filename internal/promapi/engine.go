@@ -120,7 +120,7 @@ func (e *Engine) evaluate(ctx context.Context, scope query.Scope, q question) (r
 		return nil, nil, err
 	}
 	series.steps = stepsOf(statement) // before usages makes the derived series smoothed
-	series.derived.usages = usages(statement)
+	series.derived.usages, series.operators = usages(statement), firstOperators(statement.Expr)
 	if result = prepared.Exec(ctx); result.Err != nil {
 		prepared.Close()
 		return nil, nil, e.explain(ctx, result.Err)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/util/annotations"
 
@@ -21,6 +22,8 @@ type allSeries struct {
 	stored  storage.Queryable
 	derived deriver
 	steps   steps
+	// operators are as from firstOperators.
+	operators map[*labels.Matcher]parser.Node
 }
 
 func (e *Engine) seriesOf(scope query.Scope) *allSeries {
@@ -33,20 +36,21 @@ func (s *allSeries) Querier(from, to int64) (storage.Querier, error) {
 	if err != nil {
 		return nil, storageError{err}
 	}
-	return querier{stored, &s.derived, s.steps, from, to}, nil
+	return querier{stored, &s.derived, s.steps, s.operators, from, to}, nil
 }
 
 // querier leaves it to its caller to sort the names and values of labels, and to drop those that repeat.
 type querier struct {
 	storage.Querier
-	derived  *deriver
-	steps    steps
-	from, to int64
+	derived   *deriver
+	steps     steps
+	operators map[*labels.Matcher]parser.Node
+	from, to  int64
 }
 
 func (q querier) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	if naming(matchers) == nil {
-		return markedSet{q.Querier.Select(ctx, sorted, q.steps.exact(hints), matchers...)}
+		return markedSet{bounded(q.Querier.Select(ctx, sorted, q.steps.exact(hints), matchers...), hints, q.operators[matchers[0]])}
 	}
 	series, err := q.derived.series(ctx, q.from, hints, matchers)
 	if err != nil {
