@@ -157,6 +157,22 @@ func TestSQLTakesARangeAndParameters(t *testing.T) {
 	askSQL(p, "SELECT 1", fields{"from": "yesterday"}).Problem(http.StatusBadRequest, "invalid_request")
 }
 
+func TestSQLRunsNoFunctionOnWhatIsOutOfRange(t *testing.T) {
+	t.Parallel()
+	p := suite.NewProject(t)
+	at := time.Now().Add(-time.Minute).Truncate(time.Minute)
+	sendToEveryView(p, "expired", 1, at.Add(10*time.Second))
+	sendToEveryView(p, "kept", 2, at.Add(30*time.Second))
+	p.WaitLoaded()
+	from := fields{"from": stamp(at.Add(20 * time.Second))} // as retention is, until the rows are deleted
+	for _, view := range sqlViews {
+		for _, fails := range []string{"intDiv(1, time >= {from:DateTime64(9)})", "toInt32(if(time >= {from:DateTime64(9)}, '1', service))"} {
+			sql := fmt.Sprintf("SELECT DISTINCT service FROM %s WHERE %s = 1", view, fails)
+			equal(t, sql, sqlRows(p, sql, from), `[["kept"]]`)
+		}
+	}
+}
+
 func TestSQLMistakesAreNamed(t *testing.T) {
 	t.Parallel()
 	p := suite.NewProject(t)

@@ -15,7 +15,9 @@ type View struct {
 	Signal      event.Signal
 	Columns     []ViewColumn
 
-	source string // what follows FROM
+	// source is what follows FROM. It hides rows with PREWHERE: ClickHouse may run a user's condition before a WHERE,
+	// and quotes the value that it fails on.
+	source string
 }
 
 // ViewColumn is one column of a View. None is LowCardinality: ClickHouse runs a function on a whole dictionary,
@@ -96,7 +98,7 @@ func eventView(name, about string, t *Table, condition string, more ...ViewColum
 	for _, c := range t.Fields {
 		columns = append(columns, shown(c))
 	}
-	source := fmt.Sprintf("%s WHERE %s AND %s AND %s", t.Name, condition, inWindow(t.Signal), inEnvironment)
+	source := fmt.Sprintf("%s PREWHERE %s AND %s AND %s", t.Name, inWindow(t.Signal), inEnvironment, condition)
 	return View{name, about, t.Signal, append(columns, more...), source}
 }
 
@@ -104,7 +106,7 @@ func bodiesView() View {
 	return View{
 		Name: "llm_content", About: "What was said in LLM calls, by their id. It is empty for a viewer.", Signal: event.Bodies,
 		Columns: []ViewColumn{shown(Time), shown(Service), shown(CallID), shown(Dialect), shown(Request), shown(Response), {Cut.Name, "Bool", Cut.Name}},
-		source:  fmt.Sprintf("%s WHERE %s AND %s", Bodies.Name, bodiesPolicy, inWindow(event.Bodies)),
+		source:  fmt.Sprintf("%s PREWHERE %s AND %s", Bodies.Name, bodiesPolicy, inWindow(event.Bodies)),
 	}
 }
 
@@ -112,9 +114,9 @@ func metricsView() View {
 	from, to := windowSQL(event.Metrics)
 	// A series has a row for each day, which names the last hour with a sample.
 	source := fmt.Sprintf(`(SELECT metric, series, minute, time, value, delta FROM %[1]s FINAL
-	WHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND minute <= toStartOfHour(%[5]s) AND time >= %[4]s AND time < %[5]s AND bits != %[6]d) AS samples
+	PREWHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND minute <= toStartOfHour(%[5]s) AND time >= %[4]s AND time < %[5]s WHERE bits != %[6]d) AS samples
 JOIN (SELECT DISTINCT metric, series, name, service, environment, CAST(mapFromArrays(label_names, label_values) AS %[8]s) AS named FROM %[2]s
-	WHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND toDate(minute) <= toDate(%[5]s) AND %[7]s) AS described USING (metric, series)`,
+	PREWHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND toDate(minute) <= toDate(%[5]s) AND %[7]s) AS described USING (metric, series)`,
 		MetricSamples.Name, MetricSeries.Name, operatorPolicy, from, to, uint64(event.StaleBits), inEnvironment, textMap)
 	return View{
 		Name: "metrics", About: "Samples as they were sent. A delta is a change, and the value of a native histogram is its count.", Signal: event.Metrics,
