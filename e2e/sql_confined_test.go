@@ -115,7 +115,7 @@ func TestSQLIsConfined(t *testing.T) {
 			"SELECT 1 SETTINGS max_threads = 1", "SELECT (select 1 settings max_memory_usage = 0)", "SELECT * FROM (EXPLAIN indexes = 1 SELECT * FROM logs)",
 			"SELECT * FROM {database:Identifier}.one", "SELECT {a:String/*}'*/}, (SELECT 1 FROM numbers(1)), {a:String/*'*/}",
 			"SELECT structureToProtobufSchema('a UInt8 DEFAULT 1')", "SELECT arrayReduce('topK(' || '1)', [1])",
-			"SELECT getServerSetting('path')", "SET readonly = 0", "SHOW PROCESSLIST", "KILL QUERY WHERE 0",
+			"SELECT getServerSetting('path')", "SELECT hostName()", "SELECT getOSKernelVersion()", "SET readonly = 0", "SHOW PROCESSLIST", "KILL QUERY WHERE 0",
 		) {
 			reply := askSQL(p, sql, fields{"parameters": fields{"database": "system", "a": ""}})
 			reply.Problem(http.StatusBadRequest, "invalid_sql")

@@ -68,6 +68,7 @@ func TestSQLShowsEverySignal(t *testing.T) {
 		`select 9007199254740993, nan, [1, NULL], '\xff/', toDateTime64('2027-01-02 03:04:05.000000006', 9); `:                                                           `[[9007199254740993,null,[1,null],"�/","2027-01-02T03:04:05.000000006Z"]]`,
 		`SELECT format('{} SETTINGS', 'system.one') AS settings -- numbers(1)`:                                                                                           `[["system.one SETTINGS"]]`,
 		`SELECT arrayReduce('quantileExact(0.5)', [1, 2, 3])`:                                                                                                            `[[2]]`,
+		`SELECT 'a' AS hostname`:     `[["a"]]`,
 		`SELECT * FROM logs WHERE 0`: `[]`,
 	} {
 		equal(t, sql, sqlRows(p, sql), want)

@@ -47,8 +47,11 @@ var serverFunctions = []string{
 	"file", "structuretocapnprotoschema", "structuretoprotobufschema",
 	"getserversetting", "getmergetreesetting", "getmacro", "getserverport", "getclienthttpheader", "showcertificate",
 	"filesystemavailable", "filesystemcapacity", "filesystemunreserved", "hascolumnintable", "catboostevaluate", "generateserialid", "logtrace",
-	"aigenerate", "aiclassify", "aiextract", "aitranslate", "aiembed",
+	"joinget", "joingetornull", "aigenerate", "aiclassify", "aiextract", "aitranslate", "aiembed",
 }
+
+// serverFacts take no argument, so only a call runs them, and an alias may have such a name.
+var serverFacts = []string{"hostname", "fqdn", "fullhostname", "displayname", "tcpport", "getoskernelversion", "serveruuid"}
 
 // aggregators take an aggregate function in a string, and would run any SQL among its parameters.
 var aggregators = []string{"arrayreduce", "arrayreduceinranges", "initializeaggregation"}
@@ -84,7 +87,7 @@ func screen(tokens []token, tableFunctions map[string]bool) *fault {
 			return &fault{near: database, cause: "system tables are not allowed"}
 		case tableFunctions[name] && at(i+1) == "(" && !isFormatting:
 			return &fault{near: t.name, cause: t.name + " is a table function, and those are not allowed"}
-		case slices.Contains(serverFunctions, name):
+		case slices.Contains(serverFunctions, name), slices.Contains(serverFacts, name) && at(i+1) == "(":
 			return &fault{near: t.name, cause: t.name + " is the name of a function that is not allowed"}
 		case slices.Contains(aggregators, name) && (at(i+1) != "(" || !plainAggregate.MatchString(at(i+2)) || at(i+3) != ","):
 			return &fault{near: t.name, cause: t.name + " needs a plain name first, such as 'sum' or 'quantile(0.9)'"}
