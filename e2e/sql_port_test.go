@@ -89,6 +89,7 @@ func testAnalysts(t *testing.T, app *harness.App, server *harness.ClickHouse, be
 	gives(ctx, db, `SHOW TABLES FROM "plimsoll"`, "activity", "errors", "llm", "llm_content", "logs", "metrics", "spans")
 	gives(ctx, db, `DESC TABLE "plimsoll"."logs"`, "time", "service", "environment", "level", "trace_id", "span_id", "message", "attributes", "resource")
 	gives(ctx, db, "SELECT * FROM llm_content")
+	gives(ctx, db, `SELECT DISTINCT arrayJoin(mapKeys("context")) as keys FROM (SELECT "context" FROM "plimsoll"."activity" LIMIT 10000) LIMIT 1000`, "note")
 	for _, method := range []driver.CompressionMethod{driver.CompressionNone, driver.CompressionLZ4, driver.CompressionZSTD} {
 		restricted := cart.connect(t, app, driver.Options{Compression: &driver.Compression{Method: method}})
 		gives(ctx, restricted, services, "cart")
@@ -140,9 +141,19 @@ func testAnalysts(t *testing.T, app *harness.App, server *harness.ClickHouse, be
 		contains(t, "the answer to another protocol", string(answer), want)
 	}
 
+	// Its first rows come at once, and the rest would take longer than a query may.
+	running, err := db.QueryContext(ctx, strings.Replace(endless, "count()", "arrayJoin(range(100000))", 1))
+	harness.Check(t, err)
 	p.Call(http.MethodDelete, fmt.Sprint("/analysts/", all.ID), "")
+	for running.Next() {
+		harness.Check(t, running.Scan(new(any)))
+	}
+	err = errors.Join(running.Err(), running.Close())
+	if _, wasAnswered := errors.AsType[*driver.Exception](err); err == nil || wasAnswered {
+		t.Errorf("the running query of a revoked analyst ended with %v, and should be cut off", err)
+	}
 	_, err = firstColumn(ctx, db, services)
-	refusedWith(t, "an open connection of a revoked analyst", err, 516)
+	refusedWith(t, "the next query of a revoked analyst", err, 516)
 }
 
 func TestSQLPortHasTLS(t *testing.T) {

@@ -70,6 +70,9 @@ func (c *Console) createAnalyst(ctx context.Context, in *newAnalystInProject) (*
 
 func (c *Console) revokeAnalyst(ctx context.Context, in *analystInProject) (*struct{}, error) {
 	name, err := c.Store.RevokeAnalyst(ctx, api.AccessFrom(ctx).Project, control.TokenID(in.ID))
+	if err == nil {
+		c.connections.hangUpOn(control.TokenID(in.ID))
+	}
 	api.Describe(ctx, name, userOf(control.TokenID(in.ID)))
 	return nil, api.Explain(err)
 }

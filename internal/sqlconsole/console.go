@@ -12,7 +12,6 @@ import (
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
-	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -43,13 +42,12 @@ type Console struct {
 	mu             sync.Mutex
 	tableFunctions map[string]bool // in lower case; nil until the console is prepared
 
-	counting    sync.Mutex
-	connections map[event.ProjectID]int // of analysts
+	connections connections
 }
 
 // New connects to nothing yet.
 func New(config Config) *Console {
-	return &Console{Config: config, connections: map[event.ProjectID]int{}}
+	return &Console{Config: config}
 }
 
 func (c *Console) prepare(ctx context.Context) (tableFunctions map[string]bool, err error) {

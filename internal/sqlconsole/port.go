@@ -14,7 +14,6 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
-	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 const (
@@ -65,8 +64,9 @@ func (c *Console) host(ctx context.Context, conn net.Conn) {
 		_ = guest.Refuse(clickhouse.CodeBadLogin, badLogin)
 		return
 	}
-	defer c.countConnections(project.ID, -1)
-	if c.countConnections(project.ID, 1) > maxProjectConnections {
+	open := &connection{project.ID, analyst.ID, hangUp}
+	defer c.connections.remove(open)
+	if c.connections.add(open) > maxProjectConnections {
 		_ = guest.Refuse(clickhouse.CodeBusy, fmt.Sprintf("a project's analysts may have %d connections", maxProjectConnections))
 		return
 	}
@@ -88,16 +88,9 @@ func (c *Console) host(ctx context.Context, conn net.Conn) {
 	}
 }
 
-func (c *Console) countConnections(project event.ProjectID, change int) int {
-	c.counting.Lock()
-	defer c.counting.Unlock()
-	c.connections[project] += change
-	return c.connections[project]
-}
-
 // relay answers one query. An error ends the connection.
 func (c *Console) relay(ctx context.Context, guest *clickhouse.Guest, query clickhouse.GuestQuery) error {
-	// Each time, so that a revocation or a change of retention holds for connections that are open.
+	// Each time, so that a change of retention or the project's deletion holds for connections that are open.
 	analyst, project, found := c.Store.AnalystByPassword(guest.Password)
 	if !found {
 		return errors.Join(errors.New(badLogin), guest.Refuse(clickhouse.CodeBadLogin, badLogin))
