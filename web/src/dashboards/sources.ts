@@ -163,15 +163,17 @@ export class Reading {
 }
 
 /** Names series by their legend, or else by the labels that tell them apart. */
-function namesOf(series: { labels: Labels }[], legend = ""): string[] {
+export function namesOf(series: { labels: Labels }[], legend = ""): string[] {
   const [{ labels: first } = { labels: {} }, ...others] = series;
   const isShared = (label: string) => others.length > 0 && others.every(({ labels }) => labels[label] === first[label]);
   const shared = new Set(Object.keys(first).filter((label) => label !== "__name__" && isShared(label)));
+  const names = [...new Set(series.flatMap(({ labels }) => Object.keys(labels)))];
   return series.map(({ labels }) => {
     if (legend.includes("{{")) return seriesName(labels, legend);
     const { __name__: metric, ...rest } = labels;
     const telling = Object.entries(rest).filter(([label]) => !shared.has(label));
-    const values = telling.map(([, value]) => value);
+    const lacksAll = names.length > 0 && Object.keys(labels).length === 0;
+    const values = lacksAll ? [`no ${names.join(" or ")}`] : telling.map(([, value]) => value);
     if (legend) return [...(metric && others.length === 0 ? [] : values), legend].join(" · ");
     if (!metric && values.length > 0 && values.length <= 3) return values.join(" · ");
     return seriesName({ ...Object.fromEntries(telling), __name__: metric ?? "" });
