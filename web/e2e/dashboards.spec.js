@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { newSender, plain } from "./errors.js";
 import { button, drag, expect, expectAccessible, part, pastHour, redeem, test, times } from "./fixtures.js";
 
 const odd = 'pay" OR service:*';
@@ -181,6 +182,29 @@ test("a built-in dashboard is copied, exported and imported, and refreshes by it
   await expect(app.getByRole("heading", { level: 1 })).toHaveText("Again");
   const again = await stored(server, project, /dashboards\/(\d+)/.exec(app.url())[1]);
   expect(again).toMatchObject({ ...JSON.parse(exported), name: "Again" });
+});
+
+test("the charts of an issue take only its own errors to a dashboard", async ({ app, server, project }) => {
+  const { store } = await newSender(server, project);
+  const issues = await store(plain("Ours", 2), plain("Ours", 3), plain("Other", 2));
+  const { id } = await save(server, project, { name: "Shop" });
+  const add = async (scope) => {
+    await button(scope, "Add to dashboard").click();
+    await button(app, "Add").click();
+    await expect(app.getByRole("link", { name: "Shop", exact: true })).toBeVisible();
+    await app.keyboard.press("Escape");
+  };
+  const ours = `issues/${issues.find(({ count }) => count === 2).id}`;
+  await app.goto(project.url(ours));
+  await add(part(app, "Figures"));
+  await app.goto(project.url(ours, { tab: "events", view: "chart" }));
+  await add(part(app, "Histogram"));
+  await add(app.locator(".controls"));
+
+  const { panels } = await stored(server, project, id);
+  const counted = ({ queries: [{ q = "" }] }) =>
+    server.api("GET", `/projects/${project.id}/errors/stats?${new URLSearchParams({ q })}`);
+  expect((await Promise.all(panels.map(counted))).map(({ rows }) => rows[0].values.count)).toEqual([2, 2, 2]);
 });
 
 test("a viewer of one service gets its figures alone, on a phone", async ({ page, server, project }) => {

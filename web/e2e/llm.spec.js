@@ -68,6 +68,14 @@ test("the overview adds up what is priced, and an unpriced model gets its price"
   await app.goBack();
   await expect(tile(app, /^Spend/)).toContainText("$0.055");
   await expect(part(app, "Unpriced calls")).toHaveCount(0);
+
+  await tile(app, /^Cache hit rate/).click();
+  await button(app, "Add to dashboard").click();
+  await dialog(app).getByLabel("Name of the new dashboard").fill("Caching");
+  await button(dialog(app), "Add").click();
+  const [answer] = await Promise.all([app.waitForResponse(/\/sql$/), link(dialog(app), "Caching").click()]);
+  expect((await answer.json()).rows).toContainEqual([expect.any(String), "acme", 0.4]);
+  await expect(part(app, "Cache hit rate by customer")).toContainText("acme");
 });
 
 test("a word leads to its call, its conversation and its trace", async ({ app, project, server, chatbot }) => {

@@ -35,7 +35,7 @@ const listedGroups = 100;
 
 /** Any statistic over time, for each group of events, with the groups' totals below. */
 export function GroupChart() {
-  const { signal, state, update, selection, zoom, q, search } = useExplorer();
+  const { signal, state, update, selection, zoom, q, wholeSearch, search } = useExplorer();
   const [by, agg] = [splitFields(state.by), state.agg ?? "count"];
   const stats = { by: joinFields(by), agg };
   const overTime = useTimeline({ ...stats, limit: paletteSize }, (group, index) => ({
@@ -68,7 +68,7 @@ export function GroupChart() {
             panel={{
               title: `${agg} of ${pluralOf(signal.name)}${by.length > 0 ? ` by ${by.join(", ")}` : ""}`,
               shape,
-              queries: [{ signal: signal.name, q, agg, by }],
+              queries: [{ signal: signal.name, q: wholeSearch, agg, by }],
             }}
           />
         </span>

@@ -21,7 +21,7 @@ interface Props {
 
 /** How many events there are over time, by the values of one field. */
 export function Histogram({ field, order, colourOf, ready }: Props) {
-  const { signal, state, q, search, update, zoom } = useExplorer();
+  const { signal, state, q, wholeSearch, search, update, zoom } = useExplorer();
   const counts = useTimeline(
     { by: field, limit: 30 },
     (group, index) => ({
@@ -71,7 +71,7 @@ export function Histogram({ field, order, colourOf, ready }: Props) {
                 <AddToDashboard
                   panel={{
                     title: `${capitalised(pluralOf(signal.name))} by ${field}`,
-                    queries: [{ signal: signal.name, q, by: [field] }],
+                    queries: [{ signal: signal.name, q: wholeSearch, by: [field] }],
                   }}
                 />
               )}

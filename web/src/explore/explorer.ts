@@ -91,6 +91,8 @@ export function useExplorerAt(address: ExplorerState, signal: Signal) {
   return {
     ...subject,
     signal,
+    /** The search with what the page itself is confined to, but without the environment. */
+    wholeSearch: subject.q,
     columns,
     toggleColumn(field: string) {
       const others = columns.filter((column) => column !== field);

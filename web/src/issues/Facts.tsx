@@ -4,6 +4,7 @@ import { useMemo, useState } from "react";
 import { readEvents } from "../api/queries";
 import { useProject } from "../api/session";
 import { TimeChart } from "../charts/TimeChart";
+import { AddToDashboard } from "../dashboards/AddToDashboard";
 import { levelColour } from "../logs/levels";
 import { term } from "../search/edit";
 import { now } from "../time/clock";
@@ -73,7 +74,14 @@ function Trend({ issue }: { issue: IssueDetails }) {
   }, [trends.data, issue.level]);
   return (
     <div className="issue-chart">
-      <small>{relativeText({ from }) ?? "Since it was first seen"}</small>
+      <div className="row">
+        <small>{relativeText({ from }) ?? "Since it was first seen"}</small>
+        <span className="row push">
+          <AddToDashboard
+            panel={{ title: issue.title, queries: [{ signal: "errors", q: issue.q, legend: "Events" }] }}
+          />
+        </span>
+      </div>
       <Loaded query={{ ...trends, data: timeline }} lines={4}>
         {(timeline) => (
           <TimeChart

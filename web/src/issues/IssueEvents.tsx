@@ -28,7 +28,7 @@ export function IssueEvents({ issue }: { issue: IssueDetails }) {
   );
   const select = (search: string) => whole.select(allOf(issue.q, search));
   return (
-    <ExplorerContext value={{ ...whole, select, selection: select(whole.q) }}>
+    <ExplorerContext value={{ ...whole, select, selection: select(whole.q), wholeSearch: allOf(issue.q, whole.q) }}>
       <Events />
     </ExplorerContext>
   );

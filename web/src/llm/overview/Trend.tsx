@@ -2,6 +2,7 @@ import { useMemo } from "react";
 import { paletteColour, type Series, type Timeline, total } from "../../charts/series";
 import { Swatch, TimeChart } from "../../charts/TimeChart";
 import { AddToDashboard } from "../../dashboards/AddToDashboard";
+import type { Panel as DashboardPanel } from "../../dashboards/model";
 import { allOf, term } from "../../search/edit";
 import { durationText } from "../../time/range";
 import { Panel } from "../../ui/Panel";
@@ -45,6 +46,18 @@ function seriesOf(
   return [...series, { name: "the rest", colour: restColour, values: rest }];
 }
 
+/** The chart as a dashboard's panel. SQL cannot follow a search, so with one a share of tokens has none. */
+function panelOf({ aggregates, shareInSql }: Measure, { q, by }: Page): DashboardPanel | undefined {
+  if (aggregates) return { queries: aggregates.map((agg) => ({ signal: "llm", q, agg, by: [by] })) };
+  if (q.trim()) return undefined;
+  const sql = `SELECT toStartOfInterval(time, INTERVAL {step:UInt32} SECOND) AS bucket, ${by},
+  ${shareInSql} AS share
+FROM llm
+WHERE ${by} IN (SELECT ${by} FROM llm GROUP BY ${by} ORDER BY sum(cost_usd) DESC LIMIT ${chartedGroups})
+GROUP BY bucket, ${by} ORDER BY bucket`;
+  return { unit: "ratio", queries: [{ sql }] };
+}
+
 /** The chosen figure over time, for each of the groups that cost most. */
 export function Trend({ page, groups }: { page: Page; groups: ReturnType<typeof useFigures> }) {
   const { by, step } = page;
@@ -68,11 +81,11 @@ export function Trend({ page, groups }: { page: Page; groups: ReturnType<typeof 
   const isStale = [groups, whole, parts].some(({ isPlaceholderData }) => isPlaceholderData) || parts.timing.isPending;
 
   const title = `${measure.title} by ${nounOf(by)}`;
-  const queries = measure.aggregates?.map((agg) => ({ signal: "llm" as const, q: page.q, agg, by: [by] }));
+  const panel = panelOf(measure, page);
   const aside = (
     <span className="row push">
       <small className="not-on-phone">{durationText(step)} steps · drag to zoom</small>
-      {queries && <AddToDashboard panel={{ title, queries }} />}
+      {panel && <AddToDashboard panel={{ title, ...panel }} />}
     </span>
   );
   return (

@@ -8,8 +8,10 @@ export interface Measure {
   title: string;
   of: (figures: Figures) => number | null;
   format: (value: number) => string;
-  /** The statistics that make it up, for a dashboard. None give a share of tokens. */
+  /** The statistics that make it up, for a dashboard. */
   aggregates?: string[];
+  /** In their place, for a share of tokens, which no statistic gives. */
+  shareInSql?: string;
   /** Its groups add up to the whole, so they are stacked. */
   addsUp?: boolean;
   /** It is a percentile. */
@@ -48,7 +50,13 @@ const all = {
     format: percentText,
     aggregates: [`ratio(${calls.failures})`],
   },
-  cache: { title: "Cache hit rate", of: ({ cached, tokensIn }) => share(cached, tokensIn), format: percentText },
+  cache: {
+    title: "Cache hit rate",
+    of: ({ cached, tokensIn }) => share(cached, tokensIn),
+    format: percentText,
+    shareInSql:
+      "sum(ifNull(cache_read_tokens, 0)) / sum(ifNull(input_tokens, 0) + ifNull(cache_read_tokens, 0) + ifNull(cache_write_tokens, 0))",
+  },
 } satisfies Record<string, Measure>;
 
 export const measures: Record<keyof typeof all, Measure> = all;
