@@ -60,7 +60,7 @@ type watched struct {
 
 // Open reads the rules and how they stood.
 func Open(ctx context.Context, config Config) (*Alerts, error) {
-	a := &Alerts{Config: config, started: time.Now(), worked: time.Now(), rules: map[int64]*watched{}, outages: map[string]int64{}, slots: newSlots()}
+	a := &Alerts{Config: config, started: time.Now(), worked: time.Now(), rules: map[int64]*watched{}, slots: newSlots()}
 	evaluations := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "plimsoll_alert_evaluations_total", Help: "Evaluations of alerts, by whether their query was answered.",
 	}, []string{"outcome"})
@@ -83,10 +83,8 @@ func Open(ctx context.Context, config Config) (*Alerts, error) {
 	if err := a.reloadLocked(ctx); err != nil {
 		return nil, err
 	}
-	for id, w := range a.rules {
-		if w.resumeAfter(progress); w.standing.Failure.Told && w.standing.Failure.Outage {
-			a.outages[w.audience().key()] = id
-		}
+	for _, w := range a.rules {
+		w.resumeAfter(progress)
 	}
 	return a, a.Metrics.Register(evaluations)
 }
@@ -132,7 +130,12 @@ func (a *Alerts) reloadLocked(ctx context.Context) error {
 	if err := a.Store.UpdateAlerts(ctx, updates); err != nil {
 		return err
 	}
-	a.rules, a.definitions = rules, count
+	a.rules, a.definitions, a.outages = rules, count, map[string]int64{}
+	for id, w := range rules {
+		if w.standing.Failure.Outage {
+			a.outages[w.audience().key()] = id
+		}
+	}
 	return nil
 }
 
@@ -168,6 +171,10 @@ func (w *watched) succeed(old *watched) (updates []control.AlertUpdate) {
 		return []control.AlertUpdate{before.Audience.update(id, &w.standing, changes, notices)}
 	}
 	w.standing = before
+	// A longer every or delay would judge a window from before the trouble, and resolve it. Missed windows are still to be judged.
+	if old.through.After(w.through.Add(w.every)) || old.every == w.every && old.through.Before(w.through) {
+		w.through = old.through
+	}
 	if w.standing.Audience = listeners; encode(listeners) == encode(before.Audience) {
 		return nil
 	}

@@ -160,6 +160,9 @@ func (a *Alerts) commitLocked(ctx context.Context, evaluations []*evaluation) er
 	}
 	now := time.Now()
 	for _, e := range evaluations {
+		if e.before.Failure.Outage && !e.after.Failure.Outage { // by the next one it may be silenced
+			delete(a.outages, e.audience().key())
+		}
 		if e.standing = e.after; e.burdens {
 			e.apartTill = now.Add(timeApart)
 		}

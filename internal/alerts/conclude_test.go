@@ -103,6 +103,39 @@ func TestAnOutageIsToldByOneRule(t *testing.T) {
 	f.expect("0:query_failed", "0:resolved")
 }
 
+func TestASilencedRuleDoesNotSpeakForAnOutage(t *testing.T) {
+	f := newFixture(t, `"above":0`, `"above":0`)
+	outage := func() {
+		f.evaluate(errBehind, 0)
+		f.evaluate(errBehind, failureTolerance)
+		f.evaluate(nil, 0)
+	}
+	outage()
+	_, err := f.Store.AddSilence(t.Context(), f.by, control.Silence{Alert: 1, Until: time.Now().Add(time.Hour)})
+	check(t, err)
+	outage()
+	f.expect("0:query_failed", "0:resolved", "1:query_failed", "1:resolved")
+}
+
+func TestAnEditNeitherGoesBackNorSkipsAWindow(t *testing.T) {
+	now := time.Unix(1_800_000_000, 0).UTC().Add(7 * time.Minute)
+	judgesNext := func(before, after string, behind, want time.Duration) {
+		t.Helper()
+		old, w := &watched{rule: compiled(t, `"above":0,`+before)}, &watched{rule: compiled(t, `"above":0,`+after)}
+		old.through, w.through = old.latestEnd(now).Add(-behind), w.latestEnd(now).Add(-w.every)
+		old.standing.Identity = old.identity()
+		w.succeed(old)
+		if got := floor(w.through.Add(w.every), w.every).Sub(now); got != want {
+			t.Errorf("after %s, %s judges the window that ends in %s, want %s", before, after, got, want)
+		}
+	}
+	judgesNext(`"q":"a"`, `"q":"b"`, 0, -time.Minute)
+	judgesNext(`"q":"a"`, `"q":"b"`, 10*time.Minute, -10*time.Minute)
+	judgesNext(`"every":"1m"`, `"every":"10m"`, 0, 3*time.Minute)
+	judgesNext(`"every":"1m"`, `"delay":"10m"`, 0, 0)
+	judgesNext(`"every":"1h"`, `"every":"1m"`, 0, -time.Minute)
+}
+
 func TestAnUnknownErrorIsNotShown(t *testing.T) {
 	f := newFixture(t, `"above":0`)
 	f.evaluate(errors.New("dial tcp: a host of the operator's"), 0)

@@ -168,9 +168,11 @@ func TestMissedWindowsLeaveNoGap(t *testing.T) {
 		}
 	}
 	catchesUp(`"above":0`, time.Minute, 1)
-	catchesUp(`"above":0`, 12*time.Minute, 3)
+	catchesUp(`"above":0`, 12*time.Minute, 12)
+	catchesUp(`"above":0,"window":"1h"`, 12*time.Minute, 2)
+	catchesUp(`"above":0,"window":"30d"`, time.Hour, 1)
 	catchesUp(`"above":0,"window":"90s"`, 5*time.Minute, 5)
-	catchesUp(`"above":0`, 30*day, mostCaughtUp+1)
+	catchesUp(`"above":0`, 30*day, 25+mostCaughtUp) // two hours in strides, and then each minute
 	catchesUp(`"promql":"up == 0"`, time.Hour, 1)
 }
 

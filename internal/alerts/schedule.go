@@ -16,7 +16,7 @@ import (
 const (
 	// Progress is stored this often, which bounds what is evaluated again after a restart.
 	progressInterval = time.Minute
-	// After an outage a rule goes back for this many windows, and no further than longestCatchUp.
+	// After an outage a rule goes back for this many windows' lengths, and no further than longestCatchUp.
 	mostCaughtUp   = 30
 	longestCatchUp = 6 * time.Hour
 	stalledAfter   = 3 * time.Minute
@@ -155,14 +155,16 @@ func (a *Alerts) earliest(rules []*watched, latest time.Time) (evaluations []*ev
 	return evaluations
 }
 
-// nextEnd skips the windows that were missed, as far as it can without skipping an event.
+// nextEnd skips no event. The latest of the missed windows overlap too, or a burst could be cut in two and pass unseen.
 func (w *watched) nextEnd(latest time.Time) time.Time {
 	if w.Kind == Issue || w.window == 0 {
 		return latest
 	}
 	stride := w.stride()
 	furthest := floor(latest.Add(-min(mostCaughtUp*stride, longestCatchUp)), w.every)
-	next := slices.MaxFunc([]time.Time{floor(w.through.Add(stride), w.every), furthest}, time.Time.Compare)
+	step := max(w.every, (stride / 10).Truncate(w.every))
+	leap := slices.MinFunc([]time.Time{w.through.Add(stride), latest.Add(-mostCaughtUp * step)}, time.Time.Compare)
+	next := floor(slices.MaxFunc([]time.Time{w.through.Add(step), leap, furthest}, time.Time.Compare), w.every)
 	return slices.MinFunc([]time.Time{next, latest}, time.Time.Compare)
 }
 
