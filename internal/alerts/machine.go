@@ -189,10 +189,12 @@ func (t *turn) stepUngrouped(seen reading) {
 	if isKnown {
 		others--
 	}
+	isEmpty := others == 0 && len(seen.samples) == 0
+	isAbsence := seen.missing.verdict == breached // which must fire even if no group has ever been seen
 	switch {
-	case isSeen || !t.grouped() || g.Fired:
+	case isSeen || !t.grouped() || isAbsence && isEmpty || !isAbsence && g.Fired:
 		t.step(ungrouped, seen.of(ungrouped))
-	case others == 0 && len(seen.samples) == 0 && (seen.missing.verdict == unknown || t.remembers()):
+	case isEmpty && (seen.missing.verdict == unknown || t.remembers()):
 		t.step(ungrouped, sample{verdict: unknown, value: math.NaN()})
 	case isKnown:
 		about := "there is data again"

@@ -113,12 +113,12 @@ func TestGroups(t *testing.T) {
 	tells(t, average, "a=6,b=1 b=1 - a=1", "0:firing:a 3:resolved:a")
 	tells(t, average+`,"forget_after":"2m"`, "a=6 - - - a=6", "0:firing:a 3:resolved:a 4:firing:a")
 	tells(t, average+`,"notify_no_data":true`, "- a=1 - a=1", "0:no_data 1:resolved 2:no_data:a 3:resolved:a")
-	tells(t, `"by":"host","kind":"absence"`, "- a=1,b=1 a=1 a=1,b=1", "2:firing:b 3:resolved:b")
+	tells(t, `"by":"host","kind":"absence"`, "- a=1,b=1 a=1 a=1,b=1", "0:firing 1:resolved 2:firing:b 3:resolved:b")
 
 	tells(t, count+`,"max_groups":1`, "a=6,b=9,c=7 a=6,b=9 a=6 -",
 		"0:firing:past max_groups 0:firing:b 2:resolved:past max_groups 2:resolved:b 2:firing:a 3:resolved:a")
 	tells(t, `"by":"host","kind":"absence","max_groups":1,"forget_after":"2m"`, "a=1,b=1 - - - -",
-		"1:firing:past max_groups 1:firing:a 3:resolved:past max_groups 3:resolved:a")
+		"1:firing:past max_groups 1:firing:a 3:resolved:past max_groups 3:resolved:a 4:firing")
 	tells(t, count, "a=6 b=9,truncated b=9,c=1,truncated", "0:firing:a 1:firing:b 2:resolved:a")
 	tells(t, `"by":"host","kind":"absence"`, "a=1 b=1,truncated", "1:failed")
 }

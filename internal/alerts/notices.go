@@ -112,7 +112,7 @@ func (r *rule) notice(status control.NoticeStatus, g group, at time.Time) contro
 		Value: g.Value, Threshold: r.thresholdOf(g), Since: g.Began, Link: r.link(g, at),
 	}
 	if notice.From, notice.To = r.rangeOf(at); g.State == Closed {
-		notice.Summary = "closed without recovery: " + notice.Summary
+		notice.Closed, notice.Summary = true, "closed without recovery: "+notice.Summary
 	}
 	return notice
 }
@@ -148,6 +148,9 @@ func (s standing) closing(alert int64, reason string) (changes []Change, notices
 	}
 	if s.Failure.Told {
 		notices = append(notices, s.failureNotice(alert, control.NoticeResolved, summary))
+	}
+	for i := range notices {
+		notices[i].Closed = true
 	}
 	return changes, notices
 }
