@@ -255,6 +255,14 @@ func TestAlertOfARestrictedMember(t *testing.T) {
 	lacks(t, "the webhook that a viewer sees", viewer.Get(theirs.path()).OK().Body, "/hook")
 }
 
+func TestAnAlertFailsOnceItsWindowOutlastsRetention(t *testing.T) {
+	t.Parallel()
+	p := suite.NewProject(t)
+	a := newAlert(t, p, fields{"above": 0, "window": "2d"})
+	p.Set("/retention", fields{"logs_days": 1})
+	contains(t, "the cause", a.wait("query_failed").Error, "keeps logs for only 1d")
+}
+
 func TestBadAlertsAreRefused(t *testing.T) {
 	t.Parallel()
 	p := readableProject(t)
@@ -279,6 +287,10 @@ func TestBadAlertsAreRefused(t *testing.T) {
 	refused(`"kind":"slo","objective":100`, "objective:", "99.9")
 	refused(`"kind":"issue","q":"is:regressed"`, "q:", "set on to regressed")
 	refused(`"kind":"spend","q":"password","above":1`, "q:", "requests and responses")
+	refused(`"signal":"llm","q":"error_message:*limit*","above":0`, "q:", "error_message")
+	refused(`"signal":"errors","q":"assigned:me","above":0`, "q:", "no is: or assigned:")
+	refused(`"below":0`, "below:", "the kind absence")
+	refused(`"agg":"ratio(level:error)","above":5`, "above:", "5% is 0.05")
 	refused(`"above":0,"webhook":"http://10.0.0.1/hook"`, "webhook:", "PLIMSOLL_OUTBOUND_ALLOW")
 	refused(`"above":0,"channels":["nobody"]`, "", `no channel named "nobody"`)
 	equal(t, "what was saved", strings.TrimSpace(p.Get("/alerts").OK().Body), `{"rows":[]}`)

@@ -109,6 +109,7 @@ func TestApplyRefusesWithTheLineAndChangesNothing(t *testing.T) {
 	refuses("!env HOOK", "http://10.0.0.1/", "line 10: channels[0].url", "OUTBOUND_ALLOW")
 	refuses("q: service:checkout", `q: a "service:checkout`, "line 13: alerts[0].q")
 	refuses("above: 20", "abov: 20", `line 14: "abov" is not one of`)
+	refuses("above: 20", "above: 20\n        window: 20d", "line 15: alerts[0].window", "keeps logs for only 14d")
 	refuses("[on call]", "[off duty]", "line 15: alerts[0].channels", `no channel named "off duty"`)
 	refuses("signal: logs, q: \"level:error\"", "promql: 'sum('", "line 20: dashboards[0].panels[0].queries[0].promql")
 	equal(t, "the configuration", p.CLI("export").Succeed(t), before)
@@ -121,7 +122,7 @@ func TestApplyReadsAFolderForAProjectsAdmin(t *testing.T) {
 	folder := t.TempDir()
 	for name, text := range map[string]string{
 		"a.yaml":          "dashboards: [{name: one}]\n---\ndashboards: [{name: two}]",
-		"more/b.JSON":     `{"retention": {"spans_days": 3}}`,
+		"more/b.JSON":     `{"retention": {"spans_days": 3, "logs_days": 90}, "alerts": [{"name": "padded ", "above": 0, "window": "60d"}]}`,
 		".github/ci.yaml": "on: push",
 		"README.md":       "# Ours",
 	} {

@@ -106,7 +106,7 @@ func (a *Alerts) ask(ctx context.Context, evaluations []*evaluation, apart bool)
 	)
 	group.SetLimit(queriesOfProject)
 	for _, e := range evaluations {
-		if e.err = e.broken; e.err != nil {
+		if e.err = cmp.Or(e.broken, e.checkKept(project.Retention)); e.err != nil {
 			continue
 		}
 		switch e.scope = e.scopeIn(project, e.definition.Services); e.Kind {

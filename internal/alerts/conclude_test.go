@@ -15,6 +15,8 @@ import (
 	"github.com/plimsoll/plimsoll/internal/explore"
 )
 
+var aMonth = control.Retention{LogsDays: 30}
+
 // fixture has a real row store. Its tests give the outcomes of queries, which would otherwise take minutes to come about.
 type fixture struct {
 	*Alerts
@@ -31,7 +33,7 @@ func newFixture(t *testing.T, drafts ...string) *fixture {
 	f := &fixture{Alerts: &Alerts{Config: unread()}, t: t, by: control.Author{Project: 1}}
 	f.Store, f.CheckWebhook = store, func(string) error { return nil }
 	for i, draft := range drafts {
-		definition, err := f.Prepare(t.Context(), f.by, draftOf(t, fmt.Sprintf(`"name":"%d","webhook":"https://hooks.invalid/",%s`, i, draft)), nil)
+		definition, err := f.Prepare(aMonth, draftOf(t, fmt.Sprintf(`"name":"%d","webhook":"https://hooks.invalid/",%s`, i, draft)), nil)
 		check(t, err)
 		_, err = store.SaveDefinition(t.Context(), f.by, definition)
 		check(t, err)
@@ -165,7 +167,7 @@ func TestPreparingAnExportChangesNothing(t *testing.T) {
 	for _, w := range f.rules {
 		draft, err := Export(w.definition)
 		check(t, err)
-		again, err := f.Prepare(t.Context(), f.by, draft, &w.definition)
+		again, err := f.Prepare(aMonth, draft, &w.definition)
 		if check(t, err); again.Body != w.definition.Body || again.ID != w.definition.ID {
 			t.Errorf("%s became %s", w.definition.Body, again.Body)
 		}

@@ -3,9 +3,7 @@ package alerts
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -81,7 +79,7 @@ var fieldsOf = map[Kind]string{
 func (d *Draft) checkFields() error {
 	taken, known := fieldsOf[d.Kind]
 	if !known {
-		return refuse("kind", "%q is not a kind; use threshold, absence, promql, issue, spend or slo", d.Kind)
+		return control.Refuse("kind", "%q is not a kind; use threshold, absence, promql, issue, spend or slo", d.Kind)
 	}
 	for _, field := range []struct {
 		name  string
@@ -94,7 +92,7 @@ func (d *Draft) checkFields() error {
 		{"notify_no_data", d.NotifyNoData},
 	} {
 		if field.given && !slices.Contains(strings.Fields(taken), field.name) {
-			return refuse(field.name, "a rule of the kind %s does not take this", d.Kind)
+			return control.Refuse(field.name, "a rule of the kind %s does not take this", d.Kind)
 		}
 	}
 	return cmp.Or(
@@ -114,7 +112,7 @@ func (d *Draft) fillDefaults() {
 	}
 	d.Kind, d.Severity = cmp.Or(d.Kind, Threshold), cmp.Or(d.Severity, "error")
 	d.Channels = slices.Compact(slices.Sorted(slices.Values(d.Channels)))
-	d.Webhook, d.Agg = strings.TrimSpace(d.Webhook), strings.TrimSpace(d.Agg)
+	d.Name, d.Webhook, d.Agg = strings.TrimSpace(d.Name), strings.TrimSpace(d.Webhook), strings.TrimSpace(d.Agg)
 	switch d.Kind {
 	case Threshold:
 		d.Signal, d.Window, d.Agg = cmp.Or(d.Signal, "logs"), cmp.Or(d.Window, "5m"), cmp.Or(d.Agg, "count")
@@ -137,8 +135,8 @@ func (d *Draft) fillDefaults() {
 	d.Every = cmp.Or(d.Every, every)
 }
 
-// Prepare validates a draft and fills its defaults. It saves nothing.
-func (a *Alerts) Prepare(_ context.Context, by control.Author, draft Draft, old *control.Definition) (control.Definition, error) {
+// Prepare validates a draft for a project with some retention, and fills its defaults. It saves nothing.
+func (a *Alerts) Prepare(retention control.Retention, draft Draft, old *control.Definition) (control.Definition, error) {
 	r, err := a.compile(draft)
 	if err != nil {
 		return control.Definition{}, err
@@ -148,8 +146,8 @@ func (a *Alerts) Prepare(_ context.Context, by control.Author, draft Draft, old 
 			return control.Definition{}, control.InField("webhook", err)
 		}
 	}
-	if project, found := a.Store.Project(by.Project); found && r.source != nil && r.Kind != Issue && r.window > r.source.KeptFor(project.Retention) {
-		return control.Definition{}, refuse("window", "the project keeps %s for only %s", r.source.Holds(), spell(r.source.KeptFor(project.Retention)))
+	if err := cmp.Or(r.checkKept(retention), r.checkCanFire()); err != nil {
+		return control.Definition{}, err
 	}
 	body, err := json.Marshal(r.Draft)
 	definition := control.Definition{Kind: control.Alert, Name: r.Name, Body: string(body), Channels: r.Channels}
@@ -166,13 +164,9 @@ func Export(definition control.Definition) (draft Draft, err error) {
 	return draft, err
 }
 
-func refuse(field, format string, args ...any) error {
-	return control.InField(field, fmt.Errorf(format, args...))
-}
-
 func oneOf(field, value string, choices ...string) error {
 	if value == "" || slices.Contains(choices, value) {
 		return nil
 	}
-	return refuse(field, "%q is not one of %s", value, strings.Join(choices, ", "))
+	return control.Refuse(field, "%q is not one of %s", value, strings.Join(choices, ", "))
 }

@@ -95,7 +95,7 @@ func (a *Alerts) preview(ctx context.Context, reads explore.Routes, in PreviewRa
 		return preview, err
 	}
 	if preview.To.Before(preview.From) {
-		return preview, refuse("to", "it is before from")
+		return preview, control.Refuse("to", "it is before from")
 	}
 	scope := r.scopeIn(api.AccessFrom(ctx).Project, services)
 	clipped := scope.Since(preview.From).Before(preview.To).Before(now)

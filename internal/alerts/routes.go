@@ -131,7 +131,7 @@ func (a *Alerts) replace(ctx context.Context, in *replacement) (*api.Reply[Alert
 
 func (a *Alerts) save(ctx context.Context, edit AlertEdit, old *control.Definition) (*api.Reply[AlertDetails], error) {
 	by := writerFrom(ctx)
-	definition, err := a.Prepare(ctx, by, edit.AlertDraft, old)
+	definition, err := a.Prepare(api.AccessFrom(ctx).Project.Retention, edit.AlertDraft, old)
 	if err == nil {
 		definition.Version = edit.Version
 		definition, err = a.Store.SaveDefinition(ctx, by, definition)

@@ -11,6 +11,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/query"
+	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 const (
@@ -81,10 +82,10 @@ func (r *rule) parseDurations() error {
 		}
 		d, err := parseDuration(field.text)
 		if err != nil || d%time.Second != 0 {
-			return refuse(field.name, "%q is not a duration in whole seconds; try 30s, 5m, 1h or 7d", field.text)
+			return control.Refuse(field.name, "%q is not a duration in whole seconds; try 30s, 5m, 1h or 7d", field.text)
 		}
 		if *field.into = d; d < field.least || d > field.most {
-			return refuse(field.name, "it must be from %s to %s", spell(field.least), spell(field.most))
+			return control.Refuse(field.name, "it must be from %s to %s", spell(field.least), spell(field.most))
 		}
 	}
 	if r.ForgetAfter == "" {
@@ -92,13 +93,13 @@ func (r *rule) parseDurations() error {
 	}
 	switch r.windows = []time.Duration{r.window}; {
 	case r.Period != "" && r.Window != "":
-		return refuse("period", "give either this or window")
+		return control.Refuse("period", "give either this or window")
 	case shortWindow > r.window:
-		return refuse("short_window", "it must not be longer than window")
+		return control.Refuse("short_window", "it must not be longer than window")
 	case r.forgetAfter <= r.pendingFor:
-		return refuse("forget_after", "it must be longer than for")
+		return control.Refuse("forget_after", "it must be longer than for")
 	case r.Kind == Issue && r.window < r.every:
-		return refuse("window", "it must not be shorter than every, or issues would be missed")
+		return control.Refuse("window", "it must not be shorter than every, or issues would be missed")
 	case r.Kind == SLO:
 		r.windows = append(r.windows, cmp.Or(shortWindow, max(time.Second, (r.window/12).Truncate(time.Second))))
 	}
@@ -128,17 +129,17 @@ func (r *rule) defaultDelay() time.Duration {
 func (r *rule) checkNumbers() error {
 	switch {
 	case r.maxGroups < 1 || r.maxGroups > mostOpenGroups:
-		return refuse("max_groups", "it must be from 1 to %d", mostOpenGroups)
+		return control.Refuse("max_groups", "it must be from 1 to %d", mostOpenGroups)
 	case r.Kind == Threshold && r.Above == nil && r.Below == nil:
-		return refuse("above", "give above or below; to fire on any match, above is 0")
+		return control.Refuse("above", "give above or below; to fire on any match, above is 0")
 	case r.Kind == Spend && r.Above == nil:
-		return refuse("above", "give the amount in US dollars")
+		return control.Refuse("above", "give the amount in US dollars")
 	case r.Above != nil && r.Below != nil && *r.Below > *r.Above:
-		return refuse("below", "it is greater than above, so every value would fire")
+		return control.Refuse("below", "it is greater than above, so every value would fire")
 	case r.Kind == SLO && (r.Objective == nil || *r.Objective <= 0 || *r.Objective >= 100):
-		return refuse("objective", "give a percentage between 0 and 100, such as 99.9")
+		return control.Refuse("objective", "give a percentage between 0 and 100, such as 99.9")
 	case r.Kind == SLO && *r.Above*r.budget() >= 1:
-		return refuse("above", "with an objective of %s%% the burn rate is at most %s, so this would never fire", number(*r.Objective), number(1/r.budget()))
+		return control.Refuse("above", "with an objective of %s%% the burn rate is at most %s, so this would never fire", number(*r.Objective), number(1/r.budget()))
 	}
 	return nil
 }
@@ -162,13 +163,13 @@ func (r *rule) compileSearch(sources explore.Sources) (err error) {
 	if r.search, err = query.Parse(r.Q); err != nil {
 		return control.InField("q", err)
 	}
-	if r.Kind == Issue && (query.Tests(r.search, "is") || query.Tests(r.search, "assigned")) {
-		return refuse("q", "this searches an issue's events, which have no is: or assigned:; set on to regressed, or search for handled:no")
+	if r.source.Holds() == event.Errors && (query.Tests(r.search, "is") || query.Tests(r.search, "assigned")) {
+		return control.Refuse("q", "this searches an issue's events, which have no is: or assigned:; in a rule of the kind issue set on to regressed, or search for handled:no")
 	}
 	if r.Kind == SLO {
 		bad := cmp.Or(strings.TrimSpace(r.Bad), failuresOf[signal])
 		if bad == "" {
-			return refuse("bad", "give the search for the events that count against the objective")
+			return control.Refuse("bad", "give the search for the events that count against the objective")
 		}
 		if _, err := query.Parse(bad); err != nil {
 			return control.InField("bad", err)
@@ -176,14 +177,14 @@ func (r *rule) compileSearch(sources explore.Sources) (err error) {
 		aggregate, aggregateField = "ratio("+bad+")", "bad"
 	}
 	if len(explore.SplitList(aggregate)) > 1 {
-		return refuse("agg", "a rule takes one aggregate")
+		return control.Refuse("agg", "a rule takes one aggregate")
 	}
 	if r.aggregate, err = explore.ParseAggregate(aggregate); err != nil {
 		return control.InField(aggregateField, err)
 	}
 	request, err := explore.ParseStats(explore.Ranged{}, query.Scope{}, r.By, "count", "", 0)
 	if err != nil {
-		return refuse("by", "it takes at most 8 fields, and not time")
+		return control.Refuse("by", "it takes at most 8 fields, and not time")
 	}
 	r.by, r.shared = request.By, share(r.search, r.aggregate)
 	if r.source.Holds() == event.Calls {
@@ -194,14 +195,40 @@ func (r *rule) compileSearch(sources explore.Sources) (err error) {
 
 // checkNoBodies keeps what calls said from viewers and channels, who would learn it from a rule's values.
 func (r *rule) checkNoBodies(aggregateField string) error {
-	const cause = "an alert cannot read the requests and responses of calls; name a field, as in model:gpt-5"
+	const cause = "an alert cannot read the requests and responses of calls, or error_message, which may quote them; name another field, as in status:error"
+	for _, field := range []string{query.MessageField, schema.ErrorMessage.Name} {
+		switch {
+		case query.Tests(r.search, field):
+			return control.Refuse("q", cause)
+		case query.Tests(r.aggregate.Counts(), field) || r.aggregate.Field() == field:
+			return control.Refuse(aggregateField, cause)
+		case slices.Contains(r.by, field):
+			return control.Refuse("by", cause)
+		}
+	}
+	return nil
+}
+
+// checkKept refuses a window whose start has expired, since its counts and sums would be too low.
+func (r *rule) checkKept(retention control.Retention) error {
+	field, longest := "window", r.window
+	if r.Period == "month" {
+		field, longest = "period", 31*day
+	}
+	if r.source == nil || r.Kind == Issue || longest <= r.source.KeptFor(retention) {
+		return nil
+	}
+	return control.InField(field, explore.InvalidError(fmt.Sprintf("the project keeps %s for only %s", r.source.Holds(), spell(r.source.KeptFor(retention)))))
+}
+
+// checkCanFire refuses a threshold that no count or ratio can pass.
+func (r *rule) checkCanFire() error {
 	switch {
-	case query.Tests(r.search, query.MessageField):
-		return refuse("q", cause)
-	case query.Tests(r.aggregate.Counts(), query.MessageField) || r.aggregate.Field() == query.MessageField:
-		return refuse(aggregateField, cause)
-	case slices.Contains(r.by, query.MessageField):
-		return refuse("by", cause)
+	case r.Kind != Threshold || !r.aggregate.IsOfCounts():
+	case r.Above == nil && *r.Below <= 0:
+		return control.Refuse("below", "no count or ratio is below 0, so this would never fire; to fire when nothing matches, use the kind absence")
+	case r.Below == nil && *r.Above >= 1 && !r.aggregate.IsTotal():
+		return control.Refuse("above", "a ratio is at most 1, so this would never fire; 5%% is 0.05")
 	}
 	return nil
 }

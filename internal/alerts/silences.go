@@ -71,14 +71,14 @@ func (d SilenceDraft) parse(now time.Time) (s control.Silence, err error) {
 	}
 	for name, value := range d.Group {
 		if len(name)+len(value) > 8*maxLabelLength {
-			return s, refuse("group", "no group has a name or a value this long")
+			return s, control.Refuse("group", "no group has a name or a value this long")
 		}
 	}
 	switch {
 	case !s.Until.After(now) || !s.Until.After(s.From):
-		return s, refuse("until", "it must be in the future, and after from")
+		return s, control.Refuse("until", "it must be in the future, and after from")
 	case s.Until.Sub(now) > longestSilence:
-		return s, refuse("until", "a silence ends within a year; pause the alert instead")
+		return s, control.Refuse("until", "a silence ends within a year; pause the alert instead")
 	}
 	return s, nil
 }
@@ -86,7 +86,7 @@ func (d SilenceDraft) parse(now time.Time) (s control.Silence, err error) {
 func parseTime(field, text string, now time.Time) (time.Time, error) {
 	t, err := explore.ParseTime(field, text, now)
 	if err != nil {
-		return t, refuse(field, "%q is not a time; try 2027-01-02T15:04:05Z, now or now+2h", text)
+		return t, control.Refuse(field, "%q is not a time; try 2027-01-02T15:04:05Z, now or now+2h", text)
 	}
 	return t.Truncate(time.Second).UTC(), nil
 }

@@ -37,7 +37,7 @@ func (r routes) export(ctx context.Context, in *exportInput) (*api.Reply[Configu
 		if pipeline := r.Pipelines.Definition(p.ID); !pipeline.ReadOnly {
 			exported[i].Pipeline = pipeline.Steps
 		}
-		for _, kind := range r.kinds() {
+		for _, kind := range r.kinds(p) {
 			if err := kind.export(ctx, control.Author{Project: p.ID}, &exported[i]); err != nil {
 				return nil, err
 			}

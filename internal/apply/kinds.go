@@ -18,15 +18,18 @@ type kind interface {
 	export(ctx context.Context, by control.Author, into *ProjectConfiguration) error
 }
 
-// kinds has channels first, since alerts name them.
-func (f Features) kinds() []kind {
+// kinds has channels first, since alerts name them. The project is as it will be, which need not be as it is stored.
+func (f Features) kinds(of control.Project) []kind {
+	prepareAlert := func(_ context.Context, _ control.Author, draft alerts.Draft, old *control.Definition) (control.Definition, error) {
+		return f.Alerts.Prepare(of.Retention, draft, old)
+	}
 	return []kind{
 		drafts[channels.Draft]{
 			f.Store, control.Channel, f.Channels.Prepare, f.Channels.Export,
 			func(c *ProjectConfiguration) *[]channels.Draft { return &c.Channels }, func(d channels.Draft) string { return d.Name },
 		},
 		drafts[alerts.Draft]{
-			f.Store, control.Alert, f.Alerts.Prepare, alerts.Export,
+			f.Store, control.Alert, prepareAlert, alerts.Export,
 			func(c *ProjectConfiguration) *[]alerts.Draft { return &c.Alerts }, func(d alerts.Draft) string { return d.Name },
 		},
 		drafts[dashboards.Draft]{

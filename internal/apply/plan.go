@@ -56,7 +56,7 @@ func (r routes) plan(ctx context.Context, configuration Configuration, prune boo
 		if err == nil {
 			err = p.planPipeline(r.Pipelines)
 		}
-		for _, kind := range r.kinds() {
+		for _, kind := range r.kinds(p.after) {
 			if err == nil {
 				err = kind.plan(ctx, p, prune)
 			}
