@@ -85,6 +85,8 @@ func TestTheDemosIncidentCanBeFound(t *testing.T) {
 	}
 	shop.Get("/customers").Into(&ranking)
 	equal(t, "the most troubled customer", ranking.Rows[0], struct{ Customer, Health string }{"north-pier-hostel", "failing"})
+	paging := only(t, (&alert{t: t, p: shop, id: 1}).wait("firing").Groups)
+	equal(t, "the group that the first alert fires for", paging.Group, map[string]string{"cloud.region": "eu-central-1"})
 	demoMetricsAgree(t, shop, from, to)
 	equal(t, "rows in the user's project", app.Count(), 0)
 	lacks(t, "the intake's counts", shop.Get("/intake").OK().Body, "refused")

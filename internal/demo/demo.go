@@ -37,15 +37,17 @@ func (d *Demo) Hint() string {
 	return fmt.Sprintf(`In the project "Demo shop", errors spiked %s. Select the spike, and see what is different.`, humanize.Time(latest))
 }
 
-// Run sends history and live traffic until ctx ends. The secret of its key never leaves memory.
-func (d *Demo) Run(ctx context.Context) error {
+// Run sends history and live traffic until ctx ends. The secret of its key never leaves memory. First it lets furnish add to its project.
+func (d *Demo) Run(ctx context.Context, furnish func(context.Context, control.Project) error) error {
 	lasting := context.WithoutCancel(ctx)
 	key, err := d.store.StartDemo(lasting)
 	if err != nil {
 		return err
 	}
 	_, project, _ := d.store.IngestKey(key) // if it has been revoked already, the intake says so
-	err = d.send(ctx, sender{d.intake, key, project.ID})
+	if err = furnish(lasting, project); err == nil {
+		err = d.send(ctx, sender{d.intake, key, project.ID})
+	}
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = nil
 	}
