@@ -75,16 +75,18 @@ func TestAlertsOnMissingEvents(t *testing.T) {
 	slow := newAlert(t, p, fields{"agg": "p95(took)", "above": 100, "window": "2s"})
 	hosts := newAlert(t, p, fields{"kind": "absence", "by": "host", "window": "2s", "forget_after": "2s"})
 	slow.wait("no_data")
+	hosts.wait("firing") // it knows of no host
 	p.Send(`{"host":"a","took":900,"message":"slow"}`, `{"host":"a","took":20,"message":"quick"}`)
 	samples := slow.notices(1)[0].Samples
 	contains(t, "the first sample", samples[0], "took=900 slow")
 	equal(t, "a percentile without rows", slow.wait("no_data").Value, nil)
 	equal(t, "its notices", slow.told(1), []string{"firing"})
 
-	notices := hosts.notices(2)
-	equal(t, "the notices of a silent host", hosts.told(2), []string{"firing a", "resolved a"})
-	equal(t, "the first", notices[0].Summary, "the search matched none of the logs in 2s")
-	contains(t, "the second", notices[1].Summary, "closed without recovery", "forget_after")
+	notices := hosts.notices(5)
+	equal(t, "the notices of a silent host", hosts.told(5), []string{"firing", "resolved", "firing a", "resolved a", "firing"})
+	equal(t, "the second", notices[1].Summary, "there is data again")
+	equal(t, "the third", notices[2].Summary, "the search matched none of the logs in 2s")
+	contains(t, "the fourth", notices[3].Title+notices[3].Summary, "[Closed]", "closed without recovery", "forget_after")
 	p.Send(`{"took":20}`)
 	equal(t, "the notices of the percentile once it is well", slow.told(2), []string{"firing", "resolved"})
 }
@@ -203,7 +205,7 @@ func TestSharedAndSlidingQueriesGiveWhatPlainOnesDo(t *testing.T) {
 	aggregates := []string{"count", "count(took)", "sum(took)", "avg(took)", "min(took)", "max(took)", "p50(took)", "p95(took)", "distinct(user)", "ratio(level:error)", "max(absent)"}
 	for i := range 44 {
 		search := pick("", "service:cart", "service:pay", "service:gone") + " " + pick("", "card", "level:error", "-user:a", "(timeout OR took:>150)", "absent:1")
-		p.Create("/alerts", fields{"name": fmt.Sprint(i), "q": search, "agg": aggregates[i%len(aggregates)], "above": 1e9, "window": "1h", "every": "2s"})
+		p.Create("/alerts", fields{"name": fmt.Sprint(i), "q": search, "agg": aggregates[i%len(aggregates)], "above": 0.5, "window": "1h", "every": "2s"})
 	}
 	// ClickHouse refuses this expression, which Go takes. It must fail alone.
 	p.Create("/alerts", fields{"name": "bad", "q": `message:~"\p{Letter}"`, "above": 0, "window": "1h", "every": "2s"})

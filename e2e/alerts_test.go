@@ -29,11 +29,11 @@ type alertStanding struct {
 }
 
 type alertNotice struct {
-	Status, Summary, Link string
-	Group                 map[string]string
-	Value                 *float64
-	From, To              time.Time
-	Samples               []string
+	Status, Title, Summary, Link string
+	Group                        map[string]string
+	Value                        *float64
+	From, To                     time.Time
+	Samples                      []string
 }
 
 // readableProject waits out the server's start, during which rules would show that they cannot be evaluated.

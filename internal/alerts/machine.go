@@ -196,6 +196,8 @@ func (t *turn) stepUngrouped(seen reading) {
 		t.step(ungrouped, seen.of(ungrouped))
 	case isEmpty && (seen.missing.verdict == unknown || t.remembers()):
 		t.step(ungrouped, sample{verdict: unknown, value: math.NaN()})
+	case isAbsence && g.Fired:
+		t.step(ungrouped, sample{verdict: healthy, value: math.NaN(), about: "there is data again"})
 	case isKnown:
 		about := "there is data again"
 		if g.State != NoData {
