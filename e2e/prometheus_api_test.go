@@ -114,6 +114,7 @@ func TestPrometheusAPI(t *testing.T) {
 			{"before its start", "query_range", "query=1", "start=2", "end=1", "step=1"},
 			{"more than 11000 steps", "query_range", "query=1", "start=now-1d", "end=now", "step=1s"},
 			{"range vector", "query_range", "query=up[5m]", "start=0", "end=1", "step=1"},
+			{"subqueries have more than", "query", "query=max_over_time(up[30d:1ms])"},
 			{"more than 4000 names", "query", "query=" + strings.Repeat("-", 100_000) + "1"},
 			{"too large", "query", "query=" + strings.Repeat("a", 1<<20)},
 			{"match[] is missing", "series"},
@@ -124,7 +125,7 @@ func TestPrometheusAPI(t *testing.T) {
 			promRefusal(t, p.Prom(exchange[1], exchange[2:]...), http.StatusBadRequest, "bad_data", exchange[0])
 		}
 		promRefusal(t, p.Prom("query", `query={job=~".+"} + on () {job=~".+"}`), http.StatusUnprocessableEntity, "execution", "duplicate series")
-		promRefusal(t, p.Prom("query", "query=sum_over_time(vector(time())[5h:1ms])", "timeout=20ms"), http.StatusServiceUnavailable, "timeout", "shorten the time range")
+		promRefusal(t, p.Prom("query", "query=sum_over_time(vector(time())[1h:1ms])", "timeout=20ms"), http.StatusServiceUnavailable, "timeout", "shorten the time range")
 	})
 
 	other.Set("/limits", fields{"reads_per_minute": 1})
