@@ -76,6 +76,8 @@ func alertRules(seed uint64, count, jobs int) (rules []alertRule) {
 		if asked[rule], rule.Name = true, fmt.Sprint("rule ", len(rules)); rule.Kind == "" {
 			if rule.Above = new(1e12); len(rules)%20 == 0 {
 				rule.Above = new(0.0) // so that some fire
+			} else if strings.HasPrefix(rule.Agg, "ratio") {
+				rule.Above = new(0.999) // one that no ratio can pass is refused
 			}
 		}
 		rules = append(rules, rule)
