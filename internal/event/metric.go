@@ -78,7 +78,6 @@ type Series struct {
 	Hour   int64 // as from HourOf
 	Labels Labels
 	Origin uint32 // an index into the frame's Origins, which have a service and an environment only
-	Delta  bool   // as in its samples
 }
 
 // Sample is a value of a series. The same one may be sent again, and samples may come in any order.

@@ -25,11 +25,7 @@ func (w *FrameWriter) beginPoint(kind byte, id SeriesID, time int64) []byte {
 
 // AppendSeries adds a description under the current origin, whatever s.Origin is.
 func (w *FrameWriter) AppendSeries(s *Series) {
-	var flags byte
-	if s.Delta {
-		flags = 1
-	}
-	w.frame = appendText(append(w.beginPoint(entrySeries, s.ID, s.Hour), flags), s.Labels)
+	w.frame = appendText(w.beginPoint(entrySeries, s.ID, s.Hour), s.Labels)
 }
 
 // AppendSample adds a sample under the current origin, whatever s.Origin is.
@@ -92,7 +88,7 @@ func (f *MetricFrame) Parse(encoded []byte) error {
 		case entrySeries:
 			var s Sample
 			f.readPoint(&r, &s)
-			f.Series = append(f.Series, Series{ID: s.Series, Hour: s.Time, Origin: s.Origin, Delta: r.take(1)[0]&1 != 0, Labels: r.text()})
+			f.Series = append(f.Series, Series{ID: s.Series, Hour: s.Time, Origin: s.Origin, Labels: r.text()})
 		case entryOrigin:
 			f.Origins = append(f.Origins, Origin{r.text(), r.text(), r.text(), r.text()})
 		case entryMetadata:

@@ -15,7 +15,7 @@ func TestAMetricFrameComesBackAndAnyCutOfItIsSafe(t *testing.T) {
 	want := MetricFrame{
 		RetentionDays: 90,
 		Origins:       []Origin{{[]byte("shop"), []byte{}, []byte{}, []byte{}}},
-		Series:        []Series{{ID: id, Hour: HourMillis, Labels: labels, Delta: true}},
+		Series:        []Series{{ID: id, Hour: HourMillis, Labels: labels}},
 		Samples:       []Sample{{Series: id, Time: HourMillis + 1, Value: -1.5}, {Series: id, Time: HourMillis + 2, Value: 2, Delta: 7}},
 		Histograms:    []HistogramSample{{Sample{Series: id, Time: HourMillis + 3, Delta: 9}, []byte("encoded")}},
 		Metadata:      []Metadata{{[]byte("up"), []byte("gauge"), []byte{}, []byte("Whether it is.")}},

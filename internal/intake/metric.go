@@ -190,7 +190,7 @@ func (b *Batch) describe(p *Point, id *event.SeriesID) *Refusal {
 	if origin != b.seriesOrigin {
 		b.setSeriesOrigin(origin)
 	}
-	b.frame.AppendSeries(&event.Series{ID: *id, Hour: event.HourOf(p.Time), Labels: labels, Delta: p.Delta != 0})
+	b.frame.AppendSeries(&event.Series{ID: *id, Hour: event.HourOf(p.Time), Labels: labels})
 	b.noteDescribed(p.Series, hourOf(p.Time))
 	return nil
 }

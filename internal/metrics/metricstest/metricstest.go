@@ -50,7 +50,7 @@ func (f *Frame) Next(samples ...Sample) *Frame {
 // Add appends samples, and describes their series if need be.
 func (f *Frame) Add(samples ...Sample) *Frame {
 	for _, s := range samples {
-		series := event.Series{Hour: event.HourOf(s.Time), Delta: s.Delta != 0}
+		series := event.Series{Hour: event.HourOf(s.Time)}
 		s.Labels.Range(func(l labels.Label) { series.Labels = series.Labels.Append([]byte(l.Name), []byte(l.Value)) })
 		series.ID = event.NewSeriesID(series.Labels, []byte(s.Service), nil)
 		f.SetOrigin(&event.Origin{Service: []byte(s.Service)})
