@@ -22,8 +22,9 @@ prices: e2e/testdata/node/node_modules
 	cp $</@pydantic/genai-prices/LICENSE internal/pricing/table/LICENSE
 
 # -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds. Most tests wait more than they work.
+# make lint does the vetting.
 test: web/node_modules e2e/testdata/node/node_modules
-	set -e; for module in $(MODULES); do go test -C $$module -count=1 -parallel 4 ./...; done
+	set -e; for module in $(MODULES); do go test -C $$module -count=1 -parallel 4 -vet=off ./...; done
 	cd web && npm test
 
 lint: web/node_modules

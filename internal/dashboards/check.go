@@ -27,23 +27,23 @@ var (
 func (c *checker) declare(v DashboardVariable) error {
 	switch {
 	case !variableName.MatchString(v.Name):
-		return refuse("name", "%q must start with a letter, and have only letters, digits and _", v.Name)
+		return control.Refuse("name", "%q must start with a letter, and have only letters, digits and _", v.Name)
 	case slices.Contains(reservedNames, v.Name):
-		return refuse("name", "%q is taken by the dashboard's own controls; choose another name", v.Name)
+		return control.Refuse("name", "%q is taken by the dashboard's own controls; choose another name", v.Name)
 	case slices.Contains(c.variables, v.Name):
-		return refuse("name", "another variable is named %q", v.Name)
+		return control.Refuse("name", "another variable is named %q", v.Name)
 	case len(v.Default) > 1 && !v.Multiple:
-		return refuse("default", "only a variable with multiple set takes several values")
+		return control.Refuse("default", "only a variable with multiple set takes several values")
 	case slices.Contains(v.Default, "") || slices.Contains(v.Values, ""):
 		return errors.New("a value must not be empty")
 	case countTrue(len(v.Values) > 0, v.Signal != "", v.Label != "") > 1:
 		return errors.New("its choices come from one of values, signal and label")
 	case v.Signal == "" && v.Field+v.Q != "":
-		return refuse("signal", "field and q need a signal")
+		return control.Refuse("signal", "field and q need a signal")
 	case v.Signal != "" && v.Field == "":
-		return refuse("field", "name the field whose values are the choices")
+		return control.Refuse("field", "name the field whose values are the choices")
 	case v.Label == "" && v.Match != "":
-		return refuse("label", "match needs a label, whose values are the choices")
+		return control.Refuse("label", "match needs a label, whose values are the choices")
 	}
 	err := cmp.Or(control.InField("q", c.checkSearch(v.Q)), control.InField("match", c.checkExpression(v.Match)))
 	c.variables = append(c.variables, v.Name)
@@ -53,17 +53,17 @@ func (c *checker) declare(v DashboardVariable) error {
 func (c *checker) checkPanel(p DashboardPanel) error {
 	switch {
 	case p.Type == textPanel && len(p.Queries) > 0:
-		return refuse("queries", "a text panel has no query")
+		return control.Refuse("queries", "a text panel has no query")
 	case p.Type == textPanel:
 		return nil
 	case len(p.Queries) == 0:
-		return refuse("queries", "a panel needs a query")
+		return control.Refuse("queries", "a panel needs a query")
 	case p.Height < 2:
-		return refuse("height", "only a text panel fits in one row")
+		return control.Refuse("height", "only a text panel fits in one row")
 	case p.Type == eventsPanel && (len(p.Queries) > 1 || p.Queries[0].Signal == ""):
-		return refuse("queries", "a list of events takes one query, of a signal")
+		return control.Refuse("queries", "a list of events takes one query, of a signal")
 	case p.Type == tablePanel && len(p.Queries) > 1 && slices.ContainsFunc(p.Queries, func(q PanelQuery) bool { return q.SQL != "" }):
-		return refuse("queries", "a table of SQL takes one query; join the others in it")
+		return control.Refuse("queries", "a table of SQL takes one query; join the others in it")
 	}
 	for i, q := range p.Queries {
 		if err := c.checkQuery(q, p.Type == eventsPanel); err != nil {
@@ -85,7 +85,7 @@ func (c *checker) checkQuery(q PanelQuery, listsEvents bool) error {
 	case !listsEvents && lists:
 		return errors.New("columns and sort are for a panel of the type events")
 	case slices.Contains(q.By, "time") || slices.Contains(q.By, ""):
-		return refuse("by", "it takes the names of fields other than time")
+		return control.Refuse("by", "it takes the names of fields other than time")
 	}
 	return cmp.Or(
 		control.InField("q", c.checkSearch(q.Q)),

@@ -78,13 +78,9 @@ func checkTags(draft Draft) error {
 	registry, schema := draftSchema()
 	huma.Validate(registry, schema, huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, plain, &result)
 	if fault, ok := errors.AsType[*huma.ErrorDetail](errors.Join(result.Errors...)); ok {
-		return refuse(fault.Location, "%s", fault.Message)
+		return control.Refuse(fault.Location, "%s", fault.Message)
 	}
 	return nil
-}
-
-func refuse(field, format string, arguments ...any) error {
-	return control.InField(field, fmt.Errorf(format, arguments...))
 }
 
 func item(list string, index int) string { return fmt.Sprintf("%s[%d]", list, index) }
@@ -94,10 +90,10 @@ var relativeTime = regexp.MustCompile(`^now-[1-9][0-9]{0,3}[smhdw]$`)
 
 func (d *Dashboards) check(name string, draft Draft) error {
 	if name == "" {
-		return refuse("name", "a dashboard needs a name")
+		return control.Refuse("name", "a dashboard needs a name")
 	}
 	if draft.From != "" && !relativeTime.MatchString(draft.From) {
-		return refuse("from", "%q is not a time before now; try now-30m, now-6h or now-7d", draft.From)
+		return control.Refuse("from", "%q is not a time before now; try now-30m, now-6h or now-7d", draft.From)
 	}
 	queries := checker{checkPromQL: d.CheckPromQL, variables: slices.Clone(ownVariables)}
 	for i, variable := range draft.Variables {
