@@ -15,7 +15,7 @@ type InvalidError string
 
 func (e InvalidError) Error() string { return string(e) }
 
-const narrowAdvice = "shorten the time range, add a filter such as service:…, or group by a field with fewer values"
+const narrowAdvice = "shorten the time range, narrow the query to a service, or group by a field with fewer values"
 
 // asProblem gives the caller what it can act on. Other errors pass, to be logged.
 func asProblem(err error) error {

@@ -31,7 +31,7 @@ func (e *Engine) Check(expr string) error {
 	case parser.ValueTypeString:
 		return mistakeAt(expr, start, "this is a string, not a number or series")
 	}
-	return checkSubqueries(expr, parsed, 0)
+	return checkBounds(expr, parsed, 0)
 }
 
 func (e *Engine) parse(expr string) (parser.Expr, error) {

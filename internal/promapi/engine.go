@@ -115,7 +115,7 @@ func (e *Engine) evaluate(ctx context.Context, scope query.Scope, q question) (r
 		return nil, nil, mistake(q.expr, err)
 	}
 	statement := prepared.Statement().(*parser.EvalStmt)
-	if err := checkSubqueries(q.expr, statement.Expr, q.to.Sub(q.from)); err != nil {
+	if err := checkBounds(q.expr, statement.Expr, q.to.Sub(q.from)); err != nil {
 		prepared.Close()
 		return nil, nil, err
 	}

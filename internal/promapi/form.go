@@ -95,6 +95,14 @@ func (f *form) duration(name string) time.Duration {
 	return time.Duration(d)
 }
 
+// unlessZero reads a duration for which zero is the default.
+func (f *form) unlessZero(name string) time.Duration {
+	if text := f.text(name); text == "0" || text == "0s" {
+		return 0
+	}
+	return f.duration(name)
+}
+
 // limit reads a count, which is no limit if it is left out or not positive.
 func (f *form) limit() int {
 	n, err := strconv.Atoi(cmp.Or(f.text("limit"), "0"))

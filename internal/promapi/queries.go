@@ -27,8 +27,8 @@ func (e *Engine) rangeQuery(ctx context.Context, scope query.Scope, f *form) (re
 }
 
 func (e *Engine) answer(ctx context.Context, scope query.Scope, f *form, q question) (reply, error) {
-	q.expr, q.lookback = f.text("query"), f.duration("lookback_delta")
-	timeout, limit := f.duration("timeout"), f.limit()
+	q.expr, q.lookback = f.text("query"), f.unlessZero("lookback_delta")
+	timeout, limit := f.unlessZero("timeout"), f.limit()
 	if f.err != nil {
 		return reply{}, f.err
 	}

@@ -33,3 +33,25 @@ func TestSubqueriesOfTooManyStepsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsCannotMultiplyWithoutEnd(t *testing.T) {
+	engine := failingEngine(nil)
+	nested := func(depth int, call string) string {
+		expr := "up"
+		for range depth {
+			expr = fmt.Sprintf(call, expr)
+		}
+		return expr
+	}
+	for expr, isRefused := range map[string]bool{
+		nested(30, `label_replace(%s, "host", "$1", "instance", "(.*):.*")`):           false,
+		nested(3, `label_join(%s, "a", "/", "a", "b", "c", "d")`):                      false,
+		nested(30, `label_join(%s, "a", "", "a", "a")`):                                true,
+		nested(30, `label_replace(%s, "a", ("$1$1"), "a", "(.*)")`):                    true,
+		nested(1, `label_replace(%s, "a", "`+strings.Repeat("x", 1<<16)+`", "a", "")`): true,
+	} {
+		if err := engine.Check(expr); (err != nil) != isRefused || isRefused && !strings.Contains(err.Error(), "more than 256 others") {
+			t.Errorf("%.80s: got %v", expr, err)
+		}
+	}
+}
