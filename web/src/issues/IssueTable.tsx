@@ -18,7 +18,7 @@ export function IssueTable({ list, pages }: { list: List; pages: Issue[][] }) {
   const issues = [...new Map(pages.flat().map((issue) => [issue.id, issue])).values()];
   const listed = new Set(issues);
   const selection = useSelection(issues, useProject().role !== "viewer");
-  const triage = useTriage(selection.clear);
+  const triage = useTriage(selection.untick);
   const { targets, ticked } = selection;
 
   const { range, state } = subject;

@@ -37,6 +37,7 @@ export function useSelection(issues: Issue[], mayTick: boolean) {
     isTicked: ({ id }: Issue) => tickedIds.has(id),
     toggle,
     toggleAll: () => setTicked(new Set(ticked.length > 0 ? [] : issues.map(({ id }) => id))),
+    untick: (ids: ReadonlySet<number>) => setTicked((all) => all.difference(ids)),
     clear,
   };
 }
