@@ -19,7 +19,9 @@ func (s *server) wireMetrics(config Config, spooled *spool.Spool) {
 	if s.storage.engine != nil { // a server may have other writers
 		recent = metrics.NewRecent(int(config.MetricsMemory), time.Now)
 	}
-	s.addLoader(spooled, event.Metrics, metrics.NewSink(s.storage.writer, recent))
+	sink := metrics.NewSink(s.storage.writer, recent)
+	s.addLoader(spooled, event.Metrics, sink)
+	s.refiller = metrics.NewRefiller(sink, s.storage.reader)
 	s.series = metrics.NewStore(s.storage.reader, recent)
 }
 

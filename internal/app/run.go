@@ -184,6 +184,7 @@ func (s *server) work(ctx context.Context) error {
 	}
 	group.Go(func() error { return s.expiry.Run(ctx) })
 	group.Go(func() error { s.budgets.CountEarlier(ctx, s.spending); return nil })
+	group.Go(func() error { s.refiller.Run(ctx); return nil })
 	group.Go(func() error { s.repricer.Run(ctx); return nil })
 	return group.Wait()
 }

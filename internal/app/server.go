@@ -95,6 +95,7 @@ type server struct {
 	callSink  *llm.Sink
 	bodySink  *llm.BodySink
 	series    *metrics.Store
+	refiller  *metrics.Refiller
 	loaders   []*spool.Loader
 
 	activity     activity.Store

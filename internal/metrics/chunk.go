@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
@@ -115,6 +116,9 @@ func leadingBytes(b []byte, count byte) (number uint64) {
 	}
 	return number
 }
+
+// clone returns a copy without room to grow.
+func (c *chunk) clone() chunk { return chunk{c.earliest, c.latest, bytes.Clone(c.encoded)} }
 
 // size returns the bytes of memory that the chunk takes.
 func (c *chunk) size() int { return int(unsafe.Sizeof(*c)) + cap(c.encoded) }

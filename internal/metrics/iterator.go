@@ -32,10 +32,8 @@ type iterator struct {
 }
 
 func (it *iterator) reset(s *series) {
-	it.points, it.histograms, it.deltas, it.summed, it.err = it.points[:0], it.histograms[:0], it.deltas[:0], 0, nil
-	for i := range s.chunks {
-		it.points, it.histograms = s.chunks[i].decode(it.points, it.histograms)
-	}
+	it.deltas, it.summed, it.err = it.deltas[:0], 0, nil
+	it.decode(s.chunks)
 	if s.deltas || !ascending(it.points) {
 		it.dropCopies()
 		it.total = *s.before.plus(nil)
@@ -44,6 +42,13 @@ func (it *iterator) reset(s *series) {
 	it.neighbours[0].index, it.neighbours[1].index = -1, -1
 	it.first, _ = slices.BinarySearchFunc(it.points, s.first, func(p point, time int64) int { return cmp.Compare(p.time, time) })
 	it.at = it.first - 1
+}
+
+func (it *iterator) decode(chunks []chunk) {
+	it.points, it.histograms = it.points[:0], it.histograms[:0]
+	for i := range chunks {
+		it.points, it.histograms = chunks[i].decode(it.points, it.histograms)
+	}
 }
 
 func ascending(points []point) bool {

@@ -42,6 +42,9 @@ func TestMetrics(t *testing.T) {
 		"a flood evicts only its own":          floodEvictsOnlyItsOwn,
 		"refused frames are set aside alone":   refusedFramesAreSetAside,
 		"any history reads as a plain list":    anyHistoryReadsAsAList,
+		"a refill brings back every kind":      refillBringsBackEveryKind,
+		"arrivals during a refill are kept":    arrivalsDuringRefillAreKept,
+		"a refill shares the memory":           refillSharesTheMemory,
 		"loading and reading may overlap":      readingWhileLoading,
 		"an uncertain insert is simply redone": uncertainInsertIsRedone,
 	} {

@@ -19,29 +19,40 @@ const recentWindow = day
 //
 // It has every stored sample of a project that is later than the project's floor. Whatever it cannot keep raises the
 // floor, so it is never stale and never short. That needs its Sink to be the only one that writes to the tables.
+// The exception is what was stored before the start, which is left to ClickHouse until a Refiller has read it back.
 // A nil Recent has nothing.
 type Recent struct {
 	maxBytes int
 	now      func() time.Time
 
-	mu       sync.RWMutex // for the map; only the loader changes it or what is in it
+	changing sync.Mutex // held by the loader or the Refiller, who alone change projects and what is in it
+
+	mu       sync.RWMutex // for the maps
 	projects map[event.ProjectID]*heldProject
+	unfilled map[event.ProjectID]bool // false once a project's refill has ended
+	wanted   chan struct{}            // tells of a new one in unfilled
 }
 
 // NewRecent returns a Recent that takes about maxBytes at most.
 func NewRecent(maxBytes int, now func() time.Time) *Recent {
-	return &Recent{maxBytes: maxBytes, now: now, projects: map[event.ProjectID]*heldProject{}}
+	return &Recent{
+		maxBytes: maxBytes, now: now,
+		projects: map[event.ProjectID]*heldProject{}, unfilled: map[event.ProjectID]bool{}, wanted: make(chan struct{}, 1),
+	}
 }
 
 type heldProject struct {
 	mu     sync.RWMutex
 	floor  int64
+	unread int64                    // samples up to this time may be missing, until the refill comes to them
 	byName map[string][]*heldSeries // each in the order of its labels
 
-	// The rest is the loader's alone.
-	byHash map[uint64]*heldSeries
-	span   period // of all that it holds
-	bytes  int
+	// The rest is guarded by Recent.changing.
+	byHash   map[uint64]*heldSeries
+	span     period // of all that it holds
+	bytes    int
+	missed   int64 // the latest sample that the loader has left to the refill during its current step
+	refilled bool  // in part at least, so unread may not rise again
 }
 
 type heldSeries struct {
@@ -68,11 +79,12 @@ func (r *Recent) each(scope query.Scope, asked period, matchers []*labels.Matche
 	p := r.projects[scope.Lock().Project]
 	r.mu.RUnlock()
 	if p == nil {
+		r.want(scope.Lock().Project)
 		return asked
 	}
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	floor := max(p.floor, r.now().Add(-recentWindow).UnixMilli())
+	floor := max(p.floor, p.unread, r.now().Add(-recentWindow).UnixMilli())
 	held := period{max(asked.first, floor+1), asked.last}
 	if held.empty() {
 		return asked

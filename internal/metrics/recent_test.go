@@ -62,7 +62,7 @@ func floodEvictsOnlyItsOwn(t *testing.T, n *node) {
 	}
 }
 
-// Samples come late, twice and without their descriptions, to nodes that restart and run out of memory.
+// Samples come late, twice and without their descriptions, to nodes that restart, refill and run out of memory.
 func anyHistoryReadsAsAList(t *testing.T, n *node) {
 	random := rand.New(rand.NewPCG(9, 9))
 	frame, clock := metricstest.NewFrame(n.project), int64(22*hour)
@@ -85,6 +85,8 @@ func anyHistoryReadsAsAList(t *testing.T, n *node) {
 			}
 			model[key][s.Time] = max(model[key][s.Time], s.Value)
 		}
+		refilled := make(chan error, 1)
+		go func() { refilled <- n.refiller().Once(t.Context()) }()
 		metricstest.Load(t, n.sink, frame)
 		first := clock - random.Int64N([]int64{5 * minute, 2 * hour}[step%2])
 		last := first + random.Int64N(2*hour)
@@ -99,6 +101,10 @@ func anyHistoryReadsAsAList(t *testing.T, n *node) {
 			if line != key {
 				want = append(want, line)
 			}
+		}
+		n.expect(t, n.scope(), &storage.SelectHints{Start: first, End: last}, want...)
+		if err := <-refilled; err != nil {
+			t.Fatal(err)
 		}
 		n.expect(t, n.scope(), &storage.SelectHints{Start: first, End: last}, want...)
 	}

@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"math"
@@ -22,12 +21,14 @@ const (
 	entryBytes = 48
 )
 
-// admit starts to hold a project, none of whose stored samples is later than floor.
-func (r *Recent) admit(project event.ProjectID, floor int64) {
+// admit starts to hold a project, none of whose stored samples is later than latest.
+func (r *Recent) admit(project event.ProjectID, latest int64) {
+	r.want(project)
+	floor := r.now().Add(-recentWindow).UnixMilli()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.projects[project] = &heldProject{
-		floor: floor, byName: map[string][]*heldSeries{}, byHash: map[uint64]*heldSeries{}, span: period{math.MaxInt64, floor},
+		floor: floor, unread: latest, byName: map[string][]*heldSeries{}, byHash: map[uint64]*heldSeries{}, span: period{math.MaxInt64, floor},
 	}
 }
 
@@ -67,6 +68,7 @@ func (p *heldProject) describe(descriptions []description) {
 			for name, value := range d.labels.All() {
 				builder.Add(string(name), string(value))
 			}
+			builder.Sort()
 			s = &heldSeries{id: d.id, labels: builder.Labels(), service: unique.Make(string(d.service)).Value()}
 			name := s.labels.Get(event.NameLabel)
 			p.byHash[d.id.Hash], added[name], p.bytes = s, append(added[name], s), p.bytes+s.size()
@@ -99,10 +101,13 @@ func (p *heldProject) append(b *batch, runs []run) {
 	for i := range runs {
 		run := &runs[i]
 		s, latest := p.byHash[run.id.Hash], b.latest(run)
-		if s == nil { // its description was loaded before this process started, or has been dropped
+		// A series is unknown if its description was loaded before this process started, or has been dropped.
+		if s == nil && p.refilled {
 			p.floor = max(p.floor, latest)
+		} else if s == nil {
+			p.unread, p.missed = max(p.unread, latest), max(p.missed, latest)
 		}
-		if latest <= p.floor {
+		if s == nil || latest <= p.floor {
 			continue
 		}
 		points := b.pointsOf(run)
@@ -119,7 +124,7 @@ func (p *heldProject) append(b *batch, runs []run) {
 func (s *heldSeries) append(p point, histogram []byte) (closed int) {
 	c := &s.open
 	if s.points == chunkPoints {
-		s.full = append(s.full, chunk{c.earliest, c.latest, bytes.Clone(c.encoded)})
+		s.full = append(s.full, c.clone())
 		closed = s.full[len(s.full)-1].size()
 		// Readers may have the old array. Eight bytes are written for each value, of which fewer are kept.
 		c.encoded, s.encoder, s.points = make([]byte, 0, len(c.encoded)+8), encoder{}, 0

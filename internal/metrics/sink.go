@@ -43,6 +43,10 @@ func (s *Sink) Load(ctx context.Context, spooled spool.Batch) ([]spool.Rejection
 	if s.batch == nil {
 		s.batch, s.samples = new(batch), newSampleColumns()
 	}
+	if s.recent != nil {
+		s.recent.changing.Lock()
+		defer s.recent.changing.Unlock()
+	}
 	failures := 0
 	return s.load(ctx, spooled.ID, spooled.Frames, &failures)
 }
@@ -109,22 +113,28 @@ func (s *Sink) insert(ctx context.Context, id uint64) error {
 	return nil
 }
 
-// admitProjects tells recent how far the samples go that it has not seen, of the batch's projects that are new to it.
 func (s *Sink) admitProjects(ctx context.Context, id uint64) error {
 	if s.recent == nil {
 		return nil
 	}
 	for project := range s.batch.projects() {
-		if s.recent.projects[project] != nil {
-			continue
-		}
-		floor, err := s.latestStored(ctx, id, project)
-		if err != nil {
+		if err := s.admit(ctx, id, project); err != nil {
 			return err
 		}
-		s.recent.admit(project, floor)
 	}
 	return nil
+}
+
+// admit tells recent how far the samples go that it has not seen, of a project that is new to it.
+func (s *Sink) admit(ctx context.Context, id uint64, project event.ProjectID) error {
+	if s.recent.projects[project] != nil {
+		return nil
+	}
+	latest, err := s.latestStored(ctx, id, project)
+	if err == nil {
+		s.recent.admit(project, latest)
+	}
+	return err
 }
 
 // latestStored returns a time that no stored sample of a project is later than. It reads a whole day only if the last hours are empty.

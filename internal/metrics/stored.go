@@ -22,6 +22,10 @@ const (
 	day = 24 * time.Hour
 	// A longer list would rule out too few granules to be worth planning with.
 	maxListedTargets = 2000
+
+	selectSeries = "SELECT series, metric, name, label_names, label_values, target"
+	// The driver reads arrays in bulk, and strings one by one, empty or not.
+	selectSamples = "SELECT series, toUInt32(minute), millisecond, bits, delta, reinterpret(histogram, 'Array(UInt8)') "
 )
 
 // seriesOf returns a statement on the matching series that may have samples in scope. finish puts SQL around FROM and WHERE.
@@ -85,7 +89,7 @@ func matcherSQL(b *query.Builder, m *labels.Matcher) (condition string) {
 // storedSeries returns the matching series that may have samples in a period, without those.
 func (q *querier) storedSeries(ctx context.Context, p period, matchers []*labels.Matcher) (found []series, err error) {
 	statement := seriesOf(q.during(p), matchers, "series", func(_ *query.Builder, where string) string {
-		return "SELECT series, metric, name, label_names, label_values, target " + where + " LIMIT 1 BY series"
+		return selectSeries + " " + where + " LIMIT 1 BY series"
 	})
 	var builder labels.ScratchBuilder
 	err = q.reader.Read(ctx, q.scope.Lock(), statement, func(row clickhouse.Row) error {
@@ -96,11 +100,38 @@ func (q *querier) storedSeries(ctx context.Context, p period, matchers []*labels
 			builder.Add(string(name), string(values[i]))
 		}
 		builder.Sort()
-		id := event.SeriesID{Hash: uint64(row.Int(0)), Metric: uint32(row.Int(1)), Target: uint16(row.Int(5))}
-		found = append(found, series{id: id, labels: builder.Labels()})
+		found = append(found, series{id: seriesIDOf(row), labels: builder.Labels()})
 		return q.hold(int(unsafe.Sizeof(series{})) + int(builder.Labels().ByteSize()))
 	})
 	return found, err
+}
+
+// seriesIDOf reads a row of selectSeries.
+func seriesIDOf(row clickhouse.Row) event.SeriesID {
+	return event.SeriesID{Hash: uint64(row.Int(0)), Metric: uint32(row.Int(1)), Target: uint16(row.Int(5))}
+}
+
+// sampleRows is a block of selectSamples.
+type sampleRows struct {
+	hashes, bits           []uint64
+	hours, offsets, deltas []uint32
+	histograms             clickhouse.ByteArrays
+}
+
+func sampleRowsOf(columns clickhouse.Columns) sampleRows {
+	return sampleRows{
+		hashes: clickhouse.Values[uint64](columns, 0), hours: clickhouse.Values[uint32](columns, 1), offsets: clickhouse.Values[uint32](columns, 2),
+		bits: clickhouse.Values[uint64](columns, 3), deltas: clickhouse.Values[uint32](columns, 4), histograms: columns.Bytes(5),
+	}
+}
+
+func (r *sampleRows) point(i int) point {
+	return point{time: int64(r.hours[i])*1000 + int64(r.offsets[i]), bits: r.bits[i], delta: r.deltas[i]}
+}
+
+func samplesDuring(b *query.Builder, p period) string {
+	return fmt.Sprintf("minute >= %s AND minute <= %s AND %s BETWEEN %s AND %s",
+		b.Second(event.HourOf(p.first)/1000), b.Second(p.last/1000), schema.SampleMillis, b.Int(p.first), b.Int(p.last))
 }
 
 // samplesOf returns a statement on the samples of some series. finish puts SQL around FROM and WHERE.
@@ -112,9 +143,8 @@ func samplesOf(scope query.Scope, wanted []series, purpose string, finish func(b
 		hashes.Set(i, s.id.Hash)
 		metrics[int64(s.id.Metric)], targets[int64(s.id.Target)] = true, true
 	}
-	b, p := query.NewBuilder(schema.MetricSamples, scope, nil), periodOf(scope)
-	condition := fmt.Sprintf("metric IN %s AND minute >= %s AND minute <= %s AND series IN wanted AND %s BETWEEN %s AND %s",
-		b.Ints(slices.Collect(maps.Keys(metrics))), b.Second(event.HourOf(p.first)/1000), b.Second(p.last/1000), schema.SampleMillis, b.Int(p.first), b.Int(p.last))
+	b := query.NewBuilder(schema.MetricSamples, scope, nil)
+	condition := fmt.Sprintf("metric IN %s AND series IN wanted AND %s", b.Ints(slices.Collect(maps.Keys(metrics))), samplesDuring(b, periodOf(scope)))
 	if len(targets) <= maxListedTargets {
 		condition += " AND target IN " + b.Ints(slices.Collect(maps.Keys(targets)))
 	}
@@ -132,8 +162,7 @@ func (q *querier) withSamples(ctx context.Context, p period, w windows, wanted [
 		if w != (windows{}) {
 			where += fmt.Sprintf(" AND (delta != 0 OR (%s - %s) %% %s < %s)", schema.SampleMillis, b.Int(w.origin), b.Int(w.step), b.Int(w.width))
 		}
-		// The driver reads arrays in bulk, and strings one by one, empty or not.
-		return "SELECT series, toUInt32(minute), millisecond, bits, delta, reinterpret(histogram, 'Array(UInt8)') " + where
+		return selectSamples + where
 	})
 	byHash := make(map[uint64]*series, len(wanted))
 	for i := range wanted {
@@ -141,15 +170,15 @@ func (q *querier) withSamples(ctx context.Context, p period, w windows, wanted [
 	}
 	var scratch []byte
 	err := q.reader.ReadColumns(ctx, q.scope.Lock(), statement, func(columns clickhouse.Columns) error {
-		hashes, hours, offsets := clickhouse.Values[uint64](columns, 0), clickhouse.Values[uint32](columns, 1), clickhouse.Values[uint32](columns, 2)
-		bits, deltas, histograms, size := clickhouse.Values[uint64](columns, 3), clickhouse.Values[uint32](columns, 4), columns.Bytes(5), 0
+		rows, size := sampleRowsOf(columns), 0
+		hashes, hours := rows.hashes, rows.hours
 		// A chunk is rows of one series and hour that came together. ClickHouse reads its parts in any order.
 		for i := 0; i < len(hashes); {
 			s, hour, e := byHash[hashes[i]], hours[i], encoder{}
-			c := chunk{earliest: int64(hour)*1000 + int64(offsets[i]), latest: p.last}
+			c := chunk{earliest: rows.point(i).time, latest: p.last}
 			for scratch = scratch[:0]; i < len(hashes) && hashes[i] == s.id.Hash && hours[i] == hour; i++ {
-				sample := point{time: int64(hour)*1000 + int64(offsets[i]), bits: bits[i], delta: deltas[i]}
-				scratch, c.earliest = e.append(scratch, sample, histograms.At(i)), min(c.earliest, sample.time)
+				sample := rows.point(i)
+				scratch, c.earliest = e.append(scratch, sample, rows.histograms.At(i)), min(c.earliest, sample.time)
 				s.deltas = s.deltas || sample.delta != 0
 			}
 			c.encoded = bytes.Clone(scratch)
