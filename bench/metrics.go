@@ -44,7 +44,15 @@ type metricsRun struct {
 	sent           fleetLoad
 	liveCPUSeconds float64
 	answers        map[string][]quiz.Record
-	restarted      map[string]time.Duration // the latencies after a restart
+	restarted      restart
+	uncached       restart // without Plimsoll's memory of recent samples
+}
+
+// restart is what is measured of a start on loaded data.
+type restart struct {
+	busy       time.Duration
+	cpuSeconds float64
+	latencies  map[string]time.Duration
 }
 
 // runMetrics holds Plimsoll against Prometheus, whose answers stand for the truth.
@@ -122,16 +130,34 @@ func (r *metricsRun) askKept(ctx context.Context, o options) error {
 	if err != nil {
 		return fmt.Errorf("it has no complete load in %s: %w", o.work, err)
 	}
-	return r.running(ctx, func(server system.Server) error {
+	if r.restarted, err = r.restartAndAsk(ctx, o); err != nil || r.name != system.Plimsoll {
+		r.uncached = r.restarted // Prometheus has no other way to answer
+		return err
+	}
+	usual, format := r.System, r.format
+	defer func() { r.System = usual }()
+	format.Uncached = true
+	if r.System, err = system.New(r.name, format); err == nil {
+		r.uncached, err = r.restartAndAsk(ctx, o)
+	}
+	return err
+}
+
+// restartAndAsk asks once the system has come to rest, which is after Plimsoll's refill and Prometheus's replay.
+func (r *metricsRun) restartAndAsk(ctx context.Context, o options) (measured restart, err error) {
+	began := time.Now()
+	err = r.running(ctx, func(server system.Server) error {
 		tree, err := r.answeringTree(ctx, server)
 		if err == nil {
-			_, err = settledCPU(ctx, tree)
+			measured.cpuSeconds, err = settledCPU(ctx, tree)
 		}
 		if err == nil {
-			r.restarted, err = r.timeDashboard(ctx, server, o)
+			measured.busy = time.Since(began) - quietSeconds*time.Second
+			measured.latencies, err = r.timeDashboard(ctx, server, o)
 		}
 		return err
 	})
+	return measured, err
 }
 
 // countQuery counts all the samples of some series.
@@ -270,15 +296,26 @@ func reportMetrics(contestants []*contestant, runs map[string]*metricsRun, o opt
 		}
 		measures = append(measures, queryMeasures(quiz.Dashboard(), system.Metrics)...)
 	}
-	for _, m := range queryMeasures(quiz.Dashboard(), system.Metrics) {
-		measures = append(measures, measure{strings.Replace(m.name, "Queries", "Queries after a restart", 1), m.decimals, func(c *contestant) float64 {
-			return m.of(&contestant{result: result{latencies: runs[c.name].restarted, wrong: c.wrong}})
-		}, nil})
-	}
+	measures = slices.Concat(measures,
+		[]measure{
+			{"From a restart until at rest, s", 0, func(c *contestant) float64 { return runs[c.name].restarted.busy.Seconds() }, nil},
+			{"CPU seconds of that", 1, func(c *contestant) float64 { return runs[c.name].restarted.cpuSeconds }, nil},
+		},
+		restartMeasures("after a restart", func(name string) restart { return runs[name].restarted }),
+		restartMeasures("from ClickHouse", func(name string) restart { return runs[name].uncached }))
 	var names []string
 	for _, c := range contestants {
 		names = append(names, c.name)
 	}
 	return fmt.Sprintf("%d series, %d scrapes at full speed and %d at their pace, seed %d, %d cores (%s/%s); each query is the median of %d runs.\n\n",
 		load.series(), load.Scrapes, load.LiveScrapes, load.Seed, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, o.runs) + table(names, contestants, measures)
+}
+
+func restartMeasures(when string, of func(name string) restart) (measures []measure) {
+	for _, m := range queryMeasures(quiz.Dashboard(), system.Metrics) {
+		measures = append(measures, measure{strings.Replace(m.name, "Queries", "Queries "+when, 1), m.decimals, func(c *contestant) float64 {
+			return m.of(&contestant{result: result{latencies: of(c.name).latencies, wrong: c.wrong}})
+		}, nil})
+	}
+	return measures
 }

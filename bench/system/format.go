@@ -34,6 +34,8 @@ type Format struct {
 	Protocol string
 	Shipper  corpus.Shipper // none for OTLP
 	Gzip     bool
+	// Uncached leaves Plimsoll no memory for recent samples, so that it answers from ClickHouse.
+	Uncached bool
 }
 
 func (f Format) String() string {

@@ -55,6 +55,9 @@ func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server
 	if p.format.Protocol == Activity { // or the backlog would take as much disk as the tables
 		command.Args = append(command.Args, "--spool-size", "1GiB")
 	}
+	if p.format.Uncached {
+		command.Args = append(command.Args, "--metrics-memory", "1KiB")
+	}
 	command.Env = append(os.Environ(), "PLIMSOLL_INGEST_KEY="+ingestKey, "PLIMSOLL_ADMIN_TOKEN="+token)
 	running, err := launch(ctx, command, place, api.answers("/readyz"))
 	return plimsollServer{httpServer{api, running}, ingestKey, token}, err
