@@ -37,3 +37,4 @@ bench:
 	go run -C bench . -signal errors
 	go run -C bench . -signal llm
 	go run -C bench . -signal metrics
+	go run -C bench . -signal alerts

@@ -3,6 +3,7 @@ module github.com/plimsoll/plimsoll/e2e
 go 1.26.7
 
 require (
+	github.com/ClickHouse/clickhouse-go/v2 v2.51.0
 	github.com/elastic/go-elasticsearch/v7 v7.17.10
 	github.com/emersion/go-smtp v0.26.0
 	github.com/getsentry/sentry-go v0.50.0
@@ -41,7 +42,6 @@ require (
 )
 
 require (
-	github.com/ClickHouse/clickhouse-go/v2 v2.51.0 // indirect
 	github.com/andybalholm/brotli v1.3.0 // indirect
 	github.com/paulmach/orb v0.14.0 // indirect
 	github.com/shopspring/decimal v1.6.0 // indirect
@@ -96,7 +96,7 @@ require (
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.1 // indirect
 	go.opentelemetry.io/otel/exporters/otlp/otlptrace v1.47.0 // indirect
-	go.opentelemetry.io/otel/metric v1.47.0 // indirect
+	go.opentelemetry.io/otel/metric v1.47.0
 	go.uber.org/atomic v1.12.0 // indirect
 	go.uber.org/goleak v1.3.0 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
