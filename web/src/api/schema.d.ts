@@ -81,6 +81,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/configuration": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["export-configuration"];
+        put?: never;
+        post: operations["apply-configuration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/invitations": {
         parameters: {
             query?: never;
@@ -425,6 +441,166 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-alerts"];
+        put?: never;
+        post: operations["create-alert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/alerts/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-alert-history"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/alerts/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["preview-alert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/alerts/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-alert"];
+        put: operations["replace-alert"];
+        post?: never;
+        delete: operations["delete-alert"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/alerts/{id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-alert-preview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/analysts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-analysts"];
+        put?: never;
+        post: operations["create-analyst"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/analysts/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["revoke-analyst"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-channels"];
+        put?: never;
+        post: operations["create-channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/channels/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-channel"];
+        put: operations["replace-channel"];
+        post?: never;
+        delete: operations["delete-channel"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/channels/{id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["test-channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/customers": {
         parameters: {
             query?: never;
@@ -548,6 +724,86 @@ export interface paths {
         get?: never;
         put?: never;
         post: operations["create-customer-token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/dashboards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-dashboards"];
+        put?: never;
+        post: operations["create-dashboard"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/dashboards/built-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-built-in-dashboards"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/dashboards/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-dashboard"];
+        put: operations["replace-dashboard"];
+        post?: never;
+        delete: operations["delete-dashboard"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/dashboards/{id}/panels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["add-dashboard-panel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-deliveries"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1488,6 +1744,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/metrics/cardinality": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-metrics-cardinality"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/minters": {
         parameters: {
             query?: never;
@@ -1718,6 +1990,38 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/silences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-silences"];
+        put?: never;
+        post: operations["create-silence"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/silences/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["delete-silence"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/source-maps": {
         parameters: {
             query?: never;
@@ -1886,6 +2190,56 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/sql": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a SELECT */
+        post: operations["run-sql"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/sql/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a SELECT, and give its result as CSV */
+        post: operations["export-sql"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/sql/views": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-sql-views"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/tokens": {
         parameters: {
             query?: never;
@@ -1944,6 +2298,22 @@ export interface paths {
         };
         /** Show a trace's tree, its critical path and where its time went */
         get: operations["get-trace-waterfall"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/webhook-secret": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-webhook-secret"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2196,6 +2566,575 @@ export interface components {
                 [key: string]: string;
             };
         };
+        AddedPanel: {
+            /**
+             * Format: double
+             * @description Values from here on are red.
+             */
+            critical?: number;
+            /** @description The content of a text panel, and a note on any other. */
+            description?: string;
+            /**
+             * Format: int64
+             * @description In rows of 48 pixels.
+             */
+            height?: number;
+            queries?: components["schemas"]["PanelQuery"][];
+            /**
+             * @description Of a time series. Bars and areas are stacked.
+             * @enum {string}
+             */
+            shape?: "lines" | "bars" | "areas";
+            title?: string;
+            /** @description A number also shows its course over time. */
+            trend?: boolean;
+            /**
+             * @description By default timeseries.
+             * @enum {string}
+             */
+            type?: "timeseries" | "number" | "table" | "events" | "text";
+            /** @enum {string} */
+            unit?: "number" | "ratio" | "percent" | "ms" | "seconds" | "bytes" | "bytes_per_second" | "per_second" | "usd";
+            /** @description Those that the panel needs. Each is added unless the dashboard has one of its name. */
+            variables?: components["schemas"]["DashboardVariable"][];
+            /**
+             * Format: double
+             * @description Values from here up are amber; from here down, if critical is lower.
+             */
+            warning?: number;
+            /**
+             * Format: int64
+             * @description In columns, of which the grid has 12.
+             */
+            width?: number;
+        };
+        Alert: {
+            /**
+             * Format: double
+             * @description It fires on a value greater than this. For slo that is the burn rate, by default 14.4.
+             */
+            above?: number;
+            /** @description For threshold: one aggregate, such as p95(duration_ms). By default count. */
+            agg?: string;
+            /** @description Who saved it last. */
+            author: string;
+            /** @description For slo: the search for the bad events. By default, the signal's failures. */
+            bad?: string;
+            /**
+             * Format: double
+             * @description It fires on a value less than this.
+             */
+            below?: number;
+            /** @description Fields, separated by commas. Each of their groups fires by itself. */
+            by?: string;
+            /** @description The names of those to notify. */
+            channels?: string[];
+            /** @description How long late data is waited for. By default up to 30s. */
+            delay?: string;
+            /** @description For whoever is woken. */
+            description?: string;
+            /** @description Why the latest evaluation failed. The groups then stay as they were. */
+            error?: string;
+            /**
+             * Format: date-time
+             * @description Where the latest window ended.
+             */
+            evaluated?: string;
+            /** @description By default 1m, or window if that is shorter. */
+            every?: string;
+            /**
+             * Format: int64
+             * @description How many groups are.
+             */
+            firing: number;
+            /** @description How long it is pending before it fires. */
+            for?: string;
+            /** @description When a group that has no data is no longer watched. By default 24h. */
+            forget_after?: string;
+            /** Format: int64 */
+            id: number;
+            /** @description Do not notify when the query has failed for five minutes. */
+            ignore_failures?: boolean;
+            /** @description How long it must be well before it resolves. */
+            keep_firing?: string;
+            /**
+             * @description By default threshold, or promql if that is given.
+             * @enum {string}
+             */
+            kind?: "threshold" | "absence" | "promql" | "issue" | "spend" | "slo";
+            /**
+             * Format: int64
+             * @description How many groups may fire by themselves. By default 100, and 1,000 for issue.
+             */
+            max_groups?: number;
+            /** @description Unique in the project. Only a preview needs none. */
+            name?: string;
+            /** @description Notify also when there is no data. */
+            notify_no_data?: boolean;
+            /**
+             * Format: double
+             * @description For slo: the percentage of events that should be good, such as 99.9.
+             */
+            objective?: number;
+            /**
+             * @description For issue. By default any.
+             * @enum {string}
+             */
+            on?: "any" | "new" | "regressed";
+            paused?: boolean;
+            /** Format: int64 */
+            pending: number;
+            /**
+             * @description For spend, in place of window: since the start of this, in UTC.
+             * @enum {string}
+             */
+            period?: "day" | "month";
+            /** @description Without above or below, each series that it returns fires. */
+            promql?: string;
+            /** @description The search for the events that count. */
+            q?: string;
+            /** @description How often to remind while it fires. By default never. */
+            repeat?: string;
+            /** @description The only ones that it reads, if its author was restricted. */
+            services?: string[];
+            /**
+             * @description By default error.
+             * @enum {string}
+             */
+            severity?: "critical" | "error" | "warning" | "info";
+            /** @description For slo: the burn rate must also be high over this. By default a twelfth of window. */
+            short_window?: string;
+            /** @description logs, spans, errors, llm or activity. By default logs, and spans for slo. */
+            signal?: string;
+            /**
+             * Format: date-time
+             * @description Set if the whole rule is silenced.
+             */
+            silenced_until?: string;
+            /** Format: date-time */
+            since?: string;
+            /**
+             * @description The first of these that applies. waiting is before its first evaluation.
+             * @enum {string}
+             */
+            state: "firing" | "query_failed" | "pending" | "no_data" | "ok" | "waiting" | "paused";
+            /** Format: date-time */
+            updated: string;
+            /**
+             * Format: double
+             * @description The latest, unless it has groups.
+             */
+            value: number | null;
+            /** Format: int64 */
+            version: number;
+            /** @description An address to notify, besides the channels. */
+            webhook?: string;
+            /** @description How far back each evaluation looks. By default 5m; 1h for slo and spend; 24h for issue. */
+            window?: string;
+        };
+        AlertChange: {
+            /** Format: int64 */
+            alert: number;
+            group: {
+                [key: string]: string;
+            };
+            /** Format: int64 */
+            id: number;
+            /** @description The page of the browser app that shows its data. */
+            link: string;
+            /** @description The alert's. */
+            name: string;
+            /** @enum {string} */
+            previous: "ok" | "pending" | "firing" | "no_data" | "query_failed";
+            /**
+             * @description resolved follows firing. closed is an end without recovery.
+             * @enum {string}
+             */
+            state: "pending" | "firing" | "resolved" | "ok" | "no_data" | "query_failed" | "closed";
+            summary: string;
+            /** Format: date-time */
+            time: string;
+            /** Format: double */
+            value: number | null;
+            /**
+             * Format: date-time
+             * @description Of the evaluation that caused it.
+             */
+            window_end?: string;
+        };
+        AlertDetails: {
+            /**
+             * Format: double
+             * @description It fires on a value greater than this. For slo that is the burn rate, by default 14.4.
+             */
+            above?: number;
+            /** @description For threshold: one aggregate, such as p95(duration_ms). By default count. */
+            agg?: string;
+            /** @description Who saved it last. */
+            author: string;
+            /** @description For slo: the search for the bad events. By default, the signal's failures. */
+            bad?: string;
+            /**
+             * Format: double
+             * @description It fires on a value less than this.
+             */
+            below?: number;
+            /** @description Fields, separated by commas. Each of their groups fires by itself. */
+            by?: string;
+            /** @description The names of those to notify. */
+            channels?: string[];
+            /** @description How long late data is waited for. By default up to 30s. */
+            delay?: string;
+            /** @description For whoever is woken. */
+            description?: string;
+            /** @description Why the latest evaluation failed. The groups then stay as they were. */
+            error?: string;
+            /**
+             * Format: date-time
+             * @description Where the latest window ended.
+             */
+            evaluated?: string;
+            /** @description By default 1m, or window if that is shorter. */
+            every?: string;
+            /**
+             * Format: int64
+             * @description How many groups are.
+             */
+            firing: number;
+            /** @description How long it is pending before it fires. */
+            for?: string;
+            /** @description When a group that has no data is no longer watched. By default 24h. */
+            forget_after?: string;
+            /** @description The worst first. Those that are well are listed only if their absence would count. */
+            groups: components["schemas"]["AlertGroup"][];
+            /** Format: int64 */
+            id: number;
+            /** @description Do not notify when the query has failed for five minutes. */
+            ignore_failures?: boolean;
+            /** @description How long it must be well before it resolves. */
+            keep_firing?: string;
+            /**
+             * @description By default threshold, or promql if that is given.
+             * @enum {string}
+             */
+            kind?: "threshold" | "absence" | "promql" | "issue" | "spend" | "slo";
+            /**
+             * Format: int64
+             * @description How many groups may fire by themselves. By default 100, and 1,000 for issue.
+             */
+            max_groups?: number;
+            /** @description Unique in the project. Only a preview needs none. */
+            name?: string;
+            /** @description Notify also when there is no data. */
+            notify_no_data?: boolean;
+            /**
+             * Format: double
+             * @description For slo: the percentage of events that should be good, such as 99.9.
+             */
+            objective?: number;
+            /**
+             * @description For issue. By default any.
+             * @enum {string}
+             */
+            on?: "any" | "new" | "regressed";
+            paused?: boolean;
+            /** Format: int64 */
+            pending: number;
+            /**
+             * @description For spend, in place of window: since the start of this, in UTC.
+             * @enum {string}
+             */
+            period?: "day" | "month";
+            /** @description Without above or below, each series that it returns fires. */
+            promql?: string;
+            /** @description The search for the events that count. */
+            q?: string;
+            /** @description How often to remind while it fires. By default never. */
+            repeat?: string;
+            /** @description The only ones that it reads, if its author was restricted. */
+            services?: string[];
+            /**
+             * @description By default error.
+             * @enum {string}
+             */
+            severity?: "critical" | "error" | "warning" | "info";
+            /** @description For slo: the burn rate must also be high over this. By default a twelfth of window. */
+            short_window?: string;
+            /** @description logs, spans, errors, llm or activity. By default logs, and spans for slo. */
+            signal?: string;
+            /**
+             * Format: date-time
+             * @description Set if the whole rule is silenced.
+             */
+            silenced_until?: string;
+            /** Format: date-time */
+            since?: string;
+            /**
+             * @description The first of these that applies. waiting is before its first evaluation.
+             * @enum {string}
+             */
+            state: "firing" | "query_failed" | "pending" | "no_data" | "ok" | "waiting" | "paused";
+            /** Format: date-time */
+            updated: string;
+            /**
+             * Format: double
+             * @description The latest, unless it has groups.
+             */
+            value: number | null;
+            /** Format: int64 */
+            version: number;
+            /** @description An address to notify, besides the channels. */
+            webhook?: string;
+            /** @description How far back each evaluation looks. By default 5m; 1h for slo and spend; 24h for issue. */
+            window?: string;
+        };
+        AlertDraft: {
+            /**
+             * Format: double
+             * @description It fires on a value greater than this. For slo that is the burn rate, by default 14.4.
+             */
+            above?: number;
+            /** @description For threshold: one aggregate, such as p95(duration_ms). By default count. */
+            agg?: string;
+            /** @description For slo: the search for the bad events. By default, the signal's failures. */
+            bad?: string;
+            /**
+             * Format: double
+             * @description It fires on a value less than this.
+             */
+            below?: number;
+            /** @description Fields, separated by commas. Each of their groups fires by itself. */
+            by?: string;
+            /** @description The names of those to notify. */
+            channels?: string[];
+            /** @description How long late data is waited for. By default up to 30s. */
+            delay?: string;
+            /** @description For whoever is woken. */
+            description?: string;
+            /** @description By default 1m, or window if that is shorter. */
+            every?: string;
+            /** @description How long it is pending before it fires. */
+            for?: string;
+            /** @description When a group that has no data is no longer watched. By default 24h. */
+            forget_after?: string;
+            /** @description Do not notify when the query has failed for five minutes. */
+            ignore_failures?: boolean;
+            /** @description How long it must be well before it resolves. */
+            keep_firing?: string;
+            /**
+             * @description By default threshold, or promql if that is given.
+             * @enum {string}
+             */
+            kind?: "threshold" | "absence" | "promql" | "issue" | "spend" | "slo";
+            /**
+             * Format: int64
+             * @description How many groups may fire by themselves. By default 100, and 1,000 for issue.
+             */
+            max_groups?: number;
+            /** @description Unique in the project. Only a preview needs none. */
+            name?: string;
+            /** @description Notify also when there is no data. */
+            notify_no_data?: boolean;
+            /**
+             * Format: double
+             * @description For slo: the percentage of events that should be good, such as 99.9.
+             */
+            objective?: number;
+            /**
+             * @description For issue. By default any.
+             * @enum {string}
+             */
+            on?: "any" | "new" | "regressed";
+            paused?: boolean;
+            /**
+             * @description For spend, in place of window: since the start of this, in UTC.
+             * @enum {string}
+             */
+            period?: "day" | "month";
+            /** @description Without above or below, each series that it returns fires. */
+            promql?: string;
+            /** @description The search for the events that count. */
+            q?: string;
+            /** @description How often to remind while it fires. By default never. */
+            repeat?: string;
+            /**
+             * @description By default error.
+             * @enum {string}
+             */
+            severity?: "critical" | "error" | "warning" | "info";
+            /** @description For slo: the burn rate must also be high over this. By default a twelfth of window. */
+            short_window?: string;
+            /** @description logs, spans, errors, llm or activity. By default logs, and spans for slo. */
+            signal?: string;
+            /** @description An address to notify, besides the channels. */
+            webhook?: string;
+            /** @description How far back each evaluation looks. By default 5m; 1h for slo and spend; 24h for issue. */
+            window?: string;
+        };
+        AlertEdit: {
+            /**
+             * Format: double
+             * @description It fires on a value greater than this. For slo that is the burn rate, by default 14.4.
+             */
+            above?: number;
+            /** @description For threshold: one aggregate, such as p95(duration_ms). By default count. */
+            agg?: string;
+            /** @description For slo: the search for the bad events. By default, the signal's failures. */
+            bad?: string;
+            /**
+             * Format: double
+             * @description It fires on a value less than this.
+             */
+            below?: number;
+            /** @description Fields, separated by commas. Each of their groups fires by itself. */
+            by?: string;
+            /** @description The names of those to notify. */
+            channels?: string[];
+            /** @description How long late data is waited for. By default up to 30s. */
+            delay?: string;
+            /** @description For whoever is woken. */
+            description?: string;
+            /** @description By default 1m, or window if that is shorter. */
+            every?: string;
+            /** @description How long it is pending before it fires. */
+            for?: string;
+            /** @description When a group that has no data is no longer watched. By default 24h. */
+            forget_after?: string;
+            /** @description Do not notify when the query has failed for five minutes. */
+            ignore_failures?: boolean;
+            /** @description How long it must be well before it resolves. */
+            keep_firing?: string;
+            /**
+             * @description By default threshold, or promql if that is given.
+             * @enum {string}
+             */
+            kind?: "threshold" | "absence" | "promql" | "issue" | "spend" | "slo";
+            /**
+             * Format: int64
+             * @description How many groups may fire by themselves. By default 100, and 1,000 for issue.
+             */
+            max_groups?: number;
+            /** @description Unique in the project. Only a preview needs none. */
+            name?: string;
+            /** @description Notify also when there is no data. */
+            notify_no_data?: boolean;
+            /**
+             * Format: double
+             * @description For slo: the percentage of events that should be good, such as 99.9.
+             */
+            objective?: number;
+            /**
+             * @description For issue. By default any.
+             * @enum {string}
+             */
+            on?: "any" | "new" | "regressed";
+            paused?: boolean;
+            /**
+             * @description For spend, in place of window: since the start of this, in UTC.
+             * @enum {string}
+             */
+            period?: "day" | "month";
+            /** @description Without above or below, each series that it returns fires. */
+            promql?: string;
+            /** @description The search for the events that count. */
+            q?: string;
+            /** @description How often to remind while it fires. By default never. */
+            repeat?: string;
+            /**
+             * @description By default error.
+             * @enum {string}
+             */
+            severity?: "critical" | "error" | "warning" | "info";
+            /** @description For slo: the burn rate must also be high over this. By default a twelfth of window. */
+            short_window?: string;
+            /** @description logs, spans, errors, llm or activity. By default logs, and spans for slo. */
+            signal?: string;
+            /**
+             * Format: int64
+             * @description The version that was read. If another has been saved since, the edit is refused.
+             */
+            version?: number;
+            /** @description An address to notify, besides the channels. */
+            webhook?: string;
+            /** @description How far back each evaluation looks. By default 5m; 1h for slo and spend; 24h for issue. */
+            window?: string;
+        };
+        AlertGroup: {
+            group: {
+                [key: string]: string;
+            };
+            /** @description The page of the browser app that shows its data. */
+            link: string;
+            /** Format: date-time */
+            silenced_until?: string;
+            /** Format: date-time */
+            since: string;
+            /** @enum {string} */
+            state: "firing" | "pending" | "no_data" | "ok";
+            summary: string;
+            /** Format: double */
+            value: number | null;
+        };
+        AlertHistory: {
+            /**
+             * Format: int64
+             * @description Null on the last page.
+             */
+            next_before: number | null;
+            rows: components["schemas"]["AlertChange"][];
+        };
+        AlertPreview: {
+            /** Format: double */
+            above?: number;
+            /** Format: double */
+            below?: number;
+            /**
+             * Format: int64
+             * @description How often a group began to fire.
+             */
+            firings: number;
+            /**
+             * Format: date-time
+             * @description Later than was asked, if the range has more than 5,000 windows.
+             */
+            from: string;
+            /** @description Those that fired first. */
+            groups: components["schemas"]["PreviewGroup"][];
+            /** @description What the values are. */
+            measure: string;
+            /**
+             * Format: int64
+             * @description The rule's every, or a multiple of it if the range or the window is long.
+             */
+            step_seconds: number;
+            /** @description Where each window ends. */
+            times: string[];
+            /** Format: date-time */
+            to: string;
+            /** @description There are more groups. Of events, those with the most rows were evaluated. */
+            truncated: boolean;
+        };
+        Analyst: {
+            /** Format: date-time */
+            created: string;
+            /** Format: int64 */
+            id: number;
+            name: string;
+            /** @description Shown only when the analyst is created. */
+            password?: string;
+            /** @description The only ones that it sees. Leave it out for all. */
+            services?: string[];
+            user: string;
+        };
+        AnalystList: {
+            /**
+             * Format: int64
+             * @description That of --sql-listen, if it is on.
+             */
+            port?: number;
+            rows: components["schemas"]["Analyst"][];
+            tls: boolean;
+        };
         ApiToken: {
             /** Format: date-time */
             created: string;
@@ -2306,6 +3245,22 @@ export interface components {
             /** @enum {string} */
             scope: "project" | "key" | "customer";
         };
+        BuiltInDashboard: {
+            description?: string;
+            /** @description Where its time range starts unless the address says otherwise, such as now-6h. By default now-1h. */
+            from?: string;
+            /** @description Stands for an id in the app's address. */
+            key: string;
+            name: string;
+            /** @description In reading order. They fill the grid's rows from the left. */
+            panels?: components["schemas"]["DashboardPanel"][];
+            /**
+             * @description How often it reads again. By default, never.
+             * @enum {string}
+             */
+            refresh?: "10s" | "30s" | "1m" | "5m" | "15m" | "1h";
+            variables?: components["schemas"]["DashboardVariable"][];
+        };
         CallBody: {
             conversation: components["schemas"]["Conversation"];
             /** @description It was too long to keep whole. */
@@ -2414,12 +3369,66 @@ export interface components {
                 [key: string]: string;
             };
         };
+        Cardinality: {
+            /**
+             * Format: int64
+             * @description Those with a sample in the last 20 minutes, since this server started.
+             */
+            active_series: number;
+            /** Format: int64 */
+            limit: number;
+            /** @description Largest first. */
+            metrics: components["schemas"]["MetricCardinality"][] | null;
+        };
+        ChannelAttempt: {
+            problem?: string;
+            /** @enum {string} */
+            state: "waiting" | "delivered" | "failed";
+            /** Format: date-time */
+            time: string;
+        };
+        ChannelDraft: {
+            /** @description Sent to a webhook. They are secrets, and {} removes them. */
+            headers?: {
+                [key: string]: string;
+            };
+            /** @enum {string} */
+            kind: "webhook" | "slack" | "pagerduty" | "email";
+            name: string;
+            /** @description PagerDuty's integration key, a secret. */
+            routing_key?: string;
+            /** @description Signs a webhook, in place of the project's secret. Empty removes it. */
+            secret?: string;
+            /** @description The addresses of an e-mail. */
+            to?: string[] | null;
+            /** @description Of a webhook or of Slack, a secret. Of PagerDuty, its Events API if that is not the one in the US. */
+            url?: string;
+        };
+        ChannelList: {
+            /** @description Whether the server has been given a mail server. */
+            email_ready: boolean;
+            rows: components["schemas"]["SavedChannel"][];
+        };
         CommonValue: {
             /** Format: int64 */
             count: number;
             /** @description The term that searches for it. */
             q: string;
             value: string;
+        };
+        Configuration: {
+            /** @description A project may have several entries. */
+            projects: components["schemas"]["ProjectConfiguration"][];
+        };
+        ConfigurationChange: {
+            /** @enum {string} */
+            action: "create" | "update" | "delete";
+            /** @description Of an update, or of a new project from the defaults. A channel's secrets are not among them. */
+            differences: components["schemas"]["FieldDifference"][];
+            /** @enum {string} */
+            kind: "project" | "pipeline" | "channel" | "alert" | "dashboard";
+            name: string;
+            project: string;
         };
         Conversation: {
             input: components["schemas"]["Message"][];
@@ -2507,6 +3516,148 @@ export interface components {
              */
             ttl_seconds?: number;
         };
+        Dashboard: {
+            /** @description Who saved it last. */
+            author: string;
+            description?: string;
+            /** @description Where its time range starts unless the address says otherwise, such as now-6h. By default now-1h. */
+            from?: string;
+            /** Format: int64 */
+            id: number;
+            name: string;
+            /** @description In reading order. They fill the grid's rows from the left. */
+            panels?: components["schemas"]["DashboardPanel"][];
+            /**
+             * @description How often it reads again. By default, never.
+             * @enum {string}
+             */
+            refresh?: "10s" | "30s" | "1m" | "5m" | "15m" | "1h";
+            /** Format: date-time */
+            updated: string;
+            variables?: components["schemas"]["DashboardVariable"][];
+            /**
+             * Format: int64
+             * @description Counts its saves.
+             */
+            version: number;
+        };
+        DashboardDraft: {
+            description?: string;
+            /** @description Where its time range starts unless the address says otherwise, such as now-6h. By default now-1h. */
+            from?: string;
+            name: string;
+            /** @description In reading order. They fill the grid's rows from the left. */
+            panels?: components["schemas"]["DashboardPanel"][];
+            /**
+             * @description How often it reads again. By default, never.
+             * @enum {string}
+             */
+            refresh?: "10s" | "30s" | "1m" | "5m" | "15m" | "1h";
+            variables?: components["schemas"]["DashboardVariable"][];
+        };
+        DashboardPanel: {
+            /**
+             * Format: double
+             * @description Values from here on are red.
+             */
+            critical?: number;
+            /** @description The content of a text panel, and a note on any other. */
+            description?: string;
+            /**
+             * Format: int64
+             * @description In rows of 48 pixels.
+             */
+            height?: number;
+            queries?: components["schemas"]["PanelQuery"][];
+            /**
+             * @description Of a time series. Bars and areas are stacked.
+             * @enum {string}
+             */
+            shape?: "lines" | "bars" | "areas";
+            title?: string;
+            /** @description A number also shows its course over time. */
+            trend?: boolean;
+            /**
+             * @description By default timeseries.
+             * @enum {string}
+             */
+            type?: "timeseries" | "number" | "table" | "events" | "text";
+            /** @enum {string} */
+            unit?: "number" | "ratio" | "percent" | "ms" | "seconds" | "bytes" | "bytes_per_second" | "per_second" | "usd";
+            /**
+             * Format: double
+             * @description Values from here up are amber; from here down, if critical is lower.
+             */
+            warning?: number;
+            /**
+             * Format: int64
+             * @description In columns, of which the grid has 12.
+             */
+            width?: number;
+        };
+        DashboardRevision: {
+            /** @description Ignored. */
+            author?: string;
+            description?: string;
+            /** @description Where its time range starts unless the address says otherwise, such as now-6h. By default now-1h. */
+            from?: string;
+            /**
+             * Format: int64
+             * @description Ignored.
+             */
+            id?: number;
+            name: string;
+            /** @description In reading order. They fill the grid's rows from the left. */
+            panels?: components["schemas"]["DashboardPanel"][];
+            /**
+             * @description How often it reads again. By default, never.
+             * @enum {string}
+             */
+            refresh?: "10s" | "30s" | "1m" | "5m" | "15m" | "1h";
+            /** @description Ignored. */
+            updated?: string;
+            variables?: components["schemas"]["DashboardVariable"][];
+            /**
+             * Format: int64
+             * @description The version that was changed. If another has been saved since, the answer is 409.
+             */
+            version?: number;
+        };
+        DashboardSummary: {
+            /** @description Who saved it last. */
+            author: string;
+            description: string;
+            /** Format: int64 */
+            id: number;
+            name: string;
+            /** Format: int64 */
+            panels: number;
+            /** Format: date-time */
+            updated: string;
+        };
+        DashboardVariable: {
+            /** @description Without a value, a variable filters nothing. */
+            default?: string[];
+            field?: string;
+            /** @description The choices are the values of this label of metrics. */
+            label?: string;
+            /** @description A selector of the series that the choices come from. It may use earlier variables. */
+            match?: string;
+            /** @description Several values may be chosen. */
+            multiple?: boolean;
+            /** @description Queries write it as $name, and SQL as {name:String}. */
+            name: string;
+            /** @description Narrows the events that the choices come from. It may use earlier variables. */
+            q?: string;
+            /**
+             * @description The choices are the values of a field of this signal.
+             * @enum {string}
+             */
+            signal?: "logs" | "spans" | "errors" | "llm" | "activity";
+            title?: string;
+            /** @description A fixed list of choices. */
+            values?: string[];
+        };
         DebugHours: {
             /**
              * Format: int64
@@ -2534,6 +3685,45 @@ export interface components {
              * @description Counts the saves.
              */
             version: number;
+        };
+        Delivery: {
+            alert: string;
+            /**
+             * Format: int64
+             * @description 0 for a test.
+             */
+            alert_id: number;
+            /** Format: int64 */
+            attempts: number;
+            /**
+             * Format: int64
+             * @description 0 for an alert's own webhook.
+             */
+            channel_id: number;
+            /** Format: date-time */
+            created: string;
+            /** @description The channel's name, or the scheme and host of that webhook. */
+            destination: string;
+            group?: {
+                [key: string]: string;
+            };
+            /** Format: int64 */
+            id: number;
+            /** Format: date-time */
+            next_attempt?: string;
+            /** @description What went wrong in the last attempt. A delivered e-mail has one if some recipients were refused. */
+            problem?: string;
+            /** @enum {string} */
+            state: "waiting" | "delivered" | "failed";
+            /** @enum {string} */
+            status: "firing" | "resolved" | "no_data" | "query_failed" | "test";
+            summary: string;
+            /** Format: date-time */
+            tried?: string;
+        };
+        DeliveryPage: {
+            next_cursor?: string;
+            rows: components["schemas"]["Delivery"][];
         };
         Difference: {
             field: string;
@@ -2565,6 +3755,23 @@ export interface components {
              * @description How many rows there are.
              */
             total: number;
+        };
+        Draft: {
+            /** @description Sent to a webhook. They are secrets, and {} removes them. */
+            headers?: {
+                [key: string]: string;
+            };
+            /** @enum {string} */
+            kind: "webhook" | "slack" | "pagerduty" | "email";
+            name: string;
+            /** @description PagerDuty's integration key, a secret. */
+            routing_key?: string;
+            /** @description Signs a webhook, in place of the project's secret. Empty removes it. */
+            secret?: string;
+            /** @description The addresses of an e-mail. */
+            to?: string[] | null;
+            /** @description Of a webhook or of Slack, a secret. Of PagerDuty, its Events API if that is not the one in the US. */
+            url?: string;
         };
         DroppedKey: {
             /** Format: int64 */
@@ -2805,6 +4012,11 @@ export interface components {
             name: string;
             /** @description It seems to be one of many ids that are used as names. Those come last. */
             runaway?: boolean;
+        };
+        FieldDifference: {
+            field: string;
+            from?: unknown;
+            to?: unknown;
         };
         FieldFinds: {
             /** Format: int64 */
@@ -3177,14 +4389,26 @@ export interface components {
             /** @description There are more; narrow them with contains. */
             truncated: boolean;
         };
+        ListOfAlert: {
+            rows: components["schemas"]["Alert"][];
+        };
         ListOfApiToken: {
             rows: components["schemas"]["ApiToken"][];
         };
         ListOfAssignee: {
             rows: components["schemas"]["Assignee"][];
         };
+        ListOfBuiltInDashboard: {
+            rows: components["schemas"]["BuiltInDashboard"][];
+        };
+        ListOfConfigurationChange: {
+            rows: components["schemas"]["ConfigurationChange"][];
+        };
         ListOfCustomerNotification: {
             rows: components["schemas"]["CustomerNotification"][];
+        };
+        ListOfDashboardSummary: {
+            rows: components["schemas"]["DashboardSummary"][];
         };
         ListOfDroppedKey: {
             rows: components["schemas"]["DroppedKey"][];
@@ -3228,11 +4452,17 @@ export interface components {
         ListOfRunawayNames: {
             rows: components["schemas"]["RunawayNames"][];
         };
+        ListOfSQLView: {
+            rows: components["schemas"]["SQLView"][];
+        };
         ListOfSavedSearch: {
             rows: components["schemas"]["SavedSearch"][];
         };
         ListOfSentryDSN: {
             rows: components["schemas"]["SentryDSN"][];
+        };
+        ListOfSilence: {
+            rows: components["schemas"]["Silence"][];
         };
         ListOfTopicStatus: {
             rows: components["schemas"]["TopicStatus"][];
@@ -3413,6 +4643,18 @@ export interface components {
             /** @enum {string} */
             type: "text" | "reasoning" | "tool_call" | "tool_result" | "media" | "refusal" | "other";
         };
+        MetricCardinality: {
+            /** @description The label with the most values. */
+            label?: string;
+            /**
+             * Format: int64
+             * @description An estimate of its values in the last hour or two.
+             */
+            label_values?: number;
+            name: string;
+            /** Format: int64 */
+            series: number;
+        };
         MetricsBucket: {
             /** Format: double */
             avg_latency_ms: number | null;
@@ -3457,6 +4699,11 @@ export interface components {
         };
         Naming: {
             name: string;
+        };
+        NewAnalyst: {
+            name: string;
+            /** @description The only ones that it sees. Leave it out for all. */
+            services?: string[];
         };
         NewKey: {
             name: string;
@@ -3526,6 +4773,32 @@ export interface components {
             /** @description The id of each row, for as long as it is kept. */
             row_ids: string[];
             rows: components["schemas"]["Span"][];
+        };
+        PanelQuery: {
+            /** @description One aggregate. By default count. */
+            agg?: string;
+            by?: string[];
+            /** @description The fields of a list of events. */
+            columns?: string[];
+            /** @description Names its series or its column. {{name}} stands for a field or a label. */
+            legend?: string;
+            /**
+             * Format: int64
+             * @description The most groups or events.
+             */
+            limit?: number;
+            promql?: string;
+            q?: string;
+            /** @enum {string} */
+            signal?: "logs" | "spans" | "errors" | "llm" | "activity";
+            /** @description The order of a list of events. By default -time. */
+            sort?: string;
+            sql?: string;
+            /**
+             * @description In a table or a number, in the place of the panel's.
+             * @enum {string}
+             */
+            unit?: "number" | "ratio" | "percent" | "ms" | "seconds" | "bytes" | "bytes_per_second" | "per_second" | "usd";
         };
         Part: {
             /** Format: int64 */
@@ -3654,6 +4927,30 @@ export interface components {
              */
             version: number;
         };
+        PreviewFiring: {
+            /** Format: date-time */
+            from: string;
+            /**
+             * Format: date-time
+             * @description Null if it had not ended.
+             */
+            to: string | null;
+            /**
+             * Format: double
+             * @description When it began.
+             */
+            value: number | null;
+        };
+        PreviewGroup: {
+            firings: components["schemas"]["PreviewFiring"][];
+            group: {
+                [key: string]: string;
+            };
+            /** @description For issue: what happened. */
+            summary?: string;
+            /** @description One for each of times, or null where there is no data. Empty for issue. */
+            values: (number | null)[];
+        };
         PreviewLineLog: {
             after?: components["schemas"]["Log"];
             before?: components["schemas"]["Log"];
@@ -3713,6 +5010,8 @@ export interface components {
             /** @description A stable name for the cause. */
             code: string;
             detail: string;
+            /** @description The field of the body at fault, such as panels[2].query. */
+            field?: string;
             /**
              * Format: int64
              * @description The column of the search at fault, from 1.
@@ -3739,7 +5038,27 @@ export interface components {
             /** Format: int64 */
             organisation: number;
         };
+        ProjectConfiguration: {
+            alerts?: components["schemas"]["AlertDraft"][] | null;
+            channels?: components["schemas"]["Draft"][] | null;
+            dashboards?: components["schemas"]["DashboardDraft"][] | null;
+            /**
+             * Format: int32
+             * @description With an id, the project is renamed to name.
+             */
+            id?: number;
+            limits?: components["schemas"]["ProjectLimits"];
+            /** @description Without an id, the project of this name, which is created if there is none. */
+            name?: string;
+            pipeline?: components["schemas"]["Step"][] | null;
+            retention?: components["schemas"]["ProjectRetention"];
+        };
         ProjectLimits: {
+            /**
+             * Format: int64
+             * @description The most series of metrics that may be receiving samples. Past it, new series are refused.
+             */
+            active_series?: number;
             /** Format: int64 */
             concurrent_reads?: number;
             /**
@@ -3786,6 +5105,11 @@ export interface components {
              * @description From 1 to 36500.
              */
             logs_days?: number;
+            /**
+             * Format: int64
+             * @description From 1 to 36500.
+             */
+            metrics_days?: number;
             /**
              * Format: int64
              * @description For the figures of services, which stay at least as long as spans. From 1 to 36500.
@@ -3930,6 +5254,38 @@ export interface components {
             /** @description With <id> for an id, or * for any text. */
             pattern: string;
         };
+        SQLColumn: {
+            name: string;
+            /** @description As ClickHouse names it. */
+            type: string;
+        };
+        SQLRequest: {
+            /** @description The views have no other. */
+            environment?: string;
+            /** @description The views have nothing earlier. RFC 3339, now or now-15m. */
+            from?: string;
+            /** @description The values of what the query writes as {name:Type}. from, to and step need none. */
+            parameters?: {
+                [key: string]: string | number | boolean | (string | number | boolean)[];
+            };
+            /** @description One SELECT in ClickHouse's dialect. */
+            sql: string;
+            /** @description The views have nothing from this time on. */
+            to?: string;
+        };
+        SQLResult: {
+            columns: components["schemas"]["SQLColumn"][];
+            /** Format: int64 */
+            elapsed_ms: number;
+            rows: unknown[][];
+            /** @description There are more rows than 10,000, or than fit in 32 MiB. */
+            truncated: boolean;
+        };
+        SQLView: {
+            about: string;
+            columns: components["schemas"]["SQLColumn"][];
+            name: string;
+        };
         Said: {
             /**
              * @description They are hidden from viewers, and absent if they have expired or were not recorded.
@@ -3937,6 +5293,36 @@ export interface components {
              */
             bodies: "shown" | "hidden" | "absent";
             body?: components["schemas"]["CallBody"];
+        };
+        SavedChannel: {
+            /** @description Who saved it last. */
+            author: string;
+            /** @description Whether a webhook has its own, in place of the project's. */
+            has_secret: boolean;
+            /** @description Their names. */
+            headers?: string[] | null;
+            /** Format: int64 */
+            id: number;
+            /** @enum {string} */
+            kind: "webhook" | "slack" | "pagerduty" | "email";
+            last_attempt?: components["schemas"]["ChannelAttempt"];
+            name: string;
+            /** @description Why nothing can be sent until someone acts. */
+            problem?: string;
+            /** @description The scheme and host that are posted to; empty for e-mail. */
+            target: string;
+            to?: string[] | null;
+            /** Format: date-time */
+            updated: string;
+            /** @description Only PagerDuty's, which is no secret. */
+            url?: string;
+            /** Format: int64 */
+            version: number;
+            /**
+             * Format: int64
+             * @description How many notices are still to be delivered.
+             */
+            waiting: number;
         };
         SavedSearch: {
             /** @description Who saved it last. */
@@ -4052,6 +5438,37 @@ export interface components {
             signal: string;
             /** @description Whether more fields have the id than are listed. */
             truncated: boolean;
+        };
+        Silence: {
+            /** Format: int64 */
+            alert?: number;
+            author: string;
+            comment: string;
+            /** Format: date-time */
+            from: string;
+            group: {
+                [key: string]: string;
+            };
+            /** Format: int64 */
+            id: number;
+            /** Format: date-time */
+            until: string;
+        };
+        SilenceDraft: {
+            /**
+             * Format: int64
+             * @description By default, every alert.
+             */
+            alert?: number;
+            comment?: string;
+            /** @description RFC 3339, or such as now+1h. By default now. */
+            from?: string;
+            /** @description Only the groups that have all of these values. */
+            group?: {
+                [key: string]: string;
+            };
+            /** @description RFC 3339, or such as now+2h. */
+            until: string;
         };
         SourceMapFiles: {
             author: string;
@@ -4467,6 +5884,9 @@ export interface components {
             /** @description The trace is too large, and its last spans are left out. */
             truncated: boolean;
         };
+        WebhookSecret: {
+            secret: string;
+        };
         WholeCall: {
             attributes: {
                 [key: string]: unknown;
@@ -4736,6 +6156,80 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AuditPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "export-configuration": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+                /** @description By default, every project of which the caller is an admin. */
+                project?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Configuration"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "apply-configuration": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+                /** @description Check everything and list the changes, but make none. */
+                dry_run?: boolean;
+                /** @description Delete the channels, alerts and dashboards that are not in a list that is given. */
+                prune?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Configuration"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfConfigurationChange"];
                 };
             };
             /** @description A problem */
@@ -5687,6 +7181,575 @@ export interface operations {
             };
         };
     };
+    "list-alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfAlert"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-alert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AlertDraft"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertDetails"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-alert-history": {
+        parameters: {
+            query?: {
+                /** @description By default, all. */
+                alert?: number;
+                /** @description The next_before of the previous page. */
+                before?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertHistory"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "preview-alert": {
+        parameters: {
+            query?: {
+                from?: string;
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AlertDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertPreview"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-alert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertDetails"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "replace-alert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AlertEdit"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertDetails"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-alert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-alert-preview": {
+        parameters: {
+            query?: {
+                from?: string;
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertPreview"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-analysts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AnalystList"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-analyst": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAnalyst"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Analyst"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "revoke-analyst": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelList"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-channel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelDraft"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedChannel"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-channel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedChannel"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "replace-channel": {
+        parameters: {
+            query?: {
+                /** @description If given, the change is refused unless this is the stored version. */
+                version?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedChannel"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-channel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "test-channel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivery"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-customers": {
         parameters: {
             query?: {
@@ -5973,6 +8036,275 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CustomerToken"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-dashboards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfDashboardSummary"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-dashboard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DashboardRevision"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dashboard"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-built-in-dashboards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfBuiltInDashboard"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-dashboard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dashboard"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "replace-dashboard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DashboardRevision"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dashboard"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-dashboard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "add-dashboard-panel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddedPanel"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dashboard"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-deliveries": {
+        parameters: {
+            query?: {
+                /** @description Only those to the channel of this id. */
+                channel?: number;
+                /** @description Only those of the alert of this id. */
+                alert?: number;
+                limit?: number;
+                cursor?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryPage"];
                 };
             };
             /** @description A problem */
@@ -8454,6 +10786,40 @@ export interface operations {
             };
         };
     };
+    "get-metrics-cardinality": {
+        parameters: {
+            query?: {
+                /** @description How many metrics to list. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Cardinality"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-minters": {
         parameters: {
             query?: never;
@@ -9110,6 +11476,102 @@ export interface operations {
             };
         };
     };
+    "list-silences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfSilence"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-silence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SilenceDraft"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Silence"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-silence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-source-maps": {
         parameters: {
             query?: never;
@@ -9537,6 +11999,109 @@ export interface operations {
             };
         };
     };
+    "run-sql": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SQLRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SQLResult"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "export-sql": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SQLRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "Content-Disposition"?: string;
+                    "Content-Type"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-sql-views": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfSQLView"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-tokens": {
         parameters: {
             query?: never;
@@ -9687,6 +12252,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Waterfall"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-webhook-secret": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookSecret"];
                 };
             };
             /** @description A problem */

@@ -1,1 +1,0 @@
-import{Fr as e,Yr as t,gr as n,v as r}from"./index-Pu4Nx7BF.js";var i=t();function a({id:t,...a}){return i.jsx(e,{to:`/projects/$project/errors/$event`,params:{project:String(n().id),event:t},search:r(),onClick:e=>e.stopPropagation(),...a})}export{a as t};

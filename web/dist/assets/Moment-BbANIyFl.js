@@ -1,1 +1,0 @@
-import{Ot as e,St as t,Yr as n,bt as r}from"./index-Pu4Nx7BF.js";var i=n();function a({time:n,otherwise:a=`Never`}){let o=e.use();return n?i.jsx(`time`,{className:`nowrap`,dateTime:n,title:t(n,o),children:r(n)}):i.jsx(`span`,{className:`muted`,children:a})}export{a as t};

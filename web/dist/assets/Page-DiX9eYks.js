@@ -1,1 +1,0 @@
-import{Yr as e}from"./index-Pu4Nx7BF.js";var t=e();function n({children:e}){return t.jsx(`main`,{className:`scroll`,tabIndex:0,children:t.jsx(`div`,{className:`page`,children:e})})}export{n as t};

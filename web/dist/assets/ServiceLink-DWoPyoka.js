@@ -1,1 +1,0 @@
-import{Fr as e,Yr as t,gr as n,v as r}from"./index-Pu4Nx7BF.js";var i=t();function a({service:t,...a}){let o={project:String(n().id)};return i.jsx(e,{to:`/projects/$project/service`,params:o,search:{...r(),service:t},...a})}export{a as t};

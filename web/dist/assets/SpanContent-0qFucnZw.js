@@ -1,1 +1,0 @@
-import{Kr as e,Yr as t,gr as n,in as a,xr as i}from"./index-Pu4Nx7BF.js";import{r}from"./CallDetails-k33RcNPX.js";var o=t();function s(t){let s=e(i(`/projects/{project}/llm/bodies/{trace_id}/{span_id}`,{project:n().id,...t}));return o.jsx(a,{query:s,children:e=>o.jsx(r,{...e,time:t.time})})}export{s as SpanContent};
