@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "**/internal/yamlfile/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "**/internal/yamlfile/**", "**/internal/bucket/**", "**/internal/selftrace/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -39,6 +39,8 @@ linters:
             - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
+            - github.com/plimsoll/plimsoll/internal/bucket
+            - github.com/plimsoll/plimsoll/internal/selftrace
         stores:
           files: ["**/internal/query/**", "**/internal/spool/**", "**/internal/control/**", "**/internal/attributes/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -62,12 +64,14 @@ linters:
             - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
+            - github.com/plimsoll/plimsoll/internal/bucket
+            - github.com/plimsoll/plimsoll/internal/selftrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
             - github.com/plimsoll/plimsoll/internal/attributes
         services:
-          files: ["**/internal/api/**", "**/internal/load/**", "**/internal/explore/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/api/**", "**/internal/load/**", "**/internal/explore/**", "**/internal/jobs/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -89,6 +93,8 @@ linters:
             - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
+            - github.com/plimsoll/plimsoll/internal/bucket
+            - github.com/plimsoll/plimsoll/internal/selftrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -96,8 +102,9 @@ linters:
             - github.com/plimsoll/plimsoll/internal/api
             - github.com/plimsoll/plimsoll/internal/load
             - github.com/plimsoll/plimsoll/internal/explore
+            - github.com/plimsoll/plimsoll/internal/jobs
         features:
-          files: ["**/internal/accounts/**", "**/internal/metrics/**", "**/internal/promapi/**", "**/internal/alerts/**", "**/internal/channels/**", "**/internal/dashboards/**", "**/internal/sqlconsole/**", "**/internal/mcp/**", "**/internal/demo/**", "**/internal/searches/**", "**/internal/sourcemaps/**", "**/internal/pipelines/**", "**/internal/intake/**", "**/internal/logs/**", "**/internal/traces/**", "**/internal/issues/**", "**/internal/llm/**", "**/internal/llmproxy/**", "**/internal/activity/**", "**/internal/customers/**", "**/internal/budgets/**", "**/internal/prices/**", "**/internal/services/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/accounts/**", "**/internal/metrics/**", "**/internal/promapi/**", "**/internal/alerts/**", "**/internal/channels/**", "**/internal/dashboards/**", "**/internal/sqlconsole/**", "**/internal/mcp/**", "**/internal/demo/**", "**/internal/searches/**", "**/internal/sourcemaps/**", "**/internal/pipelines/**", "**/internal/intake/**", "**/internal/logs/**", "**/internal/traces/**", "**/internal/issues/**", "**/internal/llm/**", "**/internal/llmproxy/**", "**/internal/activity/**", "**/internal/customers/**", "**/internal/budgets/**", "**/internal/prices/**", "**/internal/services/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "**/internal/tiers/**", "**/internal/erasure/**", "**/internal/backup/**", "**/internal/doctor/**", "**/internal/usage/**", "**/internal/exports/**", "**/internal/rollups/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -119,6 +126,8 @@ linters:
             - github.com/plimsoll/plimsoll/internal/genai
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
+            - github.com/plimsoll/plimsoll/internal/bucket
+            - github.com/plimsoll/plimsoll/internal/selftrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -126,6 +135,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/api
             - github.com/plimsoll/plimsoll/internal/load
             - github.com/plimsoll/plimsoll/internal/explore
+            - github.com/plimsoll/plimsoll/internal/jobs
             - github.com/plimsoll/plimsoll/internal/intake
             - github.com/plimsoll/plimsoll/internal/accounts/
             - github.com/plimsoll/plimsoll/internal/traces/

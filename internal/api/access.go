@@ -18,6 +18,9 @@ import (
 // ProjectPath begins the path of every operation on one project.
 const ProjectPath = "/api/v1/projects/{project}"
 
+// ServerPath begins the path of every operation that needs an Operator.
+const ServerPath = "/api/v1/server"
+
 // ProjectHeader names the project of an operation whose path is another product's. Without it that is project 1.
 const ProjectHeader = "X-Plimsoll-Project"
 

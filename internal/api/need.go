@@ -18,7 +18,8 @@ type Need int
 
 // The needs, from the strictest.
 const (
-	OrganisationAdmin Need = iota
+	Operator Need = iota // an admin of the first organisation, for what concerns every tenant
+	OrganisationAdmin
 	ProjectAdmin
 	UnrestrictedMember // a member or admin that sees every service
 	ProjectMember      // a member or admin
@@ -93,6 +94,8 @@ func (n Need) MetBy(grant control.Grant) bool { return n.lacking(grant) == "" }
 // lacking says why a grant does not meet the need. It is empty if it does.
 func (n Need) lacking(grant control.Grant) string {
 	switch {
+	case n == Operator && (!grant.IsOrganisationAdmin() || grant.Organisation != control.FirstOrganisation):
+		return "this concerns the whole server, and needs an admin of organisation 1"
 	case n == OrganisationAdmin && !grant.IsOrganisationAdmin():
 		return "this needs an admin of the whole organisation"
 	case n == ProjectAdmin && grant.Role != control.Admin:

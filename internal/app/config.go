@@ -58,6 +58,12 @@ type Config struct {
 	OutboundAllow Networks      `help:"The loopback and private addresses and ranges at which an LLM provider or a webhook may be, separated by commas." sep:"none" placeholder:"LIST"`
 	LLMTimeout    time.Duration `name:"llm-timeout" help:"How long a proxied LLM call may go without a byte moving." default:"15m" placeholder:"DURATION"`
 
+	Tiers   Tiers   `embed:""`
+	Backups Backups `embed:""`
+	Disk    Disk    `embed:""`
+	Health  Health  `embed:""`
+	Tracing Tracing `embed:""`
+
 	SpoolSize    Size          `help:"The most that may wait on disk for ClickHouse, besides a reserve for the usage of LLM calls." default:"8GiB" placeholder:"SIZE"`
 	QueryMemory  Size          `help:"The memory of all running queries together; users' own SQL has half as much again." default:"1GiB" placeholder:"SIZE"`
 	QueryThreads int           `help:"The threads of one query; by default one for each core here, up to 16." placeholder:"N"`

@@ -89,12 +89,13 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	defer closeLogged(s.budgets)
-	s.repricer = prices.NewRepricer(priced, storage.admin, spooled, s.budgets)
-	s.repricer.Register(s.api)
 	s.api.Site = api.Site{PublicURL: config.PublicURL.url, TrustedProxies: config.TrustedProxies}
 	s.console.Port, s.console.Secure = ports.sql, ports.certificate != nil
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
 	accounts.Register(s.api, store, config.accounts(ports))
+	if err := s.wireJobs(ctx, config); err != nil {
+		return err
+	}
 	if err := s.wireKafka(config, spooled); err != nil {
 		return err
 	}
@@ -102,6 +103,9 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	if err := s.wireChannels(config, config.origin(ports), spooled); err != nil {
+		return err
+	}
+	if err := s.wireUpkeep(ctx, config); err != nil {
 		return err
 	}
 	apply.Register(s.api, apply.Features{Store: store, Pipelines: piped, Channels: s.channels.Channels, Alerts: s.alerts, Dashboards: s.dashboards})
@@ -147,10 +151,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 		return nil
 	})
 	group.Go(func() error { return s.tally.Run(working) })
-	group.Go(func() error { s.maps.Run(working); return nil })
-	group.Go(func() error { s.portal.Run(working); return nil })
-	group.Go(func() error { s.budgets.Run(working); return nil })
-	group.Go(func() error { s.alerts.Run(working); return nil })
+	runEach(working, group, append(s.always, s.maps.Run, s.portal.Run, s.budgets.Run, s.alerts.Run))
 	s.channels.run(working, group)
 	group.Go(func() error {
 		defer stopEngine()
@@ -184,9 +185,14 @@ func (s *server) work(ctx context.Context) error {
 	}
 	group.Go(func() error { return s.expiry.Run(ctx) })
 	group.Go(func() error { s.budgets.CountEarlier(ctx, s.spending); return nil })
-	group.Go(func() error { s.refiller.Run(ctx); return nil })
-	group.Go(func() error { s.repricer.Run(ctx); return nil })
+	runEach(ctx, group, append(s.whenReady, s.refiller.Run))
 	return group.Wait()
+}
+
+func runEach(ctx context.Context, group *errgroup.Group, tasks []func(context.Context)) {
+	for _, run := range tasks {
+		group.Go(func() error { run(ctx); return nil })
+	}
 }
 
 func (s *server) serve(ctx context.Context, ports listeners) error {

@@ -56,7 +56,15 @@ type server struct {
 	folder  folder
 	storage *storage
 	store   *control.Store
+	spool   *spool.Spool
+	reads   explore.Routes
+	version string
 	ready   chan struct{} // closed once ClickHouse is migrated and has passed the probe
+
+	// Each of these runs until its context ends: from the start, or once ClickHouse is ready.
+	always, whenReady []func(context.Context)
+
+	upkeep
 
 	metrics *prometheus.Registry
 	api     *api.Server
@@ -77,7 +85,6 @@ type server struct {
 	expiry   *lifecycle.Expiry
 	maps     *sourcemaps.Maps
 	prices   *prices.Prices
-	repricer *prices.Repricer
 	budgets  *budgets.Budgets
 	spending budgets.History
 	demo     *demo.Demo // nil without --demo
@@ -110,6 +117,8 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 		metrics: registry,
 		storage: storage,
 		store:   store,
+		spool:   spooled,
+		version: version,
 		ready:   make(chan struct{}),
 		api:     api.New(store, version),
 		feed:    explore.NewFeed(),
@@ -138,6 +147,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.addLoader(spooled, event.Logs, s.logSink)
 	s.logs = &explore.Explorer[*logs.Log]{Signal: logs.Signal(catalog), Reader: storage.reader}
 	reads := explore.Routes{Server: s.api, Reader: storage.reader, Quotas: explore.NewQuotas(s.ready), Feed: s.feed}
+	s.reads = reads
 	s.logs.Register(reads)
 	s.logs.RegisterPatterns(reads)
 	explore.RegisterCheck(s.api)

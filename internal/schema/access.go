@@ -121,10 +121,20 @@ func WriterRole(database string) Role {
 
 // MigratorRole owns the database: it changes tables and expires rows.
 func MigratorRole(database string) Role {
-	return Role{Name: "migrator", Grants: []string{
+	role := Role{Name: "migrator", Grants: []string{
 		"ALL ON " + database + ".*", "TABLE ENGINE ON MergeTree", "TABLE ENGINE ON ReplacingMergeTree", "TABLE ENGINE ON AggregatingMergeTree",
-		"TABLE ENGINE ON Join", "SELECT ON system.mutations",
+		"TABLE ENGINE ON Join",
 	}}
+	for _, table := range systemTables {
+		role.Grants = append(role.Grants, "SELECT ON system."+table)
+	}
+	return role
+}
+
+// systemTables are what jobs, tiering, backups, usage and the doctor read.
+var systemTables = []string{
+	"mutations", "processes", "query_log", "merges", "moves", "parts", "parts_columns", "projection_parts", "detached_parts", "disks",
+	"storage_policies", "backups", "replicas", "clusters", "merge_tree_settings",
 }
 
 // Statements returns the SQL that gives an existing user the role.

@@ -1,0 +1,4 @@
+package app
+
+// Tracing is a group of settings.
+type Tracing struct{}
