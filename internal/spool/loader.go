@@ -94,15 +94,24 @@ func (l *Loader) Run(ctx context.Context) error {
 }
 
 func (l *Loader) loadNext(ctx context.Context) error {
+	gate := l.spool.gates[l.signal]
 	if l.cursor.state.Batch == 0 {
 		full, err := l.awaitWork(ctx)
 		if err != nil {
+			return err
+		}
+		if err := gate.enter(ctx); err != nil {
 			return err
 		}
 		if !full {
 			defer l.takeTurn()()
 		}
 	}
+	defer func() {
+		if l.cursor.state.Batch == 0 { // one that failed may be half stored, and keeps the gate until it is whole
+			gate.leave()
+		}
+	}()
 	batch, err := l.nextBatch()
 	if err != nil {
 		return err

@@ -59,6 +59,7 @@ type Config struct {
 type Spool struct {
 	config  Config
 	cursors map[event.Signal]*cursor
+	gates   map[event.Signal]gate
 	syncing chan struct{} // holds a token while an fsync is under way
 	loading sync.Mutex    // held by the loader whose turn it is
 
@@ -99,6 +100,7 @@ func Open(config Config) (*Spool, error) {
 	s := &Spool{
 		config:  config,
 		cursors: map[event.Signal]*cursor{},
+		gates:   map[event.Signal]gate{},
 		syncing: make(chan struct{}, 1),
 		marks:   map[string]mark{},
 	}
@@ -127,7 +129,10 @@ func (s *Spool) resume() (err error) {
 		if err != nil {
 			return err
 		}
-		s.cursors[signal] = c
+		s.cursors[signal], s.gates[signal] = c, make(gate, 1)
+		if c.state.Batch != 0 {
+			s.gates[signal] <- struct{}{}
+		}
 		s.nextSegment = max(s.nextSegment, c.state.Loaded.Segment+1, c.state.BatchEnd.Segment+1)
 	}
 	if err := s.recount(); err != nil {
