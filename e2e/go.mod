@@ -43,6 +43,7 @@ require (
 
 require (
 	github.com/andybalholm/brotli v1.3.0 // indirect
+	github.com/creack/pty v1.1.24 // indirect
 	github.com/paulmach/orb v0.14.0 // indirect
 	github.com/shopspring/decimal v1.6.0 // indirect
 )

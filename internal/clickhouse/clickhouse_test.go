@@ -3,11 +3,15 @@ package clickhouse_test
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/proto"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
@@ -98,6 +102,31 @@ func TestReadRidesOutARestart(t *testing.T) {
 		if err := syscall.Kill(server.Engine.PID(), syscall.SIGKILL); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+// Hanging up on a query that has just finished resets the connection.
+func TestEngineOutlivesAResetConnection(t *testing.T) {
+	server := clickhousetest.StartEmpty(t)
+	address, _ := server.Engine.Address(t.Context())
+	connect := func() (*ch.Client, *net.TCPConn) {
+		connection, err := net.Dial("tcp", address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		client, err := ch.Connect(t.Context(), connection, ch.Options{User: "owner", Password: server.Engine.Password("owner"), Database: "system"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return client, connection.(*net.TCPConn)
+	}
+	bystander, _ := connect()
+	_, reset := connect()
+	if err := errors.Join(reset.SetLinger(0), reset.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(bystander.Do(t.Context(), ch.Query{Body: "SELECT sleep(0.5) FORMAT Null", Result: new(proto.Results).Auto()}), bystander.Close()); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/creack/pty"
 )
 
 const pollInterval = 5 * time.Millisecond
@@ -90,19 +92,24 @@ func (e *Engine) spawn(lock *os.File) (*process, error) {
 	}
 	defer func() { _ = childEnd.Close() }()
 
+	// Unless it is interactive and reads from a terminal, the engine aborts when a client resets its connection.
+	input, terminal, err := pty.Open()
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open a pseudo-terminal: %w", err), lifeline.Close())
+	}
+	defer func() { _ = terminal.Close() }()
+
 	command := exec.Command(self, childVerb, e.config.Library,
-		"--config-file="+filepath.Join(e.config.Dir, configFile), "--log-level=warning", "--queries-file", bootFile, "/dev/stdin")
-	p := &process{command: command, lifeline: lifeline, exited: make(chan struct{})}
+		"--config-file="+filepath.Join(e.config.Dir, configFile), "--log-level=warning", "--queries-file", bootFile, "/dev/stdin",
+		"--interactive", "--disable_suggestion", "--progress=off", "--progress-table=off", "--history_file="+os.DevNull)
+	p := &process{command: command, input: input, lifeline: lifeline, exited: make(chan struct{})}
 	command.Args[0] = os.Args[0]
 	command.Dir = e.config.Dir
 	command.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC", allocatorSettings())
 	command.ExtraFiles = []*os.File{childEnd, lock}
-	command.Stderr = &p.output
-	if p.input, err = command.StdinPipe(); err == nil {
-		err = command.Start()
-	}
-	if err != nil {
-		return nil, errors.Join(err, lifeline.Close())
+	command.Stdin, command.Stderr = terminal, &p.output
+	if err := command.Start(); err != nil {
+		return nil, errors.Join(err, input.Close(), lifeline.Close())
 	}
 	go func() {
 		_ = command.Wait() // its status is 0 even when it could not start; stop gives the cause
