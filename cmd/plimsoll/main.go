@@ -26,6 +26,7 @@ type commands struct {
 	Apply   applyCommand   `cmd:"" help:"Make projects, with their retention, pipelines, channels, alerts and dashboards, as files describe them."`
 	Export  exportCommand  `cmd:"" help:"Print the configuration of projects, as apply reads it."`
 	Replay  replayCommand  `cmd:"" help:"Read a window of a Kafka topic again, and replace its rows."`
+	Jobs    jobsCommand    `cmd:"" help:"List, follow, cancel and retry long jobs, such as erasures and repricings."`
 	Compare compareCommand `cmd:"" help:"Compare the counts of each service in each hour with those in Elasticsearch or OpenSearch."`
 	Recover recoverCommand `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -3,14 +3,17 @@ package app
 import (
 	"context"
 
+	"github.com/plimsoll/plimsoll/internal/jobs"
 	"github.com/plimsoll/plimsoll/internal/prices"
 )
 
-type jobWiring struct{}
+type jobWiring struct{ jobs *jobs.Runner }
 
 func (s *server) wireJobs(context.Context, Config) error {
+	s.jobs = jobs.New(s.store, s.storage.admin)
+	s.jobs.RegisterRoutes(s.api)
 	repricer := prices.NewRepricer(s.prices, s.storage.admin, s.spool, s.budgets)
 	repricer.Register(s.api)
-	s.whenReady = append(s.whenReady, repricer.Run)
+	s.whenReady = append(s.whenReady, s.jobs.Run, repricer.Run)
 	return nil
 }

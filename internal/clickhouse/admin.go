@@ -12,20 +12,33 @@ import (
 )
 
 const (
-	adminConnections = 3
+	adminConnections = 8
 	// Deleting one project's rows from a large partition rewrites it.
 	adminTimeout = time.Hour
+	// A job's statement ends when it is done or cancelled. This only bounds one that everybody has lost sight of.
+	longTimeout = 30 * 24 * time.Hour
 )
 
 // Admin is the account that owns the database. It migrates and expires, and serves no user's request.
 type Admin struct {
 	pool
+	long     pool
 	endpoint Endpoint
 }
 
 // NewAdmin connects when first used.
 func NewAdmin(endpoint Endpoint) *Admin {
-	return &Admin{newPool(endpoint, adminConnections, adminTimeout, map[string]any{"async_insert": 0, "mutations_sync": 1}), endpoint}
+	settings := map[string]any{
+		"async_insert": 0, "mutations_sync": 1, "use_hedged_requests": 0,
+		"max_query_size": 4 << 20, "max_ast_elements": 1_000_000, "max_expanded_ast_elements": 5_000_000, // a mutation may hold any search
+	}
+	return &Admin{newPool(endpoint, adminConnections, adminTimeout, settings), newPool(endpoint, adminConnections, longTimeout, settings), endpoint}
+}
+
+// Close hangs up once the statements under way have ended.
+func (a *Admin) Close() {
+	a.long.Close()
+	a.pool.Close()
 }
 
 // Exec runs a statement that has no result.

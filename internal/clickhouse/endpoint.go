@@ -24,13 +24,14 @@ type Endpoint struct {
 	User     string
 	Password string
 	Database string
+	Cluster  string // whose nodes Admin.System covers; empty for this server alone
 }
 
 const encodingAdvice = "; percent-encode any of @ / ? # % in a password"
 
 var plainIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// ParseDSN reads clickhouse://user:password@host:port/database?secure=true. Its errors never quote the password.
+// ParseDSN reads clickhouse://user:password@host:port/database?secure=true&cluster=name. Its errors never quote the password.
 func ParseDSN(dsn string) (Endpoint, error) {
 	parsed, err := url.Parse(dsn)
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "clickhouse" && parsed.Scheme != "tcp" {
@@ -46,9 +47,13 @@ func ParseDSN(dsn string) (Endpoint, error) {
 	}
 	defaultPort := "9000"
 	for name, values := range parsed.Query() {
+		if name == "cluster" && values[0] != "" {
+			endpoint.Cluster = values[0]
+			continue
+		}
 		secure, err := strconv.ParseBool(cmp.Or(values[0], "true"))
 		if name != "secure" || err != nil {
-			return Endpoint{}, errors.New("the only parameter is secure=true" + encodingAdvice)
+			return Endpoint{}, errors.New("the only parameters are secure=true and cluster=NAME" + encodingAdvice)
 		}
 		if secure {
 			endpoint.TLS, defaultPort = &tls.Config{ServerName: parsed.Hostname()}, "9440"

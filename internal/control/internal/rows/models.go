@@ -169,6 +169,31 @@ type IssueWatermark struct {
 	Fingerprint string
 }
 
+type Job struct {
+	ID             int64
+	Kind           string
+	OrganisationID int64
+	ProjectID      int64
+	Subject        string
+	FromNanos      int64
+	ToNanos        int64
+	Parameters     string
+	OnceKey        string
+	Locks          string
+	Services       string
+	Author         string
+	Owner          string
+	State          string
+	Cancelling     bool
+	Saved          string
+	Result         string
+	Course         string
+	CreatedAt      int64
+	StartedAt      int64
+	FinishedAt     int64
+	ExpiresAt      int64
+}
+
 type KeySuccessor struct {
 	KeyID   int64
 	FirstID int64

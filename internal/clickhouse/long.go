@@ -1,0 +1,242 @@
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/ClickHouse/ch-go"
+)
+
+const (
+	firstLookDelay = 50 * time.Millisecond
+	lastLookDelay  = 2 * time.Second
+	// By default ClickHouse writes its query log every 7.5 seconds.
+	queryLogDelay = 10 * time.Second
+)
+
+// Long names a statement that may run for hours, and by which it is found again.
+type Long struct {
+	QueryID string `json:"query_id"`
+	// Mutation marks an ALTER … DELETE or UPDATE, which outlives its connection. Its SQL must end with its condition.
+	Mutation bool `json:"mutation,omitempty"`
+	// Confidential leaves no record of a mutation that has ended, in its table's folder or the query log.
+	Confidential bool `json:"confidential,omitempty"`
+}
+
+// Fate is what has become of a long statement.
+type Fate string
+
+// The fates.
+const (
+	NotFound  Fate = "not_found"
+	Running   Fate = "running"
+	Completed Fate = "completed"
+	Failed    Fate = "failed"
+)
+
+// Sighting is what the system tables say of a long statement.
+type Sighting struct {
+	Fate      Fate
+	Share     float64 // of the rows that a running query expects to read
+	PartsLeft int64   // of a running mutation
+	Failure   error
+
+	mayBeLogged bool // it is not found, but there is a query log that may be behind
+}
+
+// RunLong runs a statement to its end, and tells watch whenever it has been seen running. A mutation that fails is killed,
+// since ClickHouse would retry it for ever and hold up all that follow. After a transient error, Follow tells whether it goes on.
+func (a *Admin) RunLong(ctx context.Context, long Long, statement Statement, watch func(Sighting)) error {
+	if long.Mutation { // system.mutations has no query ids
+		statement.SQL += " AND " + statement.Parameters.Text(long.QueryID) + " != ''"
+	}
+	if err := a.hold(ctx, long, statement, watch); !long.Mutation || err != nil && !isUnfinished(err) {
+		return err
+	} else if seen, lookErr := a.lookAtMutation(ctx, long); lookErr != nil || seen.Fate == NotFound {
+		return cmp.Or(lookErr, causeOfMutation(err))
+	}
+	// A server that shuts down stops waiting for a mutation without an error, so only the table can tell.
+	seen, err := a.Follow(ctx, long, watch)
+	if err == nil && seen.Fate == NotFound {
+		err = errors.New("the mutation was killed")
+	}
+	return cmp.Or(err, seen.Failure)
+}
+
+// hold keeps the statement's connection open, since ClickHouse cancels a query whose client has left.
+func (a *Admin) hold(ctx context.Context, long Long, statement Statement, watch func(Sighting)) error {
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	watcher.Go(func() {
+		for delay := firstLookDelay; pause(watching, &delay) == nil; {
+			if seen, err := a.lookAtPresent(ctx, long); err == nil && seen.Fate == Running {
+				watch(seen)
+			}
+		}
+	})
+	query := statement.query(long.QueryID, func(Row) error { return nil })
+	if long.Mutation && long.Confidential {
+		query.Settings = append(query.Settings, ch.SettingInt("log_queries", 0))
+	}
+	return a.long.do(ctx, query)
+}
+
+// Follow waits for a statement that was lost sight of. One that its lost connection ended is NotFound.
+func (a *Admin) Follow(ctx context.Context, long Long, watch func(Sighting)) (Sighting, error) {
+	for delay, lastSeen := firstLookDelay, time.Now(); ; {
+		seen, err := a.Look(ctx, long)
+		switch {
+		case err != nil:
+			return seen, err
+		case seen.Fate == Running:
+			watch(seen)
+			lastSeen = time.Now()
+		case long.Mutation && (seen.Fate == Failed || seen.Fate == Completed && long.Confidential):
+			return seen, a.kill(ctx, long)
+		case !seen.mayBeLogged || time.Since(lastSeen) > queryLogDelay:
+			return seen, nil
+		}
+		if err := pause(ctx, &delay); err != nil {
+			return seen, err
+		}
+	}
+}
+
+// Stop kills a statement, and returns once it has gone. What it has done so far stays.
+func (a *Admin) Stop(ctx context.Context, long Long) error {
+	for delay := firstLookDelay; ; {
+		if err := a.kill(ctx, long); err != nil {
+			return err
+		}
+		if seen, err := a.lookAtPresent(ctx, long); err != nil || seen.Fate != Running {
+			return err
+		}
+		if err := pause(ctx, &delay); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *Admin) kill(ctx context.Context, long Long) error {
+	s := Statement{Name: "job-kill"}
+	id := s.Parameters.Text(long.QueryID)
+	if s.SQL = "KILL QUERY WHERE query_id = " + id; long.Mutation {
+		s.SQL = fmt.Sprintf("KILL MUTATION WHERE position(command, %s) > 0", id) // of one that is done, this removes the record
+	}
+	return unlessHidden(a.Exec(ctx, s))
+}
+
+// Look asks every replica once. A table that is Hidden counts as empty.
+func (a *Admin) Look(ctx context.Context, long Long) (Sighting, error) {
+	seen, err := a.lookAtPresent(ctx, long)
+	if err != nil || seen.Fate != NotFound || long.Mutation { // the log knows only who waited for a mutation
+		return seen, err
+	}
+	s := Statement{Name: "job-look"}
+	s.SQL = fmt.Sprintf(`SELECT toInt64(exception_code), exception FROM %s
+		WHERE event_date >= today() - %d AND query_id = %s AND type != 'QueryStart' ORDER BY event_time_microseconds DESC LIMIT 1`,
+		a.System("query_log"), longTimeout/(24*time.Hour), s.Parameters.Text(long.QueryID))
+	seen.mayBeLogged = true
+	err = a.Query(ctx, s, func(row Row) error {
+		switch code := int(row.Int(0)); code {
+		case 0:
+			seen = Sighting{Fate: Completed}
+		case 32, 209, 210, 236, 394, 735: // ATTEMPT_TO_READ_AFTER_EOF, SOCKET_TIMEOUT, NETWORK_ERROR, ABORTED, QUERY_WAS_CANCELLED…
+			seen = Sighting{Fate: NotFound}
+		default:
+			seen = Sighting{Fate: Failed, Failure: exceptionIn(string(row.Text(1)), code)}
+		}
+		return nil
+	})
+	seen.mayBeLogged = seen.mayBeLogged && err == nil
+	return seen, unlessHidden(err)
+}
+
+func (a *Admin) lookAtPresent(ctx context.Context, long Long) (Sighting, error) {
+	if long.Mutation {
+		if seen, err := a.lookAtMutation(ctx, long); err != nil || seen.Fate != NotFound {
+			return seen, err
+		}
+	}
+	seen, s := Sighting{Fate: NotFound}, Statement{Name: "job-look"}
+	s.SQL = fmt.Sprintf("SELECT read_rows, total_rows_approx FROM %s WHERE query_id = %s", a.System("processes"), s.Parameters.Text(long.QueryID))
+	err := a.Query(ctx, s, func(row Row) error {
+		if seen.Fate = Running; row.Int(1) > 0 {
+			seen.Share = min(1, float64(row.Int(0))/float64(row.Int(1)))
+		}
+		return nil
+	})
+	return seen, unlessHidden(err)
+}
+
+func (a *Admin) lookAtMutation(ctx context.Context, long Long) (Sighting, error) {
+	s := Statement{Name: "job-look"}
+	s.SQL = fmt.Sprintf(`SELECT count(), countIf(NOT is_done), sum(parts_to_do), maxIf(latest_fail_reason, NOT is_done) FROM %s
+		WHERE database = %s AND position(command, %s) > 0`, a.System("mutations"), s.Parameters.Text(a.endpoint.Database), s.Parameters.Text(long.QueryID))
+	seen := Sighting{Fate: NotFound}
+	err := a.Query(ctx, s, func(row Row) error {
+		switch reason := string(row.Text(3)); {
+		case reason != "":
+			seen = Sighting{Fate: Failed, Failure: exceptionIn(reason, codeUnfinished)}
+		case row.Int(1) > 0:
+			seen = Sighting{Fate: Running, PartsLeft: row.Int(2)}
+		case row.Int(0) > 0:
+			seen.Fate = Completed
+		}
+		return nil
+	})
+	return seen, unlessHidden(err)
+}
+
+// codeUnfinished is that of whoever waited for a mutation that failed or was killed.
+const codeUnfinished = 341
+
+func isUnfinished(err error) bool {
+	exception, is := errors.AsType[*Exception](err)
+	return is && exception.Code == codeUnfinished
+}
+
+func causeOfMutation(err error) error {
+	if exception, is := errors.AsType[*Exception](err); is {
+		return exceptionIn(exception.Message, exception.Code)
+	}
+	return err
+}
+
+var codeInMessage = regexp.MustCompile(`(?s)Code: (\d+)\. .*\(([A-Z_]+)\)`)
+
+// exceptionIn reads a failure that ClickHouse keeps only as text.
+func exceptionIn(message string, defaultCode int) *Exception {
+	exception := &Exception{Code: defaultCode, Message: message}
+	if found := codeInMessage.FindStringSubmatch(message); found != nil {
+		exception.Code, _ = strconv.Atoi(found[1]) // digits alone
+		exception.Name = found[2]
+	}
+	return exception
+}
+
+func unlessHidden(err error) error {
+	if Hidden(err) {
+		return nil
+	}
+	return err
+}
+
+// pause waits for delay, and doubles it.
+func pause(ctx context.Context, delay *time.Duration) error {
+	select {
+	case <-time.After(*delay):
+		*delay = min(2**delay, lastLookDelay)
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,197 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+)
+
+// Run is one attempt at a job. Only Progress may be called from several goroutines.
+type Run struct {
+	runner     *Runner
+	kind       Kind
+	interrupt  context.CancelFunc
+	cancelling atomic.Bool
+	taken      map[string]bool // the steps that this attempt has come to
+	advanced   bool            // it has saved new state, or finished a step
+
+	mu   sync.Mutex
+	job  Job
+	seen clickhouse.Sighting // of job.Statement
+}
+
+// Job returns the job as it stands.
+func (r *Run) Job() Job {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.job
+}
+
+func (r *Run) change(edit func(*Job)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	edit(&r.job)
+}
+
+// commit makes a change that holds only once it is on disk.
+func (r *Run) commit(write func(Job) error, edit func(*Job)) error {
+	job := r.Job()
+	edit(&job)
+	if err := write(job); err != nil {
+		return Again(err)
+	}
+	r.change(edit)
+	return nil
+}
+
+func (r *Run) storing(ctx context.Context) func(Job) error {
+	return func(job Job) error { return r.runner.store.SaveJob(ctx, job) }
+}
+
+// advance commits a change that shows earlier trouble to be over.
+func (r *Run) advance(write func(Job) error, edit func(*Job)) error {
+	err := r.commit(write, func(job *Job) {
+		edit(job)
+		job.Cause, job.Detail = "", ""
+	})
+	r.advanced = r.advanced || err == nil
+	return err
+}
+
+// Load decodes the order's parameters, and the state that was saved last if any was. Either may be nil.
+func (r *Run) Load(parameters, state any) (err error) {
+	job := r.Job()
+	if parameters != nil {
+		err = json.Unmarshal(job.Parameters, parameters)
+	}
+	if state != nil && err == nil {
+		err = json.Unmarshal(job.Saved, state)
+	}
+	return err
+}
+
+// Save stores state durably, as JSON, along with the progress and the result.
+func (r *Run) Save(ctx context.Context, state any) error { return r.SaveWith(state, r.storing(ctx)) }
+
+// SaveWith is Save through a method of the row store that saves the job in one transaction with something else.
+func (r *Run) SaveWith(state any, write func(Job) error) error {
+	saved, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	return r.advance(write, func(job *Job) { job.Saved = saved })
+}
+
+// Progress shows what the job is doing, in words that anybody who sees it may read, and how far it has come as a whole.
+// It writes nothing, so it may be called often.
+func (r *Run) Progress(stage string, done, total int64) {
+	r.change(func(job *Job) { job.Stage, job.Progress = stage, min(1, max(0, float64(done)/float64(max(total, 1)))) })
+}
+
+// SetResult gives the job a receipt, as JSON, for all who see it. It is stored with the next save, or when the job ends.
+func (r *Run) SetResult(result any) error {
+	encoded, err := json.Marshal(result)
+	if err == nil {
+		r.change(func(job *Job) { job.Result = encoded })
+	}
+	return err
+}
+
+// Cancelled returns ErrCancelled if somebody has asked the job to stop.
+func (r *Run) Cancelled() error {
+	if r.cancelling.Load() {
+		return ErrCancelled
+	}
+	return nil
+}
+
+// Step calls work, unless it has succeeded under this name in an earlier attempt. No two steps of a job share a name,
+// and a name holds nothing that users sent. Work that was interrupted is called again.
+func (r *Run) Step(ctx context.Context, name string, work func() error) error {
+	if done, err := r.take(name); done || err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		return err
+	}
+	return r.advance(r.storing(ctx), func(job *Job) { job.Steps = append(job.Steps, name) })
+}
+
+func (r *Run) take(step string) (done bool, err error) {
+	if r.taken[step] {
+		return false, fmt.Errorf("two steps of the job are named %q", step)
+	}
+	r.taken[step] = step != ""
+	return slices.Contains(r.Job().Steps, step), nil
+}
+
+// Exec is a Step that runs one statement, for as long as that takes, under a query id such as job-12-erasure-STEP-….
+// If this process dies meanwhile, the next attempt begins only once ClickHouse has ended the statement, and knows whether
+// the step is done. Without a step's name, the statement runs in every attempt.
+func (r *Run) Exec(ctx context.Context, step string, statement clickhouse.Statement) error {
+	return r.runLong(ctx, step, statement, false)
+}
+
+// Mutate is Exec for an ALTER TABLE … DELETE or UPDATE, whose SQL must end with its condition. It returns once every
+// part is rewritten. A mutation that fails is killed, and may have changed some parts.
+func (r *Run) Mutate(ctx context.Context, step string, statement clickhouse.Statement) error {
+	return r.runLong(ctx, step, statement, true)
+}
+
+func (r *Run) runLong(ctx context.Context, step string, statement clickhouse.Statement, mutation bool) error {
+	if done, err := r.take(step); done || err != nil {
+		return err
+	}
+	id := fmt.Sprintf("job-%d-%s-%s-%s", r.Job().ID, r.kind.Name, cmp.Or(step, statement.Name), rand.Text()[:10])
+	long := clickhouse.Long{QueryID: id, Mutation: mutation, Confidential: r.kind.Confidential}
+	if err := r.commit(r.storing(ctx), func(job *Job) { job.Statement, job.Step = &long, step }); err != nil {
+		return err
+	}
+	err := r.runner.admin.RunLong(ctx, long, statement, r.watch)
+	if err != nil && (ctx.Err() != nil || clickhouse.Transient(err)) { // it may still be running
+		return err
+	}
+	return cmp.Or(r.closeStatement(ctx, err == nil), err)
+}
+
+func (r *Run) watch(seen clickhouse.Sighting) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seen = seen
+}
+
+func (r *Run) closeStatement(ctx context.Context, completed bool) error {
+	r.watch(clickhouse.Sighting{})
+	if !completed {
+		return r.commit(r.storing(ctx), func(job *Job) { job.Statement, job.Step = nil, "" })
+	}
+	return r.advance(r.storing(ctx), func(job *Job) {
+		if job.Step != "" {
+			job.Steps = append(job.Steps, job.Step)
+		}
+		job.Statement, job.Step = nil, ""
+	})
+}
+
+// rejoin waits for the statement that an earlier attempt lost sight of.
+func (r *Run) rejoin(ctx context.Context) error {
+	long := r.Job().Statement
+	if long == nil {
+		return nil
+	}
+	seen, err := r.runner.admin.Follow(ctx, *long, r.watch)
+	if err != nil {
+		return err
+	}
+	if clickhouse.Transient(seen.Failure) {
+		seen.Failure = nil
+	}
+	return cmp.Or(r.closeStatement(ctx, seen.Fate == clickhouse.Completed), seen.Failure)
+}
