@@ -1,9 +1,11 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { api, type RowOf } from "../api/client";
 import { useProject } from "../api/session";
+import { Time } from "../time/Moment";
+import { Paged } from "../ui/Paged";
 import { Table } from "../ui/Table";
 import { counted, sentence } from "../ui/text";
-import { Paged, StateBadge, Time } from "./parts";
+import { StateBadge } from "./parts";
 import { groupText, refetchInterval } from "./rule";
 
 type Delivery = RowOf<"/projects/{project}/deliveries">;

@@ -2,9 +2,11 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { api } from "../api/client";
 import { useProject } from "../api/session";
+import { Time } from "../time/Moment";
 import { useTitle } from "../ui/hooks";
+import { Paged } from "../ui/Paged";
 import { Table } from "../ui/Table";
-import { AlertsFrame, alertLink, DataLink, Paged, StateBadge, Time } from "./parts";
+import { AlertsFrame, alertLink, DataLink, StateBadge } from "./parts";
 import { groupText, refetchInterval } from "./rule";
 
 export function HistoryPage() {

@@ -1,13 +1,10 @@
-import type { InfiniteData, UseInfiniteQueryResult } from "@tanstack/react-query";
 import { Link, linkOptions } from "@tanstack/react-router";
 import { BellOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { useProject } from "../api/session";
 import { localTarget, parseQuery } from "../shell/address";
-import { exactTimeText, timeText, zonePreference } from "../time/format";
-import { minute, second } from "../time/range";
-import { Button } from "../ui/Button";
-import { Loaded } from "../ui/States";
+import { timeText, zonePreference } from "../time/format";
+import { minute } from "../time/range";
 import { classes } from "../ui/text";
 import "./alerts.css";
 
@@ -36,15 +33,6 @@ export function SilencedBadge({ until }: { until?: string }) {
     <span className="badge silenced">
       <BellOff /> Silenced until {timeText(Date.parse(until), zone, minute)}
     </span>
-  );
-}
-
-export function Time({ time }: { time: string }) {
-  const zone = zonePreference.use();
-  return (
-    <time className="nowrap muted" dateTime={time} title={exactTimeText(time, zone)}>
-      {timeText(Date.parse(time), zone, second)}
-    </time>
   );
 }
 
@@ -94,28 +82,5 @@ export function AlertsFrame({ action, children }: { action?: ReactNode; children
         <div className="page">{children}</div>
       </div>
     </main>
-  );
-}
-
-/** A log that is read a page at a time, newest first. */
-export function Paged<Row>(props: {
-  query: UseInfiniteQueryResult<InfiniteData<{ rows: Row[] }>>;
-  children: (rows: Row[]) => ReactNode;
-}) {
-  const { query } = props;
-  return (
-    <>
-      <Loaded query={query}>{({ pages }) => props.children(pages.flatMap(({ rows }) => rows))}</Loaded>
-      {query.hasNextPage && (
-        <Button
-          look="quiet"
-          className="more-rows"
-          aria-busy={query.isFetchingNextPage}
-          onClick={() => query.fetchNextPage()}
-        >
-          Show older ones
-        </Button>
-      )}
-    </>
   );
 }

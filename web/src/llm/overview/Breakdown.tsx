@@ -7,6 +7,7 @@ import { ErrorShare, errorShare, latencyText } from "../../services/figures";
 import { IconButton } from "../../ui/Button";
 import { useLinkKeys } from "../../ui/hooks";
 import { Tabs } from "../../ui/Segments";
+import { ShareBar } from "../../ui/ShareBar";
 import { Loaded } from "../../ui/States";
 import { type Column, Table } from "../../ui/Table";
 import { countText, shortText } from "../../ui/text";
@@ -100,13 +101,5 @@ export function Breakdown({ page, groups, whole }: Props) {
         </Loaded>
       </Tabs>
     </section>
-  );
-}
-
-export function ShareBar({ part, whole }: { part: number | null; whole?: number | null }) {
-  return (
-    <span className="share-bar" aria-hidden>
-      {Boolean(part && whole) && <span style={{ width: `${Math.min(100, (100 * Number(part)) / Number(whole))}%` }} />}
-    </span>
   );
 }

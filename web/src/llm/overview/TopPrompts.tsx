@@ -2,12 +2,12 @@ import { Link } from "@tanstack/react-router";
 import { allOf, exclude, only } from "../../search/edit";
 import { day, rangeText } from "../../time/range";
 import { Panel } from "../../ui/Panel";
+import { ShareBar } from "../../ui/ShareBar";
 import { Loaded } from "../../ui/States";
 import { counted } from "../../ui/text";
 import { useTargets } from "../links";
 import { Cost } from "../marks";
 import { dollarsText } from "../money";
-import { ShareBar } from "./Breakdown";
 import { useFigures } from "./figures";
 import type { Page } from "./page";
 
