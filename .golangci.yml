@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "**/internal/yamlfile/**", "**/internal/bucket/**", "**/internal/selftrace/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "**/internal/yamlfile/**", "**/internal/bucket/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -40,7 +40,6 @@ linters:
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/bucket
-            - github.com/plimsoll/plimsoll/internal/selftrace
         stores:
           files: ["**/internal/query/**", "**/internal/spool/**", "**/internal/control/**", "**/internal/attributes/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -65,7 +64,6 @@ linters:
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/bucket
-            - github.com/plimsoll/plimsoll/internal/selftrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -94,7 +92,6 @@ linters:
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/bucket
-            - github.com/plimsoll/plimsoll/internal/selftrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control
@@ -127,7 +124,6 @@ linters:
             - github.com/plimsoll/plimsoll/internal/pricing
             - github.com/plimsoll/plimsoll/internal/outbound
             - github.com/plimsoll/plimsoll/internal/bucket
-            - github.com/plimsoll/plimsoll/internal/selftrace
             - github.com/plimsoll/plimsoll/internal/query
             - github.com/plimsoll/plimsoll/internal/spool
             - github.com/plimsoll/plimsoll/internal/control

@@ -14,6 +14,7 @@ type Proxy struct {
 	listener net.Listener
 	target   string
 	frozen   atomic.Bool
+	tap      atomic.Pointer[tap]
 
 	mu  sync.Mutex
 	up  context.Context // connections end with it
@@ -82,9 +83,36 @@ func (p *Proxy) forward(client net.Conn) {
 		_, _ = io.Copy(to, from)
 		hangUp()
 	}
-	go pipe(server, client)
+	go pipe(io.MultiWriter(tapped{p}, server), client)
 	go pipe(freezable{client, &p.frozen}, server)
 	<-ctx.Done()
+}
+
+type tap struct {
+	sync.Mutex
+	sent []byte
+}
+
+// Tap returns a function for all that clients have sent since.
+func (p *Proxy) Tap() func() []byte {
+	t := &tap{}
+	p.tap.Store(t)
+	return func() []byte {
+		t.Lock()
+		defer t.Unlock()
+		return t.sent
+	}
+}
+
+type tapped struct{ *Proxy }
+
+func (p tapped) Write(data []byte) (int, error) {
+	if t := p.tap.Load(); t != nil {
+		t.Lock()
+		defer t.Unlock()
+		t.sent = append(t.sent, data...)
+	}
+	return len(data), nil
 }
 
 type freezable struct {

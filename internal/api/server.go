@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -24,6 +25,8 @@ type Server struct {
 	API huma.API
 	// Site says how the server is reached. Set it before serving.
 	Site Site
+	// Tracer, if set before serving, gets a span for each operation.
+	Tracer trace.Tracer
 
 	store       *control.Store
 	crossOrigin http.CrossOriginProtection
@@ -47,7 +50,7 @@ func New(store *control.Store, version string) *Server {
 		Transformers: []huma.Transformer{asProblem},
 	})
 	s.API.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[event.Money](), reflect.TypeFor[float64]())
-	s.API.UseMiddleware(s.guard, s.audit, assumeJSON)
+	s.API.UseMiddleware(s.trace, s.guard, s.audit, assumeJSON)
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.API.OpenAPI()) })
 	s.Mux.HandleFunc("GET /api/v1/openapi.json", func(w http.ResponseWriter, _ *http.Request) {

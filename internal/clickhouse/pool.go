@@ -8,6 +8,7 @@ import (
 
 	"github.com/ClickHouse/ch-go"
 	"github.com/jackc/puddle/v2"
+	"go.opentelemetry.io/otel/trace"
 )
 
 const (
@@ -24,6 +25,8 @@ type pool struct {
 	connections *puddle.Pool[*ch.Client]
 	timeout     time.Duration
 	settings    []ch.Setting
+	// bindsValues says that its SQL holds nothing that a user wrote, so that a trace may show it.
+	bindsValues bool
 }
 
 func newPool(endpoint Endpoint, size int, timeout time.Duration, settings map[string]any) pool {
@@ -57,7 +60,12 @@ func (e Endpoint) dial(ctx context.Context) (*ch.Client, error) {
 }
 
 // do runs one query to its end, under a deadline that the server knows too.
-func (p pool) do(ctx context.Context, query ch.Query) error {
+func (p pool) do(ctx context.Context, query ch.Query) (err error) {
+	if trace.SpanFromContext(ctx).IsRecording() {
+		var end func(error)
+		ctx, end = p.startSpan(ctx, &query)
+		defer func() { end(err) }()
+	}
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	connection, err := p.connections.Acquire(ctx)

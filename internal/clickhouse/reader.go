@@ -28,7 +28,7 @@ type Reader struct{ pool }
 
 // NewReader connects when first used.
 func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
-	return &Reader{newPool(endpoint, readConnections, limits.Timeout, readSettings(limits))}
+	return readerOn(newPool(endpoint, readConnections, limits.Timeout, readSettings(limits)))
 }
 
 // NewUrgentReader is for small reads that must not wait for those of NewReader, which pause while one of them runs.
@@ -43,7 +43,12 @@ func NewUrgentReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"use_skip_indexes":                    0,
 		"enable_multiple_prewhere_read_steps": 0,
 	})
-	return &Reader{newPool(endpoint, urgentConnections, min(limits.Timeout, urgentTimeout), settings)}
+	return readerOn(newPool(endpoint, urgentConnections, min(limits.Timeout, urgentTimeout), settings))
+}
+
+func readerOn(p pool) *Reader {
+	p.bindsValues = true
+	return &Reader{p}
 }
 
 func readSettings(limits ReadLimits) map[string]any {

@@ -70,7 +70,7 @@ func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request 
 		build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 			return b.Statement("stats", request.sql(b, selection.Search, approximate))
 		}
-		stats.Rows, err = Read(ctx, e, selection.Scope, build, request.readRow)
+		stats.Rows, err = Read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (StatsRow, error) { return request.readRow(row), nil })
 		return err
 	}
 	err := run(false)
@@ -179,7 +179,7 @@ func (r StatsRequest) bucketSQL(b *query.Builder, parts *partials) string {
 		units+" * "+b.Int(int64(unit)), b.Int(step), b.Int(window), b.Int(r.Sliding.First.UnixNano()/step-1), b.Int(r.Sliding.Last.UnixNano()/step))
 }
 
-func (r StatsRequest) readRow(row clickhouse.Row) (StatsRow, error) {
+func (r StatsRequest) readRow(row clickhouse.Row) StatsRow {
 	result := StatsRow{Group: map[string]Value{}, Values: map[string]Value{}}
 	for i, name := range r.By {
 		result.Group[name] = fieldValue(row.Text(i))
@@ -191,7 +191,7 @@ func (r StatsRequest) readRow(row clickhouse.Row) (StatsRow, error) {
 	if row = row.From(len(r.Aggregates)); r.Step > 0 {
 		result.Time, result.rank = time.Unix(0, row.Int(0)*int64(r.Step)).UTC(), int(row.Int(1))
 	}
-	return result, nil
+	return result
 }
 
 // fillGaps gives every group a row in every bucket, in order of time and then of size.
