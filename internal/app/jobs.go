@@ -12,8 +12,7 @@ type jobWiring struct{ jobs *jobs.Runner }
 func (s *server) wireJobs(context.Context, Config) error {
 	s.jobs = jobs.New(s.store, s.storage.admin)
 	s.jobs.RegisterRoutes(s.api)
-	repricer := prices.NewRepricer(s.prices, s.storage.admin, s.spool, s.budgets)
-	repricer.Register(s.api)
-	s.whenReady = append(s.whenReady, s.jobs.Run, repricer.Run)
+	prices.NewRepricer(s.prices, s.jobs, s.storage.admin, s.spool, s.budgets).Register(s.api)
+	s.whenReady = append(s.whenReady, s.jobs.Run)
 	return nil
 }

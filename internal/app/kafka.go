@@ -9,7 +9,7 @@ import (
 
 // wireKafka checks the sources. It connects to nothing yet.
 func (s *server) wireKafka(config Config, spooled *spool.Spool) (err error) {
-	c := kafka.Config{Sources: config.Kafka, Gate: s.gate, Spool: spooled, Projects: s.store, Admin: s.storage.admin, Migrated: s.ready}
+	c := kafka.Config{Sources: config.Kafka, Gate: s.gate, Spool: spooled, Projects: s.store, Jobs: s.jobs}
 	if !reflect.ValueOf(config.KafkaSource).IsZero() {
 		c.Sources = append(c.Sources, config.KafkaSource)
 	}

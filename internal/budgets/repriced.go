@@ -11,7 +11,7 @@ import (
 
 // A budget is counted wholly before a step of a repricing, and then corrected, or wholly after it.
 var (
-	errCounting  = errors.New("a new budget has yet to count its earlier calls")
+	errCounting  = control.InvalidError("a new budget has yet to count its earlier calls")
 	errRepricing = errors.New("the project's calls are being repriced")
 )
 
@@ -66,11 +66,8 @@ func (b *Budgets) movesOf(project event.ProjectID, changes control.CostChanges) 
 
 // checkNotRepricing fails while the History of a project is part of the way through a step.
 func (b *Budgets) checkNotRepricing(ctx context.Context, project event.ProjectID) error {
-	job, err := b.store.NextRepricing(ctx)
-	if errors.Is(err, control.ErrNotFound) {
-		return nil
-	}
-	if err == nil && job.Project == project && job.IsWithinStep() {
+	within, err := b.store.IsWithinRepricingStep(ctx, project)
+	if err == nil && within {
 		return errRepricing
 	}
 	return err

@@ -19,11 +19,17 @@ func (e earlier) Spent(_ context.Context, _ Spending, visit func(string, event.M
 	return visit("acme", event.Money(e))
 }
 
+func (f *fixture) orderRepricing() control.Job {
+	job := must(f.store.CreateJob(f.t.Context(), control.Job{Kind: control.Repricing, Project: 1}))
+	job.State = control.JobRunning
+	return job
+}
+
 // beginStep corrects the budgets as a repricing does, and leaves its step unapplied.
-func (f *fixture) beginStep(job *control.Repricing, changes control.CostChanges) error {
+func (f *fixture) beginStep(job *control.Job, changes control.CostChanges) error {
 	return f.Correct(f.t.Context(), 1, changes, func(accounts []control.Account) error {
-		job.Counted++
-		return f.store.AdvanceRepricing(f.t.Context(), job, accounts)
+		job.Saved = []byte(`{"Counted":1}`)
+		return f.store.AdvanceRepricing(f.t.Context(), *job, accounts)
 	})
 }
 
@@ -36,7 +42,7 @@ func TestSpendFollowsARepricing(t *testing.T) {
 	equal(t, "counting", f.countAll(t.Context(), earlier(50*mill)), nil)
 	equal(t, "a call", f.spend(forCustomer("acme")), "")
 
-	job := must(f.store.CreateRepricing(t.Context(), control.Repricing{Project: 1}))
+	job := f.orderRepricing()
 	today := control.SpenderOf(&event.Call{Time: time.Now().UnixNano(), Key: 1, Tags: event.Tags{Customer: "acme"}})
 	longAgo := control.Spender{Key: 1, Customer: "acme"}
 	equal(t, "a rise", f.beginStep(&job, control.CostChanges{today: 500 * mill, longAgo: 350 * mill}), nil)
@@ -59,7 +65,7 @@ func TestSpendFollowsARepricing(t *testing.T) {
 func TestABudgetIsNotCountedWithinAStepOfARepricing(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	job, changes := must(f.store.CreateRepricing(t.Context(), control.Repricing{Project: 1})), control.CostChanges{{Key: 1}: 10 * mill}
+	job, changes := f.orderRepricing(), control.CostChanges{{Key: 1}: 10 * mill}
 	before := f.limitProject(1000)
 	equal(t, "a step before the count", f.beginStep(&job, changes), errCounting)
 	equal(t, "the count", f.countAll(t.Context(), earlier(50*mill)), nil)
@@ -67,8 +73,8 @@ func TestABudgetIsNotCountedWithinAStepOfARepricing(t *testing.T) {
 
 	within := f.limit(control.BudgetTarget{Scope: ofKey, Key: 1}, "total", 1000)
 	equal(t, "a count within the step", f.countAll(t.Context(), earlier(55*mill)), errRepricing)
-	job.Applied = job.Counted
-	equal(t, "a count after it", errors.Join(f.store.AdvanceRepricing(t.Context(), &job, nil), f.countAll(t.Context(), earlier(60*mill))), nil)
+	job.Saved = []byte(`{"Applied":1,"Counted":1}`)
+	equal(t, "a count after it", errors.Join(f.store.AdvanceRepricing(t.Context(), job, nil), f.countAll(t.Context(), earlier(60*mill))), nil)
 	f.wantSpent(before, 60)
 	f.wantSpent(within, 60)
 }

@@ -22,6 +22,8 @@ type Run struct {
 	taken      map[string]bool // the steps that this attempt has come to
 	advanced   bool            // it has saved new state, or finished a step
 
+	failedMeanwhile map[string]error // the step whose statement failed while nobody watched
+
 	mu   sync.Mutex
 	job  Job
 	seen clickhouse.Sighting // of job.Statement
@@ -149,6 +151,9 @@ func (r *Run) runLong(ctx context.Context, step string, statement clickhouse.Sta
 	if done, err := r.take(step); done || err != nil {
 		return err
 	}
+	if err := r.failedMeanwhile[step]; err != nil {
+		return err
+	}
 	id := fmt.Sprintf("job-%d-%s-%s-%s", r.Job().ID, r.kind.Name, cmp.Or(step, statement.Name), rand.Text()[:10])
 	long := clickhouse.Long{QueryID: id, Mutation: mutation, Confidential: r.kind.Confidential}
 	if err := r.commit(r.storing(ctx), func(job *Job) { job.Statement, job.Step = &long, step }); err != nil {
@@ -188,10 +193,10 @@ func (r *Run) rejoin(ctx context.Context) error {
 	}
 	seen, err := r.runner.admin.Follow(ctx, *long, r.watch)
 	if err != nil {
-		return err
+		return Again(err)
 	}
-	if clickhouse.Transient(seen.Failure) {
-		seen.Failure = nil
+	if step := r.Job().Step; step != "" && !clickhouse.Transient(seen.Failure) {
+		r.failedMeanwhile = map[string]error{step: seen.Failure}
 	}
-	return cmp.Or(r.closeStatement(ctx, seen.Fate == clickhouse.Completed), seen.Failure)
+	return r.closeStatement(ctx, seen.Fate == clickhouse.Completed)
 }

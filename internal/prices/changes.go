@@ -32,18 +32,18 @@ func rowsSQL(p *clickhouse.Parameters, project event.ProjectID, s span) string {
 }
 
 // plan divides what is left of a job between minutes. A step that was interrupted stays as it was.
-func (r *Repricer) plan(ctx context.Context, job *control.Repricing) (steps []step, err error) {
-	if job.IsWithinStep() {
-		steps = []step{{span: span{job.Applied, job.Counted}}}
+func (a *attempt) plan(ctx context.Context) (steps []step, err error) {
+	if a.IsWithinStep() {
+		steps = []step{{span: span{a.Applied, a.Counted}}}
 	}
 	interrupted := len(steps)
 	s := clickhouse.Statement{Name: "reprice-plan"}
 	s.SQL = fmt.Sprintf("SELECT minute, count() FROM %s WHERE %s GROUP BY minute ORDER BY minute",
-		schema.Calls.Name, rowsSQL(&s.Parameters, job.Project, span{job.Applied, job.To}))
-	err = r.database.Query(ctx, s, func(row clickhouse.Row) error {
+		schema.Calls.Name, rowsSQL(&s.Parameters, a.job.Project, span{a.Applied, a.job.To}))
+	err = a.database.Query(ctx, s, func(row clickhouse.Row) error {
 		start, calls := row.Int(0)*int64(time.Second), row.Int(1)
-		minute := span{max(start, job.Applied), min(start+int64(time.Minute), job.To)}
-		if minute.to > job.Counted && (len(steps) == interrupted || steps[len(steps)-1].calls+calls > r.stepCalls) {
+		minute := span{max(start, a.Applied), min(start+int64(time.Minute), a.job.To)}
+		if minute.to > a.Counted && (len(steps) == interrupted || steps[len(steps)-1].calls+calls > a.stepCalls) {
 			steps = append(steps, step{span: minute})
 		}
 		last := &steps[len(steps)-1]
@@ -90,14 +90,14 @@ func (c *changes) add(batch uint64, position uint32, call *event.Call, old, cost
 }
 
 // compare prices each call of a span afresh, as the loader would now.
-func (r *Repricer) compare(ctx context.Context, job *control.Repricing, within span) (*changes, error) {
+func (a *attempt) compare(ctx context.Context, within span) (*changes, error) {
 	s := clickhouse.Statement{Name: "reprice-read"}
 	s.SQL = fmt.Sprintf(`SELECT time, provider, vendor, model, request_model, usage, if(pricing = '%s', reinterpretAsInt64(cost_usd), %d), batch, position, witness, key_id, customer
 		FROM %s WHERE %s AND pricing != '%s' AND id NOT IN (SELECT id %s) SETTINGS max_threads = 1`,
-		schema.Priced, unpriced, schema.Calls.Name, rowsSQL(&s.Parameters, job.Project, within), schema.Unused,
-		schema.RetractionsSQL("project = "+s.Parameters.Uint(uint64(job.Project))))
+		schema.Priced, unpriced, schema.Calls.Name, rowsSQL(&s.Parameters, a.job.Project, within), schema.Unused,
+		schema.RetractionsSQL("project = "+s.Parameters.Uint(uint64(a.job.Project))))
 	found := newChanges(within)
-	return found, r.database.Query(ctx, s, func(row clickhouse.Row) (err error) {
+	return found, a.database.Query(ctx, s, func(row clickhouse.Row) (err error) {
 		call := event.Call{
 			Time: row.Int(0), Witness: event.Witness(row.Int(9)), Key: row.Int(10), Tags: event.Tags{Customer: string(row.Text(11))},
 			Provider: string(row.Text(1)), Vendor: string(row.Text(2)), Model: string(row.Text(3)), RequestModel: string(row.Text(4)),
@@ -105,12 +105,12 @@ func (r *Repricer) compare(ctx context.Context, job *control.Repricing, within s
 		if call.Usage, err = event.ParseUsage(row.Text(5)); err != nil {
 			return fmt.Errorf("the usage of a stored call: %w", err)
 		}
-		if job.Model != "" && !r.prices.table.Involves(&call, job.Model) {
+		if a.job.Subject != "" && !a.prices.table.Involves(&call, a.job.Subject) {
 			return nil
 		}
 		found.calls++
 		old, cost := event.Money(row.Int(6)), unpriced
-		if quote := r.prices.Price(job.Project, &call); quote.Priced {
+		if quote := a.prices.Price(a.job.Project, &call); quote.Priced {
 			cost = quote.Cost
 		}
 		if cost != old {
@@ -120,57 +120,57 @@ func (r *Repricer) compare(ctx context.Context, job *control.Repricing, within s
 	})
 }
 
-func (r *Repricer) apply(ctx context.Context, project event.ProjectID, found *changes) error {
+func (a *attempt) apply(ctx context.Context, found *changes) error {
 	if found.block.Rows == 0 {
 		return nil
 	}
-	if err := r.emptyNewPrices(ctx); err != nil { // it keeps the first of two costs for a call
+	if err := a.emptyNewPrices(ctx); err != nil { // it keeps the first of two costs for a call
 		return err
 	}
-	if err := r.database.Insert(ctx, found.block); err != nil {
+	if err := a.database.Insert(ctx, found.block); err != nil {
 		return err
 	}
-	return r.settle(ctx, project, found.span)
+	return a.settle(ctx, found.span)
 }
 
-// tidy ends what an interrupted step left behind. ClickHouse retries a mutation that fails, so ours would pile up unless
-// they are killed. One may still be reading the new prices even then, but another that follows it ends after it.
-func (r *Repricer) tidy(ctx context.Context, project event.ProjectID, within span) error {
+// tidy ends what an interrupted step left behind that the runner does not know of. A mutation may still be reading
+// the new prices once it is killed, but another that follows it ends after it.
+func (a *attempt) tidy(ctx context.Context, within span) error {
 	s := clickhouse.Statement{Name: "reprice-kill"}
 	s.SQL = fmt.Sprintf("KILL MUTATION WHERE database = currentDatabase() AND table = '%s' AND NOT is_done AND position(command, '%s') > 0",
 		schema.Calls.Name, schema.NewPrices.Name)
-	if err := r.database.Exec(ctx, s); err != nil && !errors.Is(err, clickhouse.ErrDenied) { // not every server shows its mutations
+	if err := a.database.Exec(ctx, s); err != nil && !errors.Is(err, clickhouse.ErrDenied) { // not every server shows its mutations
 		return err
 	}
-	return r.settle(ctx, project, within)
+	return a.settle(ctx, within)
 }
 
 // settle applies the new prices, and only then lets go of them.
-func (r *Repricer) settle(ctx context.Context, project event.ProjectID, within span) error {
-	if err := r.mutate(ctx, project, within); err != nil {
+func (a *attempt) settle(ctx context.Context, within span) error {
+	if err := a.mutate(ctx, within); err != nil {
 		return err
 	}
-	return r.emptyNewPrices(ctx)
+	return a.emptyNewPrices(ctx)
 }
 
 // emptyNewPrices never drops the table: a mutation that has lost it would fail for ever, and hold up all that follow.
-func (r *Repricer) emptyNewPrices(ctx context.Context) error {
-	return r.database.Exec(ctx, clickhouse.Statement{Name: "reprice-empty", SQL: "TRUNCATE TABLE " + schema.NewPrices.Name})
+func (a *attempt) emptyNewPrices(ctx context.Context) error {
+	return a.database.Exec(ctx, clickhouse.Statement{Name: "reprice-empty", SQL: "TRUNCATE TABLE " + schema.NewPrices.Name})
 }
 
 // mutate gives the calls in schema.NewPrices their costs. It rewrites only the parts that hold one, each with its projections.
-func (r *Repricer) mutate(ctx context.Context, project event.ProjectID, within span) error {
+func (a *attempt) mutate(ctx context.Context, within span) error {
 	var table string // a mutation runs outside any database
-	err := r.database.Query(ctx, clickhouse.Statement{Name: "reprice-database", SQL: "SELECT currentDatabase()"}, func(row clickhouse.Row) error {
+	err := a.database.Query(ctx, clickhouse.Statement{Name: "reprice-database", SQL: "SELECT currentDatabase()"}, func(row clickhouse.Row) error {
 		table = string(row.Text(0)) + "." + schema.NewPrices.Name
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	s := clickhouse.Statement{Name: "reprice"}
+	s := clickhouse.Statement{Name: "calls"}
 	cost := fmt.Sprintf("joinGetOrNull(%s, 'cost_usd', batch, position)", s.Parameters.Text(table))
 	s.SQL = fmt.Sprintf("ALTER TABLE %[1]s UPDATE cost_usd = greatest(assumeNotNull(%[2]s), 0), pricing = if(assumeNotNull(%[2]s) < 0, '%[3]s', '%[4]s') WHERE %[5]s AND %[2]s IS NOT NULL",
-		schema.Calls.Name, cost, schema.Unpriced, schema.Priced, rowsSQL(&s.Parameters, project, within))
-	return r.database.Exec(ctx, s)
+		schema.Calls.Name, cost, schema.Unpriced, schema.Priced, rowsSQL(&s.Parameters, a.job.Project, within))
+	return a.run.Mutate(ctx, "", s)
 }

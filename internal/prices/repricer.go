@@ -2,18 +2,14 @@ package prices
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"log/slog"
 	"math/big"
-	"sync/atomic"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/jobs"
 	"github.com/plimsoll/plimsoll/internal/schema"
-	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // Each mutation rebuilds the hourly sums of the parts that it changes, so steps are as large as a small server can hold.
@@ -39,124 +35,123 @@ type Budgets interface {
 // Repricer carries out the repricings of all projects, one at a time.
 type Repricer struct {
 	prices    *Prices
+	runner    *jobs.Runner
 	database  Database
 	spool     Spool
 	budgets   Budgets
 	stepCalls int64
-	ordered   chan struct{}
-	trouble   atomic.Pointer[string] // why the latest attempt failed
 }
 
-// NewRepricer starts nothing.
-func NewRepricer(prices *Prices, database Database, spool Spool, budgets Budgets) *Repricer {
-	return &Repricer{prices: prices, database: database, spool: spool, budgets: budgets, stepCalls: callsPerStep, ordered: make(chan struct{}, 1)}
+// NewRepricer gives runner the kind of job.
+func NewRepricer(prices *Prices, runner *jobs.Runner, database Database, spool Spool, budgets Budgets) *Repricer {
+	r := &Repricer{prices: prices, runner: runner, database: database, spool: spool, budgets: budgets, stepCalls: callsPerStep}
+	runner.Register(jobs.Kind{
+		Name: control.Repricing, Title: "Reprice LLM calls", Run: r.run, Audience: jobs.Everyone, Cancel: jobs.WhenChecked, Keep: 400 * 24 * time.Hour,
+	})
+	return r
 }
 
-// order queues a repricing durably.
-func (r *Repricer) order(ctx context.Context, job control.Repricing) (control.Repricing, error) {
-	job, err := r.prices.store.CreateRepricing(ctx, job)
-	select {
-	case r.ordered <- struct{}{}:
-	default:
-	}
-	return job, err
-}
-
-// Run works until ctx ends. It retries every failure, and goes on where an earlier run stopped.
-func (r *Repricer) Run(ctx context.Context) {
-	for retry := (spool.Retry{}); ctx.Err() == nil; {
-		job, err := r.prices.store.NextRepricing(ctx)
-		if err == nil {
-			err = r.finish(ctx, &job)
-		}
-		switch {
-		case errors.Is(err, control.ErrNotFound):
-			select {
-			case <-r.ordered:
-			case <-ctx.Done():
-			}
-		case err != nil && ctx.Err() == nil:
-			r.trouble.Store(new(explain(err)))
-			retry.Wait(ctx, slog.Default(), "could not reprice calls; trying again", err)
-		}
+// orderOf has the model, or nothing for all, as its subject.
+func orderOf(project event.ProjectID, from, to time.Time, model string) jobs.Order {
+	return jobs.Order{
+		Kind: control.Repricing, Project: project, From: from, To: to, Subject: model,
+		Locks: []string{jobs.Data(project, "llm"), schema.NewPrices.Name},
 	}
 }
 
-// explain leaves out the message of an error, which may quote another project's rows.
-func explain(err error) string {
-	cause := "it has failed"
-	if exception, is := errors.AsType[*clickhouse.Exception](err); is {
-		cause = fmt.Sprint("ClickHouse answered with error ", exception.Code)
-	} else if errors.Is(err, clickhouse.ErrUnavailable) {
-		cause = clickhouse.ErrUnavailable.Error()
-	}
-	return cause + "; it is being tried again, and the server's log says more"
+// attempt is one run of a repricing.
+type attempt struct {
+	*Repricer
+	control.RepricingProgress
+	run *jobs.Run
+	job jobs.Job
 }
 
-func (r *Repricer) finish(ctx context.Context, job *control.Repricing) error {
+func (r *Repricer) run(ctx context.Context, run *jobs.Run) error {
+	a := &attempt{Repricer: r, run: run, job: run.Job()}
+	if err := run.Load(nil, &a.RepricingProgress); err != nil {
+		return err
+	}
+	err := a.finish(ctx)
+	if a.IsWithinStep() { // budgets have the new costs, so the calls must get them too
+		return jobs.Again(err)
+	}
+	return err
+}
+
+func (a *attempt) finish(ctx context.Context) error {
+	if err := a.stopIfCancelled(); err != nil {
+		return err
+	}
 	// A batch that was priced before the order may not have been stored yet.
-	if err := r.spool.AwaitLoaded(ctx, event.Calls); err != nil {
+	a.run.Progress("Waiting for calls that are still in the spool", a.Checked, a.Total)
+	if err := a.spool.AwaitLoaded(ctx, event.Calls); err != nil {
 		return err
 	}
-	if err := r.database.Exec(ctx, clickhouse.Statement{Name: "reprice-prepare", SQL: schema.CreateNewPricesSQL()}); err != nil {
+	if err := a.database.Exec(ctx, clickhouse.Statement{Name: "reprice-prepare", SQL: schema.CreateNewPricesSQL()}); err != nil {
 		return err
 	}
-	job.Applied = max(job.Applied, job.From)
-	steps, err := r.plan(ctx, job)
+	a.Applied = max(a.Applied, a.job.From)
+	steps, err := a.plan(ctx)
 	if err != nil {
 		return err
 	}
-	job.Total = job.Checked
+	a.Total = a.Checked
 	for _, s := range steps {
-		job.Total += s.calls
-	}
-	if err := r.save(ctx, job); err != nil {
-		return err
+		a.Total += s.calls
 	}
 	for _, s := range steps {
-		if err := r.take(ctx, job, s); err != nil {
+		if err := a.take(ctx, s); err != nil {
 			return err
 		}
 	}
-	job.Finished = time.Now()
-	if err := r.save(ctx, job); err != nil {
-		return err
-	}
-	r.trouble.Store(nil)
-	return nil
+	return a.run.SetResult(tallyOf(a.RepricingProgress))
 }
 
-func (r *Repricer) save(ctx context.Context, job *control.Repricing) error {
-	return r.prices.store.AdvanceRepricing(ctx, job, nil)
+func (a *attempt) stopIfCancelled() error {
+	if a.IsWithinStep() {
+		return nil
+	}
+	return a.run.Cancelled()
 }
 
 // take saves a step's tally and corrects budgets before it changes any call, since a second look would not find the changes that were made.
-func (r *Repricer) take(ctx context.Context, job *control.Repricing, s step) error {
-	resumed := job.IsWithinStep()
+func (a *attempt) take(ctx context.Context, s step) error {
+	if err := a.stopIfCancelled(); err != nil {
+		return err
+	}
+	a.run.Progress("Pricing calls", a.Checked, a.Total)
+	resumed := a.IsWithinStep()
 	if resumed {
-		if err := r.tidy(ctx, job.Project, s.span); err != nil {
+		if err := a.tidy(ctx, s.span); err != nil {
 			return err
 		}
 	}
-	found, err := r.compare(ctx, job, s.span)
+	found, err := a.compare(ctx, s.span)
 	if err != nil {
 		return err
 	}
 	if !resumed {
-		if job.Difference == nil {
-			job.Difference = new(big.Int)
+		if a.Difference == nil {
+			a.Difference = new(big.Int)
 		}
-		job.Counted, job.Calls, job.Changed = s.to, job.Calls+found.calls, job.Changed+int64(found.block.Rows)
-		job.Difference.Add(job.Difference, &found.difference)
-		save := func(corrected []control.Account) error { return r.prices.store.AdvanceRepricing(ctx, job, corrected) }
-		if err := r.budgets.Correct(ctx, job.Project, found.spending, save); err != nil {
+		a.Counted, a.Calls, a.Changed = s.to, a.Calls+found.calls, a.Changed+int64(found.block.Rows)
+		a.Difference.Add(a.Difference, &found.difference)
+		if err := a.budgets.Correct(ctx, a.job.Project, found.spending, func(corrected []control.Account) error { return a.save(ctx, corrected) }); err != nil {
 			return err
 		}
 	}
-	if err := r.apply(ctx, job.Project, found); err != nil {
+	if err := a.apply(ctx, found); err != nil {
 		return err
 	}
-	r.trouble.Store(nil)
-	job.Applied, job.Checked = s.to, job.Checked+s.calls
-	return r.save(ctx, job)
+	a.Applied, a.Checked = s.to, a.Checked+s.calls
+	a.run.Progress("Pricing calls", a.Checked, a.Total)
+	if err := a.run.SetResult(tallyOf(a.RepricingProgress)); err != nil {
+		return err
+	}
+	return a.save(ctx, nil)
+}
+
+func (a *attempt) save(ctx context.Context, corrected []control.Account) error {
+	return a.run.SaveWith(a.RepricingProgress, func(job jobs.Job) error { return a.prices.store.AdvanceRepricing(ctx, job, corrected) })
 }

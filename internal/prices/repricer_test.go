@@ -1,7 +1,6 @@
 package prices
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/jobs/jobstest"
 	"github.com/plimsoll/plimsoll/internal/pricing"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
@@ -37,6 +38,8 @@ type ledger struct {
 	testing.TB
 	*Repricer
 	server  *clickhousetest.Server
+	stop    func()
+	latest  int64 // the job
 	batches int
 	charged event.Money // to budgets
 }
@@ -63,7 +66,8 @@ func newLedger(t testing.TB, server *clickhousetest.Server) *ledger {
 func (l *ledger) restart(store *control.Store) {
 	prices, err := Open(l.Context(), store)
 	l.check(err)
-	l.Repricer = NewRepricer(prices, l.server.Admin, spoolFunc(func() {}), l)
+	l.Repricer = NewRepricer(prices, jobs.New(store, l.server.Admin), l.server.Admin, spoolFunc(func() {}), l)
+	l.stop = jobstest.Start(l, l.runner)
 }
 
 func (l *ledger) check(err error) {
@@ -97,19 +101,19 @@ func (l *ledger) override(model string, input event.Money) int64 {
 }
 
 func (l *ledger) begin(model string, from, to time.Duration) {
-	_, err := l.order(l.Context(), control.Repricing{Project: 1, Model: model, From: start.Add(from).UnixNano(), To: start.Add(to).UnixNano()})
+	job, err := l.runner.OrderAs(l.Context(), "test", orderOf(1, start.Add(from), start.Add(to), model))
 	l.check(err)
+	l.latest = job.ID
 }
 
-func (l *ledger) attempt() error {
-	job, err := l.prices.store.NextRepricing(l.Context())
-	l.check(err)
-	return l.finish(l.Context(), &job)
+func (l *ledger) await(state control.JobState) {
+	l.Helper()
+	jobstest.Await(l, l.runner, l.latest, state)
 }
 
 func (l *ledger) reports(want string) {
 	l.Helper()
-	all, err := l.prices.store.Repricings(l.Context(), 1)
+	all, err := l.prices.store.Jobs(l.Context(), control.JobFilter{}, 1)
 	l.check(err)
 	s := l.show(all[0])
 	if got := fmt.Sprintf("%s %.1f: %d of %d by %v", s.State, s.Progress, s.Changed, s.Calls, s.Difference); got != want {
@@ -120,7 +124,7 @@ func (l *ledger) reports(want string) {
 func (l *ledger) reprice(model string, from, to time.Duration, want string) {
 	l.Helper()
 	l.begin(model, from, to)
-	l.check(l.attempt())
+	l.await(control.JobDone)
 	l.reports(want)
 }
 
@@ -141,6 +145,7 @@ type watched struct {
 	Database
 	names  []string
 	failAt int // from 1; odd fails before a statement, and even after it
+	onFail func()
 }
 
 var errCrash = errors.New("crash")
@@ -148,11 +153,13 @@ var errCrash = errors.New("crash")
 func (w *watched) Exec(ctx context.Context, s clickhouse.Statement) error {
 	w.names = append(w.names, s.Name)
 	if w.failAt == 2*len(w.names)-1 {
+		w.onFail()
 		return errCrash
 	}
 	if err := w.Database.Exec(ctx, s); err != nil || w.failAt != 2*len(w.names) {
 		return err
 	}
+	w.onFail()
 	return errCrash
 }
 
@@ -164,6 +171,7 @@ func TestRepricing(t *testing.T) {
 		"goes on after a crash":             survivesCrashes,
 		"waits for what is being loaded":    waitsForTheLoader,
 		"leaves no mutations to pile up":    outlastsStuckMutations,
+		"stops only between steps":          stopsBetweenSteps,
 	} {
 		t.Run(name, func(t *testing.T) { test(newLedger(t, server)) })
 	}
@@ -212,19 +220,17 @@ func followsOverrides(l *ledger) {
 // survivesCrashes stops a job of two steps before and after each statement of its first, and within its second.
 func survivesCrashes(l *ledger) {
 	l.insert(stored{project: 1, calls: 100, model: "own", pricing: schema.Priced, usd: "0", over: 100 * time.Minute})
-	for round, failAt := range []int{3, 4, 5, 6, 7, 8, 11, 12} {
+	for round, failAt := range []int{3, 4, 5, 6, 8, 9} {
 		l.override("own", event.Money(round+1)*10*event.Dollar)
-		l.begin("", 0, day)
-		l.stepCalls, l.database = 50, &watched{Database: l.database, failAt: failAt}
-		if err := l.attempt(); !errors.Is(err, errCrash) {
-			l.Fatalf("the attempt that should fail at %d ended with %v", failAt, err)
+		want := "running 0.0: 50 of 50 by 0.5"
+		if failAt > 6 {
+			want = "running 0.5: 100 of 100 by 1"
 		}
-		if failAt > 8 {
-			l.reports("running 0.5: 100 of 100 by 1")
+		crashed := false
+		l.stepCalls, l.database = 50, &watched{Database: l.server.Admin, failAt: failAt, onFail: func() { crashed = true; l.reports(want) }}
+		if l.reprice("", 0, day, "done 1.0: 100 of 100 by 1"); !crashed {
+			l.Fatalf("nothing failed at %d", failAt)
 		}
-		l.restart(l.prices.store)
-		l.check(l.attempt())
-		l.reports("done 1.0: 100 of 100 by 1")
 		l.sums(1, fmt.Sprintf("$%d for 100", round+1))
 		if l.charged != event.Money(round+1)*event.Dollar {
 			l.Errorf("after a failure at %d, budgets have been charged $%s", failAt, l.charged)
@@ -235,36 +241,45 @@ func survivesCrashes(l *ledger) {
 	}
 }
 
-// impatient does not wait for a mutation, as if the connection broke once it was ordered.
-type impatient struct{ Database }
-
-func (i impatient) Exec(ctx context.Context, s clickhouse.Statement) error {
-	if s.Name != "reprice" {
-		return i.Database.Exec(ctx, s)
+func (l *ledger) awaitMutation() {
+	for tick := time.Tick(10 * time.Millisecond); l.server.Text(l, "SELECT count() FROM system.mutations WHERE NOT is_done") == "0"; {
+		<-tick
 	}
-	s.SQL += " SETTINGS mutations_sync = 0"
-	return cmp.Or(i.Database.Exec(ctx, s), errCrash)
 }
 
 func outlastsStuckMutations(l *ledger) {
 	l.insert(stored{project: 1, calls: 100, model: "own", pricing: schema.Unpriced, usd: "0", over: time.Hour})
 	l.override("own", 10*event.Dollar)
-	l.begin("", 0, day)
 	l.server.Exec(l, "SYSTEM STOP MERGES llm_calls")
-	l.database = impatient{l.database}
+	l.begin("", 0, day)
 	for range 3 {
-		if err := l.attempt(); !errors.Is(err, errCrash) {
-			l.Fatalf("an attempt ended with %v", err)
-		}
+		l.awaitMutation()
+		l.stop()
+		l.restart(l.prices.store)
 	}
 	if waiting := l.server.Text(l, "SELECT count() FROM system.mutations WHERE NOT is_done"); waiting != "1" {
 		l.Errorf("%s mutations are waiting", waiting)
 	}
 	l.server.Exec(l, "SYSTEM START MERGES llm_calls")
-	l.restart(l.prices.store)
-	l.check(l.attempt())
+	l.await(control.JobDone)
 	l.reports("done 1.0: 100 of 100 by 1")
 	l.sums(1, "$1 for 100")
+}
+
+func stopsBetweenSteps(l *ledger) {
+	l.insert(stored{project: 1, calls: 100, model: "own", pricing: schema.Unpriced, usd: "0", over: 100 * time.Minute})
+	l.override("own", 10*event.Dollar)
+	l.server.Exec(l, "SYSTEM STOP MERGES llm_calls")
+	l.stepCalls = 50
+	l.begin("", 0, day)
+	l.awaitMutation()
+	l.check(l.runner.Cancel(l.Context(), l.latest))
+	l.server.Exec(l, "SYSTEM START MERGES llm_calls")
+	l.await(control.JobCancelled)
+	l.reports("cancelled 0.5: 50 of 50 by 0.5")
+	if l.sums(1, "$0.5 for 50"); l.charged != event.Dollar/2 {
+		l.Errorf("budgets have been charged $%s", l.charged)
+	}
 }
 
 func waitsForTheLoader(l *ledger) {

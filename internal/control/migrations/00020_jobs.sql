@@ -27,3 +27,16 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_unfinished ON jobs (id) WHERE finished_at = 0;
 CREATE INDEX jobs_by_project ON jobs (project_id, id);
 CREATE INDEX jobs_by_expiry ON jobs (expires_at);
+
+INSERT INTO jobs (
+    id, kind, organisation_id, project_id, subject, from_nanos, to_nanos, parameters, once_key, locks, services, author, owner,
+    state, cancelling, saved, result, course, created_at, started_at, finished_at, expires_at
+)
+SELECT r.id, 'repricing', p.organisation_id, r.project_id, r.model, r.from_nanos, r.to_nanos, 'null', '',
+    '["data/' || CAST(r.project_id AS TEXT) || '/llm","llm_new_prices"]', 'null', r.author, '',
+    CASE WHEN r.finished_at > 0 THEN 'done' WHEN r.progress = '{}' THEN 'waiting' ELSE 'running' END, FALSE, r.progress, 'null',
+    CASE WHEN r.finished_at > 0 THEN '{"progress":1}' ELSE '{}' END,
+    r.created_at, CASE WHEN r.progress = '{}' THEN 0 ELSE r.created_at END, r.finished_at, 0
+FROM repricings AS r JOIN projects AS p ON p.id = r.project_id;
+UPDATE counters SET name = 'jobs' WHERE name = 'repricings';
+DROP TABLE repricings;

@@ -15,10 +15,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
+	"github.com/plimsoll/plimsoll/internal/jobs"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -35,8 +35,7 @@ type Config struct {
 	Projects interface {
 		Project(event.ProjectID) (control.Project, bool)
 	}
-	Admin    *clickhouse.Admin
-	Migrated <-chan struct{} // closed once Admin may be used
+	Jobs *jobs.Runner
 }
 
 // Consumers reads every topic of every source.
@@ -64,6 +63,7 @@ type topic struct {
 // New checks the sources. It connects to nothing.
 func New(config Config) (*Consumers, error) {
 	c := &Consumers{}
+	config.Jobs.Register(replacing)
 	for i, source := range config.Sources {
 		if err := c.add(&config, &source); err != nil {
 			return nil, fmt.Errorf("cannot use Kafka source %d: %w", i+1, err)

@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/plimsoll/plimsoll/internal/api"
-	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -29,8 +28,10 @@ type replay struct {
 	Read    []span `json:"read"`
 	Records int    `json:"records"`
 	Partial bool   `json:"partial"`
-	// Failure says why a partition was given up.
+	// Failure says why a partition, or a deletion, was given up.
 	Failure string `json:"failure,omitempty"`
+	// Job is the one that deletes the earlier rows of Read, once it is ordered.
+	Job int64 `json:"job,omitempty"`
 }
 
 type stretch struct {
@@ -170,8 +171,6 @@ func (t *topic) finishReplay(ctx context.Context) {
 func (t *topic) holdReplay(cause error) {
 	if cause == nil {
 		t.replayTrouble.Store(nil)
-	} else if exception, is := errors.AsType[*clickhouse.Exception](cause); is { // whose message is for operators
-		t.replayTrouble.Store(new("ClickHouse failed with " + exception.Name))
 	} else {
 		t.replayTrouble.Store(new(cause.Error()))
 	}

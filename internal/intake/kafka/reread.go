@@ -15,9 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
-	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -195,30 +193,4 @@ func (r *replay) withinSpans(records []*kgo.Record) []*kgo.Record {
 		}
 	}
 	return records
-}
-
-// deleteEarlier deletes the rows that the replay's own have replaced, once both are out of the spool.
-// A mutation rewrites each part's projection with it, where a lightweight delete would leave counts wrong.
-func (t *topic) deleteEarlier(ctx context.Context, r *replay) error {
-	select {
-	case <-t.Migrated:
-	case <-ctx.Done():
-	}
-	if err := t.Spool.AwaitLoaded(ctx, event.Logs); err != nil {
-		return err
-	}
-	starts, bounds := []int64{}, []int64{-1}
-	for _, s := range r.Read {
-		starts, bounds = append(starts, int64(s[0])), append(bounds, int64(s[0]), int64(s[1]))
-	}
-	s := clickhouse.Statement{Name: "replace-rows"}
-	p := &s.Parameters
-	s.SQL = fmt.Sprintf("ALTER TABLE %s DELETE WHERE %s = %s AND %s = %s AND %s < %s AND roundDown(toInt64(%s), %s) IN %s", schema.Logs.Name,
-		schema.Project.Name, p.Uint(uint64(t.project)), schema.SourceTopic.Name, p.Uint(r.Topic), schema.SourceReplay.Name, p.Uint(r.Number),
-		schema.SourcePlace.Name, p.Ints(bounds), p.Ints(starts))
-	if err := t.Admin.Exec(ctx, s); err != nil {
-		return err
-	}
-	r.Read = nil
-	return t.save(r)
 }

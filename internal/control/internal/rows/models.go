@@ -297,18 +297,6 @@ type Project struct {
 	ActiveSeries         int64
 }
 
-type Repricing struct {
-	ID         int64
-	ProjectID  int64
-	FromNanos  int64
-	ToNanos    int64
-	Model      string
-	Progress   string
-	Author     string
-	CreatedAt  int64
-	FinishedAt int64
-}
-
 type SavedSearch struct {
 	ID        int64
 	ProjectID int64

@@ -9,32 +9,6 @@ import (
 	"context"
 )
 
-const advanceRepricing = `-- name: AdvanceRepricing :exec
-UPDATE repricings SET progress = $2, finished_at = $3 WHERE id = $1
-`
-
-type AdvanceRepricingParams struct {
-	ID         int64
-	Progress   string
-	FinishedAt int64
-}
-
-func (q *Queries) AdvanceRepricing(ctx context.Context, arg AdvanceRepricingParams) error {
-	_, err := q.db.ExecContext(ctx, advanceRepricing, arg.ID, arg.Progress, arg.FinishedAt)
-	return err
-}
-
-const countUnfinishedRepricings = `-- name: CountUnfinishedRepricings :one
-SELECT count(*) FROM repricings WHERE project_id = $1 AND finished_at = 0
-`
-
-func (q *Queries) CountUnfinishedRepricings(ctx context.Context, projectID int64) (int64, error) {
-	row := q.db.QueryRowContext(ctx, countUnfinishedRepricings, projectID)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
-}
-
 const createPriceOverride = `-- name: CreatePriceOverride :exec
 INSERT INTO price_overrides (id, project_id, provider, model, starts_at, rates, author, updated_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
@@ -65,34 +39,6 @@ func (q *Queries) CreatePriceOverride(ctx context.Context, arg CreatePriceOverri
 	return err
 }
 
-const createRepricing = `-- name: CreateRepricing :exec
-INSERT INTO repricings (id, project_id, from_nanos, to_nanos, model, progress, author, created_at, finished_at)
-VALUES ($1, $2, $3, $4, $5, '{}', $6, $7, 0)
-`
-
-type CreateRepricingParams struct {
-	ID        int64
-	ProjectID int64
-	FromNanos int64
-	ToNanos   int64
-	Model     string
-	Author    string
-	CreatedAt int64
-}
-
-func (q *Queries) CreateRepricing(ctx context.Context, arg CreateRepricingParams) error {
-	_, err := q.db.ExecContext(ctx, createRepricing,
-		arg.ID,
-		arg.ProjectID,
-		arg.FromNanos,
-		arg.ToNanos,
-		arg.Model,
-		arg.Author,
-		arg.CreatedAt,
-	)
-	return err
-}
-
 const deletePriceOverride = `-- name: DeletePriceOverride :exec
 DELETE FROM price_overrides WHERE project_id = $1 AND id = $2
 `
@@ -105,27 +51,6 @@ type DeletePriceOverrideParams struct {
 func (q *Queries) DeletePriceOverride(ctx context.Context, arg DeletePriceOverrideParams) error {
 	_, err := q.db.ExecContext(ctx, deletePriceOverride, arg.ProjectID, arg.ID)
 	return err
-}
-
-const nextRepricing = `-- name: NextRepricing :one
-SELECT id, project_id, from_nanos, to_nanos, model, progress, author, created_at, finished_at FROM repricings WHERE finished_at = 0 ORDER BY id LIMIT 1
-`
-
-func (q *Queries) NextRepricing(ctx context.Context) (Repricing, error) {
-	row := q.db.QueryRowContext(ctx, nextRepricing)
-	var i Repricing
-	err := row.Scan(
-		&i.ID,
-		&i.ProjectID,
-		&i.FromNanos,
-		&i.ToNanos,
-		&i.Model,
-		&i.Progress,
-		&i.Author,
-		&i.CreatedAt,
-		&i.FinishedAt,
-	)
-	return i, err
 }
 
 const priceOverrides = `-- name: PriceOverrides :many
@@ -150,48 +75,6 @@ func (q *Queries) PriceOverrides(ctx context.Context) ([]PriceOverride, error) {
 			&i.Rates,
 			&i.Author,
 			&i.UpdatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const repricings = `-- name: Repricings :many
-SELECT id, project_id, from_nanos, to_nanos, model, progress, author, created_at, finished_at FROM repricings WHERE project_id = $1 ORDER BY id DESC LIMIT $2
-`
-
-type RepricingsParams struct {
-	ProjectID int64
-	Limit     int32
-}
-
-func (q *Queries) Repricings(ctx context.Context, arg RepricingsParams) ([]Repricing, error) {
-	rows, err := q.db.QueryContext(ctx, repricings, arg.ProjectID, arg.Limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Repricing
-	for rows.Next() {
-		var i Repricing
-		if err := rows.Scan(
-			&i.ID,
-			&i.ProjectID,
-			&i.FromNanos,
-			&i.ToNanos,
-			&i.Model,
-			&i.Progress,
-			&i.Author,
-			&i.CreatedAt,
-			&i.FinishedAt,
 		); err != nil {
 			return nil, err
 		}
