@@ -46,6 +46,6 @@ func (p probe) metric(ctx context.Context) error {
 		return err
 	}
 	described := false
-	err = p.storage.reader.Read(ctx, p.scope.Lock(), anyProbeRow(schema.MetricMetadata), func(clickhouse.Row) error { described = true; return nil })
+	err = p.storage.reader.Read(ctx, p.scope.Lock(), p.anyRow(schema.MetricMetadata), func(clickhouse.Row) error { described = true; return nil })
 	return readBack(err, described)
 }

@@ -68,8 +68,8 @@ func (p probe) span(ctx context.Context) error {
 	}
 	written, read := false, false
 	err = errors.Join(
-		p.storage.writer.Run(ctx, schema.SpanRollups, p.id, anyProbeRow(schema.SpanRollups), func(clickhouse.Row) error { written = true; return nil }),
-		p.storage.reader.Read(ctx, p.scope.Lock(), anyProbeRow(schema.SpanRollups), func(clickhouse.Row) error { read = true; return nil }))
+		p.storage.writer.Run(ctx, schema.SpanRollups, p.id, p.anyRow(schema.SpanRollups), func(clickhouse.Row) error { written = true; return nil }),
+		p.storage.reader.Read(ctx, p.scope.Lock(), p.anyRow(schema.SpanRollups), func(clickhouse.Row) error { read = true; return nil }))
 	return readBack(err, written && read)
 }
 
@@ -98,7 +98,7 @@ func (p probe) call(ctx context.Context) error {
 	lock, found := p.scope.Lock(), 0
 	lock.Bodies = true
 	count := func(clickhouse.Row) error { found++; return nil }
-	err := errors.Join(p.storage.reader.Read(ctx, lock, anyProbeRow(schema.Calls), count), p.storage.reader.Read(ctx, lock, anyProbeRow(schema.Bodies), count))
+	err := errors.Join(p.storage.reader.Read(ctx, lock, p.anyRow(schema.Calls), count), p.storage.reader.Read(ctx, lock, p.anyRow(schema.Bodies), count))
 	return readBack(err, found == 2)
 }
 
@@ -111,10 +111,10 @@ func (p probe) activity(ctx context.Context) error {
 	count := func(clickhouse.Row) error { found++; return nil }
 	anyID := clickhouse.Statement{SQL: fmt.Sprintf("SELECT %s FROM %s LIMIT 1", schema.HashHigh.Name, schema.ActivityIDs.Name)}
 	err := errors.Join(
-		p.storage.urgent.Read(ctx, schema.Lock{Customer: probeCustomer}, anyProbeRow(schema.Activity), count),
+		p.storage.urgent.Read(ctx, schema.Lock{Customer: probeCustomer}, p.anyRow(schema.Activity), count),
 		p.storage.writer.Run(ctx, schema.ActivityIDs, p.id, anyID, count),
-		p.storage.writer.Run(ctx, schema.ActivityFeed, p.id, anyProbeRow(schema.ActivityFeed), count),
-		p.storage.writer.Run(ctx, schema.ActivityRollups, p.id, anyProbeRow(schema.ActivityRollups), count))
+		p.storage.writer.Run(ctx, schema.ActivityFeed, p.id, p.anyRow(schema.ActivityFeed), count),
+		p.storage.writer.Run(ctx, schema.ActivityRollups, p.id, p.anyRow(schema.ActivityRollups), count))
 	return readBack(err, found == 4)
 }
 
@@ -179,7 +179,7 @@ func (p probe) locks(ctx context.Context) error {
 			foreign = append(foreign, schema.Lock{Customer: probeCustomer, Environment: "other"})
 		}
 		for _, lock := range foreign {
-			if err := p.storage.reader.Read(ctx, lock, anyProbeRow(table), leak); err != nil {
+			if err := p.storage.reader.Read(ctx, lock, p.anyRow(table), leak); err != nil {
 				return err
 			}
 		}
@@ -187,6 +187,9 @@ func (p probe) locks(ctx context.Context) error {
 	return nil
 }
 
-func anyProbeRow(table *schema.Table) clickhouse.Statement {
-	return clickhouse.Statement{Name: "probe", SQL: fmt.Sprintf("SELECT 1 FROM %s WHERE project = 0 LIMIT 1", table.Name)}
+// anyRow looks only at the parts of today, so that a start neither reads a year of indexes nor needs S3.
+func (p probe) anyRow(table *schema.Table) clickhouse.Statement {
+	s := clickhouse.Statement{Name: "probe"}
+	s.SQL = fmt.Sprintf("SELECT 1 FROM %s WHERE project = 0 AND minute >= %s LIMIT 1", table.Name, s.Parameters.Second(p.now.Truncate(24*time.Hour).Unix()))
+	return s
 }

@@ -1,10 +1,38 @@
 package app
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
 
-// Disk is a group of settings.
-type Disk struct{}
+	"github.com/plimsoll/plimsoll/internal/lifecycle"
+	"github.com/plimsoll/plimsoll/internal/spool"
+)
 
-type retentionWiring struct{}
+const maxKeepFreePercent = 90
 
-func (s *server) wireRetention(context.Context, Config) error { return nil }
+// Disk says what to do as the disk fills.
+type Disk struct {
+	DiskKeepFree int `help:"Keep this share of the disk free by deleting the oldest days of logs, spans, errors, LLM bodies and metrics before their time; by default nothing is, and intake is refused instead." placeholder:"PERCENT"`
+}
+
+type retentionWiring struct{ expiry *lifecycle.Expiry }
+
+func (s *server) wireRetention(_ context.Context, config Config) error {
+	share := config.Disk.DiskKeepFree
+	switch {
+	case share < 0 || share > maxKeepFreePercent:
+		return fmt.Errorf("--disk-keep-free must be from 0 to %d, not %d", maxKeepFreePercent, share)
+	case share > 0 && s.storage.engine == nil:
+		return errors.New("--disk-keep-free is for the embedded ClickHouse, and cannot go with --clickhouse")
+	}
+	measured := string(s.folder)
+	if s.storage.engine != nil { // whose folder may be a disk of its own
+		measured = s.folder.path("clickhouse")
+	}
+	s.expiry = lifecycle.NewExpiry(s.storage.admin, s.store, lifecycle.Disk{
+		Ballast: s.folder.ballast(), KeepFreePercent: share, Space: func() (free, total uint64, err error) { return spool.DiskSpace(measured) },
+	})
+	s.expiry.Register(s.reads, s.store)
+	return nil
+}

@@ -31,7 +31,6 @@ import (
 	"github.com/plimsoll/plimsoll/internal/intake/sentry"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
 	"github.com/plimsoll/plimsoll/internal/issues"
-	"github.com/plimsoll/plimsoll/internal/lifecycle"
 	"github.com/plimsoll/plimsoll/internal/llm"
 	"github.com/plimsoll/plimsoll/internal/llmproxy"
 	"github.com/plimsoll/plimsoll/internal/logs"
@@ -82,7 +81,6 @@ type server struct {
 	channels notifier
 
 	tally    *control.Tally
-	expiry   *lifecycle.Expiry
 	maps     *sourcemaps.Maps
 	prices   *prices.Prices
 	budgets  *budgets.Budgets
@@ -123,7 +121,6 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 		api:     api.New(store, version),
 		feed:    explore.NewFeed(),
 		tally:   control.NewTally(store, registry),
-		expiry:  lifecycle.NewExpiry(storage.admin, store, data.ballast()),
 		maps:    sourcemaps.New(store),
 		prices:  priced,
 	}

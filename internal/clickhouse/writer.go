@@ -37,6 +37,7 @@ func NewWriter(endpoint Endpoint) *Writer {
 		"group_by_overflow_mode": "throw",
 		"set_overflow_mode":      "throw",
 
+		"use_hedged_requests":           0,
 		"max_threads":                   1,
 		"local_filesystem_read_method":  "pread",
 		"compile_expressions":           0,
@@ -60,8 +61,10 @@ func (w *Writer) Insert(ctx context.Context, batch uint64, block *Block) error {
 // inclusive. It returns ErrStillRunning while an insert of the batch is under way.
 func (w *Writer) Stored(ctx context.Context, table *schema.Table, batch uint64, earliest, latest int64, visit func(position int)) error {
 	var s Statement
-	s.SQL = fmt.Sprintf("SELECT position FROM %s PREWHERE batch = %s WHERE time BETWEEN %s AND %s",
-		table.Name, s.Parameters.Uint(batch), s.Parameters.Time(earliest), s.Parameters.Time(latest))
+	// Only the minute rules out a part unread.
+	p := &s.Parameters
+	s.SQL = fmt.Sprintf("SELECT position FROM %s PREWHERE batch = %s WHERE time BETWEEN %s AND %s AND minute BETWEEN %s AND %s", table.Name, p.Uint(batch),
+		p.Time(earliest), p.Time(latest), p.Second(earliest/int64(time.Minute)*60), p.Second(latest/int64(time.Second)))
 	return w.Run(ctx, table, batch, s, func(row Row) error {
 		visit(int(row.Int(0)))
 		return nil

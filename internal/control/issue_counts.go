@@ -150,7 +150,7 @@ func (c *BatchCounts) noteReleases(ctx context.Context, q *rows.Queries, keys []
 		}
 	}
 	for release, first := range firstSeen {
-		release.FirstSeen = first
+		release.FirstSeen, release.LastDay = first, time.Unix(0, present).Truncate(day).Unix()
 		if err := q.NoteRelease(ctx, release); err != nil {
 			return err
 		}

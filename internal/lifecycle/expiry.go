@@ -1,16 +1,15 @@
-// Package lifecycle deletes events once their project's retention has passed.
+// Package lifecycle deletes events once their project's retention has passed, and shows what that does.
 package lifecycle
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
+	"hash/maphash"
 	"log/slog"
 	"maps"
-	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -20,251 +19,287 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
-	// Settings are read this often, so that shortening retention frees space soon.
+	// Settings and the disk are looked at this often, so that shortening retention frees space soon.
 	pollInterval = 5 * time.Second
 	// Late rows can land in a day that has just been expired, so unchanged settings are applied again too.
 	repeatInterval = time.Hour
-	retryInterval  = time.Minute
-	// Dropping a part writes an empty one first, which on a full disk needs this given back.
-	ballastBytes = 8 << 20
+	// It doubles with each failure, up to repeatInterval.
+	firstRetry = 15 * time.Second
+	// A merge that removes copies can hide a late row from a partition's count, so all are read again this often.
+	forgetInterval = 7 * day
+	// A bucket that does not answer must not hold up the other tables for long.
+	surveyTimeout = 10 * time.Minute
+
+	noSuchPart = 232 // NO_SUCH_DATA_PART
 )
 
-// Projects gives the current settings, or an error if any of them is unreadable.
-type Projects interface {
+// errOvertaken says that a part or a setting has changed since the survey, which must be made again.
+var errOvertaken = errors.New("expiry was overtaken")
+
+// Store is the part of control.Store that expiry uses.
+type Store interface {
+	// Projects gives the current settings, or an error if any of them is unreadable.
 	Projects(ctx context.Context) ([]control.Project, error)
+	ExpireIssues(ctx context.Context, project event.ProjectID, before time.Time) error
+	NoteEarlyDeletion(ctx context.Context, deletion control.EarlyDeletion) error
 }
 
 // Expiry deletes the whole days or months that are past retention. Reads hide rows sooner.
 type Expiry struct {
-	admin    *clickhouse.Admin
-	projects Projects
-	ballast  string
+	admin *clickhouse.Admin
+	store Store
+	disk  Disk
+
+	// These belong to the one goroutine that calls Run or Once.
+	surveyors map[target]*surveyor
+	forgotten time.Time
+	rewrites  map[target]rewrite
+	// mutationsHidden says that the account may not see them, and so has to wait for each.
+	mutationsHidden bool
+
+	mu    sync.Mutex
+	state State
 }
 
-// NewExpiry returns a job that keeps a file at ballast, to delete when the disk is full.
-func NewExpiry(admin *clickhouse.Admin, projects Projects, ballast string) *Expiry {
-	return &Expiry{admin, projects, ballast}
+// State is how expiry has fared since the server started.
+type State struct {
+	// LastRun is when a round last left nothing to delete.
+	LastRun time.Time
+	// Deleting says that expired rows have been found, and are not all gone yet.
+	Deleting bool
+	// Failure is the latest of those since FailingSince. It may quote any project's rows.
+	Failure      error
+	FailingSince time.Time
+	// Shortage says why the share of the disk that is to stay free is not.
+	Shortage error
 }
 
-// target is the partitions of a table that one setting rules.
-type target struct {
-	table     *schema.Table
-	rows      string // a condition on the partition key
-	retention func(control.Retention) time.Duration
-	// start returns the first time that is kept along with a given one.
-	start func(time.Time) time.Time
-	// surveyed is SQL for a time that is before a cutoff for all rows of a partition, or for none.
-	surveyed string
+// NewExpiry starts nothing.
+func NewExpiry(admin *clickhouse.Admin, store Store, disk Disk) *Expiry {
+	return &Expiry{admin: admin, store: store, disk: disk, rewrites: map[target]rewrite{}}
 }
 
-func targets() []target {
-	of := func(signal event.Signal) func(control.Retention) time.Duration {
-		return func(r control.Retention) time.Duration { return r.Of(signal) }
-	}
-	spans, activity := of(event.Spans), of(event.Activities)
-	daily := func(t time.Time) time.Time { return t.Truncate(day) }
-	monthly := func(t time.Time) time.Time { return t.UTC().Truncate(day).AddDate(0, 0, 1-t.UTC().Day()) }
-	// Deleting a day rewrites what is left of its month. That is worth it only where a month is much of the retention.
-	dailyIfShort := func(t time.Time) time.Time {
-		if time.Since(t) < 100*day {
-			return daily(t)
-		}
-		return monthly(t)
-	}
-	const monthSQL = "toDateTime(toStartOfMonth(minute), 'UTC')"
-	return []target{
-		{schema.Logs, "1", of(event.Logs), daily, "minute"},
-		{schema.Spans, "1", spans, daily, "minute"},
-		{schema.Errors, "1", of(event.Errors), daily, "minute"},
-		{schema.Calls, "1", of(event.Calls), daily, "minute"},
-		{schema.Bodies, "1", of(event.Bodies), daily, "minute"},
-		{schema.TraceMinutes, "1", spans, daily, "minute"},
-		{schema.SpanRollups, fmt.Sprint("retention_class != ", schema.LongLived), spans, daily, "minute"},
-		{schema.SpanRollups, fmt.Sprint("retention_class = ", schema.LongLived), control.Retention.OfRollups, monthly, "minute"},
-		{schema.Activity, "1", activity, dailyIfShort, monthSQL},
-		{schema.ActivityFeed, "1", activity, dailyIfShort, monthSQL},
-		{schema.ActivityRollups, "1", activity, dailyIfShort, monthSQL},
-		{schema.ActivityIDs, "1", activity, dailyIfShort, monthSQL},
-		{schema.MetricSamples, "1", of(event.Metrics), daily, "minute"},
-		{schema.MetricSeries, "1", of(event.Metrics), daily, "minute"},
-		{schema.MetricMetadata, "1", of(event.Metrics), daily, "minute"},
-	}
+// State answers from memory.
+func (e *Expiry) State() State {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.state
 }
 
-// cutoffs gives the first time that each project keeps of a target, in seconds. A project that is not in it keeps all.
-type cutoffs map[event.ProjectID]int64
+func (e *Expiry) update(change func(*State)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	change(&e.state)
+}
 
-// Run expires rows whenever more are due, until ctx ends.
+// Run expires rows whenever more are due, until ctx ends. Its first round waits until the start is over.
 func (e *Expiry) Run(ctx context.Context) error {
 	var (
 		applied []cutoffs
 		next    time.Time
+		retry   = firstRetry
+		relief  sync.WaitGroup
 	)
-	e.keepBallast() // the disk may fill before the first round has ended
-	for tick := time.Tick(pollInterval); ; {
-		due, err := e.cutoffs(ctx)
-		if time.Now().After(next) || !slices.EqualFunc(due, applied, maps.Equal) {
-			applied, next = due, time.Now().Add(repeatInterval)
-			if err == nil {
-				err = e.expire(ctx, due)
-			}
-			if err != nil && ctx.Err() == nil {
-				slog.Error("could not expire old rows; trying again in a minute", "cause", err)
-				next = time.Now().Add(retryInterval)
+	e.disk.keepBallast() // the disk may fill before the first round has ended
+	defer relief.Wait()
+	if e.disk.KeepFreePercent > 0 {
+		relief.Go(func() { e.watchDisk(ctx) })
+	}
+	for range ticks(ctx) {
+		due, _ := e.cutoffs(ctx) // a round reports the error
+		var err error
+		if working := len(e.rewrites); working > 0 {
+			if err = e.followRewrites(ctx); len(e.rewrites) < working {
+				next = time.Time{}
 			}
 		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return nil
+		if err == nil && time.Now().Before(next) && slices.EqualFunc(due, applied, maps.Equal) {
+			continue
+		}
+		applied, next = due, time.Now().Add(repeatInterval)
+		if err == nil {
+			err = e.round(ctx)
+		}
+		switch state := e.conclude(err); {
+		case ctx.Err() != nil:
+		case failed(err):
+			slog.Error("could not expire old rows", "cause", err, "retry_in", retry.String())
+			next, retry = time.Now().Add(retry), min(2*retry, repeatInterval)
+		case err != nil:
+			next = time.Time{}
+		case state.Failure == nil:
+			retry = firstRetry
+		}
+	}
+	return nil
+}
+
+func ticks(ctx context.Context) func(func() bool) {
+	return func(yield func() bool) {
+		for tick := time.Tick(pollInterval); ; {
+			select {
+			case <-tick:
+				if !yield() {
+					return
+				}
+			case <-ctx.Done():
+				return
+			}
 		}
 	}
 }
 
-// Once expires what is due now.
+// Once drops what is due now and starts to rewrite the rest. It must not be called during Run.
 func (e *Expiry) Once(ctx context.Context) error {
-	due, err := e.cutoffs(ctx)
-	if err != nil {
+	err := e.round(ctx)
+	e.conclude(err)
+	if e.disk.KeepFreePercent > 0 {
+		e.relieve(ctx)
+	}
+	if failed(err) {
 		return err
 	}
-	return e.expire(ctx, due)
+	return nil
 }
 
-// cutoffs returns those of each of the targets.
-func (e *Expiry) cutoffs(ctx context.Context) (all []cutoffs, err error) {
-	projects, err := e.projects.Projects(ctx)
+func failed(err error) bool { return err != nil && err != errOvertaken } //nolint:errorlint // a failure may come with it
+
+func (e *Expiry) conclude(err error) State {
+	e.update(func(s *State) {
+		switch s.Deleting = len(e.rewrites) > 0 || err != nil && !failed(err); {
+		case failed(err):
+			if s.Failure = err; s.FailingSince.IsZero() {
+				s.FailingSince = time.Now()
+			}
+		case !s.Deleting:
+			s.LastRun, s.Failure, s.FailingSince = time.Now(), nil, time.Time{}
+		}
+	})
+	return e.State()
+}
+
+// cutoffs returns those of each of the kinds.
+func (e *Expiry) cutoffs(ctx context.Context) (all []cutoffs, _ error) {
+	projects, err := e.store.Projects(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the settings: %w", err)
 	}
 	now := time.Now()
-	for _, t := range targets() {
-		due := cutoffs{0: t.start(now.Add(-time.Hour)).Unix()} // start-up probes
-		for _, project := range projects {
-			if retention := t.retention(project.Retention); retention >= day {
-				due[project.ID] = t.start(now.Add(-retention)).Unix()
-			}
-		}
-		all = append(all, due)
+	for _, k := range kinds() {
+		all = append(all, k.cutoffs(projects, now))
 	}
 	return all, nil
 }
 
-// partition is what one partition holds.
-type partition struct {
-	parts   []string
-	expired cutoffs // of the projects that have rows before theirs
-	live    bool    // some rows must stay
+// checkStillDue reads the settings again, so that undoing a change of retention saves all that has not gone yet.
+func (e *Expiry) checkStillDue(ctx context.Context, k kind, expired cutoffs) error {
+	projects, err := e.store.Projects(ctx)
+	if err == nil && !k.cutoffs(projects, time.Now()).covers(expired) {
+		return errOvertaken
+	}
+	return err
 }
 
-func (e *Expiry) expire(ctx context.Context, due []cutoffs) (err error) {
-	var drops, deletes []clickhouse.Statement
-	for i, t := range targets() {
-		partitions, failure := e.survey(ctx, t, due[i])
-		if failure != nil {
-			err = errors.Join(err, failure)
+// outcome collects the errors of a round's steps, none of which stops the others.
+type outcome struct {
+	failure   error
+	overtaken bool
+}
+
+func (o *outcome) add(what string, err error) {
+	if errors.Is(err, errOvertaken) {
+		o.overtaken = true
+	} else if err != nil && o.failure == nil {
+		o.failure = fmt.Errorf("%s: %w", what, err)
+	}
+}
+
+// round returns errOvertaken if all that went wrong is that.
+func (e *Expiry) round(ctx context.Context) error {
+	defer e.disk.keepBallast()
+	due, err := e.cutoffs(ctx)
+	if err != nil {
+		return err
+	}
+	if time.Since(e.forgotten) > forgetInterval {
+		e.surveyors, e.forgotten = map[target]*surveyor{}, time.Now()
+	}
+	var (
+		o     outcome
+		later []func()
+	)
+	unfollowed := e.followRewrites(ctx)
+	o.add("follow rewrites", unfollowed)
+	for i, k := range kinds() {
+		for _, t := range k.targets {
+			mixed, err := e.dropExpired(ctx, k, t, due[i])
+			o.add("expire "+t.table.Name, err)
+			switch _, working := e.rewrites[t]; {
+			case err != nil:
+			case len(mixed) > 0 && !working && unfollowed == nil: // drops make room for rewrites
+				later = append(later, func() { o.add("rewrite "+t.table.Name, e.orderRewrite(ctx, k, t, mixed)) })
+			case len(mixed) == 0 && t.table == schema.Errors:
+				later = append(later, func() { o.add("expire issues", e.expireIssues(ctx, due[i])) })
+			}
+		}
+	}
+	for _, step := range later {
+		step()
+	}
+	if o.failure == nil && o.overtaken {
+		return errOvertaken
+	}
+	return o.failure
+}
+
+// dropExpired drops the parts of a target that hold nothing else, and returns those that do. It goes part by part,
+// so that a row that has arrived since the survey is not dropped with its partition.
+func (e *Expiry) dropExpired(ctx context.Context, k kind, t target, due cutoffs) (mixed []*part, _ error) {
+	if e.surveyors[t] == nil {
+		e.surveyors[t] = &surveyor{target: t, admin: e.admin, seed: maphash.MakeSeed()}
+	}
+	surveying, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	parts, err := e.surveyors[t].survey(surveying, due)
+	if len(parts) > 0 {
+		e.update(func(s *State) { s.Deleting = true })
+	}
+	for _, p := range parts {
+		if p.live {
+			mixed = append(mixed, p)
 			continue
 		}
-		whole, partial := t.removals(partitions)
-		drops, deletes = append(drops, whole...), append(deletes, partial...)
+		if stop := e.checkStillDue(ctx, k, p.expired); stop != nil {
+			return nil, stop
+		}
+		if failure := e.dropPart(ctx, t.table.Name, p.name); clickhouse.Transient(failure) {
+			return nil, failure
+		} else if failure != nil && !failed(err) {
+			err = failure
+		}
 	}
-	for _, statement := range append(drops, deletes...) { // drops make room for deletes
-		err = errors.Join(err, e.execWithRoom(ctx, statement))
+	return mixed, err
+}
+
+func (e *Expiry) dropPart(ctx context.Context, table, name string) error {
+	s := clickhouse.Statement{Name: "expire-part"}
+	s.SQL = fmt.Sprintf("ALTER TABLE %s DROP PART %s", table, s.Parameters.Text(name))
+	err := e.execWithRoom(ctx, s)
+	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok && refusal.Code == noSuchPart { // it has been merged or mutated
+		return errOvertaken
 	}
-	e.keepBallast()
 	return err
 }
 
-func (t target) removals(partitions map[string]*partition) (drops, deletes []clickhouse.Statement) {
-	for id, p := range partitions {
-		if p.live && len(p.expired) > 0 {
-			s := clickhouse.Statement{Name: "expire-rows"}
-			var projects, kept []int64
-			for project, cutoff := range p.expired {
-				projects, kept = append(projects, int64(project)), append(kept, cutoff)
-			}
-			// For any other project the index is 0, and so is the element.
-			s.SQL = fmt.Sprintf("ALTER TABLE %s DELETE IN PARTITION ID %s WHERE toInt64(minute) < arrayElement(%s, indexOf(%s, project))",
-				t.table.Name, s.Parameters.Text(id), s.Parameters.Ints(kept), s.Parameters.Ints(projects))
-			deletes = append(deletes, s)
-		}
-		// Part by part, so that a row that has arrived since the survey is not dropped with them.
-		for i := 0; !p.live && i < len(p.parts); i++ {
-			s := clickhouse.Statement{Name: "expire-part"}
-			s.SQL = fmt.Sprintf("ALTER TABLE %s DROP PART %s", t.table.Name, s.Parameters.Text(p.parts[i]))
-			drops = append(drops, s)
-		}
-	}
-	return drops, deletes
-}
-
-func (e *Expiry) survey(ctx context.Context, t target, due cutoffs) (map[string]*partition, error) {
-	s := clickhouse.Statement{Name: "expire-survey"}
-	if t.table == schema.MetricSamples { // which has far too many rows to read each hour, and no projection
-		ids, err := e.withExpiredRows(ctx, t.table, due)
-		if err != nil || len(ids) == 0 {
-			return nil, err
-		}
-		t.rows += " AND _partition_id IN " + s.Parameters.Texts(ids)
-	}
-	s.SQL = fmt.Sprintf("SELECT _partition_id, _part, project, min(minute), max(minute) FROM %s WHERE %s AND %s < %s GROUP BY _partition_id, _part, project",
-		t.table.Name, t.rows, t.surveyed, s.Parameters.Second(slices.Max(slices.Collect(maps.Values(due)))))
-	partitions := map[string]*partition{}
-	err := e.admin.Query(ctx, s, func(row clickhouse.Row) error {
-		id, part, project := string(row.Text(0)), string(row.Text(1)), event.ProjectID(row.Int(2))
-		if partitions[id] == nil {
-			partitions[id] = &partition{expired: cutoffs{}}
-		}
-		p := partitions[id]
-		if !slices.Contains(p.parts, part) {
-			p.parts = append(p.parts, part)
-		}
-		if row.Int(3) < due[project] {
-			p.expired[project] = due[project]
-		}
-		p.live = p.live || row.Int(4) >= due[project]
-		return nil
-	})
-	return partitions, err
-}
-
-// withExpiredRows returns the ids of the partitions that have any. The sort key rules out nearly all other rows.
-func (e *Expiry) withExpiredRows(ctx context.Context, table *schema.Table, due cutoffs) (ids []string, err error) {
-	byCutoff := map[int64][]int64{}
+// expireIssues is for when no event before the cutoffs is left.
+func (e *Expiry) expireIssues(ctx context.Context, due cutoffs) error {
 	for project, cutoff := range due {
-		byCutoff[cutoff] = append(byCutoff[cutoff], int64(project))
+		if project == probes {
+			continue
+		}
+		if err := e.store.ExpireIssues(ctx, project, time.Unix(cutoff, 0)); err != nil {
+			return err
+		}
 	}
-	for cutoff, projects := range byCutoff {
-		s := clickhouse.Statement{Name: "expire-find"}
-		s.SQL = fmt.Sprintf("SELECT DISTINCT _partition_id FROM %s WHERE project IN %s AND minute < %s",
-			table.Name, s.Parameters.Ints(projects), s.Parameters.Second(cutoff))
-		err = errors.Join(err, e.admin.Query(ctx, s, func(row clickhouse.Row) error {
-			ids = append(ids, string(row.Text(0)))
-			return nil
-		}))
-	}
-	return ids, err
-}
-
-func (e *Expiry) execWithRoom(ctx context.Context, statement clickhouse.Statement) error {
-	err := e.admin.Exec(ctx, statement)
-	if errors.Is(err, clickhouse.ErrDiskFull) && os.Remove(e.ballast) == nil {
-		return e.admin.Exec(ctx, statement)
-	}
-	return err
-}
-
-// keepBallast gives up quietly on a full disk, and succeeds at a later round.
-func (e *Expiry) keepBallast() {
-	if info, err := os.Stat(e.ballast); err == nil && info.Size() == ballastBytes {
-		return
-	}
-	file, err := os.Create(e.ballast)
-	if err != nil {
-		return
-	}
-	_, err = io.CopyN(file, rand.Reader, ballastBytes) // which no file system can compress
-	if errors.Join(err, file.Close()) != nil {
-		_ = os.Remove(e.ballast)
-	}
+	return nil
 }

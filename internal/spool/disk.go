@@ -15,10 +15,13 @@ func DiskSpace(dir string) (free, total uint64, err error) {
 	return disk.Bavail * uint64(disk.Bsize), disk.Blocks * uint64(disk.Bsize), err
 }
 
+// DiskReserve returns the free bytes under which entries are refused, on a disk of some size.
+func DiskReserve(total uint64) uint64 { return min(maxDiskReserve, total/8) }
+
 // checkDisk leaves half of what it keeps free to the usage of LLM calls.
 func (s *Spool) checkDisk(isUsage bool) error {
 	free, total, err := DiskSpace(s.config.Dir)
-	least := min(maxDiskReserve, total/8)
+	least := DiskReserve(total)
 	if isUsage {
 		least /= 2
 	}

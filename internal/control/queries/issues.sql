@@ -44,8 +44,8 @@ INSERT INTO issue_activity (id, issue_id, created_at, kind, actor, text) VALUES 
 SELECT * FROM issue_activity WHERE issue_id = $1 ORDER BY id DESC LIMIT $2;
 
 -- name: NoteRelease :exec
-INSERT INTO releases (project_id, service, name, first_seen) VALUES ($1, $2, $3, $4)
-ON CONFLICT DO NOTHING;
+INSERT INTO releases (project_id, service, name, first_seen, last_day) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (project_id, service, name) DO UPDATE SET last_day = excluded.last_day WHERE releases.last_day < excluded.last_day;
 
 -- name: ReleaseFirstSeen :one
 SELECT first_seen FROM releases WHERE project_id = $1 AND service = $2 AND name = $3;

@@ -397,8 +397,8 @@ func (q *Queries) MoveMerges(ctx context.Context, arg MoveMergesParams) error {
 }
 
 const noteRelease = `-- name: NoteRelease :exec
-INSERT INTO releases (project_id, service, name, first_seen) VALUES ($1, $2, $3, $4)
-ON CONFLICT DO NOTHING
+INSERT INTO releases (project_id, service, name, first_seen, last_day) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (project_id, service, name) DO UPDATE SET last_day = excluded.last_day WHERE releases.last_day < excluded.last_day
 `
 
 type NoteReleaseParams struct {
@@ -406,6 +406,7 @@ type NoteReleaseParams struct {
 	Service   string
 	Name      string
 	FirstSeen int64
+	LastDay   int64
 }
 
 func (q *Queries) NoteRelease(ctx context.Context, arg NoteReleaseParams) error {
@@ -414,6 +415,7 @@ func (q *Queries) NoteRelease(ctx context.Context, arg NoteReleaseParams) error 
 		arg.Service,
 		arg.Name,
 		arg.FirstSeen,
+		arg.LastDay,
 	)
 	return err
 }

@@ -113,6 +113,13 @@ type Demo struct {
 	Progress  string
 }
 
+type EarlyDeletion struct {
+	Day       int64
+	RowCount  int64
+	Bytes     int64
+	DeletedAt int64
+}
+
 type IntakeCount struct {
 	ProjectID int64
 	Day       string
