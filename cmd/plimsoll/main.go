@@ -28,6 +28,8 @@ type commands struct {
 	Replay  replayCommand  `cmd:"" help:"Read a window of a Kafka topic again, and replace its rows."`
 	Jobs    jobsCommand    `cmd:"" help:"List, follow, cancel and retry long jobs, such as erasures and repricings."`
 	Compare compareCommand `cmd:"" help:"Compare the counts of each service in each hour with those in Elasticsearch or OpenSearch."`
+	Backup  backupCommand  `cmd:"" help:"Have the running server back itself up to a folder or a bucket."`
+	Restore restoreCommand `cmd:"" help:"Bring a backup back into an empty data folder, or list or verify backups. It needs no server."`
 	Recover recoverCommand `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -1,10 +1,41 @@
 package app
 
-import "context"
+import (
+	"context"
+	"io"
+	"time"
 
-// Backups is a group of settings.
-type Backups struct{}
+	"github.com/plimsoll/plimsoll/internal/backup"
+	"github.com/plimsoll/plimsoll/internal/bucket"
+)
 
-type backupWiring struct{}
+// Backups is the schedule of backups, and the key to their buckets.
+type Backups struct {
+	To            string        `name:"backup-to" help:"A folder or s3://BUCKET/PREFIX to back up to regularly; off by default." placeholder:"DEST"`
+	Every         time.Duration `name:"backup-every" help:"How often that is." default:"24h" placeholder:"DURATION"`
+	Keep          int           `name:"backup-keep" help:"How many backups stay there; 0 keeps all." default:"7" placeholder:"N"`
+	WithoutEvents bool          `name:"backup-without-events" help:"Leave the events of a ClickHouse server out of them."`
+	Access        bucket.Access `embed:"" prefix:"backup-"`
+}
 
-func (s *server) wireBackups(context.Context, Config) error { return nil }
+type backupWiring struct{ backups *backup.Backups }
+
+func (s *server) wireBackups(_ context.Context, config Config) (err error) {
+	settings := config.Backups
+	s.backups, err = backup.New(backup.Config{
+		Data: config.Data, Version: s.version, SecretKey: config.SecretKey, Access: settings.Access,
+		Schedule: backup.Schedule{Order: backup.Order{Destination: settings.To, Keep: settings.Keep, WithoutEvents: settings.WithoutEvents}, Every: settings.Every},
+		Jobs:     s.jobs, Store: s.store, Spool: s.spool, Admin: s.storage.admin, Embedded: s.storage.engine != nil,
+		OpenRemote: func(ctx context.Context, path string) (io.ReadCloser, int64, error) {
+			content, err := s.tiers.Open(ctx, path)
+			return content, 0, err
+		},
+		AwaitSpooled: s.proxy.AwaitRecorded, Accounts: s.budgets.Settled,
+	})
+	if err != nil {
+		return err
+	}
+	s.backups.Register(s.api)
+	s.whenReady = append(s.whenReady, s.backups.RunSchedule)
+	return nil
+}

@@ -19,8 +19,17 @@ type folder string
 
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
-// lock creates the folder and keeps other servers out of it until the lock is closed.
+// lock is lockAny for a folder that is fit to be served.
 func (f folder) lock() (*flock.Flock, error) {
+	lock, err := f.lockAny()
+	if err == nil && f.isHalfRestored() {
+		return nil, errors.Join(fmt.Errorf("the restore into %s did not finish: run plimsoll restore again", f), lock.Close())
+	}
+	return lock, err
+}
+
+// lockAny creates the folder and keeps other servers out of it until the lock is closed.
+func (f folder) lockAny() (*flock.Flock, error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // claim takes over newly assigned partitions, and says where to fetch each from.
@@ -30,8 +32,20 @@ func (s *session) claim(ctx context.Context, assigned map[string]map[int32]kgo.O
 	}
 	if err = s.commitLocked(ctx); err == nil {
 		s.health.report(fetchTrouble, nil)
+		s.markClaimsLocked(assigned[s.name])
 	}
 	return assigned, err
+}
+
+// markClaimsLocked notes where reading begins, so that a backup knows it even of a partition that has had no record.
+func (s *session) markClaimsLocked(partitions map[int32]kgo.Offset) {
+	marks := spool.Marks{}
+	for partition := range partitions {
+		marks[s.markName(partition)] = encode(s.owned[partition].position)
+	}
+	if err := s.Spool.Append(spool.Entry{Marks: marks}); err != nil { // the first record brings a mark too
+		s.log.Warn("could not note where reading begins", "cause", err)
+	}
 }
 
 // positions returns where each partition would be resumed now.
@@ -57,6 +71,9 @@ func (t *topic) positions(ctx context.Context, client *kgo.Client, id uint64) (m
 			return nil, err
 		}
 		at := resume(id, mark, commit.Offset, found && commit.At >= 0, start)
+		if t.Spool.Restored(t.markName(partition)) {
+			at = rewind(at, mark, commit.Offset)
+		}
 		if at.Next == atEnd {
 			at.Next = end
 		}

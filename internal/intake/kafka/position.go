@@ -45,6 +45,19 @@ func resume(topic uint64, mark position, commit kadm.Offset, committed bool, sta
 	return fresh
 }
 
+// rewind corrects resume for a mark that came from a backup. What was committed after it is no longer stored.
+func rewind(resumed, mark position, commit kadm.Offset) position {
+	sameTopic := mark.Topic == 0 || resumed.Topic == 0 || mark.Topic == resumed.Topic
+	switch {
+	case !strings.HasPrefix(commit.Metadata, lineagePrefix): // it was reset, or has expired
+	case sameTopic:
+		resumed.Next = mark.Next
+	default:
+		resumed.Next = atStart
+	}
+	return resumed
+}
+
 func encode(mark any) json.RawMessage {
 	encoded, _ := json.Marshal(mark) // marks hold nothing that JSON cannot
 	return encoded

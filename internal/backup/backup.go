@@ -1,0 +1,223 @@
+// Package backup copies a running server to a folder or a bucket, and brings it back. docs/backup.md gives the format.
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/bucket"
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/spool"
+)
+
+// Kind names the job. It holds jobs.AllData, so nothing rewrites rows under it.
+const Kind = "backup"
+
+// What a backup has of the data folder, and where it works.
+const (
+	rowStoreFile  = "control.db"
+	secretKeyFile = "secret-key"
+	spoolDir      = "spool"
+	scratchDir    = "backup.tmp"
+)
+
+// Clearing up after a failure gets this long.
+const tidyPatience = 10 * time.Second
+
+// Config is what a backup reads.
+type Config struct {
+	Data      string // the data folder
+	Version   string
+	SecretKey string
+	Access    bucket.Access
+	Schedule  Schedule
+
+	Jobs  *jobs.Runner
+	Store *control.Store
+	Spool *spool.Spool
+	Admin *clickhouse.Admin
+	// Embedded says that ClickHouse's files are on this machine.
+	Embedded bool
+	// OpenRemote returns the content and size of a file on the S3 tier, given the local file that stands for it.
+	OpenRemote func(ctx context.Context, path string) (io.ReadCloser, int64, error)
+	// AwaitSpooled returns once all that has been answered is in the spool.
+	AwaitSpooled func(context.Context) error
+	// Accounts returns what budgets have spent, as far as the row store does not have it yet.
+	Accounts func() []control.Account
+}
+
+// Order says where a backup goes.
+type Order struct {
+	Destination   string `json:"destination,omitempty" maxLength:"1000" doc:"An absolute path on the server's machine, or s3://BUCKET/PREFIX; by default that of the schedule."`
+	Keep          int    `json:"keep,omitempty" minimum:"0" doc:"Afterwards, delete all but so many backups there. None is deleted unless this is given."`
+	WithoutEvents bool   `json:"without_events,omitempty" doc:"Leave out the events of a ClickHouse server, which is backed up in another way."`
+}
+
+// Receipt is the result of the job.
+type Receipt struct {
+	Summary
+	Destination string `json:"destination"`
+	Warning     string `json:"warning,omitempty"`
+}
+
+// Backups makes backups, and remembers them.
+type Backups struct {
+	config Config
+	ledger *ledger
+}
+
+// New checks the schedule and registers the job.
+func New(config Config) (*Backups, error) {
+	kept, err := openLedger(config.Data)
+	if err != nil {
+		return nil, err
+	}
+	b := &Backups{config, kept}
+	if err := b.checkSchedule(); err != nil {
+		return nil, err
+	}
+	config.Jobs.Register(jobs.Kind{
+		Name: Kind, Title: "Back up", Cancel: jobs.AnyTime, Run: b.run,
+		Abandon: func(ctx context.Context, _ *jobs.Run) error { return b.tidy(ctx) },
+	})
+	return b, nil
+}
+
+// open returns the destination of an order that makes sense for this server.
+func (b *Backups) open(order Order) (shelf, error) {
+	to, err := openShelf(order.Destination, b.config.Access)
+	folder, isFolder := to.(folderShelf)
+	switch {
+	case err != nil:
+		return nil, err
+	case isFolder && isWithin(string(folder), b.config.Data):
+		return nil, errors.New("a backup inside the data folder would be lost with it")
+	case b.config.Embedded && order.WithoutEvents:
+		return nil, errors.New("the events of the embedded ClickHouse cannot be left out, since nothing else backs them up")
+	case !b.config.Embedded && isFolder && !order.WithoutEvents:
+		return nil, errors.New("a ClickHouse server cannot write its events to a folder here: give s3://BUCKET/PREFIX, or ask for a backup without events")
+	}
+	return to, nil
+}
+
+// isWithin reports whether path, which need not exist, is dir or below it by whatever links.
+func isWithin(path, dir string) bool {
+	outer, _ := os.Stat(dir)
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, outer) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o Order) job() jobs.Order {
+	return jobs.Order{Kind: Kind, Subject: o.Destination, Parameters: o, Locks: []string{jobs.AllData}}
+}
+
+func (b *Backups) run(ctx context.Context, run *jobs.Run) error {
+	var order Order
+	if err := run.Load(&order, nil); err != nil {
+		return err
+	}
+	if err := b.tidy(ctx); err != nil {
+		return err
+	}
+	id := fmt.Sprintf("%s-%d", run.Job().Created.UTC().Format("20060102-150405"), run.Job().ID)
+	// A restored row store has the very job that backed it up as still running.
+	if done, found := b.ledger.find(id); found {
+		return run.SetResult(Receipt{Summary: done, Destination: order.Destination})
+	}
+	receipt, err := b.backUp(ctx, run, order, id)
+	switch {
+	case err == nil:
+		return run.SetResult(receipt)
+	case ctx.Err() != nil || clickhouse.Transient(err) && !errors.Is(err, clickhouse.ErrDiskFull):
+		return err
+	}
+	return jobs.Fail("%s", err) // only operators see it
+}
+
+func (b *Backups) backUp(ctx context.Context, run *jobs.Run, order Order, id string) (Receipt, error) {
+	receipt := Receipt{Destination: order.Destination}
+	to, err := b.open(order)
+	if err != nil {
+		return receipt, err
+	}
+	earlier, err := readManifests(ctx, to)
+	if err != nil {
+		return receipt, err
+	}
+	t := taking{Config: b.config, run: run, to: to, meter: &meter{report: run.Progress}}
+	if t.Installation, err = b.claim(ctx, to, earlier); err != nil {
+		return receipt, err
+	}
+	stop, err := announce(ctx, to, id)
+	if err != nil {
+		return receipt, err
+	}
+	defer stop()
+	if i := slices.IndexFunc(earlier, func(m manifest) bool { return m.Damage == "" }); i >= 0 {
+		t.before = earlier[i]
+	}
+	if i := slices.IndexFunc(earlier, func(m manifest) bool { return m.ID == id && m.Damage == "" }); i >= 0 {
+		t.manifest = earlier[i]
+	} else if err := b.withScratch(ctx, func() error { return t.take(ctx, id, order.WithoutEvents) }); err != nil {
+		return receipt, err
+	}
+
+	t.meter.begin("Deleting what no backup needs")
+	if receipt.Summary, err = t.Summary, prune(ctx, to, id, order.Keep); err != nil {
+		receipt.Warning = "older files were not all deleted: " + err.Error()
+		slog.Warn("a backup is complete, but older files were not all deleted", "destination", to.String(), "cause", err)
+	}
+	remaining, err := readManifests(ctx, to)
+	if err != nil {
+		return receipt, err
+	}
+	return receipt, b.ledger.note(ctx, Destination{to.String(), summaries(remaining)})
+}
+
+// claim returns the server's installation, unless the destination has another's backups, which pruning would delete.
+// From then on the destination may hold events, so it is noted.
+func (b *Backups) claim(ctx context.Context, to shelf, earlier []manifest) (string, error) {
+	installation := b.ledger.installation()
+	if i := slices.IndexFunc(earlier, func(m manifest) bool { return m.Damage == "" && m.Installation != installation }); i >= 0 {
+		return "", fmt.Errorf("%s has the backups of another Plimsoll, such as %s: restore one of those, or give another destination", to, earlier[i].ID)
+	}
+	return installation, b.ledger.note(ctx, Destination{to.String(), summaries(earlier)})
+}
+
+// withScratch gives work an empty scratch folder. For as long as that exists, parts may be frozen.
+func (b *Backups) withScratch(ctx context.Context, work func() error) error {
+	if err := makeDurableDir(filepath.Join(b.config.Data, scratchDir)); err != nil {
+		return err
+	}
+	err := work()
+	if ctx.Err() != nil { // the next attempt or Abandon tidies
+		return err
+	}
+	return errors.Join(err, b.tidy(ctx))
+}
+
+func (b *Backups) tidy(ctx context.Context) error {
+	scratch := filepath.Join(b.config.Data, scratchDir)
+	if _, err := os.Stat(scratch); err == nil && b.config.Embedded {
+		if err := thaw(ctx, b.config.Admin); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(scratch)
+}

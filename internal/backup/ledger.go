@@ -1,0 +1,102 @@
+package backup
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+const ledgerFile = "backups.json"
+
+// Destination is a folder or bucket, and the backups that were last seen there, newest first.
+type Destination struct {
+	Address string    `json:"address"`
+	Backups []Summary `json:"backups" nullable:"false"`
+}
+
+// ledger is what the data folder remembers of its backups.
+type ledger struct {
+	dir string
+
+	mu    sync.Mutex
+	saved entries
+}
+
+type entries struct {
+	Installation string        `json:"installation"`
+	Destinations []Destination `json:"destinations"` // the latest to be used comes first
+}
+
+func openLedger(dir string) (*ledger, error) {
+	l, path := &ledger{dir: dir, saved: entries{Installation: rand.Text()}}, filepath.Join(dir, ledgerFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return l, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &l.saved)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s, without which backups need a new destination: %w", path, err)
+	}
+	return l, nil
+}
+
+func (l *ledger) read() entries {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.saved
+}
+
+func (l *ledger) installation() string { return l.read().Installation }
+
+// note is called by one goroutine at a time.
+func (l *ledger) note(ctx context.Context, seen Destination) error {
+	next := l.read()
+	others := slices.DeleteFunc(slices.Clone(next.Destinations), func(d Destination) bool { return d.Address == seen.Address })
+	next.Destinations = append([]Destination{seen}, others...)
+	text, err := json.Marshal(next)
+	if err != nil {
+		return err
+	}
+	if err := folderShelf(l.dir).put(ctx, ledgerFile, bytes.NewReader(text)); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.saved = next
+	return nil
+}
+
+func (l *ledger) find(id string) (Summary, bool) {
+	for _, d := range l.read().Destinations {
+		if i := slices.IndexFunc(d.Backups, func(s Summary) bool { return s.ID == id && s.Damage == "" }); i >= 0 {
+			return d.Backups[i], true
+		}
+	}
+	return Summary{}, false
+}
+
+// Held returns, from memory, every destination that this server has written to. One without backups may still have
+// the files of one that was interrupted.
+func (b *Backups) Held() []Destination { return b.ledger.read().Destinations }
+
+// Latest returns, from memory, the newest complete backup and where it is. With a schedule, it is of that destination.
+func (b *Backups) Latest() (latest Summary, destination string, found bool) {
+	for _, d := range b.Held() {
+		for _, s := range d.Backups {
+			if scheduled := b.config.Schedule.Destination; s.Time.After(latest.Time) && (scheduled == "" || scheduled == d.Address) {
+				latest, destination, found = s, d.Address, true
+			}
+		}
+	}
+	return latest, destination, found
+}
