@@ -10,7 +10,6 @@ type upkeep struct {
 	retentionWiring
 	erasureWiring
 	backupWiring
-	doctorWiring
 }
 
 func (s *server) wireUpkeep(ctx context.Context, config Config) error {

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -91,7 +92,7 @@ func (s *Store) DeleteDefinition(ctx context.Context, by Author, kind Kind, id i
 }
 
 func deleteDefinition(ctx context.Context, q *rows.Queries, d Definition) error {
-	if err := d.checkUnused(ctx, q); err != nil {
+	if err := cmp.Or(d.checkUnused(ctx, q), checkNotForHealth(ctx, q, d)); err != nil {
 		return err
 	}
 	return q.DeleteDefinition(ctx, d.ID)

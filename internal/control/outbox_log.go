@@ -25,6 +25,7 @@ func (s *Store) LogDelivery(ctx context.Context, d Delivery) (Delivery, error) {
 }
 
 // Deliveries returns up to limit of those that someone sees, newest first. What is 0 in of, or in before, matches all.
+// Those about the server's health are not the project's, and are left out.
 func (s *Store) Deliveries(ctx context.Context, by Author, of Queue, before int64, limit int) (seen []Delivery, _ error) {
 	page := rows.DeliveriesBeforeParams{
 		ProjectID: int64(by.Project), AlertID: of.Alert, ChannelID: of.Channel, BeforeID: cmp.Or(before, math.MaxInt64), Most: int32(max(limit, 100)),
@@ -39,7 +40,7 @@ func (s *Store) Deliveries(ctx context.Context, by Author, of Queue, before int6
 			if err != nil {
 				return nil, err
 			}
-			if page.BeforeID = d.ID; by.Sees(d.Services) && len(seen) < limit {
+			if page.BeforeID = d.ID; d.Alert != HealthAlert && by.Sees(d.Services) && len(seen) < limit {
 				seen = append(seen, d)
 			}
 		}

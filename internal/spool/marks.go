@@ -91,19 +91,9 @@ func (s *Spool) saveMarks() error {
 
 // AwaitLoaded returns once all of a signal that was appended before the call has left the spool for good.
 func (s *Spool) AwaitLoaded(ctx context.Context, signal event.Signal) error {
-	var end position
-	s.mu.Lock()
-	for _, g := range s.segments {
-		if own := g.stretches[signal]; len(own) > 0 {
-			end = position{g.number, own[len(own)-1].to}
-		}
-	}
-	s.mu.Unlock()
+	loaded := s.Watch(signal)
 	for tick := time.Tick(loadInterval / 10); ; {
-		s.mu.Lock()
-		behind := s.cursors[signal].state.Loaded.before(end)
-		s.mu.Unlock()
-		if !behind {
+		if loaded() {
 			return nil
 		}
 		select {

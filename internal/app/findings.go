@@ -1,0 +1,37 @@
+package app
+
+import (
+	"context"
+
+	"github.com/plimsoll/plimsoll/internal/doctor"
+)
+
+// featureChecks put what other features know of their own state before the doctor.
+func (s *server) featureChecks() []doctor.Check {
+	return []doctor.Check{
+		{Name: "s3", Title: "The S3 tier and its bucket", Run: s.checkBucket},
+	}
+}
+
+var bucketSummaries = map[string]string{
+	"unreachable":      "The bucket does not answer.",
+	"wrong_bucket":     "The bucket is not the one that has this server's parts.",
+	"taken_over":       "Another server uses the same place in the bucket.",
+	"objects_missing":  "Objects are missing from the bucket.",
+	"lifecycle_rule":   "A lifecycle rule of the bucket can corrupt parts.",
+	"rules_unreadable": "The bucket's lifecycle rules cannot be read.",
+	"versioned":        "The bucket keeps old versions of objects.",
+	"misconfigured":    "ClickHouse lacks the storage configuration for the bucket.",
+	"moves_failing":    "Parts cannot be moved to the bucket.",
+}
+
+func (s *server) checkBucket(context.Context) (outcome doctor.Outcome, _ error) {
+	for _, problem := range s.tiers.Problems() {
+		finding := doctor.Finding{Subject: problem.Code, Severity: doctor.Warning, Summary: bucketSummaries[problem.Code], Cause: problem.Cause, Remedy: problem.Remedy}
+		if problem.Severe {
+			finding.Severity = doctor.Critical
+		}
+		outcome.Findings = append(outcome.Findings, finding)
+	}
+	return outcome, nil
+}
