@@ -1,5 +1,12 @@
 package app
 
-import "context"
+import (
+	"context"
 
-func (s *server) wireUsage(context.Context, Config) error { return nil }
+	"github.com/plimsoll/plimsoll/internal/usage"
+)
+
+func (s *server) wireUsage(context.Context, Config) error {
+	usage.NewMeter(s.storage.admin, s.storage.reader, s.store, s.tally).Register(s.reads)
+	return nil
+}
