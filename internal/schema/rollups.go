@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
@@ -102,4 +103,44 @@ PARTITION BY (if(retention_class = %d, toStartOfMonth(minute), toDate(minute)), 
 ORDER BY (project, resolution, category, service, minute, environment, version, operation, peer)
 SETTINGS %s, index_granularity = 1024, index_granularity_bytes = 262144,
 	%s`, SpanRollups.Name, definitions(columns), LongLived, durableSettings, leanSettings)
+}
+
+// Rollup is a table that can be worked out again from the rows of another.
+type Rollup struct {
+	*Table
+	Source *Table
+	// Keys tell its rows apart, beside the project, the retention class and the time. Source has the same columns.
+	Keys []Column
+	// Figures begin with the count of events.
+	Figures []Figure
+	// Resolutions begin with the finest, and each divides the next and a day.
+	Resolutions []time.Duration
+	// Outlives says that all but the finest resolution are LongLived.
+	Outlives bool
+}
+
+// The rollups.
+var (
+	OfSpans    = &Rollup{SpanRollups, Spans, RollupKeys, Figures, Resolutions[:], true}
+	OfActivity = &Rollup{
+		ActivityRollups, Activity, []Column{ActivityCustomer, Environment, Service},
+		slices.Concat(Standings, []Figure{LatencySum, Latencies, Kinds}), []time.Duration{QuarterHourly, Hourly}, false,
+	}
+)
+
+// Draft names the table in which a rebuild sums up a project's rows, before they take the place of the rollup's.
+func (r *Rollup) Draft(project event.ProjectID) string {
+	return fmt.Sprintf("%s_draft_%d", r.Name, project)
+}
+
+// CreateDraft makes that table, for the finest resolution. A row that is redone replaces those of its minute that are not.
+func (r *Rollup) CreateDraft(project event.ProjectID) string {
+	columns := []Column{{Name: "redone", Type: "UInt8"}, RetentionClass, Minute}
+	for _, key := range r.Keys {
+		columns = append(columns, Column{Name: key.Name, Type: key.Type})
+	}
+	for _, f := range r.Figures {
+		columns = append(columns, f.Column)
+	}
+	return fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = MergeTree ORDER BY tuple() SETTINGS %s", r.Draft(project), definitions(columns), durableSettings)
 }
