@@ -65,6 +65,7 @@ type Config struct {
 	Tracing Tracing `embed:""`
 
 	SpoolSize    Size          `help:"The most that may wait on disk for ClickHouse, besides a reserve for the usage of LLM calls." default:"8GiB" placeholder:"SIZE"`
+	ExportSize   Size          `help:"The most that the files of one project's exports may take together." default:"10GiB" placeholder:"SIZE"`
 	QueryMemory  Size          `help:"The memory of all running queries together; users' own SQL has half as much again." default:"1GiB" placeholder:"SIZE"`
 	QueryThreads int           `help:"The threads of one query; by default one for each core here, up to 16." placeholder:"N"`
 	QueryTimeout time.Duration `help:"How long a query may run." default:"30s" placeholder:"DURATION"`

@@ -160,10 +160,8 @@ func (x *export[Row]) write(ctx context.Context, w io.Writer) error {
 	file := bufio.NewWriterSize(w, 64<<10)
 	_, _ = file.Write(x.format.head) // the writer keeps its error for the next call
 	for {
-		for _, row := range x.page {
-			if err := x.format.writeRow(file, row); err != nil {
-				return err
-			}
+		if err := x.format.writeRows(file, x.page); err != nil {
+			return err
 		}
 		switch err := file.Flush(); {
 		case err != nil || !x.more || x.room == 0 && x.truncated:
