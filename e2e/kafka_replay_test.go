@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -102,6 +103,15 @@ func TestKafkaReplayReplacesItsWindow(t *testing.T) {
 	startReplay(t, p, topic, stamp(second(100)), stamp(second(200)))
 	check(40, true)
 	contains(t, "the audit log", p.Do(harness.Request{Method: http.MethodGet, Path: "/api/v1/audit", Secret: p.Token}).Body, "kafka_replay.start", topic)
+
+	// A deletion that fails holds the replay up until its job is retried.
+	server.SQL("SYSTEM STOP MERGES logs")
+	startReplay(t, p, topic, stamp(second(100)), stamp(second(200)))
+	harness.Wait(t, "the mutation", func() bool { return len(server.SQL("KILL MUTATION WHERE NOT is_done")) > 0 })
+	waitTopic(t, p, "the job to fail", func(s kafkaTopic) bool { return strings.Contains(s.Replay.Cause, "job 4 has failed") })
+	server.SQL("SYSTEM START MERGES logs")
+	contains(t, "the retry", p.CLI("jobs", "retry", "4").Succeed(t), "Job 4 is done.")
+	check(40, true)
 }
 
 func TestKafkaReplayIsKilledHalfWay(t *testing.T) {

@@ -60,13 +60,16 @@ func TestARepricingReachesEveryFigureAcrossAKill(t *testing.T) {
 	app.Kill()
 	app.Restart()
 	contains(t, "the repricing after the kill", p.Get(repricingsRoute).OK().Body, `"state":"running"`)
+	harness.Wait(t, "the job to find its mutation again", func() bool { return strings.Contains(p.Get("/jobs/1").OK().Body, `"confirmed":true`) })
+	equal(t, "the mutations", len(database.SQL("SELECT mutation_id FROM system.mutations WHERE NOT is_done")), 1)
+	p.Create(repricingsRoute, fields{"from": "now-7d", "model": "gpt*"})
+	contains(t, "the list of jobs", p.CLI("jobs").Succeed(t), "Reprice LLM calls: gpt*", "Waiting for job 1", "Pricing calls (", " left)")
+	contains(t, "cancelling one", p.CLI("jobs", "cancel", "2").Succeed(t), "Job 2 is cancelled.")
+	equal(t, "another project's look at the job", other.Get("/jobs/1").Status, http.StatusNotFound)
+	follower := p.CLI("jobs", "follow", "1")
 	database.SQL("SYSTEM START MERGES llm_calls")
-	var listed string
-	harness.Wait(t, "the repricing", func() bool {
-		listed = p.Get(repricingsRoute).OK().Body
-		return strings.Contains(listed, `"state":"done"`)
-	})
-	contains(t, "the repricing", listed, `"progress":1,"calls":3,"changed":2,"difference_usd":0.00657,`)
+	contains(t, "following it", follower.Succeed(t), "Job 1 is done.", `"changed":2`)
+	contains(t, "the repricing", p.Get(repricingsRoute).OK().Body, `"state":"done","progress":1,"calls":3,"changed":2,"difference_usd":0.00657,`)
 	costs("0.00657", "0.00357", "unpriced ", "priced 0.003", "priced 0.00357")
 	contains(t, "another project's call", other.Get("/llm", week...).OK().Body, `"pricing":"unpriced"`)
 

@@ -27,7 +27,7 @@ type jobsCommand struct {
 
 type jobFlags struct {
 	serverFlags
-	Scope string `help:"Whose jobs: ${enum}." enum:"project,organisation,server" default:"project" env:"-"`
+	Scope string `help:"Whose jobs: ${enum}." enum:"project,organisation,server" default:"project"`
 }
 
 func (f *jobFlags) place() client.JobPlace {
@@ -37,9 +37,9 @@ func (f *jobFlags) place() client.JobPlace {
 
 type listJobsCommand struct {
 	jobFlags
-	Kind  string `help:"Only jobs of this kind, such as erasure." env:"-"`
-	State string `help:"Only jobs that are waiting, running, done, failed or cancelled." env:"-"`
-	Limit int    `help:"How many to list, up to 500." default:"20" env:"-"`
+	Kind  string `help:"Only jobs of this kind, such as erasure."`
+	State string `help:"Only jobs that are waiting, running, done, failed or cancelled."`
+	Limit int    `help:"How many to list, up to 500." default:"20"`
 }
 
 func (l *listJobsCommand) Run(ctx context.Context, c *console) error {
@@ -70,7 +70,7 @@ func printJobs(c *console, all []client.Job) error {
 		if job.Project != 0 {
 			project = fmt.Sprint(job.Project)
 		}
-		lines = append(lines, fmt.Sprintf("%d\t%s\t%s\t%s\t%s\t%s", job.ID, project, job.Created.Local().Format(time.DateTime),
+		lines = append(lines, fmt.Sprintf("%d\t%s\t%s\t%s\t%s\t%s", job.ID, project, job.Created.UTC().Format(time.DateTime),
 			printable(job.Author), printable(strings.TrimSuffix(job.Title+": "+job.Subject, ": ")), printable(standing(job))))
 	}
 	_, err := fmt.Fprintln(table, strings.Join(lines, "\n"))
@@ -87,6 +87,8 @@ func standing(job client.Job) string {
 		return "held up, and trying again: " + cause
 	case job.Cancelling:
 		return "stopping"
+	case job.State == "waiting":
+		return cmp.Or(job.Step, job.State)
 	case job.State != "running":
 		return job.State
 	}

@@ -20,6 +20,9 @@ const (
 	queryLogDelay = 10 * time.Second
 )
 
+// ErrKilled reports a mutation that is gone without having completed.
+var ErrKilled = errors.New("the mutation was killed in ClickHouse")
+
 // Long names a statement that may run for hours, and by which it is found again.
 type Long struct {
 	QueryID string `json:"query_id"`
@@ -56,15 +59,17 @@ func (a *Admin) RunLong(ctx context.Context, long Long, statement Statement, wat
 	if long.Mutation { // system.mutations has no query ids
 		statement.SQL += " AND " + statement.Parameters.Text(long.QueryID) + " != ''"
 	}
-	if err := a.hold(ctx, long, statement, watch); !long.Mutation || err != nil && !isUnfinished(err) {
+	err := a.hold(ctx, long, statement, watch)
+	if !long.Mutation || err != nil && !isUnfinished(err) {
 		return err
-	} else if seen, lookErr := a.lookAtMutation(ctx, long); lookErr != nil || seen.Fate == NotFound {
+	}
+	// A server that shuts down stops waiting for a mutation without an error, so the table has the last word.
+	if seen, lookErr := a.lookAtMutation(ctx, long); lookErr != nil || seen.Fate == NotFound {
 		return cmp.Or(lookErr, causeOfMutation(err))
 	}
-	// A server that shuts down stops waiting for a mutation without an error, so only the table can tell.
 	seen, err := a.Follow(ctx, long, watch)
 	if err == nil && seen.Fate == NotFound {
-		err = errors.New("the mutation was killed")
+		err = ErrKilled
 	}
 	return cmp.Or(err, seen.Failure)
 }
@@ -116,7 +121,7 @@ func (a *Admin) Stop(ctx context.Context, long Long) error {
 		if err := a.kill(ctx, long); err != nil {
 			return err
 		}
-		if seen, err := a.lookAtPresent(ctx, long); err != nil || seen.Fate != Running {
+		if seen, err := a.lookOrKnock(ctx, long); err != nil || seen.Fate != Running {
 			return err
 		}
 		if err := pause(ctx, &delay); err != nil {
@@ -125,18 +130,19 @@ func (a *Admin) Stop(ctx context.Context, long Long) error {
 	}
 }
 
+// kill removes the record of a mutation that is done.
 func (a *Admin) kill(ctx context.Context, long Long) error {
 	s := Statement{Name: "job-kill"}
 	id := s.Parameters.Text(long.QueryID)
 	if s.SQL = "KILL QUERY WHERE query_id = " + id; long.Mutation {
-		s.SQL = fmt.Sprintf("KILL MUTATION WHERE position(command, %s) > 0", id) // of one that is done, this removes the record
+		s.SQL = fmt.Sprintf("KILL MUTATION WHERE database = %s AND position(command, %s) > 0", s.Parameters.Text(a.endpoint.Database), id)
 	}
 	return unlessHidden(a.Exec(ctx, s))
 }
 
 // Look asks every replica once. A table that is Hidden counts as empty.
 func (a *Admin) Look(ctx context.Context, long Long) (Sighting, error) {
-	seen, err := a.lookAtPresent(ctx, long)
+	seen, err := a.lookOrKnock(ctx, long)
 	if err != nil || seen.Fate != NotFound || long.Mutation { // the log knows only who waited for a mutation
 		return seen, err
 	}
@@ -160,6 +166,20 @@ func (a *Admin) Look(ctx context.Context, long Long) (Sighting, error) {
 	return seen, unlessHidden(err)
 }
 
+// lookOrKnock needs no grant: ClickHouse runs one query of an id at a time.
+func (a *Admin) lookOrKnock(ctx context.Context, long Long) (Sighting, error) {
+	seen, err := a.lookAtPresent(ctx, long)
+	if !Hidden(err) {
+		return seen, err
+	}
+	knock := Statement{SQL: "SELECT 1"}.query(long.QueryID, func(Row) error { return nil })
+	knock.Settings = append(knock.Settings, ch.SettingInt("log_queries", 0))
+	if err = a.do(ctx, knock); errors.Is(err, ErrStillRunning) {
+		return Sighting{Fate: Running}, nil
+	}
+	return seen, err
+}
+
 func (a *Admin) lookAtPresent(ctx context.Context, long Long) (Sighting, error) {
 	if long.Mutation {
 		if seen, err := a.lookAtMutation(ctx, long); err != nil || seen.Fate != NotFound {
@@ -174,7 +194,7 @@ func (a *Admin) lookAtPresent(ctx context.Context, long Long) (Sighting, error) 
 		}
 		return nil
 	})
-	return seen, unlessHidden(err)
+	return seen, err
 }
 
 func (a *Admin) lookAtMutation(ctx context.Context, long Long) (Sighting, error) {
@@ -205,10 +225,14 @@ func isUnfinished(err error) bool {
 }
 
 func causeOfMutation(err error) error {
-	if exception, is := errors.AsType[*Exception](err); is {
-		return exceptionIn(exception.Message, exception.Code)
+	exception, is := errors.AsType[*Exception](err)
+	if !is {
+		return err
 	}
-	return err
+	if cause := exceptionIn(exception.Message, codeUnfinished); cause.Code != codeUnfinished {
+		return cause
+	}
+	return fmt.Errorf("%w: %s", ErrKilled, exception.Message)
 }
 
 var codeInMessage = regexp.MustCompile(`(?s)Code: (\d+)\. .*\(([A-Z_]+)\)`)

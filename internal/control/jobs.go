@@ -64,7 +64,7 @@ type JobCourse struct {
 
 // JobFilter chooses jobs. A zero field admits all.
 type JobFilter struct {
-	Organisation OrganisationID
+	Organisation OrganisationID // counts only without a Project
 	Project      event.ProjectID
 	Kind         string
 	State        JobState
@@ -118,11 +118,13 @@ func readJob(ctx context.Context, q *rows.Queries, id int64) (Job, error) {
 }
 
 // Jobs returns up to limit of them, newest first.
-func (s *Store) Jobs(ctx context.Context, filter JobFilter, limit int32) ([]Job, error) {
-	stored, err := s.read.Jobs(ctx, rows.JobsParams{
-		Below: cmp.Or(filter.Below, math.MaxInt64), Organisation: int64(filter.Organisation), Project: int64(filter.Project),
-		OfKind: filter.Kind, InState: string(filter.State), Most: limit,
-	})
+func (s *Store) Jobs(ctx context.Context, filter JobFilter, limit int32) (_ []Job, err error) {
+	var stored []rows.Job
+	if below := cmp.Or(filter.Below, math.MaxInt64); filter.Project != 0 {
+		stored, err = s.read.ProjectJobs(ctx, rows.ProjectJobsParams{Project: int64(filter.Project), Below: below, OfKind: filter.Kind, InState: string(filter.State), Most: limit})
+	} else {
+		stored, err = s.read.Jobs(ctx, rows.JobsParams{Organisation: int64(filter.Organisation), Below: below, OfKind: filter.Kind, InState: string(filter.State), Most: limit})
+	}
 	if err != nil {
 		return nil, err
 	}

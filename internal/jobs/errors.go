@@ -51,7 +51,7 @@ func explain(err error) string {
 	}
 	for _, sort := range []error{
 		clickhouse.ErrUnavailable, clickhouse.ErrOverloaded, clickhouse.ErrOutOfMemory, clickhouse.ErrTimeout,
-		clickhouse.ErrDiskFull, clickhouse.ErrDenied, clickhouse.ErrStillRunning, clickhouse.ErrDamaged,
+		clickhouse.ErrDiskFull, clickhouse.ErrDenied, clickhouse.ErrStillRunning, clickhouse.ErrDamaged, clickhouse.ErrKilled,
 	} {
 		if errors.Is(err, sort) {
 			return sort.Error()

@@ -24,9 +24,10 @@ type Run struct {
 
 	failedMeanwhile map[string]error // the step whose statement failed while nobody watched
 
-	mu   sync.Mutex
-	job  Job
-	seen clickhouse.Sighting // of job.Statement
+	mu    sync.Mutex
+	job   Job
+	seen  clickhouse.Sighting // of job.Statement
+	moved bool                // this attempt has been seen to get on, so what held up the last is no longer shown
 }
 
 // Job returns the job as it stands.
@@ -94,7 +95,11 @@ func (r *Run) SaveWith(state any, write func(Job) error) error {
 // Progress shows what the job is doing, in words that anybody who sees it may read, and how far it has come as a whole.
 // It writes nothing, so it may be called often.
 func (r *Run) Progress(stage string, done, total int64) {
-	r.change(func(job *Job) { job.Stage, job.Progress = stage, min(1, max(0, float64(done)/float64(max(total, 1)))) })
+	share := min(1, max(0, float64(done)/float64(max(total, 1))))
+	r.change(func(job *Job) {
+		r.moved = r.moved || share > job.Progress
+		job.Stage, job.Progress = stage, share
+	})
 }
 
 // SetResult gives the job a receipt, as JSON, for all who see it. It is stored with the next save, or when the job ends.
@@ -169,7 +174,7 @@ func (r *Run) runLong(ctx context.Context, step string, statement clickhouse.Sta
 func (r *Run) watch(seen clickhouse.Sighting) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.seen = seen
+	r.seen, r.moved = seen, r.moved || seen.Fate == clickhouse.Running
 }
 
 func (r *Run) closeStatement(ctx context.Context, completed bool) error {

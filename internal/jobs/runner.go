@@ -68,13 +68,14 @@ func (r *Runner) startWhatMay(ctx context.Context, attempts *sync.WaitGroup) (du
 	var soonest time.Time
 	for i := range unfinished {
 		job := &unfinished[i]
+		_, blocked := blockerOf(*job, unfinished)
 		switch at := r.setbacks[job.ID].due; {
 		case r.running[job.ID] != nil:
 		case time.Now().Before(at):
 			if soonest.IsZero() || at.Before(soonest) {
 				soonest, due = at, time.After(time.Until(at))
 			}
-		case job.Cancelling && job.Started.IsZero() || r.hasRoomLocked(*job) && blockerOf(*job, unfinished) == 0:
+		case job.Cancelling && job.Started.IsZero() || r.hasRoomLocked(*job) && !blocked:
 			if err := r.startLocked(ctx, job, attempts); err != nil {
 				return nil, err
 			}
@@ -93,14 +94,14 @@ func (r *Runner) hasRoomLocked(job Job) bool {
 	return len(r.running) < maxRunning && ofProject < maxRunningOfProject
 }
 
-// blockerOf returns the id of a job that has a lock in common with a waiting one, and has begun or comes first. It is 0 if none has.
-func blockerOf(job Job, unfinished []Job) int64 {
+// blockerOf returns a job that has a lock in common with a waiting one, and has begun or comes first.
+func blockerOf(job Job, unfinished []Job) (Job, bool) {
 	for _, other := range unfinished {
 		if job.State == control.JobWaiting && (other.State == control.JobRunning || other.ID < job.ID) && overlap(job.Locks, other.Locks) {
-			return other.ID
+			return other, true
 		}
 	}
-	return 0
+	return Job{}, false
 }
 
 func overlap(locks, others []string) bool {

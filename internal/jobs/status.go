@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/api"
@@ -71,7 +72,9 @@ func (r *Runner) latest(job Job) (Job, clickhouse.Sighting) {
 	run.mu.Lock()
 	defer run.mu.Unlock()
 	job = run.job
-	job.Cancelling = run.cancelling.Load()
+	if job.Cancelling = run.cancelling.Load(); run.moved {
+		job.Cause = ""
+	}
 	return job, run.seen
 }
 
@@ -87,7 +90,7 @@ func (r *Runner) Show(ctx context.Context, job Job) JobStatus {
 		Author: job.Author, Created: job.Created, Started: job.Started.UTC().Truncate(time.Second), Finished: job.Finished,
 	}
 	if job.State == control.JobWaiting {
-		shown.Step = "Waiting for its turn"
+		shown.Step = r.awaited(ctx, job)
 	}
 	if job.Statement != nil && job.State == control.JobRunning {
 		shown.Statement = &JobStatement{job.Statement.QueryID, seen.Fate == clickhouse.Running, seen.Share, seen.PartsLeft}
@@ -96,6 +99,18 @@ func (r *Runner) Show(ctx context.Context, job Job) JobStatus {
 		shown.Result = json.RawMessage(job.Result)
 	}
 	return shown
+}
+
+// awaited says why a job has not begun, and names only a job that the caller may see.
+func (r *Runner) awaited(ctx context.Context, job Job) string {
+	unfinished, _ := r.store.UnfinishedJobs(ctx) // without them, the vaguest answer still holds
+	switch blocker, blocked := blockerOf(job, unfinished); {
+	case !blocked:
+		return "Waiting for its turn"
+	case blocker.Project == job.Project && r.sees(api.AccessFrom(ctx), blocker) || job.Project == 0:
+		return fmt.Sprintf("Waiting for job %d, which works on the same data", blocker.ID)
+	}
+	return "Waiting for another job to end"
 }
 
 func fromNanos(nanos int64) time.Time {

@@ -16,7 +16,12 @@ SELECT id, once_key FROM jobs WHERE finished_at = 0 AND kind = $1 AND project_id
 -- name: Jobs :many
 SELECT * FROM jobs WHERE id < sqlc.arg(below)
     AND (CAST(sqlc.arg(organisation) AS BIGINT) = 0 OR organisation_id = sqlc.arg(organisation))
-    AND (CAST(sqlc.arg(project) AS BIGINT) = 0 OR project_id = sqlc.arg(project))
+    AND (CAST(sqlc.arg(of_kind) AS TEXT) = '' OR kind = sqlc.arg(of_kind))
+    AND (CAST(sqlc.arg(in_state) AS TEXT) = '' OR state = sqlc.arg(in_state))
+ORDER BY id DESC LIMIT sqlc.arg(most);
+
+-- name: ProjectJobs :many
+SELECT * FROM jobs WHERE project_id = sqlc.arg(project) AND id < sqlc.arg(below)
     AND (CAST(sqlc.arg(of_kind) AS TEXT) = '' OR kind = sqlc.arg(of_kind))
     AND (CAST(sqlc.arg(in_state) AS TEXT) = '' OR state = sqlc.arg(in_state))
 ORDER BY id DESC LIMIT sqlc.arg(most);

@@ -99,16 +99,14 @@ func (q *Queries) Job(ctx context.Context, id int64) (Job, error) {
 const jobs = `-- name: Jobs :many
 SELECT id, kind, organisation_id, project_id, subject, from_nanos, to_nanos, parameters, once_key, locks, services, author, owner, state, cancelling, saved, result, course, created_at, started_at, finished_at, expires_at FROM jobs WHERE id < $1
     AND (CAST($2 AS BIGINT) = 0 OR organisation_id = $2)
-    AND (CAST($3 AS BIGINT) = 0 OR project_id = $3)
-    AND (CAST($4 AS TEXT) = '' OR kind = $4)
-    AND (CAST($5 AS TEXT) = '' OR state = $5)
-ORDER BY id DESC LIMIT $6
+    AND (CAST($3 AS TEXT) = '' OR kind = $3)
+    AND (CAST($4 AS TEXT) = '' OR state = $4)
+ORDER BY id DESC LIMIT $5
 `
 
 type JobsParams struct {
 	Below        int64
 	Organisation int64
-	Project      int64
 	OfKind       string
 	InState      string
 	Most         int32
@@ -118,7 +116,73 @@ func (q *Queries) Jobs(ctx context.Context, arg JobsParams) ([]Job, error) {
 	rows, err := q.db.QueryContext(ctx, jobs,
 		arg.Below,
 		arg.Organisation,
+		arg.OfKind,
+		arg.InState,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Job
+	for rows.Next() {
+		var i Job
+		if err := rows.Scan(
+			&i.ID,
+			&i.Kind,
+			&i.OrganisationID,
+			&i.ProjectID,
+			&i.Subject,
+			&i.FromNanos,
+			&i.ToNanos,
+			&i.Parameters,
+			&i.OnceKey,
+			&i.Locks,
+			&i.Services,
+			&i.Author,
+			&i.Owner,
+			&i.State,
+			&i.Cancelling,
+			&i.Saved,
+			&i.Result,
+			&i.Course,
+			&i.CreatedAt,
+			&i.StartedAt,
+			&i.FinishedAt,
+			&i.ExpiresAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const projectJobs = `-- name: ProjectJobs :many
+SELECT id, kind, organisation_id, project_id, subject, from_nanos, to_nanos, parameters, once_key, locks, services, author, owner, state, cancelling, saved, result, course, created_at, started_at, finished_at, expires_at FROM jobs WHERE project_id = $1 AND id < $2
+    AND (CAST($3 AS TEXT) = '' OR kind = $3)
+    AND (CAST($4 AS TEXT) = '' OR state = $4)
+ORDER BY id DESC LIMIT $5
+`
+
+type ProjectJobsParams struct {
+	Project int64
+	Below   int64
+	OfKind  string
+	InState string
+	Most    int32
+}
+
+func (q *Queries) ProjectJobs(ctx context.Context, arg ProjectJobsParams) ([]Job, error) {
+	rows, err := q.db.QueryContext(ctx, projectJobs,
 		arg.Project,
+		arg.Below,
 		arg.OfKind,
 		arg.InState,
 		arg.Most,
