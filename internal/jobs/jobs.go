@@ -23,7 +23,8 @@ type Kind struct {
 	// Run does the work. It is called afresh after a restart, a transient error and a retry, so all that it does must be
 	// harmless to repeat. It must return when ctx ends. Fail and Again say what its errors lead to.
 	Run func(ctx context.Context, run *Run) error
-	// Abandon, if set, clears up after a job that is cancelled. It too may be repeated, and Run may never have been called.
+	// Abandon, if set, clears up after a job that is cancelled. It too may be repeated. A job that was never Started
+	// does not wait for its locks, so another may then be at work on the same data.
 	Abandon func(ctx context.Context, run *Run) error
 
 	Audience Audience
