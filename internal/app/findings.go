@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/doctor"
 )
@@ -10,7 +11,27 @@ import (
 func (s *server) featureChecks() []doctor.Check {
 	return []doctor.Check{
 		{Name: "s3", Title: "The S3 tier and its bucket", Run: s.checkBucket},
+		doctor.ExpiryCheck(s.expiryState),
+		doctor.BackupCheck(s.backupState),
 	}
+}
+
+func (s *server) expiryState(ctx context.Context) (doctor.ExpiryState, error) {
+	own := s.expiry.State()
+	state := doctor.ExpiryState{Failure: own.Failure, FailingSince: own.FailingSince, Shortage: own.Shortage}
+	deletions, err := s.store.EarlyDeletions(ctx)
+	for _, deletion := range deletions {
+		state.DeletedEarly = append(state.DeletedEarly, deletion.Time)
+	}
+	return state, err
+}
+
+func (s *server) backupState() (time.Time, time.Duration) {
+	latest, _, _ := s.backups.Latest()
+	if schedule := s.backups.Schedule(); schedule.Destination != "" {
+		return latest.Time, schedule.Every
+	}
+	return latest.Time, 0
 }
 
 var bucketSummaries = map[string]string{
