@@ -139,7 +139,7 @@ func testRecordedReplicas(f *fixture) {
 	replicas(well, well, well)
 
 	parts("0.89e9")
-	has(t, expect(t, d, "replicas-apart/rows warning"), "logs: 1000000000 rows on a1, 890000000 rows on a2")
+	has(t, expect(t, d, "replicas-apart/rows warning"), "logs: 1,000,000,000 rows on a1, 890,000,000 rows on a2")
 	parts("1e9")
 	disks("1.85e12", "2e12") // a2 keeps a tebibyte of parts that have moved
 	d.memory.History = map[string][]point{}
@@ -174,7 +174,7 @@ func TestDaysUntilTheDiskIsFull(t *testing.T) {
 		"little left":             {func(int64) int64 { return 995 }, "warning"},
 		"full":                    {func(int64) int64 { return total }, "critical"},
 	} {
-		d, start := &Doctor{memory: memory{History: map[string][]point{}}}, time.Now()
+		d, start := &Doctor{memory: memory{History: map[string][]point{}}}, time.Now().Truncate(day)
 		var outcome Outcome
 		for hour := range int64(49) {
 			outcome = d.judgeDisks("disk", []disk{{name: "d", total: total * gib, free: (total - c.used(hour)) * gib}}, start.Add(time.Duration(hour)*time.Hour))

@@ -16,8 +16,8 @@ import (
 const (
 	// A warning comes a week ahead, and stays until there are ten days, so that it does not come and go.
 	warningTime, allClearTime, criticalTime = 7 * day, 10 * day, 2 * day
-	// A shorter history says too little of the day's rhythm.
-	leastHours = 6
+	// Fewer cannot tell growth from one import.
+	leastHours = 3
 	// A tenth of a large disk is plenty, so both must be short.
 	lowShare, lowBytes           = 10, 10 << 30
 	criticalShare, criticalBytes = 5, 1 << 30
@@ -77,7 +77,13 @@ func (d *Doctor) checkServerDisks(ctx context.Context) (Outcome, error) {
 func (d *Doctor) judgeDisks(check string, disks []disk, now time.Time) Outcome {
 	return judgeDisks(disks, func(k disk) (growth int64, warned bool) {
 		hours := d.memory.record("used/"+k.String(), point{now.Unix(), k.used()}, time.Hour, day+time.Hour/2)
-		return dailyGrowth(hours), slices.ContainsFunc(d.found[check], Finding{Check: check, Subject: k.String()}.isSame)
+		growth = dailyGrowth(hours)
+		// Expiry frees a day at midnight, and a history of less than a day may not have seen how much.
+		untilMidnight := now.Truncate(day).Add(day).Sub(now)
+		if now.Sub(hours[0].time()) < day-time.Hour/2 && float64(growth)*untilMidnight.Hours()/24 < float64(k.free) {
+			growth = 0
+		}
+		return growth, slices.ContainsFunc(d.found[check], Finding{Check: check, Subject: k.String()}.isSame)
 	})
 }
 

@@ -73,7 +73,7 @@ func TestAHungQueryLeavesCopiesOfMovedParts(t *testing.T) {
 	for _, name := range []string{"9_9_9_0", "tmp_merge_5_5_5_1"} {
 		must(t, os.CopyFS(filepath.Join(local, name), os.DirFS(pathOf(5))))
 	}
-	has(t, fix(), "moved 2", "{events 3_3_3_0 its live copy 3_3_3_0 is damaged", "{events 9_9_9_0 no live part has its rows}")
+	has(t, fix(), "moved 2", "{events 3_3_3_0 its live copy 3_3_3_0_6 is damaged", "{events 9_9_9_0 no live part has its rows}")
 	for _, kept := range []string{"3_3_3_0", "9_9_9_0", "tmp_merge_5_5_5_1", "5_5_5_0", "../../../../quarantine/events/1_1_1_0"} {
 		_, err := os.Stat(filepath.Join(local, kept, "data.bin"))
 		must(t, err)
