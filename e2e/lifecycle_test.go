@@ -91,7 +91,7 @@ func TestIdleServerStaysQuiet(t *testing.T) {
 		watched  = 12 * time.Second // past two rounds of expiry, and the loader's release of its memory
 		mostUsed = watched / 20     // of one core; a loop that spins takes twenty times that
 	)
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, harness.Options{Args: []string{"--health-every", "8s", "--health-ignore", "disk"}}) // so that all checks run meanwhile
 	app.WaitRows(0)
 	engine := app.Engine()
 	measure := func() (used time.Duration, engineBytes int) {
