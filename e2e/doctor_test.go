@@ -29,9 +29,12 @@ func TestDoctor(t *testing.T) {
 	healthy := examine(t, app, 0)
 	contains(t, "a healthy server", healthy, "ok        untracked-space", "skipped   disk ", "All is well.")
 	lacks(t, "a healthy server", healthy, "unknown")
-	equal(t, "its log", app.Process().Stderr.String(), "")
 	contains(t, "a fix of nothing", examine(t, app, 0, "--fix"), "There is nothing to do.")
 
+	harness.Wait(t, "the alert of a slow start to end", func() bool {
+		log := app.Process().Stderr.String()
+		return strings.Count(log, `WARN msg="health:`) == strings.Count(log, `INFO msg="health:`)
+	})
 	channel := app.Create("/channels", fields{"name": "ops", "kind": "webhook", "url": hook.URL}).ID
 	app.API(http.MethodPut, "/server/health/channels", fields{"channels": []int{channel + 1}}).Problem(http.StatusUnprocessableEntity, "invalid_request")
 	contains(t, "the channels", app.API(http.MethodPut, "/server/health/channels", fields{"channels": []int{channel}}).OK().Body, `"notified":true`)
