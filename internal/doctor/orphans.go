@@ -46,8 +46,9 @@ func (n partName) covers(other partName) bool {
 
 // part is an active one.
 type part struct {
-	name string
-	rows int64
+	name   string
+	rows   int64
+	cached bool // it is on S3, behind a cache
 }
 
 // orphan is the folder of a part that ClickHouse does not list.
@@ -81,7 +82,9 @@ type layout struct {
 
 func (s system) layout(ctx context.Context) (layout, error) {
 	l := layout{tables: map[string]string{}, known: map[string]bool{}, active: map[string][]part{}}
-	disks := s.read(ctx, "disks", "SELECT path, cache_path, is_remote FROM $table", func(row clickhouse.Row) {
+	cached := map[string]bool{}
+	disks := s.read(ctx, "disks", "SELECT path, cache_path, is_remote, name FROM $table", func(row clickhouse.Row) {
+		cached[text(row, 3)] = text(row, 1) != ""
 		if path := filepath.Clean(text(row, 0)); row.Int(2) == 0 {
 			l.roots = append(l.roots, path)
 		} else {
@@ -93,10 +96,10 @@ func (s system) layout(ctx context.Context) (layout, error) {
 		l.tables[folder], l.known[filepath.Join(folder, "detached")] = text(row, 0), true
 	})
 	// Asking for the state also brings the parts that are being added or deleted.
-	parts := s.read(ctx, "parts", "SELECT path, table, partition_id, name, rows, _state FROM $table WHERE $ours", func(row clickhouse.Row) {
+	parts := s.read(ctx, "parts", "SELECT path, table, partition_id, name, rows, _state, disk_name FROM $table WHERE $ours", func(row clickhouse.Row) {
 		if l.known[filepath.Clean(text(row, 0))] = true; text(row, 5) == "Active" {
 			key := text(row, 1) + "/" + text(row, 2)
-			l.active[key] = append(l.active[key], part{text(row, 3), row.Int(4)})
+			l.active[key] = append(l.active[key], part{text(row, 3), row.Int(4), cached[text(row, 6)]})
 		}
 	})
 	return l, cmp.Or(disks, tables, parts)

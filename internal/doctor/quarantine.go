@@ -54,6 +54,10 @@ func (d *Doctor) quarantine(ctx context.Context, run *jobs.Run) error {
 	receipt := QuarantineReceipt{Left: []LeftPart{}}
 	run.Progress("Looking for orphaned parts", 0, 1)
 	found, err := d.survey(ctx)
+	if err == nil && slices.ContainsFunc(found.orphans, func(o orphan) bool { return o.live != nil && o.live.cached }) {
+		// CHECK TABLE reads through the cache whatever its settings, and would pass a part whose objects are gone.
+		err = d.config.Admin.Exec(ctx, clickhouse.Statement{Name: "doctor-uncache", SQL: "SYSTEM DROP FILESYSTEM CACHE"})
+	}
 	if err != nil {
 		return err
 	}
@@ -92,7 +96,7 @@ func (d *Doctor) whyUnverified(ctx context.Context, o orphan, faults map[string]
 	check.SQL = fmt.Sprintf("CHECK TABLE `%s` PART '%s' SETTINGS check_query_single_value_result = 0, max_threads = 1", o.table, o.live.name)
 	err := d.config.Admin.Query(ctx, check, func(row clickhouse.Row) error {
 		if fault = ""; row.Int(1) == 0 {
-			fault = "its live copy " + o.live.name + " is damaged, so this may be the only good one"
+			fault = "its live copy " + o.live.name + " is damaged or cannot be read, so this may be the only good one"
 		}
 		return nil
 	})
