@@ -17,12 +17,16 @@ import (
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
+	"github.com/plimsoll/plimsoll/internal/tiers"
 )
 
 // storage is ClickHouse, embedded or not, behind its accounts.
 type storage struct {
 	engine   *engine.Engine // nil for a server
 	accounts []account      // the reader's and the writer's
+
+	tiering *tiers.Settings // nil without a bucket
+	volume  *tiers.Volume   // nil unless the engine has one
 
 	admin  *clickhouse.Admin
 	writer *clickhouse.Writer
@@ -47,6 +51,9 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 		admin clickhouse.Endpoint
 		err   error
 	)
+	if s.tiering, err = config.Tiers.settings(config.ClickHouse == ""); err != nil {
+		return nil, err
+	}
 	if config.ClickHouse == "" {
 		admin, err = s.embed(ctx, config, progress)
 	} else {
@@ -73,6 +80,9 @@ func (s *storage) embed(ctx context.Context, config Config, progress io.Writer) 
 	roles := []schema.Role{schema.ReaderRole(database), schema.WriterRole(database), schema.MigratorRole(database), schema.ConsoleRole(database)}
 	roles[2].Grants = append(roles[2].Grants, schema.DefinerRole(roles[0].Name).Grants...)
 	engineConfig := engine.Config{Library: library, Dir: folder(config.Data).path("clickhouse")}
+	if err := s.addBucket(&engineConfig, &roles[2]); err != nil {
+		return admin, err
+	}
 	for _, role := range roles {
 		engineConfig.Accounts = append(engineConfig.Accounts, engine.Account{Name: role.Name, Grants: role.Grants, RowFilters: role.RowFilters})
 	}

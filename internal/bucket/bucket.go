@@ -156,6 +156,22 @@ func (b *Bucket) Delete(ctx context.Context, keys ...string) error {
 	return ctx.Err()
 }
 
+// AbortUploads ends the uploads in pieces that are unfinished and abandoned, and deletes their pieces.
+func (b *Bucket) AbortUploads(ctx context.Context, abandoned func(key string) bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for upload := range b.client.ListIncompleteUploads(ctx, b.Name, b.Prefix, true) {
+		key, err := strings.TrimPrefix(upload.Key, b.Prefix), upload.Err
+		if err == nil && abandoned(key) {
+			err = minio.Core{Client: b.client}.AbortMultipartUpload(ctx, b.Name, upload.Key, upload.UploadID)
+		}
+		if err != nil {
+			return b.failure("abort uploads to", key, err)
+		}
+	}
+	return ctx.Err()
+}
+
 // Relay sends another client's request about an object, under this bucket's key. It changes the request.
 func (b *Bucket) Relay(request *http.Request, key string) (*http.Response, error) {
 	signing, err := b.Key()
@@ -178,6 +194,8 @@ func (b *Bucket) failure(verb, key string, err error) error {
 	switch refusal := minio.ToErrorResponse(err); {
 	case refusal.Code == minio.NoSuchKey:
 		err = fs.ErrNotExist
+	case refusal.StatusCode == http.StatusNotImplemented:
+		err = errors.ErrUnsupported
 	case refusal.StatusCode == http.StatusForbidden:
 		err = fmt.Errorf("%w (%s)", fs.ErrPermission, refusal.Code)
 	}

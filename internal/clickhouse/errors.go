@@ -22,6 +22,7 @@ var (
 	ErrBadRows      = errors.New("ClickHouse refused the rows")
 	ErrTooManyRows  = errors.New("the query would read more rows than it was allowed")
 	ErrDamaged      = errors.New("a file of ClickHouse is damaged")
+	ErrBucket       = errors.New("older data is in an S3 bucket that cannot be read")
 	ErrBadRegexp    = errors.New("ClickHouse cannot compile the regular expression")
 	ErrTooComplex   = errors.New("the query is too complex for ClickHouse")
 )
@@ -49,6 +50,8 @@ func kindOf(code int) error {
 		return ErrBadRows
 	case 33, 40, 271, 432: // CANNOT_READ_ALL_DATA, CHECKSUM_DOESNT_MATCH, CANNOT_DECOMPRESS, UNKNOWN_CODEC
 		return ErrDamaged
+	case 499: // S3_ERROR
+		return ErrBucket
 	case 427: // CANNOT_COMPILE_REGEXP
 		return ErrBadRegexp
 	case 167, 168, 306: // TOO_DEEP_AST, TOO_BIG_AST, TOO_DEEP_RECURSION
@@ -93,7 +96,7 @@ func typed(ctx context.Context, err error) error {
 
 // Transient reports whether the same statement may well succeed later with nobody's help.
 func Transient(err error) bool {
-	for _, kind := range []error{ErrUnavailable, ErrOverloaded, ErrOutOfMemory, ErrTimeout, ErrDiskFull, ErrStillRunning} {
+	for _, kind := range []error{ErrUnavailable, ErrOverloaded, ErrOutOfMemory, ErrTimeout, ErrDiskFull, ErrStillRunning, ErrBucket} {
 		if errors.Is(err, kind) {
 			return true
 		}

@@ -19,6 +19,21 @@ type Config struct {
 	Dir      string
 	Accounts []Account
 	Logger   *slog.Logger
+	Bucket   *Bucket // nil if all parts are local
+}
+
+// BucketDisk names the disk, and the volume of the default policy, that a Bucket adds.
+const BucketDisk = "s3"
+
+// Bucket is an S3 service on loopback that parts can be moved to.
+type Bucket struct {
+	Endpoint, AccessKey string
+	// Pointers is the folder of the small files that name each file's objects.
+	Pointers   string
+	Cache      string
+	CacheBytes int64
+	// Serve runs from before the engine's first start until after its end.
+	Serve func(context.Context)
 }
 
 // Engine supervises one ClickHouse.
@@ -100,6 +115,13 @@ const (
 // Run keeps the engine running until ctx ends, and returns once it has stopped.
 // It fails only if the engine refuses its very first start, which no retry would mend.
 func (e *Engine) Run(ctx context.Context) error {
+	if bucket := e.config.Bucket; bucket != nil {
+		var served sync.WaitGroup
+		defer served.Wait()
+		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		served.Go(func() { bucket.Serve(serving) })
+	}
 	delay := firstRestartDelay
 	for first := true; ; first = false {
 		p, err := e.start(ctx)

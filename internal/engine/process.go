@@ -105,7 +105,7 @@ func (e *Engine) spawn(lock *os.File) (*process, error) {
 	p := &process{command: command, input: input, lifeline: lifeline, exited: make(chan struct{})}
 	command.Args[0] = os.Args[0]
 	command.Dir = e.config.Dir
-	command.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC", allocatorSettings())
+	command.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "no_proxy=127.0.0.1", "TZ=UTC", allocatorSettings())
 	command.ExtraFiles = []*os.File{childEnd, lock}
 	command.Stdin, command.Stderr = terminal, &p.output
 	if err := command.Start(); err != nil {

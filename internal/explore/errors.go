@@ -46,6 +46,7 @@ func asProblem(err error) error {
 		{clickhouse.ErrDiskFull, http.StatusUnprocessableEntity, "query_disk", narrowAdvice},
 		{clickhouse.ErrTooComplex, http.StatusUnprocessableEntity, "query_too_complex", "use fewer terms"},
 		{clickhouse.ErrBadRegexp, http.StatusBadRequest, "invalid_search", `use RE2's syntax, such as \pL for \p{Letter}`},
+		{clickhouse.ErrBucket, http.StatusServiceUnavailable, "bucket_unavailable", "search a more recent range, or try again later; the server's health page has the cause"},
 		{clickhouse.ErrOverloaded, http.StatusServiceUnavailable, "clickhouse_overloaded", "try again shortly"},
 		{clickhouse.ErrUnavailable, http.StatusServiceUnavailable, "clickhouse_unavailable", "try again shortly; what is sent meanwhile is kept"},
 	} {

@@ -1,6 +1,13 @@
 package tiers
 
-import "time"
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
 
 // Status says where the data is, and how moving it goes.
 type Status struct {
@@ -38,10 +45,49 @@ type TableStatus struct {
 	InBucketUntil *time.Time `json:"in_bucket_until" doc:"The end of the newest day or month that has rows in the bucket."`
 }
 
-// BucketProblem is something about the bucket that an operator should mend.
-type BucketProblem struct {
-	Code   string `json:"code" enum:"unreachable,wrong_bucket,taken_over,objects_missing,lifecycle_rule,rules_unreadable,versioned,misconfigured,moves_failing"`
-	Severe bool   `json:"severe" doc:"Data is lost, at risk or unreadable."`
-	Cause  string `json:"cause"`
-	Remedy string `json:"remedy"`
+func (a *StoredAmount) add(p part) {
+	a.Parts, a.Rows, a.Bytes = a.Parts+1, a.Rows+p.rows, a.Bytes+p.bytes
+}
+
+// Status asks ClickHouse where its parts are.
+func (t *Tiers) Status(ctx context.Context) (Status, error) {
+	status := Status{Embedded: t.config.Embedded, Tables: []TableStatus{}, LastMove: t.lastMove.Load(), Problems: t.Problems()}
+	if settings := t.config.Settings; settings != nil {
+		status.Bucket, status.CacheBytes = settings.Location.String(), settings.CacheBytes
+		if settings.After != Never {
+			status.AfterDays = new(int(settings.After))
+		}
+		if !t.config.Embedded {
+			status.Configuration = serverConfiguration(*settings)
+		}
+	}
+	parts, err := t.parts(ctx)
+	tables := map[string]*TableStatus{}
+	for _, table := range schema.Tables() {
+		moves := slices.ContainsFunc(movables(), func(m movable) bool { return m.table == table })
+		tables[table.Name] = &TableStatus{Name: table.Name, Signal: table.Signal.String(), Moves: moves}
+	}
+	for _, p := range parts {
+		table := tables[p.table]
+		if table == nil {
+			continue
+		}
+		if p.misplaced {
+			status.Waiting.add(p)
+		}
+		if !p.inBucket {
+			status.Local.add(p)
+			table.Local.add(p)
+			continue
+		}
+		status.InBucket.add(p)
+		table.InBucket.add(p)
+		if table.Moves && (table.InBucketUntil == nil || p.end.After(*table.InBucketUntil)) {
+			table.InBucketUntil = &p.end
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		status.Tables = append(status.Tables, *tables[name])
+	}
+	return status, err
 }

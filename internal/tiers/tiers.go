@@ -4,22 +4,190 @@ package tiers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/bucket"
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/engine"
 )
 
-// Tiers looks after the bucket.
-type Tiers struct{}
+// Settings are what the operator chose.
+type Settings struct {
+	Location    bucket.Location
+	URL, Region string
+	// Bucket is nil if only a ClickHouse server has a key to it.
+	Bucket     *bucket.Bucket
+	After      Age
+	CacheBytes int64
+	TakeOver   string
+}
 
-// Status asks ClickHouse where its parts are.
-func (t *Tiers) Status(context.Context) (Status, error) { return Status{}, errors.ErrUnsupported }
+// Config connects Tiers.
+type Config struct {
+	Settings *Settings // nil without a bucket
+	Embedded bool
+	Volume   *Volume // nil unless the embedded engine has a bucket
+	Admin    *clickhouse.Admin
+	// Writes changes whenever rows may have been inserted.
+	Writes func() int64
+	// Instructions is the file for the configuration that a ClickHouse server lacks.
+	Instructions string
+}
+
+// Tiers looks after the bucket.
+type Tiers struct {
+	config   Config
+	disk     string
+	problems *problems
+	moving   chan struct{} // held through each move
+	lastMove atomic.Pointer[time.Time]
+
+	// Of a ClickHouse server's configuration.
+	verified atomic.Bool
+	doubts   chan struct{}
+}
+
+// New starts nothing.
+func New(config Config) *Tiers {
+	t := &Tiers{config: config, disk: serverDisk, problems: &problems{}, moving: make(chan struct{}, 1), doubts: make(chan struct{}, 1)}
+	if config.Volume != nil {
+		t.disk, t.problems = engine.BucketDisk, config.Volume.problems
+	}
+	return t
+}
+
+// Run moves parts and watches the bucket until ctx ends. ClickHouse must be ready.
+func (t *Tiers) Run(ctx context.Context) {
+	if t.config.Settings == nil {
+		return
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { t.watchRules(ctx) })
+	if t.config.Volume != nil {
+		running.Go(func() { t.keepTidy(ctx) })
+	} else {
+		running.Go(func() { t.keepVerifying(ctx) })
+	}
+	t.keepMoving(ctx)
+}
+
+// usable reports whether parts may be moved.
+func (t *Tiers) usable() bool {
+	if v := t.config.Volume; v != nil {
+		return v.link.state() == nil
+	}
+	return t.verified.Load()
+}
+
+// Reachable is false while the bucket is known not to answer.
+func (t *Tiers) Reachable() bool {
+	if v := t.config.Volume; v != nil {
+		return !isAway(v.link.state())
+	}
+	return true
+}
 
 // Problems returns what is wrong now, from memory.
-func (t *Tiers) Problems() []BucketProblem { return nil }
+func (t *Tiers) Problems() []BucketProblem { return t.problems.all() }
+
+func (t *Tiers) watchRules(ctx context.Context) {
+	b := t.config.Settings.Bucket
+	if b == nil {
+		t.problems.set(ofRules, unreadRules(t.config.Settings.Location, "only ClickHouse has a key to it"))
+		return
+	}
+	for next := time.Duration(0); sleep(ctx, next); {
+		if next = recheckInterval; t.config.Volume != nil && isAway(t.config.Volume.link.check(ctx, time.Hour)) {
+			continue
+		}
+		asking, cancel := context.WithTimeout(ctx, time.Minute)
+		found, err := ruleProblems(asking, b)
+		cancel()
+		if next = time.Minute; err == nil {
+			next = time.Hour
+			t.problems.set(ofRules, found...)
+		}
+	}
+}
+
+// A start leaves the disk and the bucket to more urgent work for this long.
+const firstTidy = 10 * time.Minute
+
+// keepTidy tidies each day, and when there is a reason.
+func (t *Tiers) keepTidy(ctx context.Context) {
+	v := t.config.Volume
+	for next := firstTidy; ; {
+		select {
+		case <-time.After(next):
+		case <-v.untidy:
+		case <-ctx.Done():
+			return
+		}
+		began := time.Now()
+		switch err := v.tidy(ctx); {
+		case err == nil && len(v.problems.of(ofObjects)) == 0:
+			next = day
+		case err == nil: // to see the objects come back
+			next = firstTidy
+		case errors.Is(err, errChanging) || !t.usable():
+			next = 0
+		case ctx.Err() == nil:
+			next = time.Hour
+			slog.Warn("could not look for objects that no part uses; trying again in an hour", "cause", err)
+		}
+		if t.usable() {
+			sleep(ctx, 10*time.Since(began)) // it reads every pointer, so it gets a tenth of the time
+		}
+		sleep(ctx, recheckInterval)
+	}
+}
+
+// SettleGrant is what Settle needs of the embedded engine.
+const SettleGrant = "SYSTEM DROP FILESYSTEM CACHE ON *.*"
 
 // Settle returns once the bucket and its cache hold nothing of the parts that ClickHouse has removed.
-func (t *Tiers) Settle(context.Context) error { return nil }
+// A ClickHouse server sees to that by itself.
+func (t *Tiers) Settle(ctx context.Context) error {
+	v := t.config.Volume
+	if v == nil {
+		return nil
+	}
+	select {
+	case t.moving <- struct{}{}:
+		defer func() { <-t.moving }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := t.config.Admin.Exec(ctx, clickhouse.Statement{Name: "tier-settle", SQL: "SYSTEM DROP FILESYSTEM CACHE"}); err != nil {
+		return err
+	}
+	for {
+		if err := v.tidy(ctx); !errors.Is(err, errChanging) {
+			return asBucketError(err)
+		}
+		if !sleep(ctx, clockStep/2) {
+			return ctx.Err()
+		}
+	}
+}
 
-// Open returns the content of a file of a part in the bucket, given the path of the local file that stands for it.
-func (t *Tiers) Open(context.Context, string) (io.ReadCloser, error) {
-	return nil, errors.ErrUnsupported
+func asBucketError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", clickhouse.ErrBucket, err)
+}
+
+// Open returns the content and size of a file of a part in the bucket, given the path of the local file that stands for it.
+func (t *Tiers) Open(ctx context.Context, pointer string) (io.ReadCloser, int64, error) {
+	if t.config.Volume == nil {
+		return nil, 0, fmt.Errorf("%s is in a bucket, and this server has none", pointer)
+	}
+	return t.config.Volume.open(ctx, pointer)
 }

@@ -1,0 +1,66 @@
+package tiers
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/schema"
+)
+
+const day = 24 * time.Hour
+
+// Age is the days after its end at which a day moves to the bucket.
+type Age int
+
+// Never brings everything back.
+const Never Age = -1
+
+const oldestAge = 36500
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Age) UnmarshalText(text []byte) error {
+	if string(text) == "never" {
+		*a = Never
+		return nil
+	}
+	digits, inDays := strings.CutSuffix(string(text), "d")
+	days, err := strconv.Atoi(digits)
+	if !inDays || err != nil || days < 1 || days > oldestAge {
+		return fmt.Errorf("%q is not an age; try whole days from 1d, such as 7d, or never", text)
+	}
+	*a = Age(days)
+	return nil
+}
+
+// movable is a table of raw rows. Rollups and look-up tables are small, and recent reads and loads need all of them.
+type movable struct {
+	table   *schema.Table
+	monthly bool
+	// lookBack is how far before a new row its loader reads.
+	lookBack time.Duration
+}
+
+func movables() []movable {
+	return []movable{
+		{table: schema.Logs}, {table: schema.Spans}, {table: schema.Errors}, {table: schema.Bodies}, {table: schema.MetricSamples},
+		{table: schema.Calls, lookBack: 2*schema.MaxCallReach + time.Hour},
+		{table: schema.Activity, monthly: true},
+	}
+}
+
+// end returns when the day or month of a partition, such as 20270104-30, ends.
+func (m movable) end(partition string) (time.Time, error) {
+	date, _, _ := strings.Cut(partition, "-")
+	start, err := time.Parse("20060102", date)
+	if m.monthly {
+		return start.AddDate(0, 1, 0), err
+	}
+	return start.Add(day), err
+}
+
+// belongsInBucket is about a partition that ends at end.
+func (m movable) belongsInBucket(end time.Time, age Age, now time.Time) bool {
+	return age != Never && now.Sub(end) >= max(time.Duration(age)*day, day+m.lookBack)
+}

@@ -1,0 +1,166 @@
+package tiers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/engine"
+)
+
+const (
+	// Without inserts, only the clock makes a part due.
+	idleInterval = 10 * time.Minute
+	// With them, a late row may. Looking takes at most a 200th of the time.
+	busyInterval, busyShare = 2 * time.Second, 200
+	// A part comes back only if this share of the disk stays free.
+	freeShare = 0.1
+)
+
+// keepMoving puts each part where it belongs, one at a time, until ctx ends.
+func (t *Tiers) keepMoving(ctx context.Context) {
+	for failures := 0; ctx.Err() == nil; {
+		writes, began := t.config.Writes(), time.Now()
+		parts, err := t.parts(ctx)
+		pause := min(max(busyInterval, busyShare*time.Since(began)), time.Minute)
+		ready, wait := due(parts, idleInterval)
+		if len(ready) > 0 && err == nil {
+			wait, err = 0, t.moveAll(ctx, ready)
+		}
+		switch {
+		case err == nil:
+			failures = 0
+			t.problems.set(ofMoves)
+		case ctx.Err() != nil || errors.Is(err, clickhouse.ErrUnavailable) || !t.usable(): // others report these
+			wait = 0
+		default:
+			failures++
+			pause, wait = min(idleInterval, busyInterval<<min(failures, 10)), 0
+			t.problems.set(ofMoves, moveProblem(err))
+			poke(t.doubts)
+		}
+		for next := time.Now().Add(wait); sleep(ctx, pause); {
+			if t.usable() && (time.Now().After(next) || t.config.Writes() != writes) {
+				break
+			}
+		}
+	}
+}
+
+// MoveNow puts the embedded engine's parts where they belong, without waiting for late rows. It is for when Run does not run.
+func (t *Tiers) MoveNow(ctx context.Context) error {
+	v := t.config.Volume
+	if v == nil {
+		return nil
+	}
+	if err := v.link.check(ctx, checkLife); err != nil {
+		return asBucketError(err)
+	}
+	parts, err := t.parts(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(t.moveAll(ctx, slices.DeleteFunc(parts, func(p part) bool { return !p.misplaced })), asBucketError(v.link.state()), ctx.Err())
+}
+
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+var errNoRoom = errors.New("the local disk has no room for what should come back from the bucket")
+
+func moveProblem(err error) BucketProblem {
+	remedy := "Check that the key may put and delete objects, and look in ClickHouse's log. Nothing is lost, and moving is tried again."
+	if errors.Is(err, errNoRoom) {
+		remedy = "Enlarge the disk, shorten retention, or lower --s3-after."
+	}
+	return BucketProblem{"moves_failing", false, fmt.Sprintf("Parts cannot be moved: %v.", err), remedy}
+}
+
+// moveAll goes on past a part that fails, so that one that is damaged holds up no other.
+func (t *Tiers) moveAll(ctx context.Context, parts []part) (first error) {
+	const mostFailures = 5
+	var moved StoredAmount
+	for i, failures := 0, 0; i < len(parts) && failures < mostFailures && ctx.Err() == nil && t.usable(); i++ {
+		switch err := t.move(ctx, parts[i]); {
+		case err == nil:
+			moved.add(parts[i])
+			t.lastMove.Store(new(time.Now().UTC()))
+		case isBusyOrGone(err):
+		default:
+			if first == nil {
+				first = fmt.Errorf("%s of %s: %w", parts[i].name, parts[i].table, err)
+			}
+			if !errors.Is(err, errNoRoom) { // for which those on their way out make room
+				failures++
+			}
+		}
+	}
+	if moved.Parts > 0 {
+		slog.Info("moved parts between local disk and the bucket", "parts", moved.Parts, "size", humanize.IBytes(uint64(moved.Bytes)))
+	}
+	return first
+}
+
+// isBusyOrGone is true when a merge, a mutation or expiry has come first.
+func isBusyOrGone(err error) bool {
+	exception, is := errors.AsType[*clickhouse.Exception](err)
+	return is && (exception.Code == 232 || exception.Code == 384) // NO_SUCH_DATA_PART, PART_IS_TEMPORARILY_LOCKED
+}
+
+func (t *Tiers) move(ctx context.Context, p part) error {
+	select {
+	case t.moving <- struct{}{}:
+		defer func() { <-t.moving }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	volume := engine.BucketDisk
+	if p.inBucket {
+		volume = "default"
+		if err := t.prepareReturn(ctx, p); err != nil {
+			return err
+		}
+	}
+	s := clickhouse.Statement{Name: "tier-move"}
+	s.SQL = fmt.Sprintf("ALTER TABLE `%s` MOVE PART %s TO VOLUME '%s'", p.table, s.Parameters.Text(p.name), volume)
+	err := t.config.Admin.Exec(ctx, s)
+	if v := t.config.Volume; v != nil && err == nil {
+		return flush(v.dir)
+	}
+	return err
+}
+
+// prepareReturn checks that there is room for a part, and has the embedded engine write it durably.
+func (t *Tiers) prepareReturn(ctx context.Context, p part) error {
+	s := clickhouse.Statement{Name: "tier-room"}
+	s.SQL = fmt.Sprintf("SELECT path, unreserved_space, total_space FROM %s WHERE name = 'default'", t.config.Admin.System("disks"))
+	return t.config.Admin.Query(ctx, s, func(row clickhouse.Row) error {
+		if float64(row.Int(1)-p.bytes) < freeShare*float64(row.Int(2)) {
+			return errNoRoom
+		}
+		if t.config.Volume == nil {
+			return nil
+		}
+		table, err := filepath.Rel(t.config.Volume.pointers, filepath.Dir(filepath.Clean(p.path)))
+		staging := filepath.Join(string(row.Text(0)), table, "moving")
+		if err == nil {
+			err = os.MkdirAll(staging, 0o700)
+		}
+		_ = writeThrough(staging) // the start has warned if it cannot be done
+		return err
+	})
+}

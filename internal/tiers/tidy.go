@@ -1,0 +1,105 @@
+package tiers
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+)
+
+// An upload that no file points to by then has been given up.
+const uploadPatience = day
+
+// tidy makes the bucket and the copies agree with the pointers. It deletes what a crash or an outage has left behind,
+// and reports what is missing.
+func (v *Volume) tidy(ctx context.Context) error {
+	v.tidying.Lock()
+	defer v.tidying.Unlock()
+	return v.link.change(ctx, func(ctx context.Context) error {
+		strays, missing, err := v.compare(ctx)
+		if err != nil {
+			return err
+		}
+		// In this order: a key leaves the uploads only once a file points to it.
+		strays = slices.DeleteFunc(strays, func(key string) bool { return v.isUploading(key) })
+		strayKeys, lost := map[string]bool{}, 0
+		for _, key := range strays {
+			strayKeys[key] = true
+		}
+		if len(strays) > 0 || len(missing) > 0 {
+			if err := eachPointed(ctx, v.pointers, func(_ string, o object) {
+				if delete(strayKeys, o.key); missing[hashKey(o.key)] {
+					delete(missing, hashKey(o.key))
+					lost++
+				}
+			}); err != nil {
+				return err
+			}
+		}
+		v.problems.set(ofObjects, missingProblems(v.objects, lost)...)
+		strays = slices.DeleteFunc(strays, func(key string) bool { return !strayKeys[key] })
+		for some := range slices.Chunk(strays, 1000) {
+			if err := v.link.change(ctx, func(ctx context.Context) error { return v.objects.Delete(ctx, some...) }); err != nil {
+				return err
+			}
+			for _, key := range some {
+				err = errors.Join(err, v.copies.remove(key))
+			}
+		}
+		failure := v.objects.AbortUploads(ctx, func(key string) bool { return isKey(key) && !v.isUploading(key) })
+		if errors.Is(failure, fs.ErrPermission) { // a lifecycle rule may do it
+			failure = nil
+		}
+		return errors.Join(err, failure)
+	})
+}
+
+func (v *Volume) isUploading(key string) bool {
+	written, there := v.copies.uploads.written(key)
+	return there && written.After(v.opened.Add(-clockStep)) && time.Since(written) < uploadPatience
+}
+
+var keySeed = maphash.MakeSeed()
+
+// hashKey stands for a key among millions. If two collide, a stray is kept.
+func hashKey(key string) uint64 { return maphash.String(keySeed, key) }
+
+// compare returns the keys that no file pointed to, and the hashes of those that were not in the bucket. Either may be
+// the work of a part that changed meanwhile. On the way it mends the copies.
+func (v *Volume) compare(ctx context.Context) (strays []string, missing map[uint64]bool, err error) {
+	missing = map[uint64]bool{} // false of an empty file, which needs no object
+	var unsorted error
+	err = eachPointed(ctx, v.pointers, func(name string, o object) {
+		if missing[hashKey(o.key)] = o.size > 0; unsorted == nil {
+			unsorted = v.copies.sort(ctx, v.objects, name, o)
+		}
+	})
+	kept, unlisted := v.copies.kept.keys()
+	uploads, unread := v.copies.uploads.keys()
+	if err := errors.Join(err, unlisted, unread); err != nil {
+		return nil, nil, err
+	}
+	note := func(key string) {
+		if _, pointed := missing[hashKey(key)]; !pointed && isKey(key) {
+			strays = append(strays, key)
+		}
+	}
+	for _, key := range append(kept, uploads...) {
+		note(key)
+	}
+	for listed, err := range v.objects.List(ctx, "") {
+		if err != nil {
+			return nil, nil, err
+		}
+		note(listed.Key)
+		if missing[hashKey(listed.Key)] {
+			missing[hashKey(listed.Key)] = false
+		}
+	}
+	maps.DeleteFunc(missing, func(_ uint64, absent bool) bool { return !absent })
+	slices.Sort(strays)
+	return slices.Compact(strays), missing, unsorted
+}
