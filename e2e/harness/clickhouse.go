@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -35,12 +37,18 @@ func NewAccounts() Accounts {
 	return accounts
 }
 
-// HostClickHouse runs a ClickHouse until the test ends. TestMain must call engine.RunIfChild.
-func HostClickHouse(t *testing.T, accounts Accounts) *ClickHouse {
+// HostClickHouse runs a ClickHouse until the test ends. Each of configuration is a file of its config.d.
+// TestMain must call engine.RunIfChild.
+func HostClickHouse(t *testing.T, accounts Accounts, configuration ...string) *ClickHouse {
 	t.Helper()
 	library, err := engine.FindLibrary(t.Context(), "", io.Discard)
 	Check(t, err)
-	hosted, err := engine.New(engine.Config{Library: library, Dir: t.TempDir(), Accounts: []engine.Account{accounts.Admin, accounts.Reader, accounts.Writer, accounts.Console}})
+	dir := t.TempDir()
+	Check(t, os.Mkdir(filepath.Join(dir, "config.d"), 0o700))
+	for i, text := range configuration {
+		Check(t, os.WriteFile(filepath.Join(dir, "config.d", fmt.Sprint(i, ".xml")), []byte(text), 0o600))
+	}
+	hosted, err := engine.New(engine.Config{Library: library, Dir: dir, Accounts: []engine.Account{accounts.Admin, accounts.Reader, accounts.Writer, accounts.Console}})
 	Check(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan struct{})

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/backup"
@@ -26,10 +25,7 @@ func (s *server) wireBackups(_ context.Context, config Config) (err error) {
 		Data: config.Data, Version: s.version, SecretKey: config.SecretKey, Access: settings.Access,
 		Schedule: backup.Schedule{Order: backup.Order{Destination: settings.To, Keep: settings.Keep, WithoutEvents: settings.WithoutEvents}, Every: settings.Every},
 		Jobs:     s.jobs, Store: s.store, Spool: s.spool, Admin: s.storage.admin, Embedded: s.storage.engine != nil,
-		OpenRemote: func(ctx context.Context, path string) (io.ReadCloser, int64, error) {
-			content, err := s.tiers.Open(ctx, path)
-			return content, 0, err
-		},
+		OpenRemote:   s.tiers.Open,
 		AwaitSpooled: s.proxy.AwaitRecorded, Accounts: s.budgets.Settled,
 	})
 	if err != nil {

@@ -125,6 +125,8 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 		prices:  priced,
 	}
 
+	s.tiers = storage.newTiers(data)
+
 	gate := intake.NewGate(intake.Config{
 		Keys: store, Spool: spooled, Tally: s.tally, Publish: s.feed.Publish, PipelineOf: piped.Of, IgnoreExceptions: config.IgnoreExceptions,
 		SecretKey: config.SecretKey,
@@ -213,7 +215,7 @@ func (s *server) wireLLM(spooled *spool.Spool, reads explore.Routes) {
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {
-	s.loaders = append(s.loaders, spooled.NewLoader(signal, sink, func(r spool.Rejection) {
+	s.loaders = append(s.loaders, spooled.NewLoader(signal, s.tiers.Holding(signal, sink), func(r spool.Rejection) {
 		slog.Error("rows were set aside", "project", r.Project, "signal", signal.String(), "records", r.Records, "cause", r.Cause)
 		s.tally.Refused(r.Project, 0, signal, "set_aside", r.Records, r.Cause)
 	}))

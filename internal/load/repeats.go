@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -70,7 +71,11 @@ func (r Repeats) LeaveOut(ctx context.Context, writer Writer, batch *Batch) ([]i
 	if err == nil && len(adrift) > 0 {
 		s := r.asking(batch.ID, identities, adrift, "%s IN (SELECT %[1]s FROM arrived)")
 		s.SQL += " AND project IN (SELECT project FROM arrived)"
-		err = writer.Run(ctx, r.Table, batch.ID, s, note(math.MaxInt64))
+		if err = writer.Run(ctx, r.Table, batch.ID, s, note(math.MaxInt64)); errors.Is(err, clickhouse.ErrBucket) {
+			// The last day is never in a bucket. Waiting for the rest would stall the signal, for a resend that is days late.
+			s.SQL += " AND minute >= " + s.Parameters.Second(time.Now().Add(-24*time.Hour).Unix())
+			err = writer.Run(ctx, r.Table, batch.ID, s, note(math.MaxInt64))
+		}
 	}
 	return slices.DeleteFunc(positions, func(position int32) bool { return stored[position] }), err
 }

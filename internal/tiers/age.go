@@ -38,15 +38,20 @@ func (a *Age) UnmarshalText(text []byte) error {
 type movable struct {
 	table   *schema.Table
 	monthly bool
-	// lookBack is how far before a new row its loader reads.
+	// looksUp says that its loader reads the day of each new row, and lookBack how far before the row.
+	looksUp  bool
 	lookBack time.Duration
 }
 
 func movables() []movable {
 	return []movable{
-		{table: schema.Logs}, {table: schema.Spans}, {table: schema.Errors}, {table: schema.Bodies}, {table: schema.MetricSamples},
-		{table: schema.Calls, lookBack: 2*schema.MaxCallReach + time.Hour},
-		{table: schema.Activity, monthly: true},
+		{table: schema.Logs},
+		{table: schema.MetricSamples},
+		{table: schema.Spans, looksUp: true},
+		{table: schema.Errors, looksUp: true},
+		{table: schema.Bodies, looksUp: true},
+		{table: schema.Calls, looksUp: true, lookBack: 2*schema.MaxCallReach + time.Hour},
+		{table: schema.Activity, looksUp: true, monthly: true},
 	}
 }
 

@@ -45,6 +45,7 @@ type Tiers struct {
 	disk     string
 	problems *problems
 	moving   chan struct{} // held through each move
+	held     chan struct{} // says that late rows were set aside
 	lastMove atomic.Pointer[time.Time]
 
 	// Of a ClickHouse server's configuration.
@@ -54,7 +55,10 @@ type Tiers struct {
 
 // New starts nothing.
 func New(config Config) *Tiers {
-	t := &Tiers{config: config, disk: serverDisk, problems: &problems{}, moving: make(chan struct{}, 1), doubts: make(chan struct{}, 1)}
+	t := &Tiers{
+		config: config, disk: serverDisk, problems: &problems{},
+		moving: make(chan struct{}, 1), held: make(chan struct{}, 1), doubts: make(chan struct{}, 1),
+	}
 	if config.Volume != nil {
 		t.disk, t.problems = engine.BucketDisk, config.Volume.problems
 	}
@@ -83,14 +87,6 @@ func (t *Tiers) usable() bool {
 		return v.link.state() == nil
 	}
 	return t.verified.Load()
-}
-
-// Reachable is false while the bucket is known not to answer.
-func (t *Tiers) Reachable() bool {
-	if v := t.config.Volume; v != nil {
-		return !isAway(v.link.state())
-	}
-	return true
 }
 
 // Problems returns what is wrong now, from memory.
