@@ -50,6 +50,13 @@ func (c *Catalog) Project(ctx context.Context, id event.ProjectID) (*Places, err
 	return places, c.read(ctx, places)
 }
 
+// Forget has a project read again, after placements have been deleted. Its loader must be between two batches.
+func (c *Catalog) Forget(id event.ProjectID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.projects, id)
+}
+
 // Refresh adds the placements that other processes have made.
 func (c *Catalog) Refresh(ctx context.Context, places *Places) error {
 	if !c.shared {

@@ -35,6 +35,9 @@ func (s *Store) AdoptOnce(ctx context.Context, survey func() (map[event.ProjectI
 func adopt(ctx context.Context, q *rows.Queries, id event.ProjectID, retention Retention) error {
 	project, err := readProject(ctx, q, id)
 	if errors.Is(err, ErrNotFound) {
+		if deletions, err := q.CountErasuresOfProject(ctx, int64(id)); err != nil || deletions > 0 {
+			return err // its rows are still to be deleted
+		}
 		project = newProject(id, FirstOrganisation, fmt.Sprintf("Recovered %d", id))
 		var last int64
 		if last, err = q.Counter(ctx, projectsCounter); err == nil && last < int64(id) {

@@ -61,6 +61,9 @@ func NewDelivery(project event.ProjectID, notice Notice) Delivery {
 // enqueue adds, in the transaction of a Store.write, a delivery of each notice to each of the alert's channels, and to
 // its own webhook unless that is empty. A channel that has been deleted since the alert was read is passed over.
 func (s *Store) enqueue(ctx context.Context, q *rows.Queries, alert Definition, webhook string, notices ...Notice) error {
+	if _, exists := s.Project(alert.Project); !exists { // it has been deleted, with its log of deliveries
+		return nil
+	}
 	destinations := map[int64]string{}
 	if webhook != "" {
 		destinations[0] = webhook

@@ -198,6 +198,9 @@ func (g *Gate) store(project *control.Project, batch *Batch, delivery *Delivery)
 	if len(entry.Frames) == 0 && len(entry.Marks) == 0 {
 		return nil
 	}
+	if _, exists := g.config.Keys.Project(project.ID); !exists && len(entry.Marks) == 0 {
+		return errProjectDeleted // while the body was read
+	}
 	if err := g.config.Spool.Append(entry); err != nil {
 		return err
 	}

@@ -165,15 +165,7 @@ func (s *Sink) count(ctx context.Context, batch *load.Batch) error {
 		statement.Parameters.Uint(batch.ID), batch.Near(&statement.Parameters, bucketSQL, 0))
 	counts := control.BatchCounts{Batch: batch.ID}
 	err := s.writer.Run(ctx, schema.Errors, batch.ID, statement, func(row clickhouse.Row) error {
-		text := func(column int) string { return string(row.Text(column)) }
-		if project := event.ProjectID(row.Int(0)); project != 0 { // a start-up probe makes no issue
-			occurrence := control.Occurrence{
-				Time: row.Int(2), Level: text(8), Unhandled: row.Int(9) != 0, Release: text(10), Environment: text(11), User: row.Text(12),
-			}
-			counts.Add(project, [16]byte(row.Text(1)), occurrence, func() control.Heading {
-				return control.Heading{Service: text(3), Title: text(4), Culprit: text(5), Type: text(6), Value: text(7)}
-			})
-		}
+		load.Tally(&counts, row)
 		return nil
 	})
 	if err != nil {

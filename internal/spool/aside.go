@@ -67,19 +67,23 @@ func (s *Spool) setAside(signal event.Signal, batch uint64, rejections []Rejecti
 		return err
 	}
 	for _, r := range rejections {
-		note, err := json.Marshal(Aside{time.Now().UTC(), signal.String(), r.Records, r.Cause})
-		if err != nil {
-			return err
-		}
-		pieces, _ := encodeEntry(r.Project, []Frame{{noteSignal, note}, {signal, r.Payload}})
-		m := newMarker()
-		copy(pieces[0], m[:])
-		path := filepath.Join(s.asideDir(), fmt.Sprintf(asideName, r.Project, signal, batch, m))
-		if err := writeAtomically(path, func(file *os.File) error { return writePieces(file, 0, pieces) }); err != nil {
+		f := asideFile{project: r.Project, signal: signal, batch: batch, marker: newMarker()}
+		f.path = filepath.Join(s.asideDir(), fmt.Sprintf(asideName, r.Project, signal, batch, f.marker))
+		if err := f.write(Aside{time.Now().UTC(), signal.String(), r.Records, r.Cause}, r.Payload); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (f asideFile) write(note Aside, payload []byte) error {
+	text, err := json.Marshal(note)
+	if err != nil {
+		return err
+	}
+	pieces, _ := encodeEntry(f.project, []Frame{{noteSignal, text}, {f.signal, payload}})
+	copy(pieces[0], f.marker[:])
+	return writeAtomically(f.path, func(file *os.File) error { return writePieces(file, 0, pieces) })
 }
 
 // settledAsidesLocked leaves out those of a batch in flight, whose next attempt may yet store the rows.

@@ -34,6 +34,7 @@ type Config struct {
 	Spool    *spool.Spool
 	Projects interface {
 		Project(event.ProjectID) (control.Project, bool)
+		ErasedPlaces(ctx context.Context, project event.ProjectID, asked control.Places) (control.Places, error)
 	}
 	Jobs *jobs.Runner
 }
@@ -70,6 +71,11 @@ func New(config Config) (*Consumers, error) {
 		}
 	}
 	return c, nil
+}
+
+// Feeds reports whether some topic is read into a project.
+func (c *Consumers) Feeds(project event.ProjectID) bool {
+	return slices.ContainsFunc(c.topics, func(t *topic) bool { return t.project == project })
 }
 
 func (c *Consumers) add(config *Config, source *Source) error {

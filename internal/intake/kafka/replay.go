@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -32,6 +33,9 @@ type replay struct {
 	Failure string `json:"failure,omitempty"`
 	// Job is the one that deletes the earlier rows of Read, once it is ordered.
 	Job int64 `json:"job,omitempty"`
+
+	// erased has those of the records in hand that are left as they are, since logs of theirs were erased.
+	erased control.Places
 }
 
 type stretch struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
@@ -34,7 +35,8 @@ const (
 type span [2]uint64
 
 func (r *replay) covers(record *kgo.Record) bool {
-	return !record.Timestamp.Before(r.From) && record.Timestamp.Before(r.To) && record.Offset < r.Left[record.Partition].End
+	return !record.Timestamp.Before(r.From) && record.Timestamp.Before(r.To) && record.Offset < r.Left[record.Partition].End &&
+		!r.erased.Has(r.Topic, placeOf(record))
 }
 
 // after returns r as it is once records have been dealt with.
@@ -156,7 +158,14 @@ func (t *topic) dropMissing(ctx context.Context, client *kgo.Client, r *replay) 
 }
 
 // respool stores those of records that are in the window, and returns the replay as it then is.
-func (t *topic) respool(ctx context.Context, r *replay, records []*kgo.Record) (*replay, error) {
+func (t *topic) respool(ctx context.Context, r *replay, records []*kgo.Record) (_ *replay, err error) {
+	asked := control.Places{}
+	for _, record := range records {
+		asked.Add(r.Topic, placeOf(record))
+	}
+	if r.erased, err = t.Projects.ErasedPlaces(ctx, t.project, asked); err != nil {
+		return nil, err
+	}
 	for len(records) > 0 && len(r.Read) < mostSpans {
 		var next *replay
 		job := job{source: event.Source{Topic: r.Topic, Replay: r.Number}, wanted: r.covers, marks: func(chunk []*kgo.Record) spool.Marks {

@@ -120,6 +120,20 @@ type EarlyDeletion struct {
 	DeletedAt int64
 }
 
+type Erasure struct {
+	ID             int64
+	OrganisationID int64
+	ProjectID      int64
+	Kind           string
+	Signal         string
+	FromNanos      int64
+	ToNanos        int64
+	Subject        string
+	Author         string
+	OrderedAt      int64
+	Receipt        string
+}
+
 type IntakeCount struct {
 	ProjectID int64
 	Day       string
