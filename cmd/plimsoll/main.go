@@ -28,6 +28,7 @@ type commands struct {
 	Replay  replayCommand  `cmd:"" help:"Read a window of a Kafka topic again, and replace its rows."`
 	Jobs    jobsCommand    `cmd:"" help:"List, follow, cancel and retry long jobs, such as erasures and repricings."`
 	Compare compareCommand `cmd:"" help:"Compare the counts of each service in each hour with those in Elasticsearch or OpenSearch."`
+	Erase   eraseCommand   `cmd:"" help:"Erase what matches a search, a customer or a whole project."`
 	Backup  backupCommand  `cmd:"" help:"Have the running server back itself up to a folder or a bucket."`
 	Restore restoreCommand `cmd:"" help:"Bring a backup back into an empty data folder, or list or verify backups. It needs no server."`
 	Recover recoverCommand `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
@@ -73,7 +74,7 @@ func parse(ctx context.Context, args []string, c *console) (*kong.Context, error
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	takesSearch := slices.Contains([]string{"search", "stats", "tail", "compare"}, args[0])
+	takesSearch := slices.Contains([]string{"search", "stats", "tail", "compare", "erase"}, args[0])
 	if takesSearch {
 		args = shieldNegations(args)
 	}

@@ -1,7 +1,77 @@
 package app
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
 
-type erasureWiring struct{}
+	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/erasure"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/tiers"
+)
 
-func (s *server) wireErasure(context.Context, Config) error { return nil }
+func (s *server) wireErasure(_ context.Context, config Config) error {
+	erasure.Register(erasure.Config{
+		Store: s.store, Tally: s.tally, Spool: s.spool, Admin: s.storage.admin, Jobs: s.jobs, Reads: s.reads,
+		Sources: []erasure.Source{
+			erasure.SourceOf(s.logs.Signal), erasure.SourceOf(s.spans.Signal), erasure.SourceOf(s.issues.Signal),
+			erasure.SourceOf(s.calls.Signal), erasure.SourceOf(s.activity.Signal),
+		},
+		Alerts: s.alerts, Budgets: s.budgets, Customers: s.portal, Rollups: s.rollups, Exports: s.exports,
+		ForgetSeries: func(project event.ProjectID) {
+			s.series.Forget(project)
+			s.gate.ForgetSeries(project)
+		},
+		AwaitSpooled: s.proxy.AwaitRecorded,
+		Sweep: func(ctx context.Context) error {
+			if err := s.tiers.Settle(ctx); err != nil || s.storage.engine == nil {
+				return err
+			}
+			return s.storage.engine.ClearLog()
+		},
+		Beyond: s.beyondErasure,
+		SettingOf: func(project control.Project) string {
+			switch syslog := config.Syslog; {
+			case s.kafka.Feeds(project.ID):
+				return "its Kafka source"
+			case syslog.Project == project.ID && syslog.UDP+syslog.TCP+syslog.TLS != "":
+				return "syslog, or with another --syslog-project"
+			case project.Demo && config.Demo:
+				return "--demo"
+			}
+			return ""
+		},
+	})
+	return nil
+}
+
+// beyondErasure is shown to a project's admins, so it gives no address or path.
+func (s *server) beyondErasure(project event.ProjectID) (remains []erasure.Remnant) {
+	add := func(applies bool, code, text string) {
+		if applies {
+			remains = append(remains, erasure.Remnant{Code: code, Text: text})
+		}
+	}
+	var times []time.Time
+	for _, destination := range s.backups.Held() {
+		for _, backup := range destination.Backups {
+			times = append(times, backup.Time)
+		}
+	}
+	backups := "This server knows of no backup. Any copy of its data that was made in another way still holds what is erased."
+	if len(times) > 0 {
+		backups = fmt.Sprintf("Backups still hold what is erased, and a restore brings it back. This server knows of %d, the latest from %s. An operator can make a new one and prune the others.",
+			len(times), slices.MaxFunc(times, time.Time.Compare).UTC().Format(time.RFC3339))
+	}
+	add(true, "backups", backups)
+	add(s.kafka.Feeds(project), "kafka", "Kafka's topics keep their records. A replay passes over those whose logs were erased, but records that have yet to be read are stored.")
+	add(slices.ContainsFunc(s.tiers.Problems(), func(p tiers.BucketProblem) bool { return p.Code == "versioned" }), "bucket_versions",
+		"The bucket keeps earlier versions of deleted objects, until an operator removes them.")
+	quarantined, _ := os.ReadDir(s.folder.path("clickhouse/quarantine"))
+	add(len(quarantined) > 0, "quarantine", "Copies of parts that plimsoll doctor --fix has moved aside stay until an operator deletes them.")
+	add(s.storage.engine == nil, "clickhouse_logs", "The ClickHouse server's own logs, and its backups, may quote earlier searches for what is erased.")
+	return remains
+}

@@ -8,7 +8,6 @@ type upkeep struct {
 	rebuildWiring
 	tierWiring
 	retentionWiring
-	erasureWiring
 	backupWiring
 }
 
