@@ -99,8 +99,8 @@ func (m *Meter) ofColumns(ctx context.Context, h holding, project control.Projec
 	sizes, inColumns := map[field]size{}, b.total.columnBytes/b.total.bytes
 	for _, s := range b.byService {
 		rows, bytes := b.worth(s)
-		for _, each := range s.streams {
-			sizes[each.field] = sizes[each.field].plus(size{each.packed * bytes * inColumns, each.plain * rows})
+		for _, each := range s.pans {
+			sizes[each.field] = sizes[each.field].plus(size{each.size().packed * bytes * inColumns, each.plain * rows})
 		}
 		sizes[indexes] = size{packed: b.total.bytes - b.total.columnBytes}
 	}
@@ -127,7 +127,7 @@ type line struct {
 
 func (l line) packed() (bytes float64) {
 	for _, p := range l.portions {
-		bytes += float64(p.bytes) * p.stream.packedPerByte
+		bytes += float64(p.bytes) * p.pan.packedPerByte
 	}
 	return bytes
 }

@@ -158,8 +158,13 @@ func keysOf(sent []control.Count, signal string, during days, stored charge) (ke
 		key.Rows, key.ReceivedBytes = key.Rows+c.Records, key.ReceivedBytes+c.Bytes
 		rows, received = rows+float64(c.Records), received+float64(c.Bytes)
 	}
-	for i := 0; i < len(keys) && received > 0 && stored.rows > 0; i++ {
-		keys[i].Bytes = whole(stored.bytes * min(1, rows/stored.rows) * float64(keys[i].ReceivedBytes) / received)
+	bySize := !slices.ContainsFunc(keys, func(key KeyUsage) bool { return key.ReceivedBytes == 0 }) // calls in spans have none of their own
+	for i := 0; i < len(keys) && rows > 0 && stored.rows > 0; i++ {
+		share := float64(keys[i].Rows) / rows
+		if bySize {
+			share = float64(keys[i].ReceivedBytes) / received
+		}
+		keys[i].Bytes = whole(stored.bytes * min(1, rows/stored.rows) * share)
 	}
 	return keys
 }

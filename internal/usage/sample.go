@@ -68,14 +68,14 @@ func (m *Meter) draw(ctx context.Context, s *stock, project control.Project, dur
 		parts = append(parts, b.During(stretch))
 	}
 	statement := b.Statement("usage-sample", fmt.Sprintf("SELECT service, %s %s AND %s", selectList(columns), b.FromParted(table, query.And{}, parts), chosen))
-	room := 4 * sampleBytes
+	room, shared := 4*sampleBytes, sharedStreams(table, columns)
 	err = m.reader.Read(ctx, scope.Lock(), statement, func(row clickhouse.Row) error {
 		service := string(row.Text(0))
 		if byService[service] == 0 {
 			return nil // it has arrived since the count, or is one of too many
 		}
 		if drawn.byService[service] == nil {
-			drawn.byService[service] = newScale(columns, service, byService[service], len(byDay))
+			drawn.byService[service] = newScale(columns, shared, service, byService[service])
 		}
 		if drawn.byService[service].add(row.From(1)); keep != nil {
 			keep(drawn.byService[service], row.From(1))
@@ -88,8 +88,8 @@ func (m *Meter) draw(ctx context.Context, s *stock, project control.Project, dur
 	if err != nil && !errors.Is(err, errSampleFull) {
 		return drawn, err
 	}
-	for _, weighed := range drawn.byService {
-		weighed.compress()
+	for _, service := range slices.Sorted(maps.Keys(drawn.byService)) {
+		drawn.byService[service].compress(len(byDay))
 	}
 	return drawn, nil
 }
