@@ -18,21 +18,24 @@ import (
 )
 
 type commands struct {
-	Serve   serveCommand   `cmd:"" help:"Run the server."`
-	Search  searchCommand  `cmd:"" help:"Print the logs, spans or errors that match a search."`
-	Stats   statsCommand   `cmd:"" help:"Count and aggregate the logs, spans or errors that match a search."`
-	Tail    tailCommand    `cmd:"" help:"Print matching logs, spans or errors as they arrive."`
-	Import  importCommand  `cmd:"" help:"Send log files to the server."`
-	Apply   applyCommand   `cmd:"" help:"Make projects, with their retention, pipelines, channels, alerts and dashboards, as files describe them."`
-	Export  exportCommand  `cmd:"" help:"Print the configuration of projects, as apply reads it."`
-	Replay  replayCommand  `cmd:"" help:"Read a window of a Kafka topic again, and replace its rows."`
-	Jobs    jobsCommand    `cmd:"" help:"List, follow, cancel and retry long jobs, such as erasures and repricings."`
-	Compare compareCommand `cmd:"" help:"Compare the counts of each service in each hour with those in Elasticsearch or OpenSearch."`
-	Erase   eraseCommand   `cmd:"" help:"Erase what matches a search, a customer or a whole project."`
-	Backup  backupCommand  `cmd:"" help:"Have the running server back itself up to a folder or a bucket."`
-	Restore restoreCommand `cmd:"" help:"Bring a backup back into an empty data folder, or list or verify backups. It needs no server."`
-	Recover recoverCommand `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Serve    serveCommand    `cmd:"" help:"Run the server."`
+	Search   searchCommand   `cmd:"" help:"Print the logs, spans or errors that match a search."`
+	Stats    statsCommand    `cmd:"" help:"Count and aggregate the logs, spans or errors that match a search."`
+	Tail     tailCommand     `cmd:"" help:"Print matching logs, spans or errors as they arrive."`
+	Import   importCommand   `cmd:"" help:"Send log files to the server."`
+	Apply    applyCommand    `cmd:"" help:"Make projects, with their retention, pipelines, channels, alerts and dashboards, as files describe them."`
+	Export   exportCommand   `cmd:"" help:"Print the configuration of projects, as apply reads it."`
+	Replay   replayCommand   `cmd:"" help:"Read a window of a Kafka topic again, and replace its rows."`
+	Jobs     jobsCommand     `cmd:"" help:"List, follow, cancel and retry long jobs, such as erasures and repricings."`
+	Compare  compareCommand  `cmd:"" help:"Compare the counts of each service in each hour with those in Elasticsearch or OpenSearch."`
+	Erase    eraseCommand    `cmd:"" help:"Erase what matches a search, a customer or a whole project."`
+	Backup   backupCommand   `cmd:"" help:"Have the running server back itself up to a folder or a bucket."`
+	Restore  restoreCommand  `cmd:"" help:"Bring a backup back into an empty data folder, or list or verify backups. It needs no server."`
+	Download downloadCommand `cmd:"" help:"Export all that matches a search, however much, to a compressed file."`
+	Usage    usageCommand    `cmd:"" help:"Show what takes the room, by signal, service, key, column, pattern or project."`
+	Rebuild  rebuildCommand  `cmd:"" help:"Work out the rollups of spans or activity again from their rows."`
+	Recover  recoverCommand  `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 
 func main() {
@@ -74,7 +77,7 @@ func parse(ctx context.Context, args []string, c *console) (*kong.Context, error
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	takesSearch := slices.Contains([]string{"search", "stats", "tail", "compare", "erase"}, args[0])
+	takesSearch := slices.Contains([]string{"search", "stats", "tail", "compare", "download", "erase"}, args[0])
 	if takesSearch {
 		args = shieldNegations(args)
 	}
