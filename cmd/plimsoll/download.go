@@ -16,10 +16,10 @@ type downloadCommand struct {
 	queryFlags
 	signalFlag
 	rangeFlags
-	Output  string `required:"" help:"The gzip file to write, which must not exist." placeholder:"FILE" env:"-"`
-	Format  string `help:"What the file holds: ${enum}." enum:"jsonl,csv" default:"jsonl" env:"-"`
-	Columns string `help:"The fields of a CSV file, separated by commas." placeholder:"FIELDS" env:"-"`
-	Sort    string `help:"time for the oldest first; by default the newest are." enum:"time,-time" default:"-time" env:"-"`
+	Output  string `required:"" help:"The gzip file to write, which must not exist." placeholder:"FILE"`
+	Format  string `help:"What the file holds: ${enum}." enum:"jsonl,csv" default:"jsonl"`
+	Columns string `help:"The fields of a CSV file, separated by commas." placeholder:"FIELDS"`
+	Sort    string `help:"time for the oldest first; by default the newest are." enum:"time,-time" default:"-time"`
 }
 
 func (d *downloadCommand) Run(ctx context.Context, c *console) error {

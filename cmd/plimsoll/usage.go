@@ -18,8 +18,8 @@ import (
 type usageCommand struct {
 	By string `arg:"" optional:"" help:"What to list: ${enum}. The last two are of the whole server." enum:"signals,services,keys,days,columns,patterns,projects,tables" default:"signals"`
 	rangeFlags
-	Signal string `help:"Whose columns: ${enum}." enum:"logs,spans,errors,llm,llm_bodies,activity" default:"logs" env:"-"`
-	Limit  int    `help:"The most columns or patterns to list, up to 1000." default:"30" env:"-"`
+	Signal string `help:"Whose columns: ${enum}." enum:"logs,spans,errors,llm,llm_bodies,activity" default:"logs"`
+	Limit  int    `help:"The most columns or patterns to list, up to 1000." default:"30"`
 	serverFlags
 }
 
