@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,6 +53,8 @@ type fixture struct {
 	config Config
 	engine *engine.Engine
 	owner  *clickhouse.Admin
+
+	cluster string // that the next account reads
 }
 
 const secondDisk = `<clickhouse><storage_configuration>
@@ -80,9 +85,11 @@ func newFixture(t *testing.T) *fixture {
 	f.engine, err = engine.New(engine.Config{Library: library, Dir: dir, Accounts: []engine.Account{
 		{Name: "owner", Grants: []string{"ALL ON *.*"}},
 		{Name: "migrator", Grants: schema.MigratorRole(clickhouse.DefaultDatabase).Grants},
+		{Name: "clustered", Grants: append(schema.MigratorRole(clickhouse.DefaultDatabase).Grants, "READ ON REMOTE")},
 		{Name: "modest", Grants: []string{"ALL ON " + clickhouse.DefaultDatabase + ".*", "SELECT ON system.mutations"}},
 	}})
 	must(t, err)
+	f.formCluster(filepath.Join(dir, "config.d", "cluster.xml"))
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error, 1)
 	go func() { stopped <- f.engine.Run(ctx); stop() }()
@@ -94,8 +101,26 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
+// formCluster makes the engine a replica of the cluster named pair, whose other replica hangs up on everyone.
+func (f *fixture) formCluster(path string) {
+	own, err := net.Listen("tcp", "127.0.0.1:0")
+	must(f.T, err)
+	dead := httptest.NewUnstartedServer(nil)
+	dead.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.Close() }
+	dead.Start()
+	f.Cleanup(dead.Close)
+	const config = `<clickhouse><tcp_port>%[1]d</tcp_port><remote_servers><pair><shard>
+		<replica><host>127.0.0.1</host><port>%[1]d</port><user>owner</user><password>%[3]s</password></replica>
+		<replica><host>127.0.0.1</host><port>%[2]d</port></replica>
+	</shard></pair></remote_servers></clickhouse>`
+	port := func(l net.Listener) int { return l.Addr().(*net.TCPAddr).Port }
+	must(f.T, cmp.Or(os.WriteFile(path, fmt.Appendf(nil, config, port(own), port(dead.Listener), f.engine.Password("owner")), 0o600), own.Close()))
+}
+
 func (f *fixture) as(account string) *clickhouse.Admin {
-	admin := clickhouse.NewAdmin(clickhouse.Endpoint{Address: f.engine.Address, Database: clickhouse.DefaultDatabase, User: account, Password: f.engine.Password(account)})
+	admin := clickhouse.NewAdmin(clickhouse.Endpoint{
+		Address: f.engine.Address, Database: clickhouse.DefaultDatabase, User: account, Password: f.engine.Password(account), Cluster: f.cluster,
+	})
 	f.Cleanup(admin.Close)
 	return admin
 }

@@ -50,10 +50,10 @@ func (f Folders) measureSpool(context.Context) (Outcome, error) {
 	return Outcome{Note: "at most " + size(summary.SegmentBytes) + " waiting, which is loaded at the next start"}, err
 }
 
-// logError matches the start of a line such as: 2026.01.31 12:00:00.000000 [ 17 ] {} <Error> Application: …
-var logError = regexp.MustCompile(`^(\d{4}\.\d\d\.\d\d \d\d:\d\d:\d\d)\.\d+ \[ \d+ \] \{[^}]*\} <(?:Error|Fatal)> (.{1,300})`)
+// logError matches the start of a line that no query caused, such as: 2026.01.31 12:00:00.000000 [ 17 ] {} <Error> Application: …
+var logError = regexp.MustCompile(`^(\d{4}\.\d\d\.\d\d \d\d:\d\d:\d\d)\.\d+ \[ \d+ \] \{\} <(?:Error|Fatal)> (.{1,300})`)
 
-// checkEngineLog shows the errors of the last minutes before the log was last written, other than those of single queries.
+// checkEngineLog shows the errors of the last minutes before the log was last written, other than those of connections.
 func (f Folders) checkEngineLog(context.Context) (Outcome, error) {
 	const tailBytes, mostLines, before = 256 << 10, 5, 10 * time.Minute
 	path := filepath.Join(f.Engine, "clickhouse.log")
@@ -73,7 +73,7 @@ func (f Folders) checkEngineLog(context.Context) (Outcome, error) {
 	var lines []string
 	for _, line := range slices.Backward(bytes.Split(tail, []byte("\n"))) {
 		found := logError.FindSubmatch(line)
-		if found == nil || bytes.HasPrefix(found[2], []byte("executeQuery")) || bytes.HasPrefix(found[2], []byte("TCPHandler")) {
+		if found == nil || bytes.Contains(found[2], []byte("TCPHandler")) {
 			continue
 		}
 		if at, _ := time.Parse("2006.01.02 15:04:05", string(found[1])); len(lines) < mostLines && info.ModTime().Sub(at) < before {

@@ -41,11 +41,16 @@ const holdsParts = "holds every part that it might read, so merged, expired and 
 
 func (d *Doctor) checkCancelledQueries(ctx context.Context) (Outcome, error) {
 	details, oldest, err := d.describeProcesses(ctx, func(p process) bool { return p.cancelled && p.elapsed >= d.limits.cancelledQuery })
+	remedy := "Cancelling it again does nothing. "
+	if d.isEmbedded() {
+		remedy += "Run `plimsoll doctor --fix` for the copies of parts that it holds, and then "
+	} else {
+		remedy += "To end it, "
+	}
 	return foundIf(Finding{
-		Severity: Critical, Details: details,
+		Severity: Critical, Details: details, Remedy: remedy + d.restart() + ".",
 		Summary: fmt.Sprintf("ClickHouse still runs %s, the oldest for %s.", Count(len(details), "cancelled query"), Span(oldest)),
 		Cause:   "A query that is stuck on a disk, on S3 or on the network never sees that it was cancelled. It " + holdsParts,
-		Remedy:  "Cancelling it again does nothing: " + d.restart() + ". Then run `plimsoll doctor` to see that the space has come back.",
 	}), err
 }
 

@@ -23,7 +23,7 @@ func (d *Doctor) checkUntracked(ctx context.Context) (Outcome, error) {
 	copies := Finding{
 		Subject: "copies", Severity: Warning, Action: "quarantine",
 		Cause:  "A part that has been moved or merged stays on disk while a query holds it, and no system table shows that. A hung query keeps them all.",
-		Remedy: "Run `plimsoll doctor --fix`, which verifies the live copy of each and moves the other aside. If a query is hung, " + d.restart() + ".",
+		Remedy: "Run `plimsoll doctor --fix`, which verifies the live copy of each and moves the other aside. Do so before a restart, after which ClickHouse may keep the local copies and have to move them again.",
 	}
 	strangers := Finding{
 		Subject: "parts", Severity: Warning,
