@@ -2,11 +2,17 @@ package e2e
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
 
 	"github.com/plimsoll/plimsoll/e2e/harness"
+	"github.com/plimsoll/plimsoll/internal/bucket/buckettest"
 )
 
 // examine runs plimsoll doctor, and wants an exit status.
@@ -29,7 +35,6 @@ func TestDoctor(t *testing.T) {
 	healthy := examine(t, app, 0)
 	contains(t, "a healthy server", healthy, "ok        untracked-space", "skipped   disk ", "All is well.")
 	lacks(t, "a healthy server", healthy, "unknown")
-	contains(t, "a fix of nothing", examine(t, app, 0, "--fix"), "There is nothing to do.")
 
 	harness.Wait(t, "the alert of a slow start to end", func() bool {
 		log := app.Process().Stderr.String()
@@ -62,4 +67,43 @@ func TestDoctor(t *testing.T) {
 
 	examine(t, app, 0)
 	equal(t, "the notices", len(hook.Calls()), 2)
+}
+
+func TestDoctorFixesCopiesOfPartsInS3(t *testing.T) {
+	t.Parallel()
+	s3 := harness.StartS3(t)
+	app := suite.Start(t, harness.Options{Args: append(s3.TierArgs("tier", "1d"), "--health-ignore", "disk")})
+	app.Send(lineAt(time.Now().AddDate(0, 0, -5), "older"), lineAt(time.Now().AddDate(0, 0, -4), "newer"))
+	app.WaitRows(2)
+	engine := filepath.Join(app.Data(), "clickhouse")
+	var pointers []string // of the two parts' rows, oldest first
+	harness.Wait(t, "both parts to move", func() bool {
+		pointers, _ = filepath.Glob(filepath.Join(engine, "s3/parts/store/*/*/2*_0/data.bin"))
+		return len(pointers) == 2 && strings.Contains(app.API(http.MethodGet, "/server/storage", nil).OK().Body, `"waiting":{"parts":0`)
+	})
+	contains(t, "a healthy server", examine(t, app, 0), "ok        s3", "0 B untracked")
+	contains(t, "a fix of nothing", examine(t, app, 0, "--fix"), "There is nothing to do.")
+
+	// The folders that a hung query would have left. The bucket then loses one part's rows, which the cache still has.
+	var copies []string
+	for _, pointer := range pointers {
+		local := filepath.Dir(strings.Replace(pointer, "s3/parts", "data", 1))
+		harness.Check(t, os.MkdirAll(local, 0o700))
+		harness.Check(t, os.WriteFile(filepath.Join(local, "count.txt"), []byte("1"), 0o600))
+		copies = append(copies, local)
+	}
+	equal(t, "the rows", app.Messages(), []string{"newer", "older"})
+	name := filepath.Base(strings.Fields(readFile(t, pointers[0]))[4])
+	for object := range s3.Client.ListObjects(t.Context(), buckettest.Name, minio.ListObjectsOptions{Recursive: true}) {
+		if strings.HasSuffix(object.Key, name) {
+			harness.Check(t, s3.Client.RemoveObject(t.Context(), buckettest.Name, object.Key, minio.RemoveObjectOptions{}))
+		}
+	}
+	contains(t, "the finding", examine(t, app, 3), "old copies of 2 parts", copies[0], "plimsoll doctor --fix")
+	contains(t, "the fix", examine(t, app, 3, "--fix"), "Left "+filepath.Base(copies[0])+" of log_events: its live copy", "Moved 1 part")
+	equal(t, "the copy that was left", len(filesUnder(t, copies[0])), 1)
+	equal(t, "the copy that was moved", len(filesUnder(t, filepath.Join(engine, "quarantine"))), 1)
+	contains(t, "the second step", examine(t, app, 0, "--delete-quarantine"), "Deleted 1 part")
+	equal(t, "what is left of it", len(filesUnder(t, filepath.Join(engine, "quarantine"))), 0)
+	equal(t, "the row of the sound part", app.Messages("from=now-100h"), []string{"newer"})
 }

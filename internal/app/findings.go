@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -47,8 +48,12 @@ var bucketSummaries = map[string]string{
 }
 
 func (s *server) checkBucket(context.Context) (outcome doctor.Outcome, _ error) {
+	if s.storage.tiering == nil {
+		return doctor.Skip("there is no bucket"), nil
+	}
 	for _, problem := range s.tiers.Problems() {
-		finding := doctor.Finding{Subject: problem.Code, Severity: doctor.Warning, Summary: bucketSummaries[problem.Code], Cause: problem.Cause, Remedy: problem.Remedy}
+		finding := doctor.Finding{Subject: problem.Code, Severity: doctor.Warning, Cause: problem.Cause, Remedy: problem.Remedy}
+		finding.Summary = cmp.Or(bucketSummaries[problem.Code], "The S3 tier needs attention.")
 		if problem.Severe {
 			finding.Severity = doctor.Critical
 		}
