@@ -34,6 +34,7 @@ type commands struct {
 	Download downloadCommand `cmd:"" help:"Export all that matches a search, however much, to a compressed file."`
 	Usage    usageCommand    `cmd:"" help:"Show what takes the room, by signal, service, key, column, pattern or project."`
 	Rebuild  rebuildCommand  `cmd:"" help:"Work out the rollups of spans or activity again from their rows."`
+	Doctor   doctorCommand   `cmd:"" help:"Say what is wrong with the server and its ClickHouse, why, and what to do."`
 	Recover  recoverCommand  `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
@@ -59,7 +60,7 @@ func run(ctx context.Context, args []string, c *console) int {
 			c.note("  %s", fault.search)
 			c.note("  %s", fault.caret)
 		}
-		if errors.Is(err, errDiffers) {
+		if errors.Is(err, errDiffers) || errors.Is(err, errUnwell) {
 			return 3
 		}
 		return 1
