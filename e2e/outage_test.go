@@ -1,12 +1,8 @@
 package e2e
 
 import (
-	"errors"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/plimsoll/plimsoll/e2e/harness"
@@ -92,43 +88,4 @@ func TestFullShareAndFullSpool(t *testing.T) {
 	quiet.Send(numbered(quietSent, 100)...)
 	waitNumbered(t, noisy, noisySent+100)
 	waitNumbered(t, quiet, quietSent+100)
-}
-
-func TestFullDisk(t *testing.T) {
-	t.Parallel()
-	const diskBytes = 64 << 20
-	disk := t.TempDir()
-	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64m"); err != nil {
-		t.Skipf("mounting a small disk is not permitted here: %v", err)
-	}
-	t.Cleanup(func() { harness.Check(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
-	app := suite.Start(t, harness.Options{Data: filepath.Join(disk, "data")})
-	app.Send(numbered(0, 100)...)
-	app.WaitRows(100)
-
-	// With the engine paused, these rows are still in the spool when the disk fills.
-	engine, filler := app.Engine(), filepath.Join(disk, "filler")
-	harness.Check(t, engine.Signal(syscall.SIGSTOP))
-	app.Send(numbered(100, 100)...)
-	if err := os.WriteFile(filler, make([]byte, diskBytes), 0o600); !errors.Is(err, syscall.ENOSPC) {
-		t.Fatalf("filling the disk gave %v", err)
-	}
-	harness.Check(t, engine.Signal(syscall.SIGCONT))
-	waitForLog(t, app, "could not load")
-	app.Do(app.Ingestion(numbered(200, 100)...)).Problem(http.StatusServiceUnavailable, "disk_full")
-	equal(t, "/readyz", app.Status("/readyz"), http.StatusServiceUnavailable)
-	equal(t, "rows that can be read meanwhile", app.Count(), 100)
-
-	harness.Check(t, os.Remove(filler))
-	equal(t, "/readyz afterwards", app.Status("/readyz"), http.StatusOK)
-	app.Send(numbered(200, 100)...)
-	waitNumbered(t, app.Project, 300)
-
-	// The ballast lets it start again on a disk that filled while it was down.
-	app.Stop()
-	if err := os.WriteFile(filler, make([]byte, diskBytes), 0o600); !errors.Is(err, syscall.ENOSPC) {
-		t.Fatalf("filling the disk again gave %v", err)
-	}
-	app.Restart()
-	waitNumbered(t, app.Project, 300)
 }

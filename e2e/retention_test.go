@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"testing"
@@ -8,6 +9,23 @@ import (
 
 	"github.com/plimsoll/plimsoll/e2e/harness"
 )
+
+type retentionRow struct {
+	Kind        string
+	Rows, Bytes int
+	Oldest      time.Time
+}
+
+func (r retentionRow) String() string { return fmt.Sprint(r.Kind, " ", r.Rows) }
+
+func retentionStatus(p *harness.Project) (status struct {
+	Rows         []retentionRow
+	DeletedEarly time.Time `json:"deleted_early_before"`
+},
+) {
+	p.Get("/retention/status").Into(&status)
+	return status
+}
 
 func TestRetention(t *testing.T) {
 	t.Parallel()
@@ -27,13 +45,44 @@ func TestRetention(t *testing.T) {
 		}
 		equal(t, "retention after "+update, object(t, mistyped.Get("/retention").OK().Body), object(t, `{"logs_days":30,"spans_days":14,"errors_days":30,"rollups_days":400,"llm_days":365,"llm_bodies_days":30,"discard_llm_bodies":false,"activity_days":365,"metrics_days":90}`))
 	}
+	raise(shortened, "Old", fields{"timestamp": time.Now().Add(-5 * day).Unix()})
+	raise(shortened, "Recurring", fields{"timestamp": time.Now().Add(-5 * day).Unix()})
+	raise(shortened, "Recurring", nil)
+	shortened.SendSpans(spansOf("cart", chatSpan(1, time.Now().Add(-5*day), "hello", nil)))
+	shortened.WaitLoaded()
+
+	var preview struct {
+		Rows   []retentionRow
+		Issues int
+	}
+	shortened.Get("/retention/preview", "logs_days=2", "errors_days=2", "llm_days=3", "spans_days=20").Into(&preview)
+	equal(t, "the preview", fmt.Sprint(preview), "{[logs 2 errors 2 llm 1 llm_bodies 1] 1}")
+	for _, mistake := range []string{"logs_days=0", "log_days=2"} {
+		shortened.Get("/retention/preview", mistake).Problem(http.StatusUnprocessableEntity, "invalid_request")
+	}
+	logs := retentionStatus(shortened).Rows[0]
+	equal(t, "the oldest day before", logs.Oldest, time.Now().Add(-9*day).UTC().Truncate(day))
+	if logs.Rows != 3 || logs.Bytes == 0 || preview.Rows[0].Bytes >= logs.Bytes || preview.Rows[0].Bytes == 0 {
+		t.Errorf("%d rows take %d bytes, and two of them %d", logs.Rows, logs.Bytes, preview.Rows[0].Bytes)
+	}
+
 	nearly.Set("/retention", fields{"logs_days": 3})
-	shortened.Set("/retention", fields{"logs_days": 2}) // last, so that its expiry shows that the others were applied
+	shortened.Set("/retention", fields{"logs_days": 2, "errors_days": 2, "spans_days": 2}) // last, so that its expiry shows that the others were applied
 	equal(t, "rows right after shortening", shortened.Messages(), []string{"recent"})
 
-	harness.Wait(t, "expired rows to leave the table", func() bool {
-		return slices.Equal(server.SQL("SELECT toString(count()) FROM log_events WHERE project = 1 AND time < now() - INTERVAL 2 DAY"), []string{"0"})
+	changed := time.Now()
+	harness.Wait(t, "expiry to finish", func() bool {
+		var state struct {
+			LastRun time.Time `json:"last_run"`
+		}
+		app.Do(harness.Request{Method: http.MethodGet, Path: "/api/v1/server/retention", Secret: app.Token}).Into(&state)
+		return state.LastRun.After(changed) && issueTitles(shortened) == "Recurring"
 	})
+	status := retentionStatus(shortened)
+	equal(t, "what is applied", fmt.Sprint(status.Rows), "[logs 1 spans 0 errors 1 llm 1 llm_bodies 1 activity 0 metrics 0 rollups 2]")
+	equal(t, "the oldest day", status.Rows[0].Oldest, time.Now().Add(-day).UTC().Truncate(day))
+	equal(t, "a neighbour's", retentionStatus(mistyped).Rows[0].Oldest, time.Now().Add(-5*day).UTC().Truncate(day))
+	contains(t, "services, whose spans are gone", shortened.Get("/services", "from=now-7d").OK().Body, `"cart"`)
 	equal(t, "what the table keeps", server.SQL("SELECT Body FROM otel_logs WHERE Project != 0 ORDER BY Project"), []string{"recent", "mistyped", "nearly"})
 	equal(t, "a row of 71 hours, kept for 3 days", nearly.Messages(), []string{"nearly"})
 	shortened.Set("/retention", fields{"logs_days": 30})

@@ -26,12 +26,9 @@ func (s *server) wireRetention(_ context.Context, config Config) error {
 	case share > 0 && s.storage.engine == nil:
 		return errors.New("--disk-keep-free is for the embedded ClickHouse, and cannot go with --clickhouse")
 	}
-	measured := string(s.folder)
-	if s.storage.engine != nil { // whose folder may be a disk of its own
-		measured = s.folder.path("clickhouse")
-	}
 	s.expiry = lifecycle.NewExpiry(s.storage.admin, s.store, lifecycle.Disk{
-		Ballast: s.folder.ballast(), KeepFreePercent: share, Space: func() (free, total uint64, err error) { return spool.DiskSpace(measured) },
+		Ballast: s.folder.ballast(), KeepFreePercent: share,
+		Space: func() (free, total uint64, err error) { return spool.DiskSpace(s.folder.path("clickhouse")) },
 	})
 	s.expiry.Register(s.reads, s.store)
 	return nil

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -18,8 +19,12 @@ import (
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
-// Dropping a part writes an empty one first, which on a full disk needs this given back.
-const ballastBytes = 8 << 20
+const (
+	// Dropping a part writes an empty one first, which on a full disk needs this given back.
+	ballastBytes = 8 << 20
+	// Enough for people to sign in and shorten retention, and less than the megabyte that ClickHouse needs to write a part.
+	rowStoreBytes = 384 << 10
+)
 
 // Disk is the one that holds the data folder.
 type Disk struct {
@@ -27,7 +32,7 @@ type Disk struct {
 	Ballast string
 	// KeepFreePercent, unless 0, is the share that is kept free by deleting the oldest days early.
 	KeepFreePercent int
-	// Space measures it.
+	// Space measures the disk of the embedded engine.
 	Space func() (free, total uint64, err error)
 }
 
@@ -39,12 +44,17 @@ func (e *Expiry) execWithRoom(ctx context.Context, statement clickhouse.Statemen
 	return err
 }
 
-// keepBallast leaves a disk that is nearly full alone, and succeeds at a later round.
+// keepBallast gives up to half of it to the row store while the disk is full, and makes it whole once there is room.
 func (d Disk) keepBallast() {
-	if info, err := os.Stat(d.Ballast); err == nil && info.Size() == ballastBytes {
-		return
+	var size int64
+	if info, err := os.Stat(d.Ballast); err == nil {
+		size = info.Size()
 	}
-	if free, _, err := d.Space(); err != nil || free < 2*ballastBytes {
+	free, _, err := spool.DiskSpace(filepath.Dir(d.Ballast))
+	if err == nil && free < rowStoreBytes && size > ballastBytes/2 {
+		_ = os.Truncate(d.Ballast, size-rowStoreBytes)
+	}
+	if size == ballastBytes || free < 3*ballastBytes {
 		return
 	}
 	file, err := os.Create(d.Ballast)
@@ -67,13 +77,19 @@ func bulky() (names []string) {
 	return names
 }
 
+// watchDisk runs beside the rounds, which may take long.
 func (e *Expiry) watchDisk(ctx context.Context) {
+	e.disk.keepBallast()
 	for range ticks(ctx) {
+		e.disk.keepBallast()
 		e.relieve(ctx)
 	}
 }
 
 func (e *Expiry) relieve(ctx context.Context) {
+	if e.disk.KeepFreePercent == 0 {
+		return
+	}
 	err := e.keepShareFree(ctx)
 	if errors.Is(err, errOvertaken) || ctx.Err() != nil {
 		return

@@ -100,11 +100,8 @@ func (e *Expiry) Run(ctx context.Context) error {
 		retry   = firstRetry
 		relief  sync.WaitGroup
 	)
-	e.disk.keepBallast() // the disk may fill before the first round has ended
+	relief.Go(func() { e.watchDisk(ctx) })
 	defer relief.Wait()
-	if e.disk.KeepFreePercent > 0 {
-		relief.Go(func() { e.watchDisk(ctx) })
-	}
 	for range ticks(ctx) {
 		due, _ := e.cutoffs(ctx) // a round reports the error
 		var err error
@@ -153,9 +150,7 @@ func ticks(ctx context.Context) func(func() bool) {
 func (e *Expiry) Once(ctx context.Context) error {
 	err := e.round(ctx)
 	e.conclude(err)
-	if e.disk.KeepFreePercent > 0 {
-		e.relieve(ctx)
-	}
+	e.relieve(ctx)
 	if failed(err) {
 		return err
 	}
@@ -216,7 +211,6 @@ func (o *outcome) add(what string, err error) {
 
 // round returns errOvertaken if all that went wrong is that.
 func (e *Expiry) round(ctx context.Context) error {
-	defer e.disk.keepBallast()
 	due, err := e.cutoffs(ctx)
 	if err != nil {
 		return err
