@@ -64,6 +64,9 @@ func run(ctx context.Context, o options) error {
 	if o.signal == alertsSignal {
 		return runAlerts(ctx, o)
 	}
+	if o.signal == yearSignal {
+		return runYear(ctx, o)
+	}
 	var all []*contestant
 	for _, format := range o.formats {
 		contestants, err := build(ctx, o, format)

@@ -120,3 +120,14 @@ func (s *Stream) Next() (string, error) {
 	}
 	return "", errors.Join(io.ErrUnexpectedEOF, s.lines.Err())
 }
+
+// AwaitReadable returns once a read is answered, which each waits some seconds for while ClickHouse starts.
+func (p *Portal) AwaitReadable(ctx context.Context, request string) error {
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	for {
+		if _, err := p.Fetch(ctx, request); !errors.Is(err, errOverloaded) {
+			return err
+		}
+	}
+}
