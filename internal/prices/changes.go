@@ -130,7 +130,26 @@ func (a *attempt) apply(ctx context.Context, found *changes) error {
 	if err := a.database.Insert(ctx, found.block); err != nil {
 		return err
 	}
-	return a.settle(ctx, found.span)
+	if err := a.mutate(ctx, found.span); err != nil {
+		return err
+	}
+	if err := a.checkNewPricesLasted(ctx); err != nil {
+		return err
+	}
+	return a.emptyNewPrices(ctx)
+}
+
+// checkNewPricesLasted notices a restart of ClickHouse, after which a mutation succeeds and changes nothing.
+func (a *attempt) checkNewPricesLasted(ctx context.Context) error {
+	lasted := false
+	err := a.database.Query(ctx, clickhouse.Statement{Name: "reprice-check", SQL: "SELECT batch FROM " + schema.NewPrices.Name + " LIMIT 1"}, func(clickhouse.Row) error {
+		lasted = true
+		return nil
+	})
+	if err == nil && !lasted {
+		return fmt.Errorf("%w: it has restarted, and lost the new prices", clickhouse.ErrUnavailable)
+	}
+	return err
 }
 
 // tidy ends what an interrupted step left behind that the runner does not know of. A mutation may still be reading
@@ -142,11 +161,6 @@ func (a *attempt) tidy(ctx context.Context, within span) error {
 	if err := a.database.Exec(ctx, s); err != nil && !errors.Is(err, clickhouse.ErrDenied) { // not every server shows its mutations
 		return err
 	}
-	return a.settle(ctx, within)
-}
-
-// settle applies the new prices, and only then lets go of them.
-func (a *attempt) settle(ctx context.Context, within span) error {
 	if err := a.mutate(ctx, within); err != nil {
 		return err
 	}

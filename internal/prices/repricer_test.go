@@ -172,6 +172,7 @@ func TestRepricing(t *testing.T) {
 		"waits for what is being loaded":    waitsForTheLoader,
 		"leaves no mutations to pile up":    outlastsStuckMutations,
 		"stops only between steps":          stopsBetweenSteps,
+		"notices that its prices were lost": noticesLostPrices,
 	} {
 		t.Run(name, func(t *testing.T) { test(newLedger(t, server)) })
 	}
@@ -263,6 +264,28 @@ func outlastsStuckMutations(l *ledger) {
 	l.server.Exec(l, "SYSTEM START MERGES llm_calls")
 	l.await(control.JobDone)
 	l.reports("done 1.0: 100 of 100 by 1")
+	l.sums(1, "$1 for 100")
+}
+
+// forgetful loses the first new prices, as a restart of ClickHouse does.
+type forgetful struct {
+	Database
+	forgot bool
+}
+
+func (f *forgetful) Insert(ctx context.Context, block *clickhouse.Block) error {
+	if !f.forgot {
+		f.forgot = true
+		return nil
+	}
+	return f.Database.Insert(ctx, block)
+}
+
+func noticesLostPrices(l *ledger) {
+	l.insert(stored{project: 1, calls: 100, model: "own", pricing: schema.Unpriced, usd: "0", over: time.Hour})
+	l.override("own", 10*event.Dollar)
+	l.database = &forgetful{Database: l.database}
+	l.reprice("", 0, day, "done 1.0: 100 of 100 by 1")
 	l.sums(1, "$1 for 100")
 }
 
