@@ -27,9 +27,6 @@ type backupCommand struct {
 }
 
 func (b *backupCommand) Run(ctx context.Context, c *console) error {
-	if b.Project != nil {
-		c.note("a backup is of the whole server, whatever the project")
-	}
 	server, err := b.client(c, b.Token, readPatience)
 	if err != nil {
 		return err
@@ -98,7 +95,7 @@ func printBackups(c *console, all []backup.Receipt, asJSON bool) error {
 		case b.Damage != "":
 			lines = append(lines, fmt.Sprintf("%s\tdamaged\t\t\t\t%s", printable(b.ID), printable(b.Destination)))
 		default:
-			lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s", printable(b.ID), b.Time.Local().Format(time.DateTime),
+			lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s", printable(b.ID), b.Time.UTC().Format(time.DateTime),
 				byteSize(b.Bytes), byteSize(b.NewBytes), printable(b.Events), printable(b.Destination)))
 		}
 	}

@@ -72,7 +72,7 @@ func (r *restoreCommand) use(ctx context.Context, c *console, chosen *backup.Bac
 	if err != nil {
 		return err
 	}
-	moment := chosen.Time.Local().Format(time.DateTime + " MST")
+	moment := chosen.Time.UTC().Format(time.DateTime + " MST")
 	if err := c.print(printable(fmt.Sprintf("Restored backup %s into %s, as of %s.", chosen.ID, data, moment))); err != nil {
 		return err
 	}

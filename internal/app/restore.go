@@ -26,6 +26,7 @@ type RestoreTarget struct {
 	Data       string `help:"The data folder, which must be empty or absent; by default the server's." placeholder:"DIR"`
 	Engine     string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
 	ClickHouse string `name:"clickhouse" help:"The server and empty database for the events, if the backup is of a ClickHouse server." placeholder:"DSN"`
+	Tiers      Tiers  `embed:""`
 }
 
 // Restore makes a data folder of a backup, and returns its path. notes hears of a download of the engine.
@@ -48,14 +49,14 @@ func Restore(ctx context.Context, from *backup.Backup, target RestoreTarget, pro
 		return "", err
 	}
 	defer closeLogged(lock)
-	if err := data.beginRestore(from.LocalBytes(false)); err != nil {
+	if err := data.beginRestore(from.LocalBytes(target.Tiers.Bucket != "")); err != nil {
 		return "", err
 	}
 	err = from.RestoreFolder(ctx, string(data))
 	switch {
 	case err != nil:
 	case from.Events == backup.AsParts:
-		err = restoreParts(ctx, from, Config{Data: string(data), Engine: target.Engine}, progress, notes)
+		err = restoreParts(ctx, from, Config{Data: string(data), Engine: target.Engine, Tiers: target.Tiers}, progress, notes)
 	case from.Events == backup.AsServerCopy:
 		progress("ClickHouse is restoring its tables", 0, 0)
 		err = restoreServerCopy(ctx, from, target.ClickHouse)
@@ -124,7 +125,7 @@ func restoreParts(ctx context.Context, from *backup.Backup, config Config, progr
 		hosted <- storage.engine.Run(working)
 	}()
 	if _, err = storage.engine.Address(working); err == nil {
-		err = from.RestoreParts(working, storage.admin, nil, progress)
+		err = from.RestoreParts(working, storage.admin, storage.newTiers(folder(config.Data)).MoveNow, progress)
 	}
 	storage.close()
 	stop()

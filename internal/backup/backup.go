@@ -85,10 +85,7 @@ func New(config Config) (*Backups, error) {
 	if err := b.checkSchedule(); err != nil {
 		return nil, err
 	}
-	config.Jobs.Register(jobs.Kind{
-		Name: Kind, Title: "Back up", Cancel: jobs.AnyTime, Run: b.run,
-		Abandon: func(ctx context.Context, _ *jobs.Run) error { return b.tidy(ctx) },
-	})
+	config.Jobs.Register(jobs.Kind{Name: Kind, Title: "Back up", Cancel: jobs.AnyTime, Run: b.run, Abandon: b.abandon})
 	return b, nil
 }
 
@@ -103,8 +100,6 @@ func (b *Backups) open(order Order) (shelf, error) {
 		return nil, errors.New("a backup inside the data folder would be lost with it")
 	case b.config.Embedded && order.WithoutEvents:
 		return nil, errors.New("the events of the embedded ClickHouse cannot be left out, since nothing else backs them up")
-	case !b.config.Embedded && isFolder && !order.WithoutEvents:
-		return nil, errors.New("a ClickHouse server cannot write its events to a folder here: give s3://BUCKET/PREFIX, or ask for a backup without events")
 	}
 	return to, nil
 }
@@ -148,6 +143,13 @@ func (b *Backups) run(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	return jobs.Fail("%s", err) // only operators see it
+}
+
+func (b *Backups) abandon(ctx context.Context, run *jobs.Run) error {
+	if run.Job().Started.IsZero() { // the scratch folder may be another backup's
+		return nil
+	}
+	return b.tidy(ctx)
 }
 
 func (b *Backups) backUp(ctx context.Context, run *jobs.Run, order Order, id string) (Receipt, error) {

@@ -116,7 +116,7 @@ func readManifest(ctx context.Context, from shelf, id string) (m manifest, err e
 	if err == nil && e.Format > formatVersion {
 		return m, fmt.Errorf("it is in format %d and this build reads up to %d: run a newer Plimsoll", e.Format, formatVersion)
 	}
-	if err != nil || e.SHA256 != checksum(e.Backup) || json.Unmarshal(e.Backup, &m) != nil || m.ID != id {
+	if err != nil || e.Format != formatVersion || e.SHA256 != checksum(e.Backup) || json.Unmarshal(e.Backup, &m) != nil || m.ID != id {
 		return manifest{Summary: Summary{ID: id, Damage: manifestName(id) + " does not match its checksum"}}, nil
 	}
 	return m, nil

@@ -12,13 +12,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-const codeCannotRestoreTable = 608
+// So much of what belongs on the S3 tier gathers on disk before it is moved there.
+const passingBytes = 1 << 30
 
 var plainName = regexp.MustCompile(`^\w+$`)
 
@@ -100,23 +102,22 @@ func (b *Backup) Verify(ctx context.Context, progress Progress) error {
 
 // LocalBytes returns about how much disk the events need. With tiered, those from the S3 tier only pass through.
 func (b *Backup) LocalBytes(tiered bool) (total int64) {
-	var passing int64
+	var cold, largest int64
 	for _, parts := range b.partitions() {
-		var bytes int64
-		for _, p := range parts {
-			bytes += p.Bytes
-		}
-		if tiered && isCold(parts) {
-			passing = max(passing, bytes)
+		if bytes := bytesOf(parts); tiered && slices.ContainsFunc(parts, func(p part) bool { return p.Cold }) {
+			cold, largest = cold+bytes, max(largest, bytes)
 		} else {
 			total += bytes
 		}
 	}
-	return total + transfers*passing
+	return total + min(cold, passingBytes+transfers*largest)
 }
 
-func isCold(parts []part) bool {
-	return slices.ContainsFunc(parts, func(p part) bool { return p.Cold })
+func bytesOf(parts []part) (total int64) {
+	for _, p := range parts {
+		total += p.Bytes
+	}
+	return total
 }
 
 // partitions returns the parts of each. The oldest come first, so that those for the S3 tier pass while the disk has room.
@@ -145,8 +146,8 @@ func (b *Backup) RestoreFolder(ctx context.Context, dir string) error {
 }
 
 // RestoreParts makes the tables in an empty embedded engine as they were, and attaches the parts. A server migrates
-// them further at its start. toTier, unless nil, is given each partition that came from the S3 tier.
-func (b *Backup) RestoreParts(ctx context.Context, admin *clickhouse.Admin, toTier func(ctx context.Context, table, partition string) error, progress Progress) error {
+// them further at its start. moveOut is called now and then, to move what is due to the S3 tier.
+func (b *Backup) RestoreParts(ctx context.Context, admin *clickhouse.Admin, moveOut func(context.Context) error, progress Progress) error {
 	if err := admin.Migrate(ctx, schema.Migrations()[:b.Schema]); err != nil {
 		return err
 	}
@@ -160,6 +161,10 @@ func (b *Backup) RestoreParts(ctx context.Context, admin *clickhouse.Admin, toTi
 			return fmt.Errorf("this build has no place for part %q of table %q", p.Name, p.Table)
 		}
 	}
+	var (
+		moving  sync.Mutex
+		unmoved int64
+	)
 	if err := inParallel(ctx, b.partitions(), func(ctx context.Context, parts []part) error {
 		table, id := parts[0].Table, parts[0].Partition
 		for _, p := range parts {
@@ -170,11 +175,20 @@ func (b *Backup) RestoreParts(ctx context.Context, admin *clickhouse.Admin, toTi
 		}
 		attach := clickhouse.Statement{Name: "restore"}
 		attach.SQL = fmt.Sprintf("ALTER TABLE %s ATTACH PARTITION ID %s", table, attach.Parameters.Text(id))
-		if err := admin.Exec(ctx, attach); err != nil || toTier == nil || !isCold(parts) {
+		if err := admin.Exec(ctx, attach); err != nil {
 			return err
 		}
-		return toTier(ctx, table, id)
+		moving.Lock()
+		defer moving.Unlock()
+		if unmoved += bytesOf(parts); unmoved < passingBytes {
+			return nil
+		}
+		unmoved = 0
+		return moveOut(ctx)
 	}); err != nil {
+		return err
+	}
+	if err := moveOut(ctx); err != nil {
 		return err
 	}
 	return b.checkRows(ctx, admin)
@@ -219,11 +233,7 @@ func (b *Backup) checkRows(ctx context.Context, admin *clickhouse.Admin) error {
 // RestoreServerCopy has a ClickHouse server read its backup into database, which must have no rows.
 // admin is connected to another database.
 func (b *Backup) RestoreServerCopy(ctx context.Context, admin *clickhouse.Admin, database string) error {
-	from, inBucket := b.source.from.(bucketShelf)
-	if !inBucket {
-		return errors.New("a ClickHouse server can read its backup only from a bucket")
-	}
-	at, last := serverShelf{from.Bucket, b.source.access}, len(b.Copies)-1
+	at, last := serverShelf{b.source.from, b.source.access.Role}, len(b.Copies)-1
 	if !plainName.MatchString(b.Database) || last < 0 {
 		return fmt.Errorf("%w: its manifest names no copy of a database", ErrDamaged)
 	}
@@ -231,9 +241,5 @@ func (b *Backup) RestoreServerCopy(ctx context.Context, admin *clickhouse.Admin,
 	if err != nil {
 		return err
 	}
-	err = admin.RunLong(ctx, clickhouse.Long{QueryID: "restore-" + b.ID + "-" + rand.Text()[:10]}, statement, func(clickhouse.Sighting) {})
-	if exception, is := errors.AsType[*clickhouse.Exception](err); is && exception.Code == codeCannotRestoreTable {
-		return fmt.Errorf("the database %s must be empty: drop it, or name another in --clickhouse (%w)", database, at.explain(err))
-	}
-	return at.explain(err)
+	return at.explain(admin.RunLong(ctx, clickhouse.Long{QueryID: "restore-" + b.ID + "-" + rand.Text()[:10]}, statement, func(clickhouse.Sighting) {}))
 }

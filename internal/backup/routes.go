@@ -26,7 +26,7 @@ type (
 type backupList struct {
 	Rows     []backupRow     `json:"rows" nullable:"false" doc:"By destination, and then newest first."`
 	Schedule *backupSchedule `json:"schedule,omitempty"`
-	Embedded bool            `json:"embedded" doc:"False with a ClickHouse server, whose events can go only to a bucket."`
+	Embedded bool            `json:"embedded" doc:"False with a ClickHouse server, whose events may be left out."`
 }
 
 type backupSchedule struct {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
@@ -19,6 +20,14 @@ import (
 const longestChain = 7
 
 const snapshotPoll = 20 * time.Millisecond
+
+const (
+	codeBadArguments       = 36
+	codeInvalidConfig      = 318
+	codeCannotRestoreTable = 608
+)
+
+const sharedFolderAdvice = "ClickHouse needs the folder at the same path, and in its backups.allowed_path; or else use a bucket, or leave the events out"
 
 // serverCopy is what one BACKUP statement of a ClickHouse server wrote.
 type serverCopy struct {
@@ -37,7 +46,7 @@ func (l listing) measure(dir string) serverCopy {
 	return c
 }
 
-// takeServerCopy has the server write its tables to the bucket, since their files are out of reach.
+// takeServerCopy has the server write its tables to the destination, since their files are out of reach.
 func (t *taking) takeServerCopy(ctx context.Context, present listing) error {
 	if err := t.Admin.Query(ctx, clickhouse.Statement{Name: "backup", SQL: "SELECT currentDatabase()"}, func(row clickhouse.Row) error {
 		t.Database = string(row.Text(0))
@@ -51,7 +60,7 @@ func (t *taking) takeServerCopy(ctx context.Context, present listing) error {
 	}
 	// ClickHouse writes to no folder that an earlier attempt has used.
 	operation := t.ID + "-" + strings.ToLower(rand.Text()[:6])
-	dir, at := copiesDir+operation+"/", serverShelf{t.to.(bucketShelf).Bucket, t.Access}
+	dir, at := copiesDir+operation+"/", serverShelf{t.to, t.Access.Role}
 	statement, err := at.statement(fmt.Sprintf("BACKUP DATABASE `%s` TO", t.Database), dir, t.Copies)
 	if err != nil {
 		return err
@@ -90,7 +99,10 @@ func (t *taking) takeServerCopy(ctx context.Context, present listing) error {
 	}
 	written, err := t.to.list(ctx, dir)
 	if err == nil && len(written) == 0 {
-		err = fmt.Errorf("what ClickHouse wrote to %s cannot be seen from here; does that address lead both to the same service?", at.URL(dir))
+		err = fmt.Errorf("what ClickHouse wrote to %s/%s cannot be seen from here, so that address leads it elsewhere", t.to, dir)
+	}
+	if _, inFolder := t.to.(folderShelf); inFolder {
+		syscall.Sync() // before older backups are deleted
 	}
 	t.Copies = append(t.Copies, written.measure(dir))
 	return err
@@ -113,42 +125,64 @@ func (t *taking) awaitSnapshot(ctx context.Context, operation string) error {
 	return nil
 }
 
-// serverShelf is a bucket as a ClickHouse server reaches it.
+// serverShelf is a destination as a ClickHouse server reaches it: a bucket, or a folder that both have at one path.
 type serverShelf struct {
-	*bucket.Bucket
-	access bucket.Access
+	shelf
+	role bool // the server signs in to the bucket with its own
 }
 
-// statement completes a BACKUP or RESTORE up to its last setting. A role is left to the server, whose own it then uses.
+// statement completes a BACKUP or RESTORE up to its last setting.
 func (s serverShelf) statement(start, dir string, bases []serverCopy) (clickhouse.Statement, error) {
 	statement := clickhouse.Statement{Name: "backup"}
-	p, login := &statement.Parameters, ""
-	if !s.access.Role {
-		key, err := s.Key()
-		if err != nil {
-			return statement, err
+	p := &statement.Parameters
+	locate := func(dir, login string) string {
+		if b, inBucket := s.shelf.(bucketShelf); inBucket {
+			return fmt.Sprintf("S3(%s%s)", p.Text(b.URL(dir)), login)
 		}
-		if key.Token != "" {
-			return statement, errors.New("ClickHouse cannot back up with a temporary key: give a lasting one, or --backup-role")
-		}
+		return fmt.Sprintf("File(%s)", p.Text(s.String()+"/"+dir))
+	}
+	key, err := s.key()
+	if err != nil {
+		return statement, err
+	}
+	login := ""
+	if key.ID != "" {
 		login = fmt.Sprintf(", %s, %s", p.Text(key.ID), p.Text(key.Secret))
 	}
 	// With this setting, no key is written into a copy as part of its base's address.
-	statement.SQL = fmt.Sprintf("%s S3(%s%s) SETTINGS use_same_s3_credentials_for_base_backup = %t", start, p.Text(s.URL(dir)), login, !s.access.Role)
+	statement.SQL = fmt.Sprintf("%s %s SETTINGS use_same_s3_credentials_for_base_backup = %t", start, locate(dir, login), login != "")
 	if len(bases) > 0 {
-		statement.SQL += fmt.Sprintf(", base_backup = S3(%s)", p.Text(s.URL(bases[len(bases)-1].Dir)))
+		statement.SQL += ", base_backup = " + locate(bases[len(bases)-1].Dir, "")
 	}
 	return statement, nil
 }
 
-func (s serverShelf) explain(err error) error {
-	if exception, is := errors.AsType[*clickhouse.Exception](err); is && !s.access.Role {
-		if key, failure := s.Key(); failure == nil {
-			exception.Message = strings.ReplaceAll(exception.Message, key.Secret, "[hidden]")
-		}
+// key is empty if the server needs none from us.
+func (s serverShelf) key() (key bucket.Key, err error) {
+	if b, inBucket := s.shelf.(bucketShelf); inBucket && !s.role {
+		key, err = b.Key()
 	}
-	if errors.Is(err, clickhouse.ErrDenied) {
-		return fmt.Errorf("the account of --clickhouse needs GRANT READ, WRITE ON S3 and GRANT SELECT ON system.backups (%w)", err)
+	if key.Token != "" {
+		err = errors.New("ClickHouse cannot back up with a temporary key: give a lasting one, or --backup-role")
+	}
+	return key, err
+}
+
+func (s serverShelf) explain(err error) error {
+	exception, fromServer := errors.AsType[*clickhouse.Exception](err)
+	if !fromServer {
+		return err
+	}
+	if key, _ := s.key(); key.Secret != "" {
+		exception.Message = strings.ReplaceAll(exception.Message, key.Secret, "[hidden]")
+	}
+	switch _, inFolder := s.shelf.(folderShelf); {
+	case errors.Is(err, clickhouse.ErrDenied):
+		return fmt.Errorf("the account of --clickhouse needs READ, WRITE ON S3, or ON FILE for a folder, and SELECT ON system.backups (%w)", err)
+	case inFolder && (exception.Code == codeBadArguments || exception.Code == codeInvalidConfig):
+		return fmt.Errorf("%s (%w)", sharedFolderAdvice, err)
+	case exception.Code == codeCannotRestoreTable:
+		return fmt.Errorf("the database must be empty: drop it, or name another in --clickhouse (%w)", err)
 	}
 	return err
 }

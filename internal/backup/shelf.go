@@ -122,8 +122,9 @@ func (f folderShelf) remove(_ context.Context, names ...string) error {
 		if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if strings.HasPrefix(name, backupsDir) {
-			_ = os.Remove(filepath.Dir(f.path(name))) // once it is empty
+		// Folders go once they are empty, but for those that another backup may be about to write to.
+		for dir := filepath.Dir(name); strings.Contains(dir, "/") && !strings.HasPrefix(dir, partsDir) && os.Remove(f.path(dir)) == nil; {
+			dir = filepath.Dir(dir)
 		}
 	}
 	return nil

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
@@ -155,16 +157,21 @@ func (t *taking) cut(ctx context.Context) (c *cut, err error) {
 func (t *taking) pause(ctx context.Context) (resume func(), err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, loaderPatience, errLoaderStuck)
 	defer cancel()
+	var goOn func()
 	if err = t.AwaitSpooled(ctx); err == nil && t.Events == WithoutEvents {
 		err = t.Spool.AwaitAllLoaded(ctx)
 	}
 	if err == nil {
-		resume, err = t.Spool.Pause(ctx)
+		goOn, err = t.Spool.Pause(ctx)
 	}
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return resume, nil
+	began := time.Now()
+	return sync.OnceFunc(func() {
+		goOn()
+		slog.Info("loading goes on after a backup's cut", "backup", t.ID, "paused", time.Since(began).Round(time.Millisecond))
+	}), nil
 }
 
 func (c *cut) close() {
