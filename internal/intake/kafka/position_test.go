@@ -6,6 +6,22 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 )
 
+func TestRewind(t *testing.T) {
+	const ours = lineagePrefix + "a"
+	rewinds := func(what string, topic uint64, commit kadm.Offset, next int64) {
+		t.Helper()
+		mark := position{1, ours, 50}
+		if got := rewind(resume(topic, mark, commit, commit.At >= 0, atEnd), mark, commit); got.Next != next {
+			t.Errorf("%s: got %+v, want %d", what, got, next)
+		}
+	}
+	rewinds("read on since the backup", 1, kadm.Offset{At: 60, Metadata: ours}, 50)
+	rewinds("reset and read on", 1, kadm.Offset{At: 60, Metadata: lineagePrefix + "b"}, 50)
+	rewinds("reset for the restore", 1, kadm.Offset{At: 70}, 70)
+	rewinds("expired offsets", 1, kadm.Offset{At: -1}, 50)
+	rewinds("a new topic that was read", 2, kadm.Offset{At: 60, Metadata: lineagePrefix + "b"}, atStart)
+}
+
 func TestResume(t *testing.T) {
 	const ours, theirs, fresh, none = lineagePrefix + "a", lineagePrefix + "b", "a new one", -1
 	resumes := func(what string, topic uint64, mark position, commit kadm.Offset, next int64, lineage string) {
