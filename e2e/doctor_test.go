@@ -104,6 +104,6 @@ func TestDoctorFixesCopiesOfPartsInS3(t *testing.T) {
 	equal(t, "the copy that was left", len(filesUnder(t, copies[0])), 1)
 	equal(t, "the copy that was moved", len(filesUnder(t, filepath.Join(engine, "quarantine"))), 1)
 	contains(t, "the second step", examine(t, app, 0, "--delete-quarantine"), "Deleted 1 part")
-	equal(t, "what is left of it", len(filesUnder(t, filepath.Join(engine, "quarantine"))), 0)
+	harness.Check(t, os.Remove(filepath.Join(engine, "quarantine"))) // which must be empty
 	equal(t, "the row of the sound part", app.Messages("from=now-100h"), []string{"newer"})
 }

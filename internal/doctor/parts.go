@@ -126,6 +126,9 @@ func (d *Doctor) checkDetachedParts(ctx context.Context) (Outcome, error) {
 		Cause:  "Somebody detached them, or ClickHouse did not expect them. They take space, and neither searches, expiry nor erasure reach them.",
 		Remedy: "Delete their folders if they are not needed. `ALTER TABLE … ATTACH PART '…'` brings one back.",
 	}
+	if d.isEmbedded() {
+		others.Remedy = "Delete their folders if they are not needed. To bring one back, stop the server and move it up into its table's folder, under the part's own name."
+	}
 	var brokenSize, othersSize tally
 	const sql = `SELECT $host, table, ifNull(reason, ''), bytes_on_disk, path FROM $table
 		WHERE $ours AND ifNull(reason, '') NOT IN ('attaching', 'deleting', 'tmp-fetch') ORDER BY bytes_on_disk DESC`

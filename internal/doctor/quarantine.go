@@ -20,8 +20,8 @@ import (
 
 const (
 	quarantineJob = "quarantine"
-	// QuarantineFolder is in the engine's folder, and holds TABLE/PART.
-	QuarantineFolder = "quarantine"
+	// quarantineFolder is in the engine's folder, and holds TABLE/PART.
+	quarantineFolder = "quarantine"
 	// A receipt is stored and sent whole.
 	mostPartsNamed = 100
 )
@@ -113,7 +113,7 @@ func (d *Doctor) moveAside(ctx context.Context, o orphan) (string, error) {
 	if reason, err := d.whyInUse(ctx, o); reason != "" || err != nil {
 		return reason, err
 	}
-	folder := filepath.Join(d.config.Folders.Engine, QuarantineFolder, o.table)
+	folder := filepath.Join(d.config.Folders.Engine, quarantineFolder, o.table)
 	target := filepath.Join(folder, o.name)
 	// An earlier copy of the same part is no better than this one.
 	if err := cmp.Or(os.MkdirAll(folder, 0o700), os.RemoveAll(target)); err != nil {
@@ -170,7 +170,7 @@ func (s system) lists(ctx context.Context, o orphan) (listed bool, err error) {
 
 // quarantined returns the parts that have been moved aside.
 func (f Folders) quarantined() (all []orphan, _ error) {
-	root := filepath.Join(f.Engine, QuarantineFolder)
+	root := filepath.Join(f.Engine, quarantineFolder)
 	paths, err := fs.Glob(os.DirFS(root), "*/*")
 	for _, path := range paths {
 		whole := filepath.Join(root, path)
@@ -192,7 +192,7 @@ func (f Folders) quarantineCheck() Check {
 		}
 		return foundIf(Finding{
 			Severity: Warning, Details: describeTallies(byTable), Action: "delete_quarantine",
-			Summary: fmt.Sprintf("The folder clickhouse/%s still holds %s.", QuarantineFolder, all),
+			Summary: fmt.Sprintf("The folder clickhouse/%s still holds %s.", quarantineFolder, all),
 			Cause:   "`plimsoll doctor --fix` moved them there after verifying their live copies. They take their space until they are deleted.",
 			Remedy:  "See that searches of those days answer, and run `plimsoll doctor --delete-quarantine`.",
 		}), err
@@ -217,8 +217,9 @@ func (d *Doctor) emptyQuarantine(ctx context.Context) (QuarantineReceipt, error)
 		name.level, name.mutation = 0, 0
 		if slices.ContainsFunc(detached[parts[i].table], func(lost partName) bool { return lost.covers(name) }) {
 			receipt.add(parts[i], "its live copy has been detached since, so this may be the only good one")
-		} else if err = cmp.Or(ctx.Err(), os.RemoveAll(parts[i].path)); err == nil {
+		} else if err = os.RemoveAll(parts[i].path); err == nil {
 			receipt.add(parts[i], "")
+			_ = os.Remove(filepath.Dir(parts[i].path)) // which fails until it is empty
 		}
 	}
 	refresh, cancel := context.WithTimeout(ctx, 10*time.Second)
