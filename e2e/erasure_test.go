@@ -54,11 +54,12 @@ func previewErasure(p *harness.Project, request fields) map[string]int {
 func waitErased(t *testing.T, p *harness.Project, ordered harness.Reply) (e erasureReply) {
 	t.Helper()
 	ordered.Into(&e)
+	defer func() { t.Helper(); equal(t, "the erasure's state", e.State+e.Step+e.Cause, "done") }()
 	harness.Wait(t, "the erasure's end", func() bool {
+		e = erasureReply{ID: e.ID}
 		p.Do(harness.Request{Method: http.MethodGet, Path: fmt.Sprint("/api/v1/erasures/", e.ID), Secret: p.Token}).Into(&e)
 		return e.State == "done" || e.State == "failed"
 	})
-	equal(t, "the erasure's state and cause", e.State+e.Cause, "done")
 	return e
 }
 
@@ -104,7 +105,7 @@ func TestErasureLeavesNoByte(t *testing.T) {
 	app := suite.Start(t, harness.Options{Args: []string{"--outbound-allow", "127.0.0.1"}})
 	p, doomed, recently := app.Project, app.NewProject("doomed"), time.Now().Add(-2*time.Minute)
 	app.WaitReadable()
-	watch := newAlert(t, p, fields{"by": "customer.id", "above": 0, "window": "10m"})
+	watch := newAlert(t, p, fields{"by": "customer.id", "above": 0, "window": "1h", "keep_firing": "1h"})
 	sendPerson(t, p, "zelda", 10, recently.Add(-time.Second)) // so the shared issue is named after her
 	sendPerson(t, p, "yvonne", 20, recently)
 	sendPerson(t, p, "yvonne", 30, recently.Add(-48*time.Hour))
@@ -207,13 +208,57 @@ func TestErasureSurvivesKillsAndReplays(t *testing.T) {
 	equal(t, "all logs, and those that stay", []int{p.Count(), p.Count("q=norah")}, []int{3, 3})
 }
 
+func TestErasureTakesWhatTheSearchFinds(t *testing.T) {
+	t.Parallel()
+	p, now := withProvider(t, readableProject(t), answerChat), time.Now()
+	p.Do(p.chat("")).OK()
+	p.SendSpans(spansOf("shop",
+		modelSpan(1, now, "gpt-4o", fields{"gen_ai.response.id": "chatcmpl-7", "gen_ai.usage.input_tokens": 12}), // an echo of the proxied call
+		modelSpan(2, now, "gpt-4o", fields{"gen_ai.usage.input_tokens": 1000, "gen_ai.usage.output_tokens": 0}),
+		serverSpan(3, 3, now, time.Minute), serverSpan(4, 4, now, time.Second), serverSpan(5, 5, now, time.Second)))
+	p.Send(`{"message":"kept","price":0.5}`, `{"message":"dear","price":0.75}`, `{"message":"dear but kept","price":9,"keep":true}`)
+	raise(p.Project, "Parcel", nil)
+	raise(p.Project, "Kept", nil)
+	p.WaitLoaded()
+	issues := issueRows(p.Project)
+	p.Call(http.MethodPost, "/issues/merge", harness.JSON(fields{"ids": []int{issues[0].ID, issues[1].ID}})).OK()
+
+	search := fields{"q": "parcel OR duration_ms:>=59000 OR trace_id:" + traceID(4) + " OR (price:>0.5 -keep:true)"}
+	want := map[string]int{"logs": 1, "spans": 2, "errors": 1, "llm": 1}
+	equal(t, "the preview", previewErasure(p.Project, search), want)
+	equal(t, "what was erased", erase(t, p.Project, search).Receipt.Erased.byCode(), want)
+	equal(t, "the logs", p.Messages(), []string{"dear but kept", "kept"})
+	equal(t, "the cost of the other call", p.totalCost(), "0.0025")
+	rollupsAgree(t, p.Project, waitSpans(t, p.Project, 3))
+	issue := only(t, issueRows(p.Project))
+	equal(t, "the merged issue", []any{issue.Title, issue.Count}, []any{"Kept", 1})
+	lacks(t, "its page", p.Get(fmt.Sprint("/issues/", issue.ID)).Body, "Parcel")
+}
+
+func TestErasureReachesTheBucket(t *testing.T) {
+	t.Parallel()
+	s3 := harness.StartS3(t)
+	app := suite.Start(t, harness.Options{Args: s3.TierArgs("cold", "1d")})
+	old := time.Now().Add(-72 * time.Hour)
+	app.Send(lineAt(old, "zelda was here"), lineAt(old, "norah was here"), lineAt(old.Add(time.Second), "zelda left"))
+	harness.Wait(t, "the move", func() bool { return len(holdersOf(t, "zelda", s3.Objects(t, "cold"))) > 0 })
+	equal(t, "the rows, read through the cache", app.Count("q=zelda"), 2)
+
+	within := fields{"q": "zelda", "signal": "logs", "to": stamp(old.Add(time.Second))}
+	equal(t, "what a range erased", erase(t, app.Project, within).Receipt.Erased.byCode(), map[string]int{"logs": 1})
+	equal(t, "the rows that are left", app.Messages(), []string{"zelda left", "norah was here"})
+	erase(t, app.Project, fields{"q": "zelda", "signal": "logs"})
+	equal(t, "the objects and files that have it", append(holdersOf(t, "zelda", s3.Objects(t, "cold")), holdersOf(t, "zelda", filesUnder(t, app.Data()))...), nil)
+	equal(t, "the row that stays", app.Messages(), []string{"norah was here"})
+}
+
 func TestErasureRefusesWhatIsUnclear(t *testing.T) {
 	t.Parallel()
 	p := readableProject(t)
 	for _, route := range []string{"/erasures", "/erasures/preview"} {
 		for _, body := range []string{
 			`{}`, `{"q":" * "}`, `{"signal":"logs"}`, `{"query":"a"}`, `{"q":"a","signal":"log"}`, `{"customer":"a","q":"b"}`,
-			`{"customer":"a","from":"now-1h"}`, `{"project":true,"q":"a"}`, `{"q":"a","from":"now","to":"now"}`, `{"q":"message:>5"}`,
+			`{"customer":"a","from":"now-1h"}`, `{"project":true,"q":"a"}`, `{"q":"a","from":"now","to":"now"}`, `{"q":"message:>5"}`, `{"from":"now+1d"}`,
 		} {
 			p.Call(http.MethodPost, route, body).Problem(http.StatusUnprocessableEntity, "invalid_request")
 		}

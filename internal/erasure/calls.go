@@ -1,6 +1,7 @@
 package erasure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -39,84 +40,106 @@ func (w *work) isListed(column schema.Column) string {
 	return fmt.Sprintf("reinterpretAsUInt128(%s) IN (SELECT reinterpretAsUInt128(id) FROM %s)", column.Name, w.keys())
 }
 
+// clauses returns the FROM and WHERE of a query for ids of calls.
+type clauses func(*query.Builder) string
+
 func (w *work) listCalls(ctx context.Context, src Source, found *finding) error {
 	setAside, err := w.eraseAsides(ctx, src)
 	if err != nil {
 		return err
 	}
-	if err := w.emptyKeys(ctx); err != nil {
-		return err
-	}
-	list := func(from func(*query.Builder) string) (keys int64, err error) {
-		build := func() (clickhouse.Statement, error) {
-			return src.build(ctx, w.scope, "list", func(b *query.Builder) string {
-				return fmt.Sprintf("INSERT INTO %s (id) SELECT id %s%s", w.keys(), from(b), quietly)
-			})
-		}
-		statement, err := build()
-		if err == nil {
-			err = w.run.Exec(ctx, "", statement)
-		}
-		if err == nil {
-			err = unchanged(statement, build)
-		}
-		if err != nil {
-			return 0, err
-		}
-		return w.countKeys(ctx)
-	}
 	search := w.searchIn(src.table)
-	if found.Rows, err = list(func(b *query.Builder) string { return fmt.Sprint(b.From(search), " LIMIT ", callsPerRound) }); err != nil {
-		return err
-	}
-	if found.Rows < callsPerRound {
-		for _, from := range w.uncounted(search, setAside) {
-			if _, err := list(from); err != nil {
-				return err
-			}
+	counted, uncounted := func(b *query.Builder) string { return b.From(search) }, w.uncounted(search, setAside)
+	anyAtAll, err := src.build(ctx, w.scope, "calls", func(b *query.Builder) string {
+		sql := "SELECT 1 " + counted(b)
+		for _, from := range uncounted {
+			sql += " UNION ALL SELECT 1 " + from(b)
 		}
-	}
-	// A report may have given way to one that later gave way itself.
-	found.Keys, err = w.countKeys(ctx)
-	for before := int64(0); err == nil && found.Keys > before; {
-		before = found.Keys
-		found.Keys, err = list(func(b *query.Builder) string {
-			return b.FromParted(schema.Calls, query.And{}, []string{fmt.Sprintf("standing != %d AND %s AND NOT %s", schema.Counts, w.isListed(schema.Twin), w.isListed(schema.CallID))})
-		})
-	}
+		return "SELECT * FROM (" + sql + ") LIMIT 1"
+	})
 	if err != nil {
 		return err
 	}
-	if err := w.eraseBodyAsides(ctx); err != nil || found.Keys == 0 {
+	if exists, err := reader(w.readForJob).number(ctx, anyAtAll); err != nil || exists == 0 {
+		return cmp.Or(err, w.eraseBodyAsides(ctx, found.Keys))
+	}
+	if err := w.emptyKeys(ctx); err != nil {
+		return err
+	}
+	found.Rows, err = w.list(ctx, src, func(b *query.Builder) string { return fmt.Sprint(counted(b), " LIMIT ", callsPerRound) })
+	found.Keys = found.Rows
+	if w.customer != "" {
+		uncounted = append(uncounted, w.claimedByEchoes)
+	}
+	for i := 0; err == nil && found.Rows < callsPerRound && i < len(uncounted); i++ {
+		found.Keys, err = w.list(ctx, src, uncounted[i])
+	}
+	// A report may have given way to one that later gave way itself.
+	for before := int64(0); err == nil && found.Keys > before; {
+		before = found.Keys
+		found.Keys, err = w.list(ctx, src, w.echoesOfListed)
+	}
+	if err == nil {
+		err = w.eraseBodyAsides(ctx, found.Keys)
+	}
+	if err != nil {
 		return err
 	}
 	return w.paused(ctx, event.Calls, nothing) // a batch that is still in flight would store them again
 }
 
-// uncounted returns the clauses for what is to go although no call that counts matches the search.
-func (w *work) uncounted(search query.Node, setAside []string) (all []func(*query.Builder) string) {
-	add := func(from func(*query.Builder) string) { all = append(all, from) }
+// list adds ids to the table of keys, and returns how many rows that then has.
+func (w *work) list(ctx context.Context, src Source, from clauses) (keys int64, err error) {
+	build := func() (clickhouse.Statement, error) {
+		return src.build(ctx, w.scope, "list", func(b *query.Builder) string {
+			return fmt.Sprintf("INSERT INTO %s (id) SELECT id %s%s", w.keys(), from(b), quietly)
+		})
+	}
+	statement, err := build()
+	if err == nil {
+		err = w.run.Exec(ctx, "", statement)
+	}
+	if err == nil {
+		err = unchanged(statement, build)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return w.countKeys(ctx)
+}
+
+// uncounted returns what is to go although no call that counts matches the search.
+func (w *work) uncounted(search query.Node, setAside []string) (all []clauses) {
 	if len(setAside) > 0 {
-		add(func(b *query.Builder) string {
+		all = append(all, func(b *query.Builder) string {
 			return fmt.Sprintf("FROM (SELECT toFixedString(unhex(arrayJoin(%s)), 16) AS id)", b.Texts(setAside))
 		})
 	}
 	if !isPositive(search) { // that an echo lacks something says nothing of its call
 		return all
 	}
-	add(func(b *query.Builder) string {
-		return b.FromParted(schema.Calls, search, []string{fmt.Sprintf("standing != %d AND %s AND NOT %s", schema.Retracts, b.During(w.scope), w.isListed(schema.CallID))})
+	all = append(all, func(b *query.Builder) string {
+		retracted := b.FromParted(schema.Calls, query.And{}, []string{fmt.Sprint("standing = ", schema.Retracts)})
+		isEcho := fmt.Sprintf("(standing = %d OR standing = %d AND id IN (SELECT id %s))", schema.Echoes, schema.Counts, retracted)
+		return b.FromParted(schema.Calls, search, []string{b.During(w.scope) + " AND " + isEcho})
 	})
 	if len(query.Terms(search)) > 0 && testsOnly(search, query.MessageField) { // bodies whose call never came
-		add(func(b *query.Builder) string {
-			return b.FromParted(schema.Bodies, search, []string{b.During(w.scope) + " AND NOT " + w.isListed(schema.CallID)})
-		})
-	}
-	if w.customer != "" { // a proxied call of which only its span says whose it is
-		add(func(b *query.Builder) string {
-			listed := b.FromParted(schema.Calls, query.And{}, []string{"notEmpty(twin) AND " + w.isListed(schema.CallID)})
-			return b.FromParted(schema.Calls, query.Equal(schema.Customer.Name, ""), []string{fmt.Sprintf("id IN (SELECT twin %s)", listed)})
+		all = append(all, func(b *query.Builder) string {
+			calls := b.FromParted(schema.Calls, search, []string{"1"})
+			return b.FromParted(schema.Bodies, search, []string{fmt.Sprintf("%s AND id NOT IN (SELECT id %s)", b.During(w.scope), calls)})
 		})
 	}
 	return all
+}
+
+// claimedByEchoes is the proxied calls of which only their spans say whose they are.
+func (w *work) claimedByEchoes(b *query.Builder) string {
+	listed := b.FromParted(schema.Calls, query.And{}, []string{"notEmpty(twin) AND " + w.isListed(schema.CallID)})
+	return b.FromParted(schema.Calls, query.Equal(schema.Customer.Name, ""), []string{fmt.Sprintf("id IN (SELECT twin %s)", listed)})
+}
+
+func (w *work) echoesOfListed(b *query.Builder) string {
+	return b.FromParted(schema.Calls, query.And{}, []string{
+		fmt.Sprintf("standing != %d AND %s AND NOT %s", schema.Counts, w.isListed(schema.Twin), w.isListed(schema.CallID)),
+	})
 }

@@ -173,9 +173,10 @@ func (w *work) eraseCustomers(ctx context.Context, _ gone) error {
 }
 
 func (w *work) eraseAlerts(ctx context.Context, g gone) error {
+	quoted := g.quotedIn()
 	quotes := func(group map[string]string, summary string) bool {
 		_, ofIssue := group["issue"] // whose title is in the summary
-		return g.match(group) || ofIssue && (g.match(texts{query.MessageField: summary}) || g.quotedIn()(summary))
+		return g.match(group) || ofIssue && (g.match(texts{query.MessageField: summary}) || quoted(summary))
 	}
 	if err := w.Alerts.Forget(ctx, w.Project, quotes); err != nil {
 		return err

@@ -2,6 +2,7 @@ package erasure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -81,12 +82,16 @@ func (w *work) unlist(ctx context.Context, src Source, keys []string) error {
 }
 
 func (w *work) deletePlacements(ctx context.Context, condition func(*clickhouse.Parameters) string) error {
-	// Of all the tables it alone has ClickHouse's default, which keeps a replaced part for eight minutes.
-	sql := fmt.Sprintf("ALTER TABLE %s MODIFY SETTING old_parts_lifetime = 0", schema.PlacementsTable)
-	if err := w.Admin.Exec(ctx, clickhouse.Statement{Name: "erasure-names", SQL: sql}); err != nil {
-		return err
-	}
 	return w.run.Mutate(ctx, "", w.inProject("names", func(p *clickhouse.Parameters, inProject string) string {
 		return fmt.Sprintf("ALTER TABLE %s DELETE WHERE %s AND %s", schema.PlacementsTable, inProject, condition(p))
 	}))
+}
+
+// clearPlacements has the table's replaced parts removed now. It alone has ClickHouse's defaults, which keep them for
+// eight minutes and look for them every few. Any drop makes it look, also that of a partition which it cannot have.
+func (w *work) clearPlacements(ctx context.Context) (err error) {
+	for _, change := range []string{"MODIFY SETTING old_parts_lifetime = 0", "DROP PARTITION ID 'none'"} {
+		err = errors.Join(err, w.Admin.Exec(ctx, clickhouse.Statement{Name: "erasure-names", SQL: fmt.Sprint("ALTER TABLE ", schema.PlacementsTable, " ", change)}))
+	}
+	return err
 }

@@ -113,6 +113,8 @@ func selectionOf(ctx context.Context, r erasureRequest) (selection, error) {
 	switch {
 	case e.Kind == control.SearchErasure && strings.Trim(r.Q, "* \t\r\n()") == "" && r.From == "" && r.To == "":
 		return refuse("q", "give a search, a range or a customer; to erase all of a signal, give to as now")
+	case e.From.After(now):
+		return refuse("from", "the range has yet to begin")
 	case !e.To.IsZero() && !e.From.Before(e.To):
 		return refuse("to", "the range holds no time")
 	}

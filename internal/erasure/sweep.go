@@ -9,6 +9,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // A replaced part stays for as long as a query reads it. One that takes longer than this is hung.
@@ -38,22 +39,28 @@ func (w *work) forgetSubject(ctx context.Context) error {
 	if err == nil {
 		err = w.Store.Scrub(ctx)
 	}
-	return jobs.Again(err)
+	if errors.Is(err, control.ErrInUse) {
+		return jobs.Again(err)
+	}
+	return err
 }
 
 // awaitReplacedParts waits for all that are replaced at present, since one that a merge replaced earlier may hold the rows too.
 func (w *work) awaitReplacedParts(ctx context.Context) error {
 	var awaited map[string]bool
 	for giveUp, delay := time.Now().Add(partPatience), 20*time.Millisecond; ; delay = min(2*delay, time.Second) {
-		left, tables := map[string]bool{}, map[string]bool{}
+		left, ofPlacements := map[string]bool{}, false
 		// Only a query that names _state is shown the parts that are being deleted.
 		sql := fmt.Sprintf("SELECT table, concat(hostName(), '/', table, '/', name), _state FROM %s WHERE database = currentDatabase() AND _state NOT IN ('Active', 'PreActive', 'Temporary')", w.Admin.System("parts"))
 		err := w.readForJob(ctx, clickhouse.Statement{Name: "erasure-parts", SQL: sql}, func(row clickhouse.Row) error {
 			if part := string(row.Text(1)); awaited == nil || awaited[part] {
-				left[part], tables[string(row.Text(0))] = true, true
+				left[part], ofPlacements = true, ofPlacements || string(row.Text(0)) == schema.PlacementsTable
 			}
 			return nil
 		})
+		if ofPlacements && err == nil {
+			err = w.clearPlacements(ctx)
+		}
 		switch awaited = left; {
 		case clickhouse.Hidden(err):
 			w.remain("replaced_parts", "ClickHouse removes the files of replaced parts by itself. That could not be seen without the grant SELECT ON system.parts.")
