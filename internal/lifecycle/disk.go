@@ -24,6 +24,12 @@ const (
 	ballastBytes = 8 << 20
 	// Enough for people to sign in and shorten retention, and less than the megabyte that ClickHouse needs to write a part.
 	rowStoreBytes = 384 << 10
+
+	// Deleted days count as free space for this long, unless the share is seen to be free before. A backup or a snapshot
+	// may hold their files, and day after day would otherwise be deleted for the same shortfall.
+	awaitedFor = day
+	// ClickHouse removes them within seconds.
+	awaitedQuietly = 10 * time.Minute
 )
 
 // Disk is the one that holds the data folder.
@@ -44,14 +50,14 @@ func (e *Expiry) execWithRoom(ctx context.Context, statement clickhouse.Statemen
 	return err
 }
 
-// keepBallast gives up to half of it to the row store while the disk is full, and makes it whole once there is room.
+// keepBallast gives up to a quarter of it to the row store while the disk is full, and makes it whole once there is room.
 func (d Disk) keepBallast() {
 	var size int64
 	if info, err := os.Stat(d.Ballast); err == nil {
 		size = info.Size()
 	}
 	free, _, err := spool.DiskSpace(filepath.Dir(d.Ballast))
-	if err == nil && free < rowStoreBytes && size > ballastBytes/2 {
+	if err == nil && free < rowStoreBytes && size > ballastBytes*3/4 {
 		_ = os.Truncate(d.Ballast, size-rowStoreBytes)
 	}
 	if size == ballastBytes || free < 3*ballastBytes {
@@ -102,11 +108,20 @@ func (e *Expiry) relieve(ctx context.Context) {
 	})
 }
 
+// awaited is the space of the days that were deleted since the share was last free.
+type awaited struct {
+	bytes int64
+	since time.Time
+}
+
 // keepShareFree deletes the fewest days, oldest first, that free the share.
 func (e *Expiry) keepShareFree(ctx context.Context) error {
 	free, total, err := e.disk.Space()
 	// A share near the point at which intake is refused would not keep that going.
 	wanted := max(total*uint64(e.disk.KeepFreePercent)/100, 2*spool.DiskReserve(total))
+	if free >= wanted || time.Since(e.awaited.since) > awaitedFor {
+		e.awaited = awaited{since: time.Now()}
+	}
 	if err != nil || free >= wanted {
 		return err
 	}
@@ -118,7 +133,7 @@ func (e *Expiry) keepShareFree(ctx context.Context) error {
 	if free, _, err = e.disk.Space(); err != nil {
 		return err
 	}
-	lacking, needed := int64(wanted)-int64(free)-held.leaving, 0
+	lacking, needed := int64(wanted)-int64(free)-max(held.leaving, e.awaited.bytes), 0
 	if lacking > 0 && held.tiered {
 		return errors.New("the oldest days are in S3, where deleting them frees no disk; move parts there sooner")
 	}
@@ -134,6 +149,9 @@ func (e *Expiry) keepShareFree(ctx context.Context) error {
 			return err
 		}
 	}
+	if time.Since(e.awaited.since) > awaitedQuietly && needed == 0 {
+		return errors.New("what was deleted has freed too little; a backup, a snapshot or a long query may hold its files")
+	}
 	return nil
 }
 
@@ -146,7 +164,12 @@ type holdings struct {
 
 type storedDay struct {
 	control.EarlyDeletion
-	parts [][2]string // each its table and name
+	parts []storedPart
+}
+
+type storedPart struct {
+	table, name string
+	bytes       int64
 }
 
 func (e *Expiry) listDays(ctx context.Context) (held holdings, _ error) {
@@ -168,7 +191,7 @@ FROM system.parts WHERE database = currentDatabase() AND rows > 0 ORDER BY day`,
 				held.days = append(held.days, &storedDay{EarlyDeletion: control.EarlyDeletion{Day: start, Time: time.Now()}})
 			}
 			d := held.days[len(held.days)-1]
-			d.Rows, d.Bytes, d.parts = d.Rows+row.Int(3), d.Bytes+bytes, append(d.parts, [2]string{string(row.Text(0)), string(row.Text(1))})
+			d.Rows, d.Bytes, d.parts = d.Rows+row.Int(3), d.Bytes+bytes, append(d.parts, storedPart{string(row.Text(0)), string(row.Text(1)), bytes})
 		}
 		return nil
 	})
@@ -187,9 +210,10 @@ func (e *Expiry) deleteEarly(ctx context.Context, d *storedDay) error {
 	slog.Warn("deleting a day of logs, spans, errors, LLM bodies and metrics before its time, as --disk-keep-free allows",
 		"day", d.Day.Format(time.DateOnly), "rows", d.Rows, "size", humanize.IBytes(uint64(d.Bytes)))
 	for _, p := range d.parts {
-		if err := e.dropPart(ctx, p[0], p[1]); err != nil {
+		if err := e.dropPart(ctx, p.table, p.name); err != nil {
 			return err
 		}
+		e.awaited.bytes += p.bytes
 	}
 	return nil
 }

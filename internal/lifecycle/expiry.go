@@ -57,6 +57,8 @@ type Expiry struct {
 	// mutationsHidden says that the account may not see them, and so has to wait for each.
 	mutationsHidden bool
 
+	awaited awaited // belongs to the one that watches the disk
+
 	mu    sync.Mutex
 	state State
 }

@@ -266,4 +266,12 @@ func oldestDaysGoEarly(f *fixture) {
 	if len(f.early) != 2 || f.early[0].Rows != 2 || !f.early[0].Day.Before(f.early[1].Day) || f.expiry.State().Shortage != nil {
 		f.t.Errorf("noted %+v, with %v", f.early, f.expiry.State().Shortage)
 	}
+
+	// The parts are removed, but the disk has no more room, as when a snapshot holds them.
+	f.Exec(f.t, "SYSTEM START CLEANUP")
+	f.await("SELECT (" + leaving + ") = 0")
+	f.addLogs("(1, 144), (1, 168), (1, 192)")
+	f.free = share - 1
+	f.once()
+	f.want("SELECT count() FROM log_events", "6")
 }
