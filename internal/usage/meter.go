@@ -32,6 +32,9 @@ type Meter struct {
 	store  *control.Store
 	tally  *control.Tally
 
+	drawnFromRows     float64
+	maxCountedSamples int64
+
 	turn    *semaphore.Weighted          // guards what follows
 	counted map[string]map[int64]*period // by holding and start
 	rated   map[string]map[event.ProjectID]*rates
@@ -40,7 +43,7 @@ type Meter struct {
 // NewMeter takes the sizes of parts and the counts of all projects from admin, and a project's sample from reader.
 func NewMeter(admin *clickhouse.Admin, reader *clickhouse.Reader, store *control.Store, tally *control.Tally) *Meter {
 	m := &Meter{
-		admin: admin, reader: reader, store: store, tally: tally, turn: semaphore.NewWeighted(1),
+		admin: admin, reader: reader, store: store, tally: tally, drawnFromRows: drawnFromRows, maxCountedSamples: maxCountedSamples, turn: semaphore.NewWeighted(1),
 		counted: map[string]map[int64]*period{}, rated: map[string]map[event.ProjectID]*rates{},
 	}
 	for _, h := range holdings {

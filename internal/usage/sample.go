@@ -115,7 +115,7 @@ func sharesSQL(b *query.Builder, byService map[string]float64, wanted, drawnFrom
 
 // stretches returns parts of scope that are spread evenly over its rows, and about how many they hold.
 func (m *Meter) stretches(ctx context.Context, h holding, scope query.Scope, byDay map[int64]float64, total float64) (_ []query.Scope, rows float64, err error) {
-	if total <= drawnFromRows {
+	if total <= m.drawnFromRows {
 		return []query.Scope{scope}, total, nil
 	}
 	chosen := spread(byDay)
@@ -149,7 +149,7 @@ func (m *Meter) stretches(ctx context.Context, h holding, scope query.Scope, byD
 	for _, first := range spread(byUnit) {
 		at, _ := slices.BinarySearch(starts, first)
 		next = max(next, at)
-		for enough := rows + drawnFromRows/maxStretches; next < len(starts) && rows < enough; next++ {
+		for enough := rows + m.drawnFromRows/maxStretches; next < len(starts) && rows < enough; next++ {
 			rows += byUnit[starts[next]]
 		}
 		found = append(found, scope.Since(time.Unix(first, 0)).Before(time.Unix(starts[next-1], 0).Add(unit)))

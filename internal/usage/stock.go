@@ -138,7 +138,7 @@ func (m *Meter) takeStock(ctx context.Context, h holding, partitions []partition
 			p.columnBytes, p.uncompressedBytes = p.columnBytes+part.columnBytes, p.uncompressedBytes+part.uncompressedBytes
 		}
 	}
-	s.estimatedRows = h.table() == schema.MetricSamples && s.rows > maxCountedSamples
+	s.estimatedRows = h.table() == schema.MetricSamples && s.rows > m.maxCountedSamples
 
 	known := m.counted[h.name]
 	maps.DeleteFunc(known, func(start int64, old *period) bool {
