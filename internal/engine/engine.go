@@ -34,6 +34,8 @@ type Bucket struct {
 	CacheBytes int64
 	// Serve runs from before the engine's first start until after its end.
 	Serve func(context.Context)
+	// Outlast reports whether the bucket was away, once it is back. A start can fail for that alone.
+	Outlast func(context.Context) bool
 }
 
 // Engine supervises one ClickHouse.
@@ -131,6 +133,8 @@ func (e *Engine) Run(ctx context.Context) error {
 			if time.Since(began) > steadyAfter {
 				delay = firstRestartDelay
 			}
+		} else if bucket := e.config.Bucket; bucket != nil && ctx.Err() == nil && bucket.Outlast(ctx) {
+			continue
 		} else if first && ctx.Err() == nil && !errors.Is(err, errKilled) {
 			return fmt.Errorf("the embedded ClickHouse did not start: %w", err)
 		}

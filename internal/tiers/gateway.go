@@ -41,6 +41,7 @@ func (v *Volume) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = v.upload(w, r, key)
 	}
 	if err != nil {
+		v.refused.Store(true)
 		// ClickHouse neither retries this status nor takes it for damage.
 		refuse(w, http.StatusFailedDependency, "BucketUnavailable", err.Error())
 	}
@@ -85,9 +86,9 @@ func (v *Volume) upload(w http.ResponseWriter, r *http.Request, key string) erro
 // relay has written nothing if it returns an error.
 func (v *Volume) relay(ctx context.Context, w http.ResponseWriter, r *http.Request, key string) error {
 	request := r.Clone(ctx)
-	request.Header.Del("Connection")
-	request.Header.Del("Keep-Alive")
-	request.Header.Del("Expect")
+	for _, name := range []string{"Connection", "Keep-Alive", "Expect", "Content-Length"} { // which would be signed, and maybe not sent
+		request.Header.Del(name)
+	}
 	response, err := v.objects.Relay(request, key)
 	if err != nil {
 		v.link.doubt()

@@ -42,7 +42,7 @@ func (l *link) run(ctx context.Context) {
 	close(l.known)
 	for {
 		next := time.Hour
-		if isAway(failure) {
+		if isAway(failure) || errors.Is(failure, errReadOnly) {
 			next = recheckInterval
 		}
 		select {
@@ -55,10 +55,10 @@ func (l *link) run(ctx context.Context) {
 	}
 }
 
-// isAway is false of a bucket that another server has taken, which can still be read.
+// isAway is false of a bucket that can still be read.
 func isAway(failure error) bool {
 	_, taken := errors.AsType[takenError](failure)
-	return failure != nil && !taken
+	return failure != nil && !taken && !errors.Is(failure, errReadOnly)
 }
 
 func (l *link) doubt() { poke(l.doubts) }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
@@ -20,7 +21,7 @@ import (
 const ownerKey = "owner"
 
 // owner ties a data folder to a folder of the bucket. Servers that share a prefix get different ones. Copies of one
-// data folder have the same, so each start leaves a new claim there, and only the folder that made the last may write.
+// data folder have the same, so each start and each new part leave a new claim, and only the folder that made the last may write.
 type owner struct {
 	Bucket string `json:"bucket"` // as it was last given, for messages
 	Folder string `json:"folder"`
@@ -31,15 +32,15 @@ type owner struct {
 
 	path, pointers string
 	inode          uint64
-	takeOver       string // a claim of another that the operator says to replace
-	claimed        bool   // since this start
+	takeOver       string      // a claim of another that the operator says to replace
+	current        atomic.Bool // the claim is newer than this start, and than every part
 }
 
-func readOwner(path string) (owner, error) {
-	var o owner
+func readOwner(path string) (*owner, error) {
+	o := &owner{}
 	text, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(text, &o)
+		err = json.Unmarshal(text, o)
 	}
 	if err := ignoreMissing(err); err != nil {
 		return o, fmt.Errorf("read %s: %w", path, err)
@@ -61,17 +62,20 @@ func openOwner(path, pointers, address, takeOver string) (*owner, error) {
 	case !holds && (o.Inode != o.inode || o.Bucket != address):
 		o.Bucket, o.Folder, o.Claims, o.Inode = address, strings.ToLower(rand.Text()[:12]), nil, o.inode
 	}
-	return &o, nil
+	return o, nil
 }
 
-var errWrongBucket = errors.New("it does not hold this server's parts")
+var (
+	errWrongBucket = errors.New("it does not hold this server's parts")
+	errReadOnly    = errors.New("it can be read but not claimed")
+)
 
 // takenError says that a claim is not this data folder's own.
 type takenError struct{ claim string }
 
 func (takenError) Error() string { return "another copy of this data folder uses the same objects" }
 
-// check returns nil if this server may use the folder, and claims it the first time.
+// check returns nil if this server may use the folder, and renews the claim if that is due.
 func (o *owner) check(ctx context.Context, folder *bucket.Bucket, address string) error {
 	text, err := folder.Read(ctx, ownerKey)
 	found := string(text)
@@ -88,9 +92,18 @@ func (o *owner) check(ctx context.Context, folder *bucket.Bucket, address string
 	case o.takeOver != "" && found == o.takeOver:
 	case o.Inode != o.inode || !slices.Contains(o.Claims, found):
 		return takenError{found}
-	case o.claimed:
+	case o.current.Load():
 		return nil
 	}
+	o.current.Store(true)
+	if err := o.claim(ctx, folder, address, found); err != nil {
+		o.current.Store(false)
+		return fmt.Errorf("%w: %w", errReadOnly, err)
+	}
+	return nil
+}
+
+func (o *owner) claim(ctx context.Context, folder *bucket.Bucket, address, found string) error {
 	next := rand.Text()[:12]
 	if len(o.Claims) == 2 && o.Claims[0] == found { // a write that timed out may still arrive
 		next = o.Claims[1]
@@ -102,7 +115,7 @@ func (o *owner) check(ctx context.Context, folder *bucket.Bucket, address string
 	if err := folder.Put(ctx, ownerKey, strings.NewReader(next), int64(len(next))); err != nil {
 		return err
 	}
-	o.Claims, o.claimed = []string{next}, true
+	o.Claims = []string{next}
 	return o.save()
 }
 

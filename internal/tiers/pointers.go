@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -105,7 +106,7 @@ func eachPointed(ctx context.Context, pointers string, visit func(name string, o
 			return err
 		}
 		objects, err := readPointer(path)
-		if err != nil && unreadable == nil && !isLeftover(filepath.Base(filepath.Dir(path))) {
+		if err != nil && unreadable == nil && !slices.ContainsFunc(strings.Split(path[len(pointers):], "/"), isLeftover) {
 			unreadable = err
 		}
 		for _, o := range objects {

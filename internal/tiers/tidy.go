@@ -3,19 +3,38 @@ package tiers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"io/fs"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
 )
 
-// An upload that no file points to by then has been given up.
-const uploadPatience = day
+// tidy tells the volume since when uploads may still be under way.
+func (t *Tiers) tidy(ctx context.Context) error {
+	admin, busy := t.config.Admin, time.Now()
+	s := clickhouse.Statement{Name: "tier-tidy", SQL: fmt.Sprintf(`SELECT max(elapsed) FROM (
+	SELECT elapsed FROM %s UNION ALL SELECT elapsed FROM %s UNION ALL SELECT elapsed FROM %s WHERE query_kind != 'Select')`,
+		admin.System("merges"), admin.System("moves"), admin.System("processes"))}
+	if err := admin.Query(ctx, s, func(row clickhouse.Row) error {
+		busy = busy.Add(-time.Duration(row.Float(0)*float64(time.Second)) - clockStep)
+		return nil
+	}); err != nil {
+		return err
+	}
+	return t.config.Volume.tidy(ctx, busy)
+}
 
 // tidy makes the bucket and the copies agree with the pointers. It deletes what a crash or an outage has left behind,
-// and reports what is missing.
-func (v *Volume) tidy(ctx context.Context) error {
+// and reports what is missing. An upload from before busy that no file points to has been given up.
+func (v *Volume) tidy(ctx context.Context, busy time.Time) error {
+	isUploading := func(key string) bool {
+		written, there := v.copies.uploads.written(key)
+		return there && written.After(busy)
+	}
 	v.tidying.Lock()
 	defer v.tidying.Unlock()
 	return v.link.change(ctx, func(ctx context.Context) error {
@@ -24,7 +43,7 @@ func (v *Volume) tidy(ctx context.Context) error {
 			return err
 		}
 		// In this order: a key leaves the uploads only once a file points to it.
-		strays = slices.DeleteFunc(strays, func(key string) bool { return v.isUploading(key) })
+		strays = slices.DeleteFunc(strays, isUploading)
 		strayKeys, lost := map[string]bool{}, 0
 		for _, key := range strays {
 			strayKeys[key] = true
@@ -49,17 +68,12 @@ func (v *Volume) tidy(ctx context.Context) error {
 				err = errors.Join(err, v.copies.remove(key))
 			}
 		}
-		failure := v.objects.AbortUploads(ctx, func(key string) bool { return isKey(key) && !v.isUploading(key) })
+		failure := v.objects.AbortUploads(ctx, func(key string) bool { return isKey(key) && !isUploading(key) })
 		if errors.Is(failure, fs.ErrPermission) { // a lifecycle rule may do it
 			failure = nil
 		}
 		return errors.Join(err, failure)
 	})
-}
-
-func (v *Volume) isUploading(key string) bool {
-	written, there := v.copies.uploads.written(key)
-	return there && written.After(v.opened.Add(-clockStep)) && time.Since(written) < uploadPatience
 }
 
 var keySeed = maphash.MakeSeed()

@@ -126,12 +126,12 @@ func (t *Tiers) keepTidy(ctx context.Context) {
 			return
 		}
 		began := time.Now()
-		switch err := v.tidy(ctx); {
+		switch err := t.tidy(ctx); {
 		case err == nil && len(v.problems.of(ofObjects)) == 0:
 			next = day
 		case err == nil: // to see the objects come back
 			next = firstTidy
-		case errors.Is(err, errChanging) || !t.usable():
+		case errors.Is(err, errChanging) || errors.Is(err, clickhouse.ErrUnavailable) || !t.usable():
 			next = 0
 		case ctx.Err() == nil:
 			next = time.Hour
@@ -150,8 +150,7 @@ const SettleGrant = "SYSTEM DROP FILESYSTEM CACHE ON *.*"
 // Settle returns once the bucket and its cache hold nothing of the parts that ClickHouse has removed.
 // A ClickHouse server sees to that by itself.
 func (t *Tiers) Settle(ctx context.Context) error {
-	v := t.config.Volume
-	if v == nil {
+	if t.config.Volume == nil {
 		return nil
 	}
 	select {
@@ -163,14 +162,12 @@ func (t *Tiers) Settle(ctx context.Context) error {
 	if err := t.config.Admin.Exec(ctx, clickhouse.Statement{Name: "tier-settle", SQL: "SYSTEM DROP FILESYSTEM CACHE"}); err != nil {
 		return err
 	}
-	for {
-		if err := v.tidy(ctx); !errors.Is(err, errChanging) {
+	for sleep(ctx, clockStep) { // first too, so that no earlier upload counts as under way
+		if err := t.tidy(ctx); !errors.Is(err, errChanging) {
 			return asBucketError(err)
 		}
-		if !sleep(ctx, clockStep/2) {
-			return ctx.Err()
-		}
 	}
+	return ctx.Err()
 }
 
 func asBucketError(err error) error {

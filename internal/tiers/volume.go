@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
@@ -38,7 +39,8 @@ type Volume struct {
 	problems  *problems
 	listener  net.Listener
 	accessKey string
-	opened    time.Time
+	refused   atomic.Bool // a request of the engine has failed
+	owner     *owner
 
 	uploaded, untidy chan struct{}
 	tidying          sync.Mutex
@@ -57,7 +59,7 @@ func RefuseIfInUse(dir string) error {
 // OpenVolume keeps its files in dir. It listens on loopback, and sends nothing yet.
 func OpenVolume(dir string, settings Settings) (*Volume, error) {
 	v := &Volume{
-		dir: dir, settings: settings, pointers: filepath.Join(dir, pointersFolder), problems: &problems{}, accessKey: rand.Text(), opened: time.Now(),
+		dir: dir, settings: settings, pointers: filepath.Join(dir, pointersFolder), problems: &problems{}, accessKey: rand.Text(),
 		copies:   copies{shelf(filepath.Join(dir, keptFolder)), shelf(filepath.Join(dir, uploadsFolder))},
 		uploaded: make(chan struct{}, 1), untidy: make(chan struct{}, 1),
 	}
@@ -71,12 +73,13 @@ func OpenVolume(dir string, settings Settings) (*Volume, error) {
 		slog.Warn("this file system cannot write a folder synchronously, so a power cut in the second after a part moves may lose it; ext4 and XFS can", "cause", err)
 	}
 	address := settings.Location.String()
-	owner, err := openOwner(filepath.Join(dir, ownerFile), v.pointers, address, settings.TakeOver)
+	var err error
+	v.owner, err = openOwner(filepath.Join(dir, ownerFile), v.pointers, address, settings.TakeOver)
 	if err != nil {
 		return nil, err
 	}
-	v.objects = settings.Bucket.Under(owner.Folder)
-	v.link = newLink(func(ctx context.Context) error { return owner.check(ctx, v.objects, address) }, func(failure error) {
+	v.objects = settings.Bucket.Under(v.owner.Folder)
+	v.link = newLink(func(ctx context.Context) error { return v.owner.check(ctx, v.objects, address) }, func(failure error) {
 		v.problems.set(ofLink, linkProblems(v.objects, failure)...)
 	})
 	v.listener, err = net.Listen("tcp", "127.0.0.1:0")
@@ -87,8 +90,20 @@ func OpenVolume(dir string, settings Settings) (*Volume, error) {
 func (v *Volume) ForEngine() *engine.Bucket {
 	return &engine.Bucket{
 		Endpoint: "http://" + v.listener.Addr().String() + gatewayBucket + gatewayFolder, AccessKey: v.accessKey,
-		Pointers: v.pointers, Cache: filepath.Join(v.dir, cacheFolder), CacheBytes: v.settings.CacheBytes, Serve: v.serve,
+		Pointers: v.pointers, Cache: filepath.Join(v.dir, cacheFolder), CacheBytes: v.settings.CacheBytes, Serve: v.serve, Outlast: v.outlast,
 	}
+}
+
+// outlast waits for the bucket if it is away and the engine has been refused something since it last asked.
+func (v *Volume) outlast(ctx context.Context) bool {
+	if !v.refused.Swap(false) || !isAway(v.link.check(ctx, checkLife)) {
+		return false
+	}
+	slog.Warn("the embedded ClickHouse lacks a local copy of a part's description, and cannot start until the bucket is back; what is sent meanwhile stays in the spool")
+	for isAway(v.link.state()) && sleep(ctx, recheckInterval) {
+		continue
+	}
+	return true
 }
 
 func (v *Volume) serve(ctx context.Context) {
@@ -160,6 +175,8 @@ func (v *Volume) sortNewParts(ctx context.Context, sorted map[string]time.Time) 
 			return true, failure
 		}
 		sorted[folder] = info.ModTime()
+		v.owner.current.Store(false) // so that no snapshot from before this part can claim the folder, and delete it
+		v.link.doubt()
 	}
 	return true, err
 }

@@ -38,7 +38,7 @@ type Server struct {
 	Client *minio.Client
 }
 
-// Start takes two seconds, nearly all of them waiting. Without the program weed it skips the test, unless CI is true.
+// Start takes 16 seconds, nearly all of them idle. Without the program weed it skips the test, unless CI is true.
 func Start(t testing.TB) *Server {
 	t.Helper()
 	program, err := exec.LookPath("weed")
@@ -56,16 +56,21 @@ func Start(t testing.TB) *Server {
 	log, err := os.Create(filepath.Join(dir, "log"))
 	check(t, err)
 	command.Dir, command.Stderr, command.SysProcAttr = dir, log, endWithParent()
-	command.Env = []string{"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "HOME=" + dir}
+	command.Env = []string{"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "HOME=" + dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
 	check(t, command.Start())
 	t.Cleanup(func() { _, _, _ = command.Process.Kill(), command.Wait(), log.Close() })
 
 	s := &Server{Address: fmt.Sprint("127.0.0.1:", ports[0])}
 	s.Client, err = minio.New(s.Address, &minio.Options{Creds: credentials.NewStaticV4(AccessKey, SecretKey, ""), Region: Region, MaxRetries: 1})
 	check(t, err)
+	write := func() error {
+		_, err := s.Client.PutObject(t.Context(), Name, "ready", strings.NewReader("1"), 1, minio.PutObjectOptions{})
+		return err
+	}
 	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
 		_ = s.Client.MakeBucket(t.Context(), Name, minio.MakeBucketOptions{}) // the write tells whether it exists
-		if _, err = s.Client.PutObject(t.Context(), Name, "ready", strings.NewReader("1"), 1, minio.PutObjectOptions{}); err == nil {
+		if err = write(); err == nil {
+			check(t, write()) // once it has a volume, SeaweedFS holds back writes until it is 15 seconds old
 			check(t, s.Client.RemoveObject(t.Context(), Name, "ready", minio.RemoveObjectOptions{}))
 			return s
 		}
