@@ -50,6 +50,12 @@ func valid(o operation) operation {
 		"POST /api/v1/projects/{project}/dashboards":             {"name": "added"},
 		"PUT /api/v1/projects/{project}/dashboards/{id}":         {"name": "changed"},
 		"POST /api/v1/projects/{project}/dashboards/{id}/panels": {"type": "text", "title": "added"},
+
+		"POST /api/v1/projects/{project}/exports":          {"signal": "logs"},
+		"POST /api/v1/projects/{project}/rollups/rebuild":  {"signal": "spans"},
+		"POST /api/v1/projects/{project}/erasures":         {"q": "absent", "signal": "logs"},
+		"POST /api/v1/projects/{project}/erasures/preview": {"q": "absent", "signal": "logs"},
+		"PUT /api/v1/server/health/channels":               {"channels": []int{}},
 	}[o.method+" "+o.path]
 	if special {
 		o.body = harness.JSON(body)
@@ -59,6 +65,18 @@ func valid(o operation) operation {
 
 // onlyAsks reports whether it is a read with a body.
 func (o operation) onlyAsks() bool { return o.isSQL() || strings.HasSuffix(o.path, "/preview") }
+
+func (o operation) deletesProject() bool {
+	return o.method == http.MethodDelete && strings.HasSuffix(o.path, "{project}")
+}
+
+// target is the project to aim an operation at, so that the tenant's own outlasts a walk over all of them.
+func (n tenant) target(o operation) int {
+	if o.deletesProject() {
+		return n.NewProject("spare").ID
+	}
+	return n.ID
+}
 
 func (o operation) isOwnAccount() bool { return strings.HasPrefix(o.path, "/api/v1/account") }
 
@@ -78,13 +96,22 @@ func TestViewerIsRefusedEveryWrite(t *testing.T) {
 	app := suite.Start(t, callsLoopback)
 	ours := staffed(app.SetUp("owner@example.com"), "ours")
 	viewer := ours.Join(fields{"email": "viewer@example.com", "role": "viewer"})
+	harness.Wait(t, "ClickHouse", func() bool { return ours.Get("/logs").Status == http.StatusOK })
+	ours.export(t, "done")
 	for _, o := range operations(app.Project) {
 		if o.method == http.MethodGet || o.open || o.isOwnAccount() || o.isSQL() {
 			continue
 		}
 		t.Run(o.method+" "+o.path, func(t *testing.T) {
 			for _, secret := range []string{viewer.Token, personalToken(viewer, "script").Token} {
-				ours.In(t).Do(ours.request(t, valid(o), ours.ID, secret)).Problem(http.StatusForbidden, "forbidden")
+				switch reply := ours.In(t).Do(ours.request(t, valid(o), ours.ID, secret)); {
+				case !o.isOfExports():
+					reply.Problem(http.StatusForbidden, "forbidden")
+				case strings.Contains(o.path, "{id}"): // somebody else's
+					reply.Problem(http.StatusNotFound, "not_found")
+				default:
+					reply.OK()
+				}
 			}
 		})
 	}
@@ -102,6 +129,8 @@ func TestEveryRouteKeepsOrganisationsApart(t *testing.T) {
 	theirs.hide()
 	theirs.WaitRows(1)
 	theirs.findRow()
+	theirs.ids["/erasures"] = erase(t, owner, fields{"q": "absent", "signal": "logs"}).ID
+	theirs.export(t, "done")
 
 	owner.API(http.MethodPost, "/organisations", fields{"name": "second"}).OK()
 	var invitation struct{ Link string }
@@ -140,11 +169,13 @@ func refusedElsewhere(t *testing.T, theirs tenant, o operation, ourProject int, 
 	case !o.open:
 		reply.Problem(http.StatusNotFound, "no_such_organisation")
 	}
-	if o.isTail() {
+	if o.isTail() || o.deletesProject() {
 		return
 	}
 	reply := theirs.In(t).Do(theirs.request(t, o, ourProject, secret))
-	lacks(t, "the reply in our own organisation", reply.Body, hidden)
+	if lacks(t, "the reply in our own organisation", reply.Body, hidden); o.isOfServer() {
+		reply.Problem(http.StatusForbidden, "forbidden")
+	}
 	if reply.Status < http.StatusBadRequest && (strings.Contains(o.path, "{id}") || o.path == "/api/v1/organisations") {
 		t.Errorf("got status %d in our own organisation", reply.Status)
 	}
@@ -163,7 +194,7 @@ func TestAdminOfOneProjectGetsNothingOfAnother(t *testing.T) {
 		reply := ours.Do(theirs.request(t, valid(o), theirs.ID, admin.Token))
 		if lacks(t, o.path, reply.Body, hidden); strings.Contains(o.path, "{project}") {
 			reply.Problem(http.StatusNotFound, "no_such_project")
-		} else if !o.isRead() {
+		} else if !o.isRead() || o.isOfServer() {
 			refusedToProjectAdmin(t, o, reply)
 		}
 	}
@@ -172,7 +203,9 @@ func TestAdminOfOneProjectGetsNothingOfAnother(t *testing.T) {
 func TestEveryWriteIsAudited(t *testing.T) {
 	t.Parallel()
 	brokers := harness.FakeKafka(t, nil, kfake.SeedTopics(1, "logs"))
-	app := suite.Start(t, harness.Options{Args: brokers.Args("logs", "--outbound-allow", "127.0.0.1")})
+	backups := t.TempDir()
+	// With no room for it, an export fails, and so can be both retried and given up.
+	app := suite.Start(t, harness.Options{Args: brokers.Args("logs", "--outbound-allow", "127.0.0.1", "--export-size", "1B")})
 	owner := app.SetUp("owner@example.com")
 	for i, o := range operations(app.Project) {
 		if o.method == http.MethodGet || o.open || o.onlyAsks() {
@@ -185,12 +218,18 @@ func TestEveryWriteIsAudited(t *testing.T) {
 				n.API(http.MethodPost, "/tokens", fields{"name": "spare"}).Into(&token)
 				n.ids["/tokens"] = token.ID
 			}
-			call := valid(o)
-			if strings.Contains(o.path, "/issues") {
+			call, project := valid(o), n.target(o)
+			switch {
+			case strings.Contains(o.path, "/issues"):
 				call = n.onOwnIssues(t, call)
+			case strings.Contains(o.path, "/exports") || strings.Contains(o.path, "/jobs"):
+				n.liftLimits()
+				n.export(t, "failed")
+			case strings.HasSuffix(o.path, "/backups"):
+				call.body = harness.JSON(fields{"destination": backups})
 			}
 			before := latestAuditEntry(n.Project)
-			n.Do(n.request(t, call, n.ID, n.Token)).OK()
+			n.Do(n.request(t, call, project, n.Token)).OK()
 			entry := latestAuditEntry(n.Project)
 			if entry.ID == before.ID || entry.Actor != "owner@example.com" || entry.Address != "127.0.0.1" || entry.Target == "" || len(strings.Split(strings.Trim(entry.Action, "."), ".")) != 2 {
 				t.Errorf("the latest entry was %+v and is %+v", before, entry)
@@ -202,9 +241,14 @@ func TestEveryWriteIsAudited(t *testing.T) {
 	lacks(t, "the audit log", log, "plk_", "plt_", "pls_", "pll_", harness.Password)
 }
 
+// liftLimits undoes what another operation may have set.
+func (n tenant) liftLimits() {
+	n.Set("/limits", fields{"ingest_bytes_per_second": 0, "reads_per_minute": 0})
+}
+
 // onOwnIssues gives the tenant two issues, and aims an operation at them.
 func (n tenant) onOwnIssues(t *testing.T, o operation) operation {
-	n.Set("/limits", fields{"ingest_bytes_per_second": 0, "reads_per_minute": 0}) // another operation may have set them
+	n.liftLimits()
 	service := fmt.Sprint("service", n.ids["/keys"])
 	raise(n.Project, "First", fields{"tags": fields{"service": service}})
 	raise(n.Project, "Second", fields{"tags": fields{"service": service}})
@@ -253,7 +297,7 @@ func TestPersonalTokenMintsNothing(t *testing.T) {
 	for i, o := range operations(app.Project) {
 		if o.method != http.MethodGet {
 			n := staffed(owner, fmt.Sprint("thing", i))
-			reply := n.Do(n.request(t, valid(o), n.ID, token))
+			reply := n.Do(n.request(t, valid(o), n.target(o), token))
 			lacks(t, o.method+" "+o.path, reply.Body+reply.Header.Get("Set-Cookie"), "plk_", "plt_", "pls_", "pll_")
 			if o.method == http.MethodPut && (o.isOwnAccount() || strings.Contains(o.path, "/members/")) {
 				reply.Problem(http.StatusForbidden, "forbidden")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +27,13 @@ func (o operation) isTail() bool { return strings.HasSuffix(o.path, "/tail") }
 
 // isSQL is true of the routes that only read, whatever their method. They have tests of their own.
 func (o operation) isSQL() bool { return strings.Contains(o.path, "/sql") }
+
+// isOfExports is true of the routes by which whoever may search orders an export, and manages their own.
+func (o operation) isOfExports() bool {
+	return strings.Contains(o.path, "{project}/exports") || strings.Contains(o.path, "{project}/jobs")
+}
+
+func (o operation) isOfServer() bool { return strings.HasPrefix(o.path, "/api/v1/server") }
 
 func (o operation) isRead() bool { return o.method == http.MethodGet && !o.isTail() }
 
@@ -123,6 +131,15 @@ func (n *tenant) findRow() {
 	n.call = callIDs(n.Project)[0]
 }
 
+// export orders a file of the hidden lines, and waits for its job to end.
+func (n tenant) export(t *testing.T, state string) {
+	id := n.Create("/exports", fields{"signal": "logs", "q": hidden}).ID
+	harness.Wait(t, "the export's end", func() bool {
+		return strings.Contains(n.Get(fmt.Sprint("/jobs/", id)).OK().Body, `"state":"`+state)
+	})
+	n.ids["/exports"], n.ids["/jobs"], n.ids["/server/jobs"] = id, id, id
+}
+
 // reads returns what each of the project's own routes shows to a token.
 func (n tenant) reads(t *testing.T, token string) map[string]string {
 	shown := map[string]string{}
@@ -136,17 +153,21 @@ func (n tenant) reads(t *testing.T, token string) map[string]string {
 
 func unchanged(t *testing.T, after, before map[string]string) {
 	t.Helper()
+	// Other tests add to the members of the organisation, to the parts that projects share and to the server's state. A customer's hours follow the clock.
+	shifting := regexp.MustCompile(`/assignees$|/usage|/retention/|^/api/v1/server|/{customer}/metrics$`)
 	for path := range before {
-		// Other tests add to the members of the organisation, and a customer's hours follow the clock.
-		if !strings.HasSuffix(path, "/assignees") && !strings.HasSuffix(path, "/{customer}/metrics") {
+		if !shifting.MatchString(path) {
 			equal(t, "what they see afterwards at "+path, after[path], before[path])
 		}
 	}
 }
 
 func newTenant(p *harness.Project, name string) tenant {
-	// The first three are not a project's, and an issue takes a while. A test that reaches them puts its own in their place.
-	ids := map[string]int{"/members": 1, "/invitations": 1, "/account/tokens": 1, "/issues": 1, "/customer/v1/notifications": 1}
+	// The first three are not a project's, and the others take a while. A test that reaches them puts its own in their place.
+	ids := map[string]int{
+		"/members": 1, "/invitations": 1, "/account/tokens": 1,
+		"/issues": 1, "/customer/v1/notifications": 1, "/exports": 1, "/jobs": 1, "/server/jobs": 1, "/erasures": 1,
+	}
 	for _, list := range []string{"/keys", "/dsns", "/tokens", "/minters", "/analysts"} {
 		ids[list] = p.Create(list, fields{"name": name}).ID
 	}
@@ -179,13 +200,15 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 	theirs.hide()
 	theirs.WaitRows(1)
 	theirs.findRow()
+	theirs.export(t, "done")
 	before := theirs.reads(t, theirs.Token)
 	for _, route := range []string{"", "/keys", "/dsns", "/tokens", "/intake", "/searches", "/logs", "/logs/stats", "/logs/fields", "/logs/values", "/logs/around", "/logs/export",
 		"/source-maps", "/source-maps/{id}", "/llm/providers", "/channels", "/channels/{id}", "/alerts", "/alerts/{id}", "/alerts/{id}/preview", "/silences",
 		"/minters", "/customers/{customer}/activity", "/customers/{customer}/insights", "/customers/{customer}/metrics", "/customers/{customer}/notifications",
 		"/llm", "/llm/stats", "/llm/values", "/llm/export", "/llm/calls/{id}", "/llm/bodies/{trace_id}/{span_id}", "/llm/conversations/{conversation}", "/llm/monthly-costs",
 		"/errors", "/errors/stats", "/errors/values", "/errors/export", "/errors/{event_id}", "/issues", "/issues/{id}", "/issues/{id}/tags", "/issues/{id}/events/{event_id}",
-		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall"} {
+		"/spans", "/spans/stats", "/spans/values", "/spans/export", "/traces/{trace_id}", "/traces/{trace_id}/waterfall",
+		"/exports", "/exports/{id}", "/usage", "/usage/columns", "/usage/patterns"} {
 		contains(t, "what the admin sees at P"+route, before["/api/v1/projects/{project}"+route], hidden)
 	}
 
@@ -207,14 +230,17 @@ func TestEveryRouteKeepsProjectsApart(t *testing.T) {
 					reply.Problem(http.StatusNotFound, "no_such_project")
 				} else if !o.isRead() && token == admin {
 					refusedToProjectAdmin(t, o, reply)
-				} else if !o.isRead() {
+				} else if !o.isRead() || o.isOfServer() {
 					reply.Problem(http.StatusForbidden, "forbidden")
 				}
 				if o.isRead() || strings.Contains(o.path, "{id}") { // their ids under our project
-					lacks(t, "the reply under our project", ours.Do(theirs.request(t, o, ours.ID, token)).Body, hidden)
+					reply = ours.Do(theirs.request(t, o, ours.ID, token))
+					if lacks(t, "the reply under our project", reply.Body, hidden); o.isOfExports() && strings.Contains(o.path, "{id}") {
+						reply.Problem(http.StatusNotFound, "not_found")
+					}
 				}
 			}
-			if o.method != http.MethodGet && !o.isSQL() {
+			if o.method != http.MethodGet && !o.isSQL() && !o.isOfExports() {
 				ours.Do(theirs.request(t, o, ours.ID, viewer)).Problem(http.StatusForbidden, "forbidden")
 			}
 		})
@@ -257,7 +283,9 @@ func seesOnlyCart(t *testing.T, p tenant, viewer *harness.Project) {
 	p.Send(`{"service":"cart","message":"mine","note":"mine"}`)
 	p.WaitRows(6)
 	p.findRow()
+	p.export(t, "done")
 
+	viewer.Get(fmt.Sprint("/exports/", p.ids["/exports"], "/file")).Problem(http.StatusNotFound, "not_found")
 	equal(t, "others' rows in the tail", tail.Until("mine"), nil)
 	for path, body := range p.reads(t, viewer.Token) {
 		lacks(t, path, body, hidden)
