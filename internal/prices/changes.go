@@ -142,8 +142,10 @@ func (a *attempt) apply(ctx context.Context, found *changes) error {
 // checkNewPricesLasted notices a restart of ClickHouse, after which a mutation succeeds and changes nothing.
 func (a *attempt) checkNewPricesLasted(ctx context.Context) error {
 	lasted := false
-	err := a.database.Query(ctx, clickhouse.Statement{Name: "reprice-check", SQL: "SELECT batch FROM " + schema.NewPrices.Name + " LIMIT 1"}, func(clickhouse.Row) error {
-		lasted = true
+	// The rows of a Join table with two keys can be counted, but not read.
+	sql := "SELECT count() FROM " + schema.NewPrices.Name + " SETTINGS optimize_trivial_count_query = 1"
+	err := a.database.Query(ctx, clickhouse.Statement{Name: "reprice-check", SQL: sql}, func(row clickhouse.Row) error {
+		lasted = row.Int(0) > 0
 		return nil
 	})
 	if err == nil && !lasted {

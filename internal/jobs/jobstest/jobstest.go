@@ -5,10 +5,14 @@ import (
 	"context"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/jobs"
 )
+
+// A job that is held up is tried again for ever.
+const patience = 2 * time.Minute
 
 // Start runs runner, whose kinds must be registered, until the test ends or stop is called. It may then be started again.
 func Start(t testing.TB, runner *jobs.Runner) (stop func()) {
@@ -33,9 +37,11 @@ func Finish(t testing.TB, runner *jobs.Runner, order jobs.Order) jobs.Job {
 // Await fails the test unless the job ends in the given state.
 func Await(t testing.TB, runner *jobs.Runner, id int64, want control.JobState) jobs.Job {
 	t.Helper()
-	job, err := runner.Await(t.Context(), id)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	job, err := runner.Await(ctx, id)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("job %d has not ended: %v; it is held up by %q", id, err, job.Detail)
 	}
 	if job.State != want {
 		t.Fatalf("job %d is %s, want %s: %s", id, job.State, want, job.Detail)
