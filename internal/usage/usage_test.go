@@ -44,7 +44,11 @@ func TestManyRowsAreSampledFromStretches(t *testing.T) {
 			toStartOfMinute(toDateTime(today(), 'UTC') - 60 - 20 * number) AS start, %s FROM numbers(%d)`, table, columns, values, count))
 	}
 	for signal, column := range map[string]string{"logs": "variables", "llm": "response_id", "activity": "message"} {
-		fill(named(signal).table().Name, "time, "+column, "start, randomString(100)", rows)
+		columns, values := "time, "+column, "start, randomString(100)"
+		if signal == "llm" { // every call has one, and it is stored uncompressed
+			columns, values = columns+", id", values+", randomFixedString(16)"
+		}
+		fill(named(signal).table().Name, columns, values, rows)
 		got := must(m.ofColumns(t.Context(), named(signal), project, allDays, 1))
 		if got.Total.Rows != rows || got.SampledRows == 0 || signal != "activity" && got.SampledRows > rows/3 || math.Abs(float64(got.Rows[0].Bytes)/(100*rows)-1) > 0.1 {
 			t.Errorf("the columns of %s, in which each row has 100 random bytes: %+v", signal, got)
