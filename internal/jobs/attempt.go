@@ -97,7 +97,10 @@ func (r *Runner) concludeLocked(ctx context.Context, run *Run, err error) {
 		job.JobCourse = control.JobCourse{Progress: job.Progress}
 	}
 	if job.State != control.JobRunning {
-		job.Cancelling, job.Finished, job.Expires = false, time.Now(), time.Now().Add(cmp.Or(run.kind.Keep, defaultKeep))
+		job.Cancelling, job.Finished = false, time.Now()
+	}
+	if over || job.State == control.JobFailed && run.kind.Cancel != Never {
+		job.Expires = time.Now().Add(cmp.Or(run.kind.Keep, defaultKeep))
 	}
 	if job.State != control.JobRunning || job.Cause != known {
 		report(job, run.kind)

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -49,8 +50,13 @@ func explain(err error) string {
 	if shown, is := errors.AsType[control.InvalidError](err); is {
 		return shown.Error()
 	}
+	return cmp.Or(SortOf(err), "the server met an error, which its operators can read in their list of jobs")
+}
+
+// SortOf names a failure of ClickHouse without its message, which may quote any project's rows. It is empty for other errors.
+func SortOf(err error) string {
 	for _, sort := range []error{
-		clickhouse.ErrUnavailable, clickhouse.ErrOverloaded, clickhouse.ErrOutOfMemory, clickhouse.ErrTimeout,
+		clickhouse.ErrBucket, clickhouse.ErrUnavailable, clickhouse.ErrOverloaded, clickhouse.ErrOutOfMemory, clickhouse.ErrTimeout,
 		clickhouse.ErrDiskFull, clickhouse.ErrDenied, clickhouse.ErrStillRunning, clickhouse.ErrDamaged, clickhouse.ErrKilled,
 	} {
 		if errors.Is(err, sort) {
@@ -60,5 +66,5 @@ func explain(err error) string {
 	if exception, is := errors.AsType[*clickhouse.Exception](err); is {
 		return strings.TrimSpace(fmt.Sprintf("ClickHouse answered with error %d %s", exception.Code, exception.Name))
 	}
-	return "the server met an error, which its operators can read in their list of jobs"
+	return ""
 }

@@ -46,7 +46,7 @@ const (
 	Orderer           // who may also cancel and retry it, while they still see all the services that they saw
 )
 
-// Cancellation says when a job may be cancelled. One that has failed always may, which gives it up.
+// Cancellation says when a job may be cancelled. Cancelling one that has failed gives it up.
 type Cancellation int
 
 // The cancellations.
@@ -54,7 +54,8 @@ const (
 	UntilBegun  Cancellation = iota
 	AnyTime                  // its context ends, and its statement is killed
 	WhenChecked              // its Run calls Run.Cancelled wherever it can stop
-	Never
+	OnceFailed
+	Never // nobody could order it again, so one that has failed waits for a retry however long that takes
 )
 
 // Order asks for a job.

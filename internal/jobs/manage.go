@@ -31,10 +31,12 @@ func (r *Runner) whyNotCancel(job Job) string {
 	switch when := r.kinds[job.Kind].Cancel; {
 	case job.State == control.JobDone || job.State == control.JobCancelled:
 		return "the job has ended"
-	case job.State == control.JobFailed || job.Cancelling:
-		return ""
 	case when == Never:
 		return "a job of this kind cannot be cancelled"
+	case job.State == control.JobFailed || job.Cancelling:
+		return ""
+	case when == OnceFailed:
+		return "a job of this kind can be cancelled only once it has failed"
 	case when == UntilBegun && !job.Started.IsZero():
 		return "the job has begun, and stopping it now would leave its work half done"
 	}

@@ -16,8 +16,8 @@ import (
 
 const (
 	maxRunning = 4
-	// So that no project can keep all others waiting.
-	maxRunningOfProject = maxRunning - 1
+	// Of one project or one kind, so that neither a busy tenant nor hours of exports keep all else waiting.
+	maxRunningAlike = maxRunning - 1
 )
 
 // Runner runs the jobs of every kind and project.
@@ -85,13 +85,16 @@ func (r *Runner) startWhatMay(ctx context.Context, attempts *sync.WaitGroup) (du
 }
 
 func (r *Runner) hasRoomLocked(job Job) bool {
-	ofProject := 0
+	ofProject, ofKind := 0, 0
 	for _, run := range r.running {
 		if run.Job().Project == job.Project {
 			ofProject++
 		}
+		if run.Job().Kind == job.Kind {
+			ofKind++
+		}
 	}
-	return len(r.running) < maxRunning && ofProject < maxRunningOfProject
+	return len(r.running) < maxRunning && max(ofProject, ofKind) < maxRunningAlike
 }
 
 // blockerOf returns a job that has a lock in common with a waiting one, and has begun or comes first.

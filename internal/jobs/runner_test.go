@@ -98,21 +98,23 @@ func TestFourRunAtOnceAndLocksExclude(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		hold := jobs.Kind{Name: "hold", Run: untilInterrupted, Cancel: jobs.AnyTime}
-		f := start(t, nil, hold)
+		other := jobs.Kind{Name: "other", Run: untilInterrupted, Cancel: jobs.AnyTime}
+		f := start(t, nil, hold, other)
 		end := func(ids ...int64) {
 			for _, id := range ids {
 				f.equal("cancelling", f.Cancel(t.Context(), id), nil)
 				f.await(id, control.JobCancelled)
 			}
 		}
-		for _, project := range []event.ProjectID{1, 1, 1, 1, 2, 2} {
-			f.order("hold", project)
+		for range 3 {
+			f.order("hold", 1)
 		}
-		f.running(1, 2, 3, 5)
-		end(4) // it needs no place to be cancelled
+		sameProject, sameKind, neither, fifth := f.order("other", 1), f.order("hold", 2), f.order("other", 2), f.order("other", 0)
+		f.running(1, 2, 3, neither)
+		end(sameProject) // it needs no place to be cancelled
 		end(1)
-		f.running(2, 3, 5, 6)
-		end(2, 3, 5, 6)
+		f.running(2, 3, sameKind, neither)
+		end(fifth, 2, 3, sameKind, neither)
 
 		spans := f.order("hold", 1, jobs.Data(1, "spans"))
 		whole := f.order("hold", 1, jobs.Data(1))
@@ -152,7 +154,7 @@ func TestErrorsAreRetriedOrFailTheJob(t *testing.T) {
 			var parameters, saved string
 			return errors.Join(err, run.Load(&parameters, &saved), run.SetResult(parameters[:1]+saved[:1]), *failure.Load())
 		}
-		f := start(t, nil, kind, jobs.Kind{Name: "broken", Run: func(context.Context, *jobs.Run) error { panic("at another's row") }})
+		f := start(t, nil, kind, jobs.Kind{Name: "broken", Cancel: jobs.Never, Keep: time.Hour, Run: func(context.Context, *jobs.Run) error { panic("at another's row") }})
 		fails := func(cause error, shown string, wantAttempts int) int64 {
 			t.Helper()
 			attempts.Store(0)
@@ -164,9 +166,11 @@ func TestErrorsAreRetriedOrFailTheJob(t *testing.T) {
 		givenUp := fails(&clickhouse.Exception{Code: 241, Message: "greedy"}, "ClickHouse ran out of memory", 5)
 		fails(jobs.Fail("the folder is gone"), "the folder is gone", 1)
 		retried := fails(&clickhouse.Exception{Code: 6, Name: "CANNOT_PARSE_TEXT", Message: "another's row"}, "ClickHouse answered with error 6 CANNOT_PARSE_TEXT", 1)
-		if job := f.await(f.order("broken", 1), control.JobFailed); strings.Contains(job.Cause, "another's") || !strings.Contains(job.Detail, "another's") {
-			t.Errorf("a panic is shown as %q, and to operators as %q", job.Cause, job.Detail)
+		broken := f.await(f.order("broken", 1), control.JobFailed)
+		if strings.Contains(broken.Cause, "another's") || !strings.Contains(broken.Detail, "another's") {
+			t.Errorf("a panic is shown as %q, and to operators as %q", broken.Cause, broken.Detail)
 		}
+		f.equal("giving up one that must be finished", f.Cancel(t.Context(), broken.ID) != nil, true)
 
 		f.equal("giving one up", f.Cancel(t.Context(), givenUp), nil)
 		f.equal("what is left of it", []any{string(f.await(givenUp, control.JobCancelled).Parameters), abandoned.Load()}, "[null 1]")
@@ -186,6 +190,6 @@ func TestErrorsAreRetriedOrFailTheJob(t *testing.T) {
 
 		time.Sleep(49 * time.Hour)
 		f.await(f.order("flaky", 1), control.JobDone)
-		f.equal("jobs within their kinds' Keep", len(must(f.store.Jobs(t.Context(), control.JobFilter{}, 100))), 2)
+		f.equal("jobs within their kinds' Keep, or waiting for a retry", len(must(f.store.Jobs(t.Context(), control.JobFilter{}, 100))), 2)
 	})
 }

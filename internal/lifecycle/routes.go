@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/explore"
+	"github.com/plimsoll/plimsoll/internal/jobs"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
@@ -159,14 +159,8 @@ func showProgress(s State, explain func(error) string) ExpiryProgress {
 	return shown
 }
 
-// explainToTenant says nothing that ClickHouse did, since that may quote another project's rows.
 func explainToTenant(failure error) string {
-	for _, known := range []error{clickhouse.ErrDiskFull, clickhouse.ErrUnavailable, clickhouse.ErrOutOfMemory, clickhouse.ErrTimeout, clickhouse.ErrDenied} {
-		if errors.Is(failure, known) {
-			return known.Error()
-		}
-	}
-	return "expired rows could not be deleted; the server's log has the cause"
+	return cmp.Or(jobs.SortOf(failure), "expired rows could not be deleted; the server's log has the cause")
 }
 
 func (r routes) status(ctx context.Context, _ *api.InProject) (*api.Reply[RetentionStatus], error) {

@@ -16,7 +16,7 @@ import (
 )
 
 // replacing deletes the rows that a replay's own have replaced. Its parameters are the replay.
-var replacing = jobs.Kind{Name: "replay", Title: "Replace rows from Kafka", Run: replace, Audience: jobs.Everyone, Cancel: jobs.Never}
+var replacing = jobs.Kind{Name: "replay", Title: "Replace rows from Kafka", Run: replace, Audience: jobs.Everyone, Cancel: jobs.OnceFailed}
 
 // A mutation rewrites each part's projection with it, where a lightweight delete would leave counts wrong.
 func replace(ctx context.Context, run *jobs.Run) error {
