@@ -233,6 +233,12 @@ func TestErasureTakesWhatTheSearchFinds(t *testing.T) {
 	issue := only(t, issueRows(p.Project))
 	equal(t, "the merged issue", []any{issue.Title, issue.Count}, []any{"Kept", 1})
 	lacks(t, "its page", p.Get(fmt.Sprint("/issues/", issue.ID)).Body, "Parcel")
+
+	// Rollups have all that this search tests, and the span's minute has ended while its day has not.
+	p.SendSpans(spansOf("parcels", serverSpan(6, 6, now.Add(-2*time.Minute), time.Second)))
+	done := erase(t, p.Project, fields{"q": "service:parcels", "signal": "spans"})
+	rollupsAgree(t, p.Project, waitSpans(t, p.Project, 3), "from=now-3d")
+	equal(t, "the aggregates that remain", done.remnant("aggregates"), "")
 }
 
 func TestErasureReachesTheBucket(t *testing.T) {
@@ -257,7 +263,7 @@ func TestErasureRefusesWhatIsUnclear(t *testing.T) {
 	p := readableProject(t)
 	for _, route := range []string{"/erasures", "/erasures/preview"} {
 		for _, body := range []string{
-			`{}`, `{"q":" * "}`, `{"signal":"logs"}`, `{"query":"a"}`, `{"q":"a","signal":"log"}`, `{"customer":"a","q":"b"}`,
+			`{}`, `{"q":" * "}`, `{"q":"* AND *"}`, `{"q":"\u00a0"}`, `{"signal":"logs"}`, `{"query":"a"}`, `{"q":"a","signal":"log"}`, `{"customer":"a","q":"b"}`,
 			`{"customer":"a","from":"now-1h"}`, `{"project":true,"q":"a"}`, `{"q":"a","from":"now","to":"now"}`, `{"q":"message:>5"}`, `{"from":"now+1d"}`,
 		} {
 			p.Call(http.MethodPost, route, body).Problem(http.StatusUnprocessableEntity, "invalid_request")
@@ -266,5 +272,8 @@ func TestErasureRefusesWhatIsUnclear(t *testing.T) {
 		p.Call(http.MethodPost, route, `{"q":"a","to":"soon"}`).Problem(http.StatusBadRequest, "invalid_request")
 	}
 	p.Call(http.MethodPost, "/erasures", `{"project":true}`).Problem(http.StatusUnprocessableEntity, "invalid_request")
+	for _, args := range [][]string{{"erase", "", "--from=now-1h", "--yes"}, {"erase", "--whole-project", "--yes"}} {
+		equal(t, fmt.Sprint("the status of ", args), p.CLI(args...).Wait(t), 1)
+	}
 	equal(t, "the erasures", customerColumn(p.Get("/erasures"), "id"), nil)
 }

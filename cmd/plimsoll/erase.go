@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/plimsoll/plimsoll/internal/client"
 )
@@ -31,7 +34,7 @@ type erasureReport struct {
 	Remains []struct{ Text string }
 }
 
-func (e *eraseCommand) Run(ctx context.Context, c *console) error {
+func (e *eraseCommand) Run(ctx context.Context, c *console, typed *kong.Context) error {
 	server, err := e.client(c, e.Token, readPatience)
 	if err != nil {
 		return err
@@ -40,8 +43,10 @@ func (e *eraseCommand) Run(ctx context.Context, c *console) error {
 	switch {
 	case e.WholeProject && request != client.ErasureRequest{Signal: "all", Project: true}:
 		return errors.New("--whole-project takes no search, signal, range or customer")
-	case e.WholeProject && e.Project == nil:
-		return errors.New("name the project to delete with --project")
+	case e.WholeProject && !slices.ContainsFunc(typed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "project" }):
+		return errors.New("name the project to delete with --project; PLIMSOLL_PROJECT is not enough")
+	case !e.WholeProject && strings.TrimSpace(request.Q+request.Customer) == "": // as from a variable that was not set
+		return errors.New("give a search, --customer or --whole-project; to erase all of a range, search for '*'")
 	case !e.Yes:
 		preview, err := server.PreviewErasure(ctx, e.project(), request)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 type rebuildCommand struct {
 	Signal string `arg:"" help:"Whose rollups: ${enum}." enum:"spans,activity"`
 	rangeFlags
-	Force bool `help:"Also lower a day's hours that count more spans than its rows and its minutes."`
+	Force bool `help:"Also lower a day's hours that count more spans than its rows and its minutes." env:"-"`
 	serverFlags
 }
 

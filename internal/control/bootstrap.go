@@ -94,6 +94,12 @@ func install(ctx context.Context, q *rows.Queries, c credential) error {
 		return nil
 	}
 	variable := map[string]string{kindKey: "PLIMSOLL_INGEST_KEY", kindToken: "PLIMSOLL_ADMIN_TOKEN"}[c.kind]
+	if c.owner.Project != 0 {
+		if _, err := readProject(ctx, q, c.owner.Project); errors.Is(err, ErrNotFound) {
+			slog.WarnContext(ctx, variable+" is ignored, since project 1 has been deleted")
+			return nil
+		}
+	}
 	known, err := q.CredentialByHash(ctx, hashOf(c.secret))
 	isNew := errors.Is(err, sql.ErrNoRows)
 	switch {

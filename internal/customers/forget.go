@@ -27,7 +27,9 @@ func (p *Portal) ForgetIncidents(ctx context.Context, project event.ProjectID, t
 	defer p.incidents.mu.Unlock()
 	notifications, err := p.store.DeleteIncidents(ctx, project, types)
 	if err == nil {
-		p.incidents.forgetLocked(project, func(i control.Incident) bool { return types[control.CustomerType{Customer: i.Customer.Name, Type: i.Type}] })
+		p.incidents.forgetLocked(project, func(i control.Incident) bool {
+			return types[control.CustomerType{Customer: i.Customer.Name, Type: i.Type}]
+		})
 	}
 	return notifications, err
 }

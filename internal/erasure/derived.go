@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -34,31 +35,51 @@ func (g gone) match(record texts) bool {
 	return slices.ContainsFunc(g, func(t *query.Term) bool { return query.Match(t, record) })
 }
 
-// values returns what the terms spell out.
+// spelling returns what a term spells out, or "".
+func spelling(t *query.Term) (value string) {
+	switch t.Operator {
+	case query.Is:
+		value = t.Value
+	case query.Like:
+		value = slices.MaxFunc(t.Pieces, func(a, b string) int { return len(a) - len(b) })
+	}
+	if len(value) < leastQuoted {
+		return ""
+	}
+	return value
+}
+
+// values returns the spellings of the terms.
 func (g gone) values() (values []string) {
 	for _, t := range g {
-		if t.Operator == query.Is {
-			values = append(values, t.Value)
-		} else if t.Operator == query.Like {
-			values = append(values, slices.MaxFunc(t.Pieces, func(a, b string) int { return len(a) - len(b) }))
+		if value := spelling(t); value != "" {
+			values = append(values, value)
 		}
 	}
 	slices.Sort(values)
-	return slices.DeleteFunc(slices.Compact(values), func(value string) bool { return len(value) < leastQuoted })
+	return slices.Compact(values)
 }
 
+// quotedIn finds a whole value only as a word, so that erasing ann leaves what says cannot. Any letter beyond ASCII
+// parts words, since some scripts have no spaces.
 func (g gone) quotedIn() func(text string) bool {
-	values := g.values()
-	for i := range values {
-		values[i] = strings.ToLower(values[i])
+	var patterns []*regexp.Regexp
+	for _, t := range g {
+		pattern := regexp.QuoteMeta(spelling(t))
+		if pattern == "" {
+			continue
+		}
+		if t.Operator == query.Is {
+			pattern = `(?:^|[^a-z0-9])` + pattern + `(?:$|[^a-z0-9])`
+		}
+		patterns = append(patterns, regexp.MustCompile("(?i)"+strings.ToValidUTF8(pattern, ".")))
 	}
 	return func(text string) bool {
-		text = strings.ToLower(text)
-		return slices.ContainsFunc(values, func(value string) bool { return strings.Contains(text, value) })
+		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(text) })
 	}
 }
 
-// eraseDerived erases what was copied or made from the events, apart from their rollups.
+// eraseDerived erases what was copied or made from the events.
 func (w *work) eraseDerived(ctx context.Context) error {
 	w.pass = 0
 	g, err := w.findGone(ctx)
@@ -69,8 +90,8 @@ func (w *work) eraseDerived(ctx context.Context) error {
 		step  string
 		erase func(context.Context, gone) error
 	}{
-		{"issues", w.retitleIssues}, {"placements", w.erasePlacements}, {"customers", w.eraseCustomers}, {"alerts", w.eraseAlerts},
-		{"copies", w.eraseCopies}, {"mentions", w.findMentions},
+		{"rollups", w.eraseSpanRollups}, {"issues", w.retitleIssues}, {"placements", w.erasePlacements}, {"customers", w.eraseCustomers},
+		{"alerts", w.eraseAlerts}, {"copies", w.eraseCopies}, {"mentions", w.findMentions},
 	} {
 		if err := w.step(ctx, part.step, func() error { return part.erase(ctx, g) }); err != nil {
 			return err

@@ -44,7 +44,7 @@ func (w *work) eraseEvents(ctx context.Context, src Source) error {
 	return w.step(ctx, name+"-mend", func() error {
 		switch signal {
 		case event.Spans:
-			return w.mendSpanRollups(ctx, found)
+			return w.rebuild(ctx, signal, found.Days)
 		case event.Errors:
 			return w.recountIssues(ctx)
 		case event.Activities:
@@ -159,19 +159,19 @@ func (w *work) deleteFound(ctx context.Context, src Source, found finding) error
 	return deleteFrom(src.table, func(b *query.Builder) string { return w.fromFound(b, src, found) })
 }
 
-// mendSpanRollups also reaches those whose spans have expired, if the search is of nothing that they lack.
-func (w *work) mendSpanRollups(ctx context.Context, found finding) error {
-	if from := w.fromSpanRollups; w.pass == 1 && w.reachesSpanRollups() {
-		b := query.NewBuilder(schema.SpanRollups, w.scope, nil)
-		matching, err := reader(w.readForJob).number(ctx, b.Statement("erasure-rollups", "SELECT count() "+from(b)))
-		if err == nil && matching > 0 {
-			err = w.mutate(ctx, schema.SpanRollups.Name, b.Statement("erasure-rollups", deletion(from(b))))
-		}
-		if err != nil {
-			return err
-		}
+// eraseSpanRollups reaches those whose spans have expired, if the search is of nothing that they lack. It must follow
+// every rebuild, which would take a day that has lost its minutes but not its hours for one that has expired.
+func (w *work) eraseSpanRollups(ctx context.Context, _ gone) error {
+	if !w.covers(event.Spans) || !w.reachesSpanRollups() {
+		return nil
 	}
-	return w.rebuild(ctx, event.Spans, found.Days)
+	b := query.NewBuilder(schema.SpanRollups, w.scope, nil)
+	from := w.fromSpanRollups(b)
+	matching, err := reader(w.readForJob).number(ctx, b.Statement("erasure-rollups", "SELECT count() "+from))
+	if err != nil || matching == 0 {
+		return err
+	}
+	return w.mutate(ctx, schema.SpanRollups.Name, b.Statement("erasure-rollups", deletion(from)))
 }
 
 func (s selection) reachesSpanRollups() bool {
@@ -209,7 +209,7 @@ func (w *work) rebuild(ctx context.Context, signal event.Signal, days []int64) e
 		if first = last + 1; err != nil {
 			return err
 		}
-		if len(kept) > 0 {
+		if len(kept) > 0 && signal == event.Spans && !w.reachesSpanRollups() {
 			w.remain(aggregates.Code, "%s", aggregates.Text)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -111,7 +110,7 @@ func selectionOf(ctx context.Context, r erasureRequest) (selection, error) {
 	e.From, e.To = boundOf(r.From, now), boundOf(r.To, now)
 	search := read.Search
 	switch {
-	case e.Kind == control.SearchErasure && strings.Trim(r.Q, "* \t\r\n()") == "" && r.From == "" && r.To == "":
+	case e.Kind == control.SearchErasure && len(query.Terms(search)) == 0 && r.From == "" && r.To == "":
 		return refuse("q", "give a search, a range or a customer; to erase all of a signal, give to as now")
 	case e.From.After(now):
 		return refuse("from", "the range has yet to begin")

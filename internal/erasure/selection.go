@@ -10,6 +10,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
@@ -37,7 +38,8 @@ type selection struct {
 func newSelection(e control.Erasure) (s selection, err error) {
 	now, epoch := time.Now(), time.Unix(0, 0)
 	s = selection{Erasure: e, search: query.And{}, whole: query.NewScope(e.Project, nil, now.Sub(epoch), now).WithBodies(nil, epoch)}
-	if s.scope = s.whole.Since(e.From); !e.To.IsZero() {
+	// Nothing that was acknowledged before the order is later than this, however long the job has waited since.
+	if s.scope = s.whole.Since(e.From).Before(e.Ordered.Add(time.Second + intake.MaxClockLead)); !e.To.IsZero() {
 		s.scope = s.scope.Before(e.To)
 	}
 	switch e.Kind {

@@ -78,7 +78,9 @@ func newFixture(t *testing.T, server *clickhousetest.Server, rollup *schema.Roll
 	return f
 }
 
-func (f *fixture) date(daysAgo int) string { return f.today.AddDate(0, 0, -daysAgo).Format(time.DateOnly) }
+func (f *fixture) date(daysAgo int) string {
+	return f.today.AddDate(0, 0, -daysAgo).Format(time.DateOnly)
+}
 
 func (f *fixture) on(daysAgo int) string {
 	return fmt.Sprintf("project = 1 AND toDate(minute) = '%s'", f.date(daysAgo))
