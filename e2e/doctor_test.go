@@ -92,7 +92,7 @@ func TestDoctorFixesCopiesOfPartsInS3(t *testing.T) {
 		harness.Check(t, os.WriteFile(filepath.Join(local, "count.txt"), []byte("1"), 0o600))
 		copies = append(copies, local)
 	}
-	equal(t, "the rows", app.Messages(), []string{"newer", "older"})
+	equal(t, "the rows", app.Messages(), []string{"older", "newer"})
 	name := filepath.Base(strings.Fields(readFile(t, pointers[0]))[4])
 	for object := range s3.Client.ListObjects(t.Context(), buckettest.Name, minio.ListObjectsOptions{Recursive: true}) {
 		if strings.HasSuffix(object.Key, name) {

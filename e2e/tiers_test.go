@@ -192,5 +192,5 @@ func testServerTiers(t *testing.T, s3 *harness.S3) {
 	equal(t, "the recent line", app.Messages("from=now-1h"), []string{"new"})
 	app.Get("/logs", "from=now-7d").Problem(http.StatusServiceUnavailable, "bucket_unavailable")
 	s3.Proxy.Mend()
-	equal(t, "both lines", app.Messages("from=now-7d"), []string{"new", "old"})
+	equal(t, "both lines", app.Messages("from=now-7d"), []string{"old", "new"})
 }

@@ -33,6 +33,7 @@ type commands struct {
 	Restore  restoreCommand  `cmd:"" help:"Bring a backup back into an empty data folder, or list or verify backups. It needs no server."`
 	Download downloadCommand `cmd:"" help:"Export all that matches a search, however much, to a compressed file."`
 	Usage    usageCommand    `cmd:"" help:"Show what takes the room, by signal, service, key, column, pattern or project."`
+	Storage  storageCommand  `cmd:"" help:"Show what is on local disk and what is in the S3 bucket."`
 	Rebuild  rebuildCommand  `cmd:"" help:"Work out the rollups of spans or activity again from their rows."`
 	Doctor   doctorCommand   `cmd:"" help:"Say what is wrong with the server and its ClickHouse, why, and what to do."`
 	Recover  recoverCommand  `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
