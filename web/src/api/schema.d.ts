@@ -97,6 +97,38 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/erasures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-organisation-erasures"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/erasures/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-organisation-erasure"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/invitations": {
         parameters: {
             query?: never;
@@ -124,6 +156,70 @@ export interface paths {
         put?: never;
         post?: never;
         delete: operations["revoke-invitation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-organisation-jobs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-organisation-job"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cancel-organisation-job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["retry-organisation-job"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -267,7 +363,7 @@ export interface paths {
         get: operations["get-project"];
         put?: never;
         post?: never;
-        delete?: never;
+        delete: operations["delete-project"];
         options?: never;
         head?: never;
         patch: operations["rename-project"];
@@ -842,6 +938,54 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/erasures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-erasures"];
+        put?: never;
+        post: operations["order-erasure"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/erasures/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["preview-erasure"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/erasures/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-erasure"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/errors": {
         parameters: {
             query?: never;
@@ -987,6 +1131,59 @@ export interface paths {
         };
         /** Show an error */
         get: operations["get-error"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/exports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List exports */
+        get: operations["list-exports"];
+        put?: never;
+        /** Export a search of any size to a file */
+        post: operations["create-export"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/exports/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an export */
+        get: operations["get-export"];
+        put?: never;
+        post?: never;
+        /** Stop an export, and delete its file */
+        delete: operations["delete-export"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/exports/{id}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download an export's file */
+        get: operations["download-export"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1155,6 +1352,70 @@ export interface paths {
         get: operations["get-issue-tags"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-jobs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/jobs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-job"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/jobs/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cancel-job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/jobs/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["retry-job"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1840,6 +2101,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/retention/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["preview-retention"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/retention/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-retention-status"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/rollups/rebuild": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rebuild the rollups of spans or activity from their rows
+         * @description The job's result has days, which counts those compared, and the dates that were repaired and kept.
+         */
+        post: operations["rebuild-rollups"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/runaway-names": {
         parameters: {
             query?: never;
@@ -2306,6 +2619,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what a project stores, by signal, service, day and key */
+        get: operations["get-usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/usage/columns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what each field and attribute of a signal takes */
+        get: operations["get-usage-columns"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/usage/patterns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the patterns of logs that cost most */
+        get: operations["get-usage-patterns"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/webhook-secret": {
         parameters: {
             query?: never;
@@ -2331,6 +2695,191 @@ export interface paths {
         };
         /** Find the mistake in a search */
         get: operations["check-search"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the server's backups, and its schedule */
+        get: operations["list-backups"];
+        put?: never;
+        /** Order a backup, whose job has it as its result */
+        post: operations["create-backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/health": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what is wrong with the server, and the checks that pass */
+        get: operations["get-health"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/health/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the channels that can hear of the server's health */
+        get: operations["list-health-channels"];
+        /** Choose the channels that hear of the server's health */
+        put: operations["set-health-channels"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/health/quarantine": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Move orphaned parts aside, each once its live copy has been verified */
+        post: operations["create-quarantine"];
+        /** Delete the parts that were moved aside */
+        delete: operations["delete-quarantine"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-server-jobs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/jobs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-server-job"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/jobs/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cancel-server-job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/jobs/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["retry-server-job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-server-retention"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/storage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what is on local disk and what is in the bucket */
+        get: operations["get-storage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what all projects store */
+        get: operations["get-server-usage"];
         put?: never;
         post?: never;
         delete?: never;
@@ -3184,6 +3733,69 @@ export interface components {
             next_cursor: string | null;
             rows: components["schemas"]["AuditEntry"][];
         };
+        BackupList: {
+            /** @description False with a ClickHouse server, whose events may be left out. */
+            embedded: boolean;
+            /** @description By destination, and then newest first. */
+            rows: components["schemas"]["BackupRow"][];
+            schedule?: components["schemas"]["BackupSchedule"];
+        };
+        BackupOrder: {
+            /** @description An absolute path on the server's machine, or s3://BUCKET/PREFIX; by default that of the schedule. */
+            destination?: string;
+            /**
+             * Format: int64
+             * @description Afterwards, delete all but so many backups there. None is deleted unless this is given.
+             */
+            keep?: number;
+            /** @description Leave out the events of a ClickHouse server, which is backed up in another way. */
+            without_events?: boolean;
+        };
+        BackupRow: {
+            /**
+             * Format: int64
+             * @description Of all the files that it needs, which it may share with other backups.
+             */
+            bytes: number;
+            /** @description Why its manifest cannot be read. Only the id is known then. */
+            damage?: string;
+            destination: string;
+            /**
+             * @description How it holds them: as parts of the embedded ClickHouse, as a ClickHouse server's own backup, or not at all.
+             * @enum {string}
+             */
+            events: "parts" | "clickhouse" | "none";
+            /** Format: date-time */
+            finished: string;
+            id: string;
+            /** Format: int64 */
+            job: number;
+            /**
+             * Format: int64
+             * @description Of those that it wrote.
+             */
+            new_bytes: number;
+            /**
+             * Format: date-time
+             * @description It has all that was acknowledged before this.
+             */
+            time: string;
+            /** @description Of the Plimsoll that made it. */
+            version: string;
+        };
+        BackupSchedule: {
+            destination: string;
+            /** Format: int64 */
+            every_seconds: number;
+            /**
+             * Format: int64
+             * @description 0 keeps all.
+             */
+            keep: number;
+            /** Format: date-time */
+            next: string;
+            without_events: boolean;
+        };
         Bar: {
             /** Format: int64 */
             depth: number;
@@ -3226,6 +3838,14 @@ export interface components {
             /** Format: date-time */
             time?: string;
             type: string;
+        };
+        BucketProblem: {
+            cause: string;
+            /** @enum {string} */
+            code: "unreachable" | "wrong_bucket" | "taken_over" | "objects_missing" | "lifecycle_rule" | "rules_unreadable" | "versioned" | "misconfigured" | "moves_failing";
+            remedy: string;
+            /** @description Data is lost, at risk or unreadable. */
+            severe: boolean;
         };
         BudgetDraft: {
             /** @description For the scope customer. Without it each customer has the limit to itself. */
@@ -3408,6 +4028,45 @@ export interface components {
             /** @description Whether the server has been given a mail server. */
             email_ready: boolean;
             rows: components["schemas"]["SavedChannel"][];
+        };
+        CheckResult: {
+            /** Format: date-time */
+            checked?: string;
+            name: string;
+            /** @description What it measured, or why it did not run. */
+            note?: string;
+            /** @enum {string} */
+            state: "ok" | "warning" | "critical" | "unknown" | "skipped";
+            title: string;
+        };
+        ColumnUsage: {
+            /**
+             * Format: int64
+             * @description An estimate.
+             */
+            bytes: number;
+            /** @enum {string} */
+            kind: "field" | "attribute" | "internal";
+            name: string;
+            /**
+             * Format: int64
+             * @description An estimate.
+             */
+            plain_bytes: number;
+            /**
+             * Format: double
+             * @description plain_bytes over bytes. Null for what was not sent.
+             */
+            ratio: number | null;
+        };
+        ColumnsUsage: {
+            rows: components["schemas"]["ColumnUsage"][];
+            /** Format: int64 */
+            sampled_rows: number;
+            /** @description Of all rows in range, listed or not. */
+            total: components["schemas"]["Stored"];
+            /** @description The list has been cut off at the limit. */
+            truncated: boolean;
         };
         CommonValue: {
             /** Format: int64 */
@@ -3658,6 +4317,15 @@ export interface components {
             /** @description A fixed list of choices. */
             values?: string[];
         };
+        DayUsage: {
+            /** Format: int64 */
+            bytes: number;
+            /** Format: date */
+            day: string;
+            /** Format: int64 */
+            rows: number;
+            signal: string;
+        };
         DebugHours: {
             /**
              * Format: int64
@@ -3685,6 +4353,19 @@ export interface components {
              * @description Counts the saves.
              */
             version: number;
+        };
+        DeletedDay: {
+            /** Format: int64 */
+            bytes: number;
+            /** Format: date-time */
+            day: string;
+            /** Format: int64 */
+            rows: number;
+            /**
+             * Format: date-time
+             * @description When it was deleted.
+             */
+            time: string;
         };
         Delivery: {
             alert: string;
@@ -3799,6 +4480,87 @@ export interface components {
             /** Format: double */
             rate: number;
             to: string;
+        };
+        Erasure: {
+            author: string;
+            /** @description Why it has failed or is held up. */
+            cause?: string;
+            /** Format: date-time */
+            from?: string;
+            /** Format: int64 */
+            id: number;
+            /**
+             * Format: int64
+             * @description The job that carries it out, which has the same id.
+             */
+            job: number;
+            /** @enum {string} */
+            kind: "search" | "customer" | "project";
+            /** Format: date-time */
+            ordered: string;
+            /**
+             * Format: double
+             * @description From 0 to 1.
+             */
+            progress: number;
+            /** Format: int32 */
+            project: number;
+            /** @description Once it is done. */
+            receipt?: components["schemas"]["ErasureReceipt"];
+            signal: string;
+            /** @enum {string} */
+            state: "waiting" | "running" | "done" | "failed" | "cancelled";
+            /** @description What it is doing. */
+            step?: string;
+            /** Format: date-time */
+            to?: string;
+        };
+        ErasureCount: {
+            /** @description A signal, or set_aside, issues, notifications, budgets or alert_entries. */
+            code: string;
+            /** Format: int64 */
+            count: number;
+            /** @description The same for people, in the plural. */
+            label: string;
+        };
+        ErasurePage: {
+            next_cursor?: string;
+            rows: components["schemas"]["Erasure"][];
+        };
+        ErasurePreview: {
+            /** @description Each signal in question, also with a count of 0. */
+            erases: components["schemas"]["ErasureCount"][];
+            remains: components["schemas"]["Remnant"][];
+            /** Format: int64 */
+            total: number;
+        };
+        ErasureReceipt: {
+            erased: components["schemas"]["ErasureCount"][];
+            /** Format: date-time */
+            finished: string;
+            remains: components["schemas"]["Remnant"][];
+            /**
+             * Format: int64
+             * @description The events among them.
+             */
+            total: number;
+        };
+        ErasureRequest: {
+            /** @description In place of a search: all that is this customer's, in every environment. */
+            customer?: string;
+            /** @description Inclusive. RFC 3339, now or now-15m. By default there is no start. */
+            from?: string;
+            /** @description For a preview only: all that DELETE on the project would erase. */
+            project?: boolean;
+            /** @description A search. It may be empty only if from or to is given. */
+            q?: string;
+            /**
+             * @description Where the search applies; by default all.
+             * @enum {string}
+             */
+            signal?: "all" | "logs" | "spans" | "errors" | "llm" | "activity" | "metrics";
+            /** @description Exclusive. By default there is no end. */
+            to?: string;
         };
         ErrorEvent: {
             attributes: {
@@ -3965,6 +4727,55 @@ export interface components {
             next_step: string;
             sentence: string;
         };
+        ExportOrder: {
+            /** @description The fields of a CSV file, separated by commas. */
+            columns?: string;
+            /**
+             * @default csv
+             * @enum {string}
+             */
+            format?: "csv" | "jsonl";
+            /** @description Inclusive. RFC 3339, now or now-15m. By default, the start of retention. */
+            from?: string;
+            /** @description A search. Empty matches everything. */
+            q?: string;
+            /** @enum {string} */
+            signal: "logs" | "spans" | "errors" | "llm" | "activity";
+            /**
+             * @default -time
+             * @enum {string}
+             */
+            sort?: "-time" | "time";
+            /** @description Exclusive. By default there is no end. */
+            to?: string;
+        };
+        ExportStatus: {
+            /** @description The file can be downloaded. */
+            available: boolean;
+            /**
+             * Format: int64
+             * @description Of the compressed file.
+             */
+            bytes: number;
+            /**
+             * Format: date-time
+             * @description When the file and the job are deleted. None until the job has ended.
+             */
+            expires?: string;
+            file_name: string;
+            format: string;
+            /** @description Its id is the export's. */
+            job: components["schemas"]["JobStatus"];
+            /**
+             * Format: int64
+             * @description Once it is decompressed.
+             */
+            plain_bytes: number;
+            q: string;
+            /** Format: int64 */
+            rows: number;
+            signal: string;
+        };
         ExtraWork: {
             /** Format: int64 */
             cache_read_tokens: number | null;
@@ -4060,6 +4871,32 @@ export interface components {
             /** @description There are more groups than the limit. */
             truncated: boolean;
         };
+        Finding: {
+            /**
+             * @description What the server can do about it: POST or DELETE on health/quarantine.
+             * @enum {string}
+             */
+            action?: "quarantine" | "delete_quarantine";
+            cause: string;
+            check: string;
+            /** @description The queries, tables or parts concerned, one to a line. */
+            details?: string[] | null;
+            /** @description Commands and SQL are between backticks. */
+            remedy: string;
+            /** @enum {string} */
+            severity: "warning" | "critical";
+            /**
+             * Format: date-time
+             * @description When it was first seen.
+             */
+            since: string;
+            /** @description Tells apart the findings of one check, such as a disk. */
+            subject?: string;
+            /** @description What was seen, in a sentence. */
+            summary: string;
+            /** @description The check's. */
+            title: string;
+        };
         Finds: {
             /** @description The id, without what was pasted along with it. */
             id: string;
@@ -4093,6 +4930,39 @@ export interface components {
             used: boolean;
             /** @description As it was used, or as it was sent if it was left out */
             value: string;
+        };
+        HealthAudience: {
+            /** @description The ids of channels in projects of organisation 1. */
+            channels: number[];
+        };
+        HealthChannel: {
+            /** Format: int64 */
+            id: number;
+            name: string;
+            /** @description Whether it hears of the server's health. */
+            notified: boolean;
+            /** @description What went wrong in the last attempt to deliver to it. */
+            problem?: string;
+            /** Format: int32 */
+            project: number;
+            project_name: string;
+            /** Format: date-time */
+            tried?: string;
+        };
+        HealthReport: {
+            /**
+             * Format: date-time
+             * @description When the latest check ran; absent until the first has.
+             */
+            checked?: string;
+            checks: components["schemas"]["CheckResult"][];
+            /** @description Critical ones first. */
+            findings: components["schemas"]["Finding"][];
+            /**
+             * @description That of the worst finding.
+             * @enum {string}
+             */
+            state: "ok" | "warning" | "critical";
         };
         IngestKey: {
             /** Format: date-time */
@@ -4324,8 +5194,98 @@ export interface components {
             /** @enum {string} */
             status?: "unresolved" | "resolved" | "ignored";
         };
+        JobPage: {
+            next_cursor?: string;
+            rows: components["schemas"]["JobStatus"][];
+        };
+        JobStatement: {
+            /** @description ClickHouse's system tables have shown it running. */
+            confirmed: boolean;
+            /**
+             * Format: int64
+             * @description How many parts a mutation has yet to rewrite.
+             */
+            parts_left?: number;
+            /**
+             * Format: double
+             * @description The share of its rows that a query has read.
+             */
+            progress?: number;
+            query_id: string;
+        };
+        JobStatus: {
+            author: string;
+            can_cancel: boolean;
+            can_retry: boolean;
+            /** @description It has been asked to stop, and has yet to. */
+            cancelling?: boolean;
+            /** Format: date-time */
+            created: string;
+            /** @description Why it has failed or, while it runs, what holds it up and is tried again. */
+            error?: string;
+            /** @description The whole message, only under /api/v1/server. */
+            error_detail?: string;
+            /** Format: date-time */
+            finished?: string;
+            /**
+             * Format: date-time
+             * @description The start of the data that it covers.
+             */
+            from?: string;
+            /** Format: int64 */
+            id: number;
+            kind: string;
+            /**
+             * Format: double
+             * @description From 0 to 1.
+             */
+            progress: number;
+            /**
+             * Format: int32
+             * @description None for a job of the server.
+             */
+            project?: number;
+            /** @description None once the project is deleted. */
+            project_name?: string;
+            /** @description Its receipt, whose form depends on the kind. */
+            result?: unknown;
+            /** Format: date-time */
+            started?: string;
+            /** @enum {string} */
+            state: "waiting" | "running" | "done" | "failed" | "cancelled";
+            /** @description What ClickHouse is running for it. */
+            statement?: components["schemas"]["JobStatement"];
+            /** @description What it is doing or waiting for. */
+            step?: string;
+            /** @description What it is about, such as a model or a topic. */
+            subject?: string;
+            title: string;
+            /** Format: date-time */
+            to?: string;
+        };
         KeyRights: {
             spends_llm_credentials: boolean;
+        };
+        KeyUsage: {
+            /**
+             * Format: int64
+             * @description What that takes once stored, going by received_bytes. An estimate.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description 0 for a source without keys, such as Kafka.
+             */
+            key_id: number;
+            key_name: string;
+            /**
+             * Format: int64
+             * @description Of its requests, decompressed.
+             */
+            received_bytes: number;
+            /** Format: int64 */
+            rows: number;
+            signal: string;
         };
         Label: {
             category: string;
@@ -4354,6 +5314,11 @@ export interface components {
             counts: number[];
             /** Format: date-time */
             time: string;
+        };
+        LeftPart: {
+            part: string;
+            reason: string;
+            table: string;
         };
         Line: {
             /** Format: double */
@@ -4412,6 +5377,12 @@ export interface components {
         };
         ListOfDroppedKey: {
             rows: components["schemas"]["DroppedKey"][];
+        };
+        ListOfExportStatus: {
+            rows: components["schemas"]["ExportStatus"][];
+        };
+        ListOfHealthChannel: {
+            rows: components["schemas"]["HealthChannel"][];
         };
         ListOfIngestKey: {
             rows: components["schemas"]["IngestKey"][];
@@ -4841,6 +5812,26 @@ export interface components {
             search: string;
             trend: number[];
         };
+        PatternUsage: {
+            /**
+             * Format: int64
+             * @description An estimate.
+             */
+            bytes: number;
+            /** @description The start of one of the messages. */
+            example: string;
+            /** @description The text that the messages share, with <*> for what varies. */
+            pattern: string;
+            /**
+             * Format: int64
+             * @description An estimate.
+             */
+            rows: number;
+            /** @description Finds these rows. */
+            search: string;
+            /** @description That of the example. */
+            service: string;
+        };
         Patterns: {
             /** @description The equally long period before from is kept, and has rows. */
             compared: boolean;
@@ -4863,6 +5854,15 @@ export interface components {
              */
             total: number;
             /** @description Other is not 0. */
+            truncated: boolean;
+        };
+        PatternsUsage: {
+            rows: components["schemas"]["PatternUsage"][];
+            /** Format: int64 */
+            sampled_rows: number;
+            /** @description Of all rows in range, listed or not. */
+            total: components["schemas"]["Stored"];
+            /** @description The list has been cut off at the limit. */
             truncated: boolean;
         };
         Performance: {
@@ -5121,6 +6121,45 @@ export interface components {
              */
             spans_days?: number;
         };
+        ProjectShare: {
+            /** Format: int64 */
+            bytes: number;
+            name: string;
+            /** Format: int64 */
+            organisation: number;
+            /** Format: int32 */
+            project: number;
+            /** Format: int64 */
+            rows: number;
+            /** Format: int64 */
+            s3_bytes: number;
+            signals: components["schemas"]["SignalShare"][];
+        };
+        ProjectUsage: {
+            /** @description The figures that are estimates. */
+            approximate: string[];
+            days: components["schemas"]["DayUsage"][];
+            /** @description By the day of arrival, within the signal's retention and the last 90 days. */
+            keys: components["schemas"]["KeyUsage"][];
+            services: components["schemas"]["ServiceUsage"][];
+            signals: components["schemas"]["SignalUsage"][];
+            total: components["schemas"]["Stored"];
+            /** @description There are more services. */
+            truncated: boolean;
+        };
+        QuarantineReceipt: {
+            /** Format: int64 */
+            bytes: number;
+            /** @description The first hundred of those. */
+            left: components["schemas"]["LeftPart"][];
+            /** Format: int64 */
+            parts: number;
+            /**
+             * Format: int64
+             * @description How many were not touched.
+             */
+            parts_left: number;
+        };
         RankedCustomer: {
             customer: string;
             environment: string;
@@ -5140,6 +6179,16 @@ export interface components {
             /** Format: int64 */
             warnings: number;
         };
+        RebuildOrder: {
+            /** @description Also lower a day's hours that count more spans than its rows and its minutes, which otherwise is taken for a sign of expired spans. */
+            force?: boolean;
+            /** @description RFC 3339 or now-7d, widened to a whole day in UTC. By default, the start of retention. */
+            from?: string;
+            /** @enum {string} */
+            signal: "spans" | "activity";
+            /** @description Exclusive, and widened likewise. By default, the end of today. */
+            to?: string;
+        };
         Redemption: {
             /** @description For the first account. */
             email?: string;
@@ -5148,6 +6197,12 @@ export interface components {
             /** @description A new one; or, for an invitation to an account that is not signed in, its present one. */
             password?: string;
             secret: string;
+        };
+        Remnant: {
+            /** @description A stable name, such as backups or aggregates. */
+            code: string;
+            /** @description What remains and what to do about it, in whole sentences. */
+            text: string;
         };
         ReplayRequestBody: {
             /** @description The earliest Kafka timestamp, as RFC 3339 or now-15m. */
@@ -5204,11 +6259,14 @@ export interface components {
              * @description By how much their sum rose.
              */
             difference_usd: number;
-            /** @description What is holding it up. */
+            /** @description What is holding it up, or why it has failed. */
             error?: string;
             /** Format: date-time */
             from: string;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description That of its job.
+             */
             id: number;
             model?: string;
             /**
@@ -5217,7 +6275,7 @@ export interface components {
              */
             progress: number;
             /** @enum {string} */
-            state: "waiting" | "running" | "done";
+            state: "waiting" | "running" | "done" | "failed" | "cancelled";
             /** Format: date-time */
             to: string;
         };
@@ -5234,6 +6292,93 @@ export interface components {
             expires: string;
             /** @description Shown only now. Pass it on to the member. */
             link: string;
+        };
+        RetentionApplied: {
+            /**
+             * Format: int64
+             * @description An estimate; null if the account in ClickHouse may not read system.parts.
+             */
+            bytes: number | null;
+            /**
+             * Format: int64
+             * @description In force, which for llm_bodies and rollups may differ from the setting.
+             */
+            days: number;
+            /**
+             * Format: int64
+             * @description Those that reads hide. They are deleted once their whole day, or month, has expired.
+             */
+            expired_rows: number;
+            /** Format: date-time */
+            kept_from: string;
+            /**
+             * @description Its setting is this name with _days.
+             * @enum {string}
+             */
+            kind: "logs" | "spans" | "errors" | "llm" | "llm_bodies" | "activity" | "metrics" | "rollups";
+            /**
+             * Format: date-time
+             * @description The start of the UTC day of the oldest stored row.
+             */
+            oldest: string | null;
+            /**
+             * Format: int64
+             * @description Those among them whose day or month has.
+             */
+            overdue_rows: number;
+            /**
+             * Format: int64
+             * @description All that are stored.
+             */
+            rows: number;
+        };
+        RetentionLoss: {
+            /**
+             * Format: int64
+             * @description An estimate; null if the account in ClickHouse may not read system.parts.
+             */
+            bytes: number | null;
+            /** Format: int64 */
+            days: number;
+            /**
+             * Format: date-time
+             * @description After the change.
+             */
+            kept_from: string;
+            /**
+             * @description Its setting is this name with _days.
+             * @enum {string}
+             */
+            kind: "logs" | "spans" | "errors" | "llm" | "llm_bodies" | "activity" | "metrics" | "rollups";
+            /** Format: int64 */
+            new_days: number;
+            /** Format: int64 */
+            rows: number;
+        };
+        RetentionPreview: {
+            /**
+             * Format: int64
+             * @description Those that would have no events left, and go with their comments.
+             */
+            issues: number;
+            /** @description One for each kind that would be kept for less time. */
+            rows: components["schemas"]["RetentionLoss"][];
+        };
+        RetentionStatus: {
+            /**
+             * Format: date-time
+             * @description Logs, spans, errors, LLM bodies and metrics before this were deleted for lack of disk.
+             */
+            deleted_early_before?: string;
+            deleting: boolean;
+            /** @description Why it last failed, until it succeeds. It is tried again by itself. */
+            failure?: string;
+            /**
+             * Format: date-time
+             * @description When it last left nothing to delete.
+             */
+            last_run: string | null;
+            rows: components["schemas"]["RetentionApplied"][];
         };
         Rotation: {
             /**
@@ -5381,6 +6526,71 @@ export interface components {
             /** @description The service of events that name none. */
             name: string;
         };
+        ServerRetention: {
+            deleting: boolean;
+            /** @description The latest 400, newest first. */
+            early_deletions: components["schemas"]["DeletedDay"][];
+            /** @description Why it last failed, until it succeeds. It is tried again by itself. */
+            failure?: string;
+            /**
+             * Format: int64
+             * @description The value of --disk-keep-free. With 0, nothing is deleted early.
+             */
+            keep_free_percent: number;
+            /**
+             * Format: date-time
+             * @description When it last left nothing to delete.
+             */
+            last_run: string | null;
+            /** @description Why that share is not free. */
+            shortage?: string;
+        };
+        ServerUsage: {
+            /** @description The figures of projects that are estimates. */
+            approximate: string[];
+            /**
+             * Format: int64
+             * @description Of all active parts, as ClickHouse counts them.
+             */
+            bytes: number;
+            projects: components["schemas"]["ProjectShare"][];
+            /**
+             * Format: int64
+             * @description Those of bytes that are in S3.
+             */
+            s3_bytes: number;
+            tables: components["schemas"]["TableUsage"][];
+        };
+        ServiceUsage: {
+            /**
+             * Format: int64
+             * @description On disk and in S3, with indexes and derived tables. An estimate.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description Their values written out in full, with the names of attributes. An estimate.
+             */
+            plain_bytes: number;
+            /**
+             * Format: double
+             * @description plain_bytes over bytes. Null for what was not sent, such as rollups.
+             */
+            ratio: number | null;
+            /** Format: int64 */
+            rows: number;
+            /**
+             * Format: int64
+             * @description Those of bytes that are in S3. An estimate.
+             */
+            s3_bytes: number;
+            service: string;
+            /**
+             * @description rollups are the hours and days of spans.
+             * @enum {string}
+             */
+            signal: "logs" | "spans" | "errors" | "llm" | "llm_bodies" | "activity" | "metrics" | "rollups";
+        };
         Session: {
             can_create_organisation: boolean;
             /** @description The URL for OTLP over gRPC. */
@@ -5438,6 +6648,44 @@ export interface components {
             signal: string;
             /** @description Whether more fields have the id than are listed. */
             truncated: boolean;
+        };
+        SignalShare: {
+            /** Format: int64 */
+            bytes: number;
+            /** Format: int64 */
+            rows: number;
+            /** Format: int64 */
+            s3_bytes: number;
+            signal: string;
+        };
+        SignalUsage: {
+            /**
+             * Format: int64
+             * @description On disk and in S3, with indexes and derived tables. An estimate.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description Their values written out in full, with the names of attributes. An estimate.
+             */
+            plain_bytes: number;
+            /**
+             * Format: double
+             * @description plain_bytes over bytes. Null for what was not sent, such as rollups.
+             */
+            ratio: number | null;
+            /** Format: int64 */
+            rows: number;
+            /**
+             * Format: int64
+             * @description Those of bytes that are in S3. An estimate.
+             */
+            s3_bytes: number;
+            /**
+             * @description rollups are the hours and days of spans.
+             * @enum {string}
+             */
+            signal: "logs" | "spans" | "errors" | "llm" | "llm_bodies" | "activity" | "metrics" | "rollups";
         };
         Silence: {
             /** Format: int64 */
@@ -5621,6 +6869,67 @@ export interface components {
             /** @description For parse: the zone of times that name none, such as Europe/Berlin or +05:30. By default UTC. */
             zone?: string;
         };
+        StorageStatus: {
+            /**
+             * Format: int64
+             * @description The age at which a day moves. It is null without tiering, and while everything is brought back.
+             */
+            after_days: number | null;
+            /** @description Where older parts go, as s3://NAME/PREFIX; empty without tiering. */
+            bucket: string;
+            /**
+             * Format: int64
+             * @description The most that the local cache of the bucket may take.
+             */
+            cache_bytes: number;
+            /** @description The XML that a ClickHouse server needs for the bucket. */
+            configuration?: string;
+            /** @description ClickHouse is the embedded one. */
+            embedded: boolean;
+            in_bucket: components["schemas"]["StoredAmount"];
+            /**
+             * Format: date-time
+             * @description Since the server started.
+             */
+            last_move: string | null;
+            local: components["schemas"]["StoredAmount"];
+            problems: components["schemas"]["BucketProblem"][];
+            tables: components["schemas"]["TableStatus"][];
+            /** @description What is due to move, either way. */
+            waiting: components["schemas"]["StoredAmount"];
+        };
+        Stored: {
+            /**
+             * Format: int64
+             * @description On disk and in S3, with indexes and derived tables. An estimate.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description Their values written out in full, with the names of attributes. An estimate.
+             */
+            plain_bytes: number;
+            /**
+             * Format: double
+             * @description plain_bytes over bytes. Null for what was not sent, such as rollups.
+             */
+            ratio: number | null;
+            /** Format: int64 */
+            rows: number;
+            /**
+             * Format: int64
+             * @description Those of bytes that are in S3. An estimate.
+             */
+            s3_bytes: number;
+        };
+        StoredAmount: {
+            /** Format: int64 */
+            bytes: number;
+            /** Format: int64 */
+            parts: number;
+            /** Format: int64 */
+            rows: number;
+        };
         StoredLog: {
             attributes?: unknown;
             environment?: string;
@@ -5665,6 +6974,40 @@ export interface components {
             more_before: boolean;
             row_ids: string[];
             rows: components["schemas"]["Span"][];
+        };
+        TableStatus: {
+            in_bucket: components["schemas"]["StoredAmount"];
+            /**
+             * Format: date-time
+             * @description The end of the newest day or month that has rows in the bucket.
+             */
+            in_bucket_until: string | null;
+            local: components["schemas"]["StoredAmount"];
+            /** @description Rollups and look-up tables stay local. */
+            moves: boolean;
+            name: string;
+            signal: string;
+        };
+        TableUsage: {
+            /** Format: int64 */
+            bytes: number;
+            /** Format: int64 */
+            parts: number;
+            /**
+             * Format: double
+             * @description uncompressed_bytes over bytes.
+             */
+            ratio: number | null;
+            /** Format: int64 */
+            rows: number;
+            /** Format: int64 */
+            s3_bytes: number;
+            table: string;
+            /**
+             * Format: int64
+             * @description Of its columns, in which a dictionary has each text once.
+             */
+            uncompressed_bytes: number;
         };
         Thread: {
             /** @description Oldest first. */
@@ -6243,6 +7586,75 @@ export interface operations {
             };
         };
     };
+    "list-organisation-erasures": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+                limit?: number;
+                /** @description The next_cursor of the page before. */
+                cursor?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasurePage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-organisation-erasure": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-invitations": {
         parameters: {
             query?: {
@@ -6331,6 +7743,145 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-organisation-jobs": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+                kind?: string;
+                state?: "waiting" | "running" | "done" | "failed" | "cancelled";
+                limit?: number;
+                /** @description The next_cursor of the page before. */
+                cursor?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-organisation-job": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "cancel-organisation-job": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "retry-organisation-job": {
+        parameters: {
+            query?: {
+                /** @description By default the token's, or the user's first. */
+                organisation?: number;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
             };
             /** @description A problem */
             default: {
@@ -6699,6 +8250,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-project": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
                 };
             };
             /** @description A problem */
@@ -8414,6 +9996,143 @@ export interface operations {
             };
         };
     };
+    "list-erasures": {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The next_cursor of the page before. */
+                cursor?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasurePage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "order-erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ErasureRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "preview-erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ErasureRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasurePreview"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-errors": {
         parameters: {
             query?: {
@@ -8767,6 +10486,166 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ErrorEvent"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-exports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfExportStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExportOrder"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExportStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "download-export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file, in gzip. Range resumes a download. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/gzip": string;
                 };
             };
             /** @description A problem */
@@ -9183,6 +11062,139 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Distribution"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-jobs": {
+        parameters: {
+            query?: {
+                kind?: string;
+                state?: "waiting" | "running" | "done" | "failed" | "cancelled";
+                limit?: number;
+                /** @description The next_cursor of the page before. */
+                cursor?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "cancel-job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "retry-job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
                 };
             };
             /** @description A problem */
@@ -11083,6 +13095,112 @@ export interface operations {
             };
         };
     };
+    "preview-retention": {
+        parameters: {
+            query?: {
+                logs_days?: number;
+                spans_days?: number;
+                errors_days?: number;
+                llm_days?: number;
+                llm_bodies_days?: number;
+                activity_days?: number;
+                metrics_days?: number;
+                rollups_days?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RetentionPreview"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-retention-status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RetentionStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "rebuild-rollups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RebuildOrder"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-runaway-names": {
         parameters: {
             query?: never;
@@ -12265,6 +14383,117 @@ export interface operations {
             };
         };
     };
+    "get-usage": {
+        parameters: {
+            query?: {
+                /** @description RFC 3339 or now-7d, widened to a whole day in UTC. By default, all that is stored. */
+                from?: string;
+                /** @description Exclusive, and widened likewise. */
+                to?: string;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProjectUsage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-usage-columns": {
+        parameters: {
+            query?: {
+                /** @description RFC 3339 or now-7d, widened to a whole day in UTC. By default, all that is stored. */
+                from?: string;
+                /** @description Exclusive, and widened likewise. */
+                to?: string;
+                signal?: "logs" | "spans" | "errors" | "llm" | "llm_bodies" | "activity";
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ColumnsUsage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-usage-patterns": {
+        parameters: {
+            query?: {
+                /** @description RFC 3339 or now-7d, widened to a whole day in UTC. By default, all that is stored. */
+                from?: string;
+                /** @description Exclusive, and widened likewise. */
+                to?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PatternsUsage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-webhook-secret": {
         parameters: {
             query?: never;
@@ -12314,6 +14543,438 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SearchCheck"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-backups": {
+        parameters: {
+            query?: {
+                /** @description Read this folder or bucket, in place of what the server remembers. */
+                destination?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BackupList"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BackupOrder"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-health": {
+        parameters: {
+            query?: {
+                /** @description Run every check now, in place of answering with the background's latest report. */
+                fresh?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HealthReport"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-health-channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfHealthChannel"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "set-health-channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HealthAudience"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfHealthChannel"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-quarantine": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-quarantine": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QuarantineReceipt"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-server-jobs": {
+        parameters: {
+            query?: {
+                kind?: string;
+                state?: "waiting" | "running" | "done" | "failed" | "cancelled";
+                limit?: number;
+                /** @description The next_cursor of the page before. */
+                cursor?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-server-job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "cancel-server-job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "retry-server-job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-server-retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerRetention"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-storage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StorageStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-server-usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerUsage"];
                 };
             };
             /** @description A problem */
