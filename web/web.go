@@ -29,7 +29,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%
 
 // Register adds the app's pages and files to mux. None of them holds data, so they are open to anyone.
 func Register(mux *http.ServeMux) {
-	for _, pattern := range []string{"/{$}", "/sign-in", "/welcome", "/projects/"} {
+	for _, pattern := range []string{"/{$}", "/sign-in", "/welcome", "/projects/", "/organisations/", "/server/"} {
 		mux.HandleFunc("GET "+pattern, servePage)
 	}
 	registerAssets(mux, "dist/assets")

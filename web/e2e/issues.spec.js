@@ -28,7 +28,7 @@ test("an empty page has a snippet that fills it", async ({ app, project, server 
   await button(app, "Revoke").click();
   await expect(app.getByText("There is no DSN.")).toBeVisible();
 
-  await app.getByRole("link", { name: "Project", exact: true }).click();
+  await app.getByRole("link", { name: "Retention" }).click();
   await app.getByLabel("Days of errors").fill("90");
   await button(part(app, "Retention"), "Save").click();
   await expect.poll(() => server.api("GET", `/projects/${project.id}/retention`)).toMatchObject({ errors_days: 90 });

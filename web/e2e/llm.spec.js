@@ -64,7 +64,7 @@ test("the overview adds up what is priced, and an unpriced model gets its price"
 
   await link(app, "Give it a price").click();
   await submit(app, { Input: "1", Output: "10" });
-  await expect(rows(app, "Repricings")).toContainText(["1 of 1 call changed, by +$0.015 Done"]);
+  await expect(rows(app, "Repricings")).toContainText([/1 of 1 call changed, by \+\$0\.015\s*Done/]);
   await app.goBack();
   await expect(tile(app, /^Spend/)).toContainText("$0.055");
   await expect(part(app, "Unpriced calls")).toHaveCount(0);
@@ -131,7 +131,7 @@ test("a viewer sees costs, and nothing that was said", async ({ page, project, s
 });
 
 test("a budget, a key's right and the bodies are changed in the settings", async ({ app, project, chatbot }) => {
-  await app.goto(project.url("settings/project"));
+  await app.goto(project.url("settings/retention"));
   await app.getByLabel("Record the requests and responses").uncheck();
   await button(part(app, "Retention"), "Save").click();
   await expect(app.getByText("Saved")).toBeVisible();

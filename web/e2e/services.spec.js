@@ -116,7 +116,7 @@ test("figures outlive their spans, and the examples say why they are gone", asyn
   const start = Date.parse(daysAgo(5));
   const spans = shopHour((minutes) => new Date(start + minutes * minute).toISOString());
   await storeSpans(server, project, spans);
-  await app.goto(project.url("settings/project"));
+  await app.goto(project.url("settings/retention"));
   await app.getByLabel("Days of spans").fill("2");
   await app.keyboard.press("Enter");
   await button(app, "Delete older spans").click();

@@ -5,6 +5,7 @@ import { read } from "../api/queries";
 import { useProject } from "../api/session";
 import { CustomerView } from "../customer/CustomerView";
 import { mirrorSource } from "../customer/mirror";
+import { EraseLink } from "../erasure/EraseLink";
 import { SidePanel } from "../explore/SidePanel";
 import { allOf, hasField, negation, term } from "../search/edit";
 import { NotFound } from "../shell/DeadEnds";
@@ -70,6 +71,7 @@ function Head(viewed: Customer) {
       <Link {...targets.events({ q: searchFor(viewed), env: undefined })} className="button push">
         All their events
       </Link>
+      <EraseLink label="Erase this customer" of={{ customer: viewed.customer }} />
     </div>
   );
 }

@@ -23,7 +23,7 @@ export type Body<M extends Method, P extends keyof Routes> = Routes[P][M] extend
   : never;
 
 export type Reply<M extends Method, P extends keyof Routes> = Routes[P][M] extends {
-  responses: { 200: Json<infer B> } | { 201: Json<infer B> };
+  responses: { 200: Json<infer B> } | { 201: Json<infer B> } | { 202: Json<infer B> };
 }
   ? B
   : undefined;
@@ -58,6 +58,12 @@ export function download(url: string, name = "") {
   link.download = name;
   link.href = url;
   link.click();
+}
+
+export function saveJson(value: unknown, name: string) {
+  const url = URL.createObjectURL(new Blob([`${JSON.stringify(value, null, 2)}\n`], { type: "application/json" }));
+  download(url, name);
+  URL.revokeObjectURL(url);
 }
 
 function fill(path: string, params: unknown): string {

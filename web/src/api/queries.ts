@@ -1,7 +1,9 @@
 import { keepPreviousData, QueryCache, QueryClient, queryOptions } from "@tanstack/react-query";
 import { api, type Params, type Path, Problem } from "./client";
 
-const isPassing = (error: Error) => error instanceof Problem && [0, 502, 503].includes(error.status);
+// The server has already waited for the bucket, and would wait as long again.
+const isPassing = (error: Error) =>
+  error instanceof Problem && [0, 502, 503].includes(error.status) && error.code !== "bucket_unavailable";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -44,6 +46,9 @@ export function readEvents<P extends Path<"get">>(path: P, params: Params<"get",
 
 /** Resolves once what the page shows has caught up with a write. */
 export const afterWrite = () => queryClient.invalidateQueries({ queryKey: ["settings"] });
+
+/** For when stored events have been changed or deleted, so that no page shows them as they were. */
+export const forgetEvents = () => void queryClient.resetQueries({ queryKey: ["events"] });
 
 /** Reads on one page tend to fail together, so they are tried again together. */
 export const retryFailed = () =>

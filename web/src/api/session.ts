@@ -27,6 +27,9 @@ export function useOrganisation() {
   return found;
 }
 
+/** The admins of the first organisation look after the whole server. */
+export const useIsOperator = () => useSession().organisations.some(({ id, role }) => id === 1 && role === "admin");
+
 export const singleSignOnUrl = (next: string) => `/api/v1/sso/start?${new URLSearchParams({ next })}`;
 
 export async function signOut() {

@@ -1,14 +1,9 @@
-import { download } from "../api/client";
+import { saveJson } from "../api/client";
 import { isComposite } from "../api/json";
 import type { Draft } from "./model";
 import { draftOf } from "./useEditing";
 
-export function exportFile(draft: Draft) {
-  const file = new Blob([`${JSON.stringify(draftOf(draft), null, 2)}\n`], { type: "application/json" });
-  const url = URL.createObjectURL(file);
-  download(url, `${draft.name}.json`);
-  URL.revokeObjectURL(url);
-}
+export const exportFile = (draft: Draft) => saveJson(draftOf(draft), `${draft.name}.json`);
 
 /** Reads an exported dashboard. The server checks the rest. */
 export function parseFile(text: string): Draft {

@@ -1,50 +1,18 @@
 import { Columns3, Download, WrapText } from "lucide-react";
-import { download, urlOf } from "../api/client";
-import { joinFields } from "../search/tokens";
+import { useState } from "react";
+import { EraseLink } from "../erasure/EraseLink";
 import { Button } from "../ui/Button";
-import { useFormDialog } from "../ui/Dialog";
-import { Field, Select } from "../ui/Form";
+import { usePhone } from "../ui/hooks";
 import { pluralOf } from "../ui/text";
-import { pathOf, useExplorer } from "./explorer";
+import { ExportDialog } from "./ExportDialog";
+import { useExplorer } from "./explorer";
 import { FieldPicker } from "./FieldPicker";
-
-const formats = { shown: "CSV, with the columns shown", csv: "CSV, with every field", jsonl: "JSON lines" };
 
 export function ListTools() {
   const { signal, state, update, selection, columns, toggleColumn } = useExplorer();
-  const [dialog, openDialog] = useFormDialog();
-
-  const askExport = () =>
-    openDialog({
-      title: `Export ${pluralOf(signal.name)}`,
-      submit: "Download",
-      local: true,
-      children: (
-        <>
-          <Select label="Format" name="format" options={formats} />
-          <Field
-            label="At most"
-            name="limit"
-            type="number"
-            min={1}
-            max={1_000_000}
-            defaultValue={100_000}
-            required
-            hint={`Of the ${signal.noun}s that match, in the list's order.`}
-          />
-        </>
-      ),
-      onSubmit({ format, limit }) {
-        const url = urlOf(pathOf(signal, "/export"), {
-          ...selection,
-          sort: state.sort,
-          limit: Number(limit),
-          format: format === "jsonl" ? "jsonl" : "csv",
-          columns: format === "shown" ? `time,${joinFields(columns)}` : undefined,
-        });
-        download(url);
-      },
-    });
+  const [isExporting, setExporting] = useState(false);
+  const isPhone = usePhone();
+  const { q, from, to } = selection;
 
   const label = (text: string) => <span className="tool-label">{text}</span>;
   return (
@@ -69,10 +37,13 @@ export function ListTools() {
           </Button>
         }
       />
-      <Button icon={Download} look="quiet" onClick={askExport}>
+      <Button icon={Download} look="quiet" onClick={() => setExporting(true)}>
         {label("Export")}
       </Button>
-      {dialog}
+      {!isPhone && (
+        <EraseLink label={`Erase these ${pluralOf(signal.name)}`} of={{ signal: signal.name, q, from, to }} />
+      )}
+      {isExporting && <ExportDialog onClose={() => setExporting(false)} />}
     </>
   );
 }

@@ -111,7 +111,7 @@ export function Patterns() {
   );
 }
 
-function Template({ text }: { text: string }) {
+export function Template({ text }: { text: string }) {
   const plain = ansiSpans(text.slice(0, 2000)).map((span) => span.text);
   const pieces = plain.join("").split(/(<\*>)/);
   const nodes = pieces.map((piece) => (piece === placeholder ? createElement("var", null, "*") : piece));

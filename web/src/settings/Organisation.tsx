@@ -3,6 +3,7 @@ import { Plus } from "lucide-react";
 import { api } from "../api/client";
 import { read } from "../api/queries";
 import { useOrganisation, useSession } from "../api/session";
+import { DeletedProjects } from "../erasure/Deletions";
 import { useCreateProject } from "../shell/useNewProject";
 import { Button } from "../ui/Button";
 import { useFormDialog } from "../ui/Dialog";
@@ -57,6 +58,7 @@ export function Organisation() {
         create={async (name) => (await api.post("/tokens", { organisation }, { name })).token}
         revoke={(id) => api.delete("/tokens/{id}", { organisation, id })}
       />
+      <DeletedProjects />
       {dialog}
     </>
   );

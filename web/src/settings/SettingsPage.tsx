@@ -5,14 +5,18 @@ import { CustomerPageSettings } from "../activity/settings/CustomerPageSettings"
 import { EventDetails } from "../activity/settings/EventDetails";
 import { Channels } from "../alerts/settings/Channels";
 import { useProject } from "../api/session";
+import { ErasurePage } from "../erasure/ErasurePage";
+import { ProjectJobs } from "../jobs/JobsPage";
 import { Budgets } from "../llm/settings/Budgets";
 import { Prices } from "../llm/settings/Prices";
 import { Providers } from "../llm/settings/Providers";
 import { PipelinePage } from "../pipeline/PipelinePage";
+import { RetentionPage } from "../retention/RetentionPage";
 import { NotFound } from "../shell/DeadEnds";
 import { Analysts } from "../sql/Analysts";
 import { useTitle } from "../ui/hooks";
 import { Page } from "../ui/Page";
+import { UsagePage } from "../usage/UsagePage";
 import { Account } from "./Account";
 import { AuditLog } from "./AuditLog";
 import { ErrorTracking } from "./ErrorTracking";
@@ -32,6 +36,10 @@ const pages = {
   tokens: ServiceTokens,
   channels: Channels,
   analysts: Analysts,
+  retention: RetentionPage,
+  usage: UsagePage,
+  erasure: ErasurePage,
+  jobs: ProjectJobs,
   providers: Providers,
   prices: Prices,
   budgets: Budgets,

@@ -10,6 +10,7 @@ import {
   ChartSpline,
   Database,
   Folder,
+  HeartPulse,
   LayoutDashboard,
   LogOut,
   Network,
@@ -24,9 +25,10 @@ import {
 } from "lucide-react";
 import { Fragment, useState } from "react";
 import { read } from "../api/queries";
-import { signOut, useProject } from "../api/session";
+import { signOut, useIsOperator, useProject } from "../api/session";
 import { useFindId } from "../find/IdBox";
 import { isPastedId } from "../find/id";
+import { type ServerSection, serverLink, serverSections } from "../server/link";
 import { useSections } from "../settings/sections";
 import { Dialog } from "../ui/Dialog";
 import { useSettled } from "../ui/hooks";
@@ -85,7 +87,7 @@ const pages = [
 export function Palette({ onClose }: { onClose: () => void }) {
   const { id, services } = useProject();
   const params = { project: String(id) };
-  const navigate = useNavigate();
+  const [navigate, isOperator] = [useNavigate(), useIsOperator()];
   const [typed, setTyped] = useState("");
   const saved = useQuery(read("/projects/{project}/searches", { project: id })).data?.rows ?? [];
   const lately = { project: id, from: "now-7d", limit: 1000, percentiles: false };
@@ -140,6 +142,12 @@ export function Palette({ onClose }: { onClose: () => void }) {
       group: "Settings",
       icon: Settings,
       choose: () => navigate({ to: "/projects/$project/settings/$section", params: { ...params, section } }),
+    })),
+    ...(isOperator ? Object.entries(serverSections) : []).map(([section, title]) => ({
+      label: `Server ${title.toLowerCase()}`,
+      group: "The whole server",
+      icon: HeartPulse,
+      choose: () => navigate(serverLink(id, section as ServerSection)),
     })),
     ...(["light", "dark", "system"] as const).map((theme) => ({
       label: `${themes[theme]} theme`,

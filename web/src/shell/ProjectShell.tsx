@@ -13,8 +13,9 @@ import {
   UserRound,
 } from "lucide-react";
 import { lazy, Suspense, useEffect, useState } from "react";
-import { ProjectContext, signOut, useOrganisation, useProject, useSession } from "../api/session";
+import { ProjectContext, signOut, useIsOperator, useOrganisation, useProject, useSession } from "../api/session";
 import { IdBox } from "../find/IdBox";
+import { HealthMark } from "../server/HealthMark";
 import { Button, IconButton } from "../ui/Button";
 import { useKeys, usePhone } from "../ui/hooks";
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui/Menu";
@@ -56,7 +57,7 @@ function TopBar() {
   const { user, version } = useSession();
   const params = { project: String(id) };
   const carrying = { params, search: useCarried(), activeOptions: { includeSearch: false } };
-  const [navigate, isPhone] = [useNavigate(), usePhone()];
+  const [navigate, isPhone, isOperator] = [useNavigate(), usePhone(), useIsOperator()];
   const showSettings = (section: string) => () =>
     navigate({ to: "/projects/$project/settings/$section", params: { ...params, section } });
   const [shown, show] = useState<"palette" | "shortcuts">();
@@ -122,6 +123,7 @@ function TopBar() {
         <Button icon={Command} look="quiet" className="palette-button" onClick={() => show("palette")}>
           Go to… <kbd>{navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K"}</kbd>
         </Button>
+        {isOperator && <HealthMark />}
         <Menu trigger={<IconButton icon={CircleUser} label="Your account" />}>
           <MenuLabel>{user?.email}</MenuLabel>
           {isPhone && !services && (

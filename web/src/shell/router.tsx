@@ -1,6 +1,6 @@
 import { createRootRoute, createRoute, createRouter, lazyRouteComponent, redirect } from "@tanstack/react-router";
 import { queryClient } from "../api/queries";
-import { sessionQuery } from "../api/session";
+import { type Session, sessionQuery } from "../api/session";
 import { LogsPage } from "../logs/LogsPage";
 import { parseQuery, type Query, writeQuery } from "./address";
 import { Failure, NoProjects, NotFound } from "./DeadEnds";
@@ -32,16 +32,39 @@ const signedIn = createRoute({
   },
 });
 
+const usualProject = ({ projects }: Session) =>
+  projects.find(({ id }) => String(id) === lastProject.get()) ?? projects.find(({ demo }) => demo) ?? projects[0];
+
 const home = createRoute({
   getParentRoute: () => signedIn,
   path: "/",
   component: NoProjects,
   beforeLoad({ context: { session } }) {
-    const { projects } = session;
-    const project =
-      projects.find(({ id }) => String(id) === lastProject.get()) ?? projects.find(({ demo }) => demo) ?? projects[0];
+    const project = usualProject(session);
     if (project) throw redirect({ to: "/projects/$project/logs", params: { project: String(project.id) } });
   },
+});
+
+// The address that notices give, since they know no project.
+const server = createRoute({
+  getParentRoute: () => signedIn,
+  path: "server/$section",
+  component: NoProjects,
+  beforeLoad({ context: { session }, params: { section }, search }) {
+    const project = usualProject(session);
+    if (project)
+      throw redirect({
+        to: "/projects/$project/server/$section",
+        params: { project: String(project.id), section },
+        search,
+      });
+  },
+});
+
+const deletion = createRoute({
+  getParentRoute: () => signedIn,
+  path: "organisations/$organisation/erasures/$erasure",
+  component: lazyRouteComponent(() => import("../erasure/Deletions"), "DeletionPage"),
 });
 
 const project = createRoute({ getParentRoute: () => signedIn, path: "projects/$project", component: ProjectShell });
@@ -119,10 +142,19 @@ const projectPages = [
     path: "settings/$section",
     component: lazyRouteComponent(() => import("../settings/SettingsPage"), "SettingsPage"),
   }),
+  createRoute({
+    ...inProject,
+    path: "server/$section",
+    component: lazyRouteComponent(() => import("../server/ServerPage"), "ServerPage"),
+  }),
 ] as const;
 
 export const router = createRouter({
-  routeTree: root.addChildren([signIn, welcome, signedIn.addChildren([home, project.addChildren(projectPages)])]),
+  routeTree: root.addChildren([
+    signIn,
+    welcome,
+    signedIn.addChildren([home, server, deletion, project.addChildren(projectPages)]),
+  ]),
   parseSearch: parseQuery,
   stringifySearch: writeQuery,
   defaultPreload: "intent",

@@ -57,6 +57,9 @@ export function rangeText({ from, to }: Range): Required<RangeText> {
   return { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
 }
 
+/** The moment after a date such as 2027-01-02, in UTC. */
+export const endOfDay = (date: string) => new Date(Date.parse(date) + day).toISOString();
+
 /** Twice as long about the same middle, but not into the future. */
 export function widen({ from, to }: Range, now: number): Range {
   const end = Math.max(to, Math.min(now, to + Math.ceil((to - from) / 2)));

@@ -10,6 +10,7 @@ interface Props {
   onClose: () => void;
   /** Without a visible title or padding. */
   bare?: boolean;
+  wide?: boolean;
   children: ReactNode;
 }
 
@@ -24,14 +25,14 @@ const isCompleting = (target: EventTarget | null) =>
   target instanceof Element && target.matches("textarea[aria-controls]");
 
 /** A modal dialog, which is open for as long as it is rendered. */
-export function Dialog({ title, onClose, bare, children }: Props) {
+export function Dialog({ title, onClose, bare, wide, children }: Props) {
   const [opener] = useState(findOpener);
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="overlay" />
         <Radix.Content
-          className={classes("dialog", bare && "bare")}
+          className={classes("dialog", bare && "bare", wide && "wide")}
           aria-describedby={undefined}
           onEscapeKeyDown={(event) => isCompleting(event.target) && event.preventDefault()}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}

@@ -3,17 +3,20 @@ import { useEffect } from "react";
 import { api, type RowOf } from "../../api/client";
 import { queryClient, read } from "../../api/queries";
 import { useProject } from "../../api/session";
+import { JobLink } from "../../jobs/cells";
+import { JobInAddress } from "../../jobs/JobDialog";
+import { followEvery } from "../../jobs/job";
+import { Progress } from "../../jobs/Progress";
 import { spanText, timeText } from "../../time/format";
 import { Moment } from "../../time/Moment";
-import { day, minute } from "../../time/range";
+import { endOfDay, minute } from "../../time/range";
 import { Button } from "../../ui/Button";
 import { useFormDialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Form";
 import { Section } from "../../ui/Section";
 import { Loaded } from "../../ui/States";
 import { Table } from "../../ui/Table";
-import { counted, countText, sentence } from "../../ui/text";
-import { dollarsText } from "../money";
+import { repricedText } from "./repriced";
 
 const path = "/projects/{project}/llm/repricings";
 
@@ -27,7 +30,7 @@ export function Repricings() {
   const { id: project, role } = useProject();
   const repricings = useQuery({
     ...read(path, { project }),
-    refetchInterval: ({ state }) => state.data?.rows.some(({ state }) => state !== "done") === true && 1000,
+    refetchInterval: ({ state }) => followEvery(...(state.data?.rows ?? [])),
   });
   const changed = repricings.data?.rows.map(({ changed }) => changed).join();
   // biome-ignore lint/correctness/useExhaustiveDependencies: costs that were read before may be others now
@@ -48,8 +51,7 @@ export function Repricings() {
           <small>Days are UTC's. Without them, all calls that are kept are repriced.</small>
         </>
       ),
-      onSubmit: ({ model, from, last }) =>
-        reprice(project, { model, from, to: last && new Date(Date.parse(last) + day).toISOString() }),
+      onSubmit: ({ model, from, last }) => reprice(project, { model, from, to: last && endOfDay(last) }),
     });
   return (
     <Section
@@ -65,18 +67,23 @@ export function Repricings() {
             rowKey={({ id }) => id}
             empty="Nothing has been repriced."
             columns={[
-              { title: "Model", cell: ({ model }) => (model ? <code>{model}</code> : "All") },
+              {
+                title: "Model",
+                cell: ({ id, model }) => <JobLink id={id}>{model ? <code>{model}</code> : "All"}</JobLink>,
+              },
               {
                 title: "Calls of",
                 cell: periodText,
               },
-              { title: "Outcome", cell: (repricing) => <Outcome {...repricing} /> },
+              { title: "Outcome", cell: (repricing) => repricing.state !== "waiting" && repricedText(repricing) },
+              { title: "State", cell: (repricing) => <Progress {...repricing} /> },
               { title: "Asked for", cell: ({ created }) => <Moment time={created} /> },
             ]}
           />
         )}
       </Loaded>
       {dialog}
+      <JobInAddress reach={{ project }} />
     </Section>
   );
 }
@@ -84,18 +91,4 @@ export function Repricings() {
 function periodText({ from, to }: Repricing): string {
   const range = { from: Date.parse(from), to: Date.parse(to) };
   return `${range.from > 0 ? spanText(range, "utc") : `All until ${timeText(range.to, "utc", minute)}`} UTC`;
-}
-
-function Outcome({ state, progress, calls, changed, difference_usd, error }: Repricing) {
-  return (
-    <div className="gauge">
-      <p>
-        {state === "waiting" ? "Waiting" : `${countText(changed)} of ${counted(calls, "call")} changed`}
-        {difference_usd !== 0 && `, by ${difference_usd > 0 ? "+" : "−"}${dollarsText(Math.abs(difference_usd))}`}{" "}
-        {state === "done" && <span className="badge good">Done</span>}
-      </p>
-      {state !== "done" && <progress aria-label="Progress" value={progress} />}
-      {error && <small className="failing">{sentence(error)}</small>}
-    </div>
-  );
 }
