@@ -1,1 +1,0 @@
-import{Li as e,Si as t,ri as n,v as r}from"./index-ZNGaNOBQ.js";var i=e();function a({id:e,...a}){return i.jsx(t,{to:`/projects/$project/errors/$event`,params:{project:String(n().id),event:e},search:r(),onClick:e=>e.stopPropagation(),...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{Li as e,Yt as t,qt as n,tn as r}from"./index-ZNGaNOBQ.js";var i=e();function a({time:e,otherwise:a=`Never`}){let o=r.use();return e?i.jsx(`time`,{className:`nowrap`,dateTime:e,title:t(e,o),children:n(e)}):i.jsx(`span`,{className:`muted`,children:a})}export{a as t};

@@ -1,1 +1,0 @@
-import{Li as e}from"./index-ZNGaNOBQ.js";var t=e();function n({children:e}){return t.jsx(`main`,{className:`scroll`,tabIndex:0,children:t.jsx(`div`,{className:`page`,children:e})})}export{n as t};

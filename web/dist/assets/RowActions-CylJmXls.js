@@ -1,1 +1,0 @@
-import{Bn as e,Li as t}from"./index-ZNGaNOBQ.js";var n=t();function r({name:t,onEdit:r,onDelete:i}){return Object.entries({Edit:r,Delete:i}).map(([r,i])=>i&&n.jsx(e,{look:`quiet`,"aria-label":`${r} ${t}`,onClick:i,children:r},r))}export{r as t};

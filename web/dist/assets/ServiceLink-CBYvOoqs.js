@@ -1,1 +1,0 @@
-import{Li as e,Si as t,ri as n,v as r}from"./index-ZNGaNOBQ.js";var i=e();function a({service:e,...a}){let o={project:String(n().id)};return i.jsx(t,{to:`/projects/$project/service`,params:o,search:{...r(),service:e},...a})}export{a as t};

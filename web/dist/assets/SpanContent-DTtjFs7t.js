@@ -1,1 +1,0 @@
-import{Li as e,Ln as t,Pi as n,ci as a,ri as i}from"./index-ZNGaNOBQ.js";import{r}from"./CallDetails-CPMRg5jQ.js";var o=e();function s(e){let s=n(a(`/projects/{project}/llm/bodies/{trace_id}/{span_id}`,{project:i().id,...e}));return o.jsx(t,{query:s,children:t=>o.jsx(r,{...t,time:e.time})})}export{s as SpanContent};

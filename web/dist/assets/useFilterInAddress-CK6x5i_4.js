@@ -1,1 +1,0 @@
-import{Bi as e,Ei as t,Ri as n,Ti as r,Tt as i}from"./index-ZNGaNOBQ.js";var a=e(n(),1);function o(){let[{find:e=``},n]=[t({strict:!1}),r()],[o,s]=a.useState(e),c=i(o,300),l=a.useEffectEvent(t=>{t!==e&&n({to:`.`,search:e=>({...e,find:t}),replace:!0})}),u=a.useEffectEvent(e=>{e!==c&&s(e)});return a.useEffect(()=>l(c),[c]),a.useEffect(()=>u(e),[e]),[o,s]}export{o as t};
