@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/plimsoll/plimsoll/internal/doctor"
 )
@@ -27,12 +26,13 @@ func (s *server) expiryState(ctx context.Context) (doctor.ExpiryState, error) {
 	return state, err
 }
 
-func (s *server) backupState() (time.Time, time.Duration) {
-	latest, _, _ := s.backups.Latest()
+func (s *server) backupState() doctor.BackupState {
+	latest, at := s.backups.Latest()
+	state := doctor.BackupState{Latest: latest, HarmfulRule: at.HarmfulRule}
 	if schedule := s.backups.Schedule(); schedule.Destination != "" {
-		return latest.Time, schedule.Every
+		state.Every = schedule.Every
 	}
-	return latest.Time, 0
+	return state
 }
 
 var bucketSummaries = map[string]string{

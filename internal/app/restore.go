@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/backup"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/spool"
+	"github.com/plimsoll/plimsoll/internal/tiers"
 )
 
 // restoringFile is in a data folder from the start of a restore until all of it is on disk.
@@ -36,6 +38,9 @@ func Restore(ctx context.Context, from *backup.Backup, target RestoreTarget, pro
 		return "", errors.New("the backup is of the embedded ClickHouse, and cannot be restored to a server: leave out --clickhouse")
 	case from.Events == backup.AsServerCopy && target.ClickHouse == "":
 		return "", errors.New("the backup is of a ClickHouse server: name one, and an empty database, with --clickhouse")
+	}
+	if _, err := target.Tiers.settings(from.Events == backup.AsParts); err != nil {
+		return "", err
 	}
 	data, err := findFolder(target.Data)
 	if err != nil {
@@ -93,13 +98,15 @@ func (f folder) checkEmpty() error {
 	return err
 }
 
-// beginRestore deletes what an unfinished restore has left.
+// beginRestore deletes what an unfinished restore has left, but for its claim on a folder of the tier's bucket.
+// Without that, nothing would ever delete the objects that it has moved there.
 func (f folder) beginRestore(bytes int64) error {
 	if err := f.checkEmpty(); err != nil {
 		return err
 	}
+	claim := tiers.ClaimPaths(filepath.Join(f.path("clickhouse"), volumeFolder))
 	for _, name := range restoredEntries() {
-		if err := os.RemoveAll(f.path(name)); err != nil {
+		if err := removeAllBut(f.path(name), claim); err != nil {
 			return err
 		}
 	}
@@ -111,6 +118,18 @@ func (f folder) beginRestore(bytes int64) error {
 		return err
 	}
 	return errors.Join(os.WriteFile(f.path(restoringFile), nil, 0o600), spool.SyncPath(string(f)))
+}
+
+// removeAllBut empties a folder that is spared.
+func removeAllBut(path string, spared []string) (err error) {
+	if !slices.ContainsFunc(spared, func(other string) bool { return strings.HasPrefix(other+"/", path+"/") }) {
+		return os.RemoveAll(path)
+	}
+	entries, _ := os.ReadDir(path) // it may be a file, or absent
+	for _, entry := range entries {
+		err = errors.Join(err, removeAllBut(filepath.Join(path, entry.Name()), spared))
+	}
+	return err
 }
 
 func restoreParts(ctx context.Context, from *backup.Backup, config Config, progress backup.Progress, notes io.Writer) error {

@@ -47,9 +47,12 @@ func (t Tiers) settings(embedded bool) (*tiers.Settings, error) {
 	return settings, nil
 }
 
+// volumeFolder is in the engine's.
+const volumeFolder = "s3"
+
 // addBucket gives the embedded engine its bucket, if there is one.
 func (s *storage) addBucket(config *engine.Config, admin *schema.Role) (err error) {
-	dir := filepath.Join(config.Dir, "s3")
+	dir := filepath.Join(config.Dir, volumeFolder)
 	if s.tiering == nil {
 		return tiers.RefuseIfInUse(dir)
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
@@ -130,7 +131,7 @@ func (b *Backups) run(ctx context.Context, run *jobs.Run) error {
 	if err := b.tidy(ctx); err != nil {
 		return err
 	}
-	id := fmt.Sprintf("%s-%d", run.Job().Created.UTC().Format("20060102-150405"), run.Job().ID)
+	id := fmt.Sprintf("%s-%d", run.Job().Created.UTC().Format(idTime), run.Job().ID)
 	// A restored row store has the very job that backed it up as still running.
 	if done, found := b.ledger.find(id); found {
 		return run.SetResult(Receipt{Summary: done, Destination: order.Destination})
@@ -163,7 +164,8 @@ func (b *Backups) backUp(ctx context.Context, run *jobs.Run, order Order, id str
 		return receipt, err
 	}
 	t := taking{Config: b.config, run: run, to: to, meter: &meter{report: run.Progress}}
-	if t.Installation, err = b.claim(ctx, to, earlier); err != nil {
+	seen := Destination{Address: to.String(), Backups: summaries(earlier), HarmfulRule: harmfulRule(ctx, to)}
+	if t.Installation, err = b.claim(ctx, seen, earlier); err != nil {
 		return receipt, err
 	}
 	stop, err := announce(ctx, to, id)
@@ -181,25 +183,32 @@ func (b *Backups) backUp(ctx context.Context, run *jobs.Run, order Order, id str
 	}
 
 	t.meter.begin("Deleting what no backup needs")
-	if receipt.Summary, err = t.Summary, prune(ctx, to, id, order.Keep); err != nil {
-		receipt.Warning = "older files were not all deleted: " + err.Error()
-		slog.Warn("a backup is complete, but older files were not all deleted", "destination", to.String(), "cause", err)
+	var warnings []string
+	if seen.HarmfulRule != "" {
+		warnings = append(warnings, seen.HarmfulRule+", but even the newest backup needs files of any age")
+	}
+	if err := prune(ctx, to, id, order.Keep); err != nil {
+		warnings = append(warnings, "older files were not all deleted: "+err.Error())
+	}
+	if receipt.Summary, receipt.Warning = t.Summary, strings.Join(warnings, "; "); receipt.Warning != "" {
+		slog.Warn("a backup is complete, with a warning", "destination", to.String(), "warning", receipt.Warning)
 	}
 	remaining, err := readManifests(ctx, to)
 	if err != nil {
 		return receipt, err
 	}
-	return receipt, b.ledger.note(ctx, Destination{to.String(), summaries(remaining)})
+	seen.Backups = summaries(remaining)
+	return receipt, b.ledger.note(ctx, seen)
 }
 
 // claim returns the server's installation, unless the destination has another's backups, which pruning would delete.
 // From then on the destination may hold events, so it is noted.
-func (b *Backups) claim(ctx context.Context, to shelf, earlier []manifest) (string, error) {
-	installation := b.ledger.installation()
+func (b *Backups) claim(ctx context.Context, to Destination, earlier []manifest) (string, error) {
+	installation := b.ledger.read().Installation
 	if i := slices.IndexFunc(earlier, func(m manifest) bool { return m.Damage == "" && m.Installation != installation }); i >= 0 {
-		return "", fmt.Errorf("%s has the backups of another Plimsoll, such as %s: restore one of those, or give another destination", to, earlier[i].ID)
+		return "", fmt.Errorf("%s has the backups of another Plimsoll, such as %s: restore one of those, or give another destination", to.Address, earlier[i].ID)
 	}
-	return installation, b.ledger.note(ctx, Destination{to.String(), summaries(earlier)})
+	return installation, b.ledger.note(ctx, to)
 }
 
 // withScratch gives work an empty scratch folder. For as long as that exists, parts may be frozen.

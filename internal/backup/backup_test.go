@@ -125,7 +125,10 @@ func TestPruningLeavesWhatIsNeededOrForeign(t *testing.T) {
 	shelve(t, at, 3, "cd", copyOf(2), copyOf(3))
 	shelve(t, at, 4, "ce")
 	abandoned := []string{put(partFile('f')), put(partFile('f') + ".12" + partialSuffix), put(backupsDir + idOf(5) + "/folder.tar.zst")}
-	foreign := []string{put("notes.txt"), put(partsDir + "mine.txt"), put(backupsDir + "old/dump.sql"), put(copiesDir + "data/x"), put(manifestsDir + "app.json")}
+	foreign := []string{
+		put("notes.txt"), put(partsDir + "mine.txt"), put(partsDir + "film.partial"), put(manifestsDir + "app.json"),
+		put(backupsDir + "old/dump.sql"), put(backupsDir + idOf(6) + ".sql"), put(backupsDir + idOf(6) + "/dump.sql"), put(copiesDir + "data/x"),
+	}
 	expect := func(what string, there bool, names ...string) {
 		t.Helper()
 		for _, name := range names {
@@ -162,6 +165,21 @@ func TestPruningLeavesWhatIsNeededOrForeign(t *testing.T) {
 	check(verify(t, at, ""))
 	if left := slices.Sorted(maps.Keys(must(at.list(t.Context(), manifestsDir)))); left[0] != manifestName(idOf(3)) || len(left) != 2 {
 		t.Errorf("keeping one left %v", left)
+	}
+}
+
+func TestABackupThatWasRetriedLaterIsTheNewest(t *testing.T) {
+	t.Parallel()
+	at := folderShelf(t.TempDir())
+	for n, date := range map[int]int{1: 9, 2: 2, 3: 3} {
+		shelve(t, at, n, "a")
+		m := must(readManifest(t.Context(), at, idOf(n)))
+		m.Time = time.Date(2027, 1, date, 0, 0, 0, 0, time.UTC)
+		check(m.write(t.Context(), at))
+	}
+	check(prune(t.Context(), at, idOf(3), 2))
+	if chosen := must(must(OpenSource(t.Context(), at.String(), bucket.Access{})).Choose(t.Context(), "")); chosen.ID != idOf(1) {
+		t.Errorf("a restore takes %s", chosen.ID)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 )
 
 const ledgerFile = "backups.json"
@@ -19,7 +20,9 @@ const ledgerFile = "backups.json"
 // Destination is a folder or bucket, and the backups that were last seen there, newest first.
 type Destination struct {
 	Address string    `json:"address"`
-	Backups []Summary `json:"backups" nullable:"false"`
+	Backups []Summary `json:"backups"`
+	// HarmfulRule describes a lifecycle rule of its bucket that deletes or archives files.
+	HarmfulRule string `json:"harmful_rule,omitempty"`
 }
 
 // ledger is what the data folder remembers of its backups.
@@ -56,8 +59,6 @@ func (l *ledger) read() entries {
 	return l.saved
 }
 
-func (l *ledger) installation() string { return l.read().Installation }
-
 // note is called by one goroutine at a time.
 func (l *ledger) note(ctx context.Context, seen Destination) error {
 	next := l.read()
@@ -89,14 +90,14 @@ func (l *ledger) find(id string) (Summary, bool) {
 // the files of one that was interrupted.
 func (b *Backups) Held() []Destination { return b.ledger.read().Destinations }
 
-// Latest returns, from memory, the newest complete backup and where it is. With a schedule, it is of that destination.
-func (b *Backups) Latest() (latest Summary, destination string, found bool) {
+// Latest returns, from memory, the time of the newest complete backup and where it is. With a schedule, it is of that destination.
+func (b *Backups) Latest() (latest time.Time, at Destination) {
 	for _, d := range b.Held() {
 		for _, s := range d.Backups {
-			if scheduled := b.config.Schedule.Destination; s.Time.After(latest.Time) && (scheduled == "" || scheduled == d.Address) {
-				latest, destination, found = s, d.Address, true
+			if scheduled := b.config.Schedule.Destination; s.Time.After(latest) && (scheduled == "" || scheduled == d.Address) {
+				latest, at = s.Time, d
 			}
 		}
 	}
-	return latest, destination, found
+	return latest, at
 }

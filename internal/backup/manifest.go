@@ -99,7 +99,17 @@ func readManifests(ctx context.Context, from shelf) (all []manifest, err error) 
 		}
 		all = append(all, m)
 	}
+	slices.SortStableFunc(all, func(a, b manifest) int { return b.moment().Compare(a.moment()) })
 	return all, nil
+}
+
+// moment is that of the data, or if that is unknown of the order. A job that is retried days later keeps its id.
+func (m manifest) moment() time.Time {
+	if !m.Time.IsZero() {
+		return m.Time
+	}
+	ordered, _ := time.Parse(idTime, m.ID[:len(idTime)]) // an id that is no time counts as the oldest
+	return ordered
 }
 
 func readManifest(ctx context.Context, from shelf, id string) (m manifest, err error) {

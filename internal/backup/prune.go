@@ -15,13 +15,19 @@ const (
 	abandonedAfter = time.Hour
 )
 
-const idSyntax = `\d{8}-\d{6}-\d+`
+// An id is the time of the order, and the number of the job.
+const idTime, idSyntax = "20060102-150405", `\d{8}-\d{6}-\d+`
 
 var (
 	idPattern = regexp.MustCompile(`^` + idSyntax + `$`)
 	// Nothing is ever deleted that Plimsoll would not have named so.
-	ownFiles = regexp.MustCompile(`^(` + partsDir + `\w+/[\w-]+-[0-9a-f]{32}\.tar\.zst|(` + backupsDir + `|` + copiesDir + `|` + runningDir + `)` + idSyntax + `.*)$|` +
-		`^(` + partsDir + `|` + manifestsDir + `).*\` + partialSuffix + `$`)
+	ownFiles = regexp.MustCompile(`^(` + strings.Join([]string{
+		partsDir + `\w+/[\w-]+-[0-9a-f]{32}\.tar\.zst(` + partialSyntax + `)?`,
+		backupsDir + idSyntax + `/(folder\.tar|parts\.json)\.zst(` + partialSyntax + `)?`,
+		copiesDir + idSyntax + `-\w+/.*`,
+		runningDir + idSyntax + `(` + partialSyntax + `)?`,
+		manifestsDir + idSyntax + `\.json` + partialSyntax,
+	}, "|") + `)$`)
 )
 
 // announce keeps other servers' pruning away from the destination until stop.

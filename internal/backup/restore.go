@@ -43,7 +43,7 @@ func OpenSource(ctx context.Context, address string, access bucket.Access) (*Sou
 
 // Destination lists the source's backups.
 func (s *Source) Destination() Destination {
-	return Destination{s.from.String(), summaries(s.manifests)}
+	return Destination{Address: s.from.String(), Backups: summaries(s.manifests)}
 }
 
 // Backup is one whose files are all there, at their sizes.
@@ -152,6 +152,9 @@ func (b *Backup) RestoreParts(ctx context.Context, admin *clickhouse.Admin, move
 		return err
 	}
 	detached, err := stopMerges(ctx, admin)
+	if err == nil {
+		err = moveOut(ctx) // so that a bucket that cannot be used shows at once
+	}
 	if err != nil {
 		return err
 	}

@@ -42,8 +42,8 @@ func (b *Backups) checkSchedule() error {
 
 // due returns when the next scheduled backup is.
 func (b *Backups) due() time.Time {
-	latest, _, _ := b.Latest()
-	return latest.Time.Add(b.config.Schedule.Every)
+	latest, _ := b.Latest()
+	return latest.Add(b.config.Schedule.Every)
 }
 
 // RunSchedule orders backups until ctx ends.

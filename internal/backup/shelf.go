@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,7 +57,7 @@ func openShelf(address string, access bucket.Access) (shelf, error) {
 
 type folderShelf string
 
-const partialSuffix = ".partial"
+const partialSuffix, partialSyntax = ".partial", `\.\d+\.partial`
 
 func (f folderShelf) String() string { return string(f) }
 
@@ -165,6 +166,16 @@ func (b bucketShelf) remove(ctx context.Context, names ...string) error {
 	return b.Delete(ctx, names...)
 }
 
+// harmfulRule describes a lifecycle rule that takes files away from a destination, if one can be seen.
+func harmfulRule(ctx context.Context, at shelf) string {
+	if b, inBucket := at.(bucketShelf); inBucket {
+		if rules, _ := b.HarmfulRules(ctx); len(rules) > 0 { // the key need not be allowed to read them
+			return fmt.Sprintf("the lifecycle rule %q of the bucket %s %s", rules[0].ID, b.Name, rules[0].Effect)
+		}
+	}
+	return ""
+}
+
 // listAll returns the files of the destination's own folders. Others may lie beside them.
 func listAll(ctx context.Context, at shelf) (listing, error) {
 	all := listing{}
@@ -173,9 +184,7 @@ func listAll(ctx context.Context, at shelf) (listing, error) {
 		if err != nil {
 			return nil, err
 		}
-		for name, f := range found {
-			all[name] = f
-		}
+		maps.Copy(all, found)
 	}
 	return all, nil
 }

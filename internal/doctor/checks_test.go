@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,6 +86,9 @@ func testProvoked(f *fixture) {
 	must(t, f.config.Spool.NewLoader(event.Logs, refusingSink{}, func(spool.Rejection) { stop() }).Run(ctx))
 	d.limits.spoolLag = time.Nanosecond
 	has(t, expect(t, d, "set-aside/refused warning"), "project 7: 1 batch")
+	must(t, os.WriteFile(filepath.Join(f.config.Folders.Spool, "aside", "1.damaged"), nil, 0o600))
+	d.checks = slices.Insert(d.checks, 0, Check{Name: "blind", Run: func(context.Context) (Outcome, error) { return Outcome{}, errors.New("no light") }})
+	has(t, expect(t, d, "set-aside/damaged critical", "set-aside/refused warning", "checks/errors warning"), "1.damaged", "blind: no light")
 }
 
 type refusingSink struct{}
@@ -210,7 +214,7 @@ func TestExpiryAndBackups(t *testing.T) {
 		return ExpiryCheck(func(context.Context) (ExpiryState, error) { return state, nil })
 	}
 	backup := func(latest time.Time, every time.Duration) Check {
-		return BackupCheck(func() (time.Time, time.Duration) { return latest, every })
+		return BackupCheck(func() BackupState { return BackupState{Latest: latest, Every: every} })
 	}
 	failure := errors.New("no")
 	finds(expiry(ExpiryState{DeletedEarly: []time.Time{ago(time.Hour)}}), 0)

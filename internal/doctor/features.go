@@ -52,11 +52,19 @@ func ExpiryCheck(state func(context.Context) (ExpiryState, error)) Check {
 	}}
 }
 
-// BackupCheck judges the time of the latest backup, which is zero without one, and the interval of a schedule, if there is one.
-func BackupCheck(state func() (latest time.Time, every time.Duration)) Check {
+// BackupState is how backups have fared.
+type BackupState struct {
+	Latest      time.Time     // zero without one
+	Every       time.Duration // zero without a schedule
+	HarmfulRule string        // a lifecycle rule of the latest one's bucket
+}
+
+// BackupCheck judges what state returns.
+func BackupCheck(state func() BackupState) Check {
 	started := time.Now()
 	return Check{Name: "backups", Title: "Backups", Run: func(context.Context) (Outcome, error) {
-		latest, every := state()
+		s := state()
+		latest, every := s.Latest, s.Every
 		finding, allowed := Finding{
 			Severity: Warning, Summary: fmt.Sprintf("The latest backup is %s old.", Span(time.Since(latest))),
 			Cause:  "Backups have been made of this server, and have stopped. What has arrived since would be lost with its disk.",
@@ -75,7 +83,14 @@ func BackupCheck(state func() (latest time.Time, every time.Duration)) Check {
 			latest, finding.Summary = started, "No scheduled backup has been completed."
 		}
 		if time.Since(latest) > allowed {
-			return Found(finding), nil
+			outcome = Found(finding)
+		}
+		if s.HarmfulRule != "" {
+			outcome.Findings = append(outcome.Findings, Finding{
+				Subject: "lifecycle_rule", Severity: Warning, Summary: "A lifecycle rule of their bucket can destroy the backups.",
+				Cause:  "Backups share files, so even the newest needs some of any age, but " + s.HarmfulRule + ".",
+				Remedy: "Remove the rule, or narrow it to leave out the backups, and run `plimsoll backup`. --backup-keep deletes old ones safely.",
+			})
 		}
 		return outcome, nil
 	}}

@@ -61,14 +61,15 @@ func (t *Tiers) MoveNow(ctx context.Context) error {
 	if v == nil {
 		return nil
 	}
+	unusable := errors.New("the bucket of --s3-bucket cannot be used")
 	if err := v.link.check(ctx, checkLife); err != nil {
-		return asBucketError(err)
+		return wrap(unusable, err)
 	}
 	parts, err := t.parts(ctx)
 	if err != nil {
 		return err
 	}
-	return errors.Join(t.moveAll(ctx, slices.DeleteFunc(parts, func(p part) bool { return !p.misplaced })), asBucketError(v.link.state()), ctx.Err())
+	return errors.Join(t.moveAll(ctx, slices.DeleteFunc(parts, func(p part) bool { return !p.misplaced })), wrap(unusable, v.link.state()), ctx.Err())
 }
 
 func sleep(ctx context.Context, pause time.Duration) bool {

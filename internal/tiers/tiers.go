@@ -140,7 +140,9 @@ func (t *Tiers) keepTidy(ctx context.Context) {
 		if t.usable() {
 			sleep(ctx, 10*time.Since(began)) // it reads every pointer, so it gets a tenth of the time
 		}
-		sleep(ctx, recheckInterval)
+		for sleep(ctx, recheckInterval) && !t.usable() {
+			continue
+		}
 	}
 }
 
@@ -164,17 +166,17 @@ func (t *Tiers) Settle(ctx context.Context) error {
 	}
 	for sleep(ctx, clockStep) { // first too, so that no earlier upload counts as under way
 		if err := t.tidy(ctx); !errors.Is(err, errChanging) {
-			return asBucketError(err)
+			return wrap(clickhouse.ErrBucket, err)
 		}
 	}
 	return ctx.Err()
 }
 
-func asBucketError(err error) error {
+func wrap(kind, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %w", clickhouse.ErrBucket, err)
+	return fmt.Errorf("%w: %w", kind, err)
 }
 
 // Open returns the content and size of a file of a part in the bucket, given the path of the local file that stands for it.

@@ -56,6 +56,12 @@ func RefuseIfInUse(dir string) error {
 	return errors.Join(err, fmt.Errorf("older data is in %s, so give --s3-bucket; to do without it, first run with --s3-after never until nothing is left there", last.Bucket))
 }
 
+// ClaimPaths returns the file and the folder in dir that tie it to its folder of the bucket. If nothing else of dir is
+// kept, the next volume there deletes the objects of this one.
+func ClaimPaths(dir string) []string {
+	return []string{filepath.Join(dir, ownerFile), filepath.Join(dir, pointersFolder)}
+}
+
 // OpenVolume keeps its files in dir. It listens on loopback, and sends nothing yet.
 func OpenVolume(dir string, settings Settings) (*Volume, error) {
 	v := &Volume{
