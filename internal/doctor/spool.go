@@ -62,9 +62,9 @@ func (f Folders) asideCheck() Check {
 		}
 		return Outcome{Findings: slices.Concat(foundIf(Finding{
 			Subject: "refused", Severity: Warning, Details: projects,
-			Summary: "ClickHouse has refused rows of " + Count(len(projects), "project") + " for good.",
-			Cause:   "They were acknowledged and are kept on disk, but cannot be searched.",
-			Remedy:  "`GET /api/v1/projects/ID/set-aside` gives the cause. Once that is mended, `POST` to `…/set-aside/replay` loads them.",
+			Summary: "Rows of " + Count(len(projects), "project") + " have been set aside.",
+			Cause:   "ClickHouse refused them, or their day is in an S3 bucket that is away. They are kept on disk, but cannot be searched.",
+			Remedy:  "`GET /api/v1/projects/ID/set-aside` gives the cause. Those that wait for the bucket load by themselves. For others, mend it and `POST` to `…/set-aside/replay`.",
 		}).Findings, foundIf(Finding{
 			Subject: "damaged", Severity: Critical, Details: summary.Damaged,
 			Summary: "The spool has found damage in " + Count(len(summary.Damaged), "file") + ".",

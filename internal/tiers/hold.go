@@ -134,8 +134,14 @@ type Projects interface {
 
 // Release puts held rows back into the spool whenever the bucket answers, until ctx ends.
 func (t *Tiers) Release(ctx context.Context, spooled *spool.Spool, projects Projects) {
+	try := func() {
+		if err := release(ctx, spooled, projects); err != nil && ctx.Err() == nil {
+			slog.Warn("could not load the rows that waited for the bucket", "cause", err)
+		}
+	}
 	v := t.config.Volume
-	if v == nil {
+	if v == nil { // a backup from during an outage may have brought some
+		try()
 		return
 	}
 	// Rows can be put back only once their batch has ended, so it looks again and again, less and less often.
@@ -149,8 +155,8 @@ func (t *Tiers) Release(ctx context.Context, spooled *spool.Spool, projects Proj
 		}
 		if isAway(v.link.state()) {
 			pause = recheckInterval / 2
-		} else if err := release(ctx, spooled, projects); err != nil && ctx.Err() == nil {
-			slog.Warn("could not load the rows that waited for the bucket; trying again later", "cause", err)
+		} else {
+			try()
 		}
 	}
 }
