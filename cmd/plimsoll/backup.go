@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
@@ -32,8 +31,7 @@ func (b *backupCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	// Elsewhere this process's folder would mean nothing, and the server refuses a relative path.
-	host, _ := netip.ParseAddr(server.URL.Hostname())
-	if b.Destination != "" && (host.IsLoopback() || server.URL.Hostname() == "localhost") {
+	if b.Destination != "" && server.IsLocal() {
 		if b.Destination, err = absolute(b.Destination); err != nil {
 			return err
 		}

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/plimsoll/plimsoll/internal/app"
 	"github.com/plimsoll/plimsoll/internal/client"
 	"github.com/plimsoll/plimsoll/internal/doctor"
@@ -23,8 +21,8 @@ const alivePatience = 10 * time.Second
 var errUnwell = errors.New("the server needs attention")
 
 type doctorCommand struct {
-	Fix              bool       `help:"Move orphaned parts of the embedded ClickHouse aside, each once its live copy has been verified." xor:"step"`
-	DeleteQuarantine bool       `help:"Delete the parts that --fix has moved aside." xor:"step"`
+	Fix              bool       `help:"Move orphaned parts of the embedded ClickHouse aside, each once its live copy has been verified." env:"-" xor:"step"`
+	DeleteQuarantine bool       `help:"Delete the parts that --fix has moved aside." env:"-" xor:"step"`
 	Data             string     `help:"The data folder to look at if the server does not answer, if it is not the default." placeholder:"DIR"`
 	Config           configFile `help:"The server's file of settings." placeholder:"FILE"`
 	serverFlags
@@ -42,7 +40,7 @@ func (d *doctorCommand) Run(ctx context.Context, c *console) error {
 		if d.Fix || d.DeleteQuarantine || ctx.Err() != nil {
 			return fmt.Errorf("nothing was changed, since only a running server can verify its parts: %w", silence)
 		}
-		report, _ := json.Marshal(app.Diagnose(ctx, d.Data, silence)) // it holds only strings and times
+		report, _ := json.Marshal(app.Diagnose(ctx, d.Data, server.IsLocal(), silence)) // it holds only strings and times
 		return d.printReport(c, report)
 	}
 	if server, err = d.client(c, d.Token, readPatience); err != nil {
@@ -125,7 +123,7 @@ func (d *doctorCommand) printReceipt(c *console, body json.RawMessage, done stri
 		lines = append(lines, printable(fmt.Sprintf("Left %s of %s: %s.", left.Part, left.Table, left.Reason)))
 	}
 	if receipt.Parts > 0 {
-		lines = append(lines, fmt.Sprintf(done, fmt.Sprintf("%s (%s)", counted(receipt.Parts, "part"), humanize.IBytes(uint64(receipt.Bytes)))))
+		lines = append(lines, fmt.Sprintf(done, fmt.Sprintf("%s (%s)", counted(receipt.Parts, "part"), byteSize(receipt.Bytes))))
 	} else if verdict == nil {
 		lines = append(lines, "There is nothing to do.")
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -101,12 +102,18 @@ func TestMistakesGetOneLine(t *testing.T) {
 }
 
 func TestEveryFlagHasAVariable(t *testing.T) {
+	// A variable that was left in a shell must not choose what is deleted or replaced.
+	without := map[string][]string{
+		"erase": {"signal", "from", "to", "customer", "whole-project", "yes"}, "rebuild": {"force"}, "doctor": {"fix", "delete-quarantine"},
+		"backup": {"keep", "without-events", "list"}, "restore": {"backup", "list", "verify"},
+	}
 	newSession(t, nil)
 	command, err := parse(t.Context(), []string{"version"}, &console{})
 	check(err)
 	for _, verb := range command.Model.Children {
 		for _, flag := range verb.Flags {
-			if len(flag.Envs) != 1 || !strings.HasPrefix(flag.Envs[0], "PLIMSOLL_") {
+			has := len(flag.Envs) == 1 && strings.HasPrefix(flag.Envs[0], "PLIMSOLL_")
+			if has == slices.Contains(without[verb.Name], flag.Name) {
 				t.Errorf("%s --%s has the variables %q", verb.Name, flag.Name, flag.Envs)
 			}
 		}

@@ -10,14 +10,12 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/plimsoll/plimsoll/internal/tiers"
 )
 
 type storageCommand struct {
 	serverFlags
-	XML bool `name:"xml" help:"Print the configuration that a ClickHouse server needs for the bucket." env:"-"`
+	XML bool `name:"xml" help:"Print the configuration that a ClickHouse server needs for the bucket."`
 }
 
 func (s *storageCommand) Run(ctx context.Context, c *console) error {
@@ -42,7 +40,7 @@ func (s *storageCommand) Run(ctx context.Context, c *console) error {
 }
 
 func printStorage(c *console, status tiers.Status) error {
-	size := func(amount tiers.StoredAmount) string { return humanize.IBytes(uint64(amount.Bytes)) }
+	size := func(amount tiers.StoredAmount) string { return byteSize(amount.Bytes) }
 	lines := []string{"TABLE\tLOCAL\tIN THE BUCKET\tUNTIL"}
 	for _, table := range status.Tables {
 		inBucket, until := size(table.InBucket), "-"
@@ -63,7 +61,7 @@ func printStorage(c *console, status tiers.Status) error {
 		lines = append(lines, fmt.Sprintf("Days move to %s after %dd; %s is still to move.", status.Bucket, *status.AfterDays, size(status.Waiting)))
 	}
 	for _, problem := range status.Problems {
-		lines = append(lines, "", problem.Cause, "  "+problem.Remedy)
+		lines = append(lines, "", printable(problem.Cause), "  "+printable(problem.Remedy))
 	}
 	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 	_, err := fmt.Fprintln(table, strings.Join(lines, "\n"))

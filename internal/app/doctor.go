@@ -47,14 +47,15 @@ func (f folder) forDoctor(embedded bool) doctor.Folders {
 	return folders
 }
 
-// Diagnose says what the data folder tells of a server that gave no answer, but the error silence.
-func Diagnose(ctx context.Context, data string, silence error) doctor.HealthReport {
+// Diagnose says what the data folder tells of a server that gave no answer, but the error silence. The default folder is taken
+// for the server's only if that is local.
+func Diagnose(ctx context.Context, data string, local bool, silence error) doctor.HealthReport {
 	finding := doctor.Finding{Severity: doctor.Critical, Summary: "The server does not answer.", Details: []string{silence.Error()}}
 	f, err := findFolder(data)
 	if err == nil {
 		_, err = os.Stat(f.rowStore())
 	}
-	if err != nil {
+	if err != nil || data == "" && !local {
 		finding.Cause = "It is not running, or not at this address. No data folder could be read here to tell more."
 		finding.Remedy = "Give its address with --url. On its machine, run this as its user and with its --data or --config."
 		if data != "" {

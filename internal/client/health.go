@@ -4,10 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/netip"
 	"net/url"
 )
 
 const healthPath = "/api/v1/server/health"
+
+// IsLocal reports whether the server's address is on loopback.
+func (c Client) IsLocal() bool {
+	host, _ := netip.ParseAddr(c.URL.Hostname())
+	return host.IsLoopback() || c.URL.Hostname() == "localhost"
+}
 
 // Alive returns why the server does not answer. It needs no credential.
 func (c Client) Alive(ctx context.Context) error {
