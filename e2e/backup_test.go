@@ -157,9 +157,8 @@ func TestABackupUnderLoadRestoresExactly(t *testing.T) {
 	failsWith(t, suite.NewProject(t).CLI("backup", dest, "--keep", "1"), "another Plimsoll")
 }
 
-func TestABackupInABucketHasTheColdParts(t *testing.T) {
-	t.Parallel()
-	s3, began := harness.StartS3(t), time.Now()
+func testABackupHasTheColdParts(t *testing.T, s3 *harness.S3) {
+	began := time.Now()
 	dest, args := s3.URL("backups"), slices.Concat(s3.Flags("--backup-"), s3.TierArgs("tier", "1d"))
 	app := suite.Start(t, harness.Options{Args: args})
 	sendSignals(t, app.Project, 0, began.Add(-3*day))
@@ -167,7 +166,7 @@ func TestABackupInABucketHasTheColdParts(t *testing.T) {
 	app.WaitLoaded()
 	harness.Wait(t, "the old day to move", func() bool { return partsInBucket(app.Project) >= 4 })
 	until := time.Now()
-	want := answersOf(app.Project, until)
+	want, moved := answersOf(app.Project, until), s3.Objects(t, "tier")
 
 	// The server is killed while it has parts frozen, and finishes the backup at its next start.
 	frozen := func() []string {
@@ -190,20 +189,36 @@ func TestABackupInABucketHasTheColdParts(t *testing.T) {
 	app.Stop()
 
 	original := s3.Objects(t, "tier")
-	suite.Run(t, nil, slices.Concat([]string{"restore", dest, "--data", data}, args)...).Succeed(t)
+	for key := range moved {
+		_, kept := original[key]
+		equal(t, "the object "+key+" has outlived the backup", kept, true)
+	}
+
+	// A restore that starts over keeps its folder of the bucket, where it deletes what the first attempt moved.
+	restore := func() (folder struct{ Folder string }) {
+		suite.Run(t, nil, slices.Concat([]string{"restore", dest, "--data", data}, args)...).Succeed(t)
+		harness.Decode(t, readFile(t, filepath.Join(data, "clickhouse/s3/owner.json")), &folder)
+		return folder
+	}
+	first := restore()
+	harness.Check(t, os.WriteFile(filepath.Join(data, "restoring"), nil, 0o600)) // as if it had been killed at its very end
+	equal(t, "the folder in the bucket", restore(), first)
 	both := s3.Objects(t, "tier")
 	for key, content := range original {
 		equal(t, "the original's object "+key+" is unchanged", both[key] == content, true)
 	}
 	harness.Check(t, s3.Open(t, "tier").Delete(t.Context(), slices.Collect(maps.Keys(original))...))
 
-	restored := sameProject(suite.Start(t, harness.Options{Data: data, Args: append(args, "--backup-to", s3.URL("nightly"))}), app.Project)
+	server := suite.Start(t, harness.Options{Data: data, Args: append(args, "--backup-to", s3.URL("nightly"))})
+	restored := sameProject(server, app.Project)
 	restored.WaitLoaded()
 	equal(t, "the restore moved the old day out", len(both) > len(original) && partsInBucket(restored) >= 4, true)
 	equal(t, "the answers", answersOf(restored, until), want)
 	harness.Wait(t, "the scheduled backup", func() bool {
 		return strings.Contains(restored.CLI("backup", "--list").Succeed(t), s3.URL("nightly"))
 	})
+	server.Token = app.Token
+	contains(t, "the doctor", examine(t, server, 3), "WARNING backups", `"thrift-nightly"`)
 }
 
 func partsInBucket(p *harness.Project) int {

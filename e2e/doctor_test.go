@@ -9,10 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/minio/minio-go/v7"
-
 	"github.com/plimsoll/plimsoll/e2e/harness"
-	"github.com/plimsoll/plimsoll/internal/bucket/buckettest"
 )
 
 // examine runs plimsoll doctor, and wants an exit status.
@@ -69,10 +66,8 @@ func TestDoctor(t *testing.T) {
 	equal(t, "the notices", len(hook.Calls()), 2)
 }
 
-func TestDoctorFixesCopiesOfPartsInS3(t *testing.T) {
-	t.Parallel()
-	s3 := harness.StartS3(t)
-	app := suite.Start(t, harness.Options{Args: append(s3.TierArgs("tier", "1d"), "--health-ignore", "disk")})
+func testDoctorFixesCopiesOfMovedParts(t *testing.T, s3 *harness.S3) {
+	app := suite.Start(t, harness.Options{Args: append(s3.TierArgs("doctor", "1d"), "--health-ignore", "disk")})
 	app.Send(lineAt(time.Now().AddDate(0, 0, -5), "older"), lineAt(time.Now().AddDate(0, 0, -4), "newer"))
 	app.WaitRows(2)
 	engine := filepath.Join(app.Data(), "clickhouse")
@@ -94,9 +89,9 @@ func TestDoctorFixesCopiesOfPartsInS3(t *testing.T) {
 	}
 	equal(t, "the rows", app.Messages(), []string{"older", "newer"})
 	name := filepath.Base(strings.Fields(readFile(t, pointers[0]))[4])
-	for object := range s3.Client.ListObjects(t.Context(), buckettest.Name, minio.ListObjectsOptions{Recursive: true}) {
-		if strings.HasSuffix(object.Key, name) {
-			harness.Check(t, s3.Client.RemoveObject(t.Context(), buckettest.Name, object.Key, minio.RemoveObjectOptions{}))
+	for key := range s3.Objects(t, "doctor") {
+		if strings.HasSuffix(key, name) {
+			harness.Check(t, s3.Open(t, "doctor").Delete(t.Context(), key))
 		}
 	}
 	contains(t, "the finding", examine(t, app, 3), "old copies of 2 parts", copies[0], "plimsoll doctor --fix")

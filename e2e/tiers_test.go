@@ -93,11 +93,24 @@ func countsOfSignals(p *harness.Project, from string) (counts []int) {
 	return counts
 }
 
-func TestTiers(t *testing.T) {
+// TestS3 has its tests share one server, which is slow to start. Each has prefixes and a proxy of its own.
+func TestS3(t *testing.T) {
 	t.Parallel()
-	s3 := harness.StartS3(t)
-	t.Run("embedded", func(t *testing.T) { t.Parallel(); testEmbeddedTiers(t, s3) })
-	t.Run("server", func(t *testing.T) { t.Parallel(); testServerTiers(t, s3) })
+	s3, rules := harness.StartS3(t), &lifecycle.Configuration{}
+	for _, prefix := range []string{"hosted", "nightly"} {
+		rules.Rules = append(rules.Rules, lifecycle.Rule{
+			ID: "thrift-" + prefix, Status: "Enabled", RuleFilter: lifecycle.Filter{Prefix: prefix + "/"}, Expiration: lifecycle.Expiration{Days: 30},
+		})
+	}
+	harness.Check(t, s3.Client.SetBucketLifecycle(t.Context(), buckettest.Name, rules))
+	for name, test := range map[string]func(*testing.T, *harness.S3){
+		"embedded": testEmbeddedTiers, "server": testServerTiers, "backup": testABackupHasTheColdParts, "doctor": testDoctorFixesCopiesOfMovedParts,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, &harness.S3{Server: s3.Server, Proxy: harness.NewProxy(t, s3.Address)})
+		})
+	}
 }
 
 func testEmbeddedTiers(t *testing.T, s3 *harness.S3) {
@@ -139,6 +152,7 @@ func testEmbeddedTiers(t *testing.T, s3 *harness.S3) {
 	raise(app.Project, "Timeless", nil) // whose copies are looked for in all of time
 	equal(t, "the recent rows", countsOfSignals(app.Project, "now-1d"), []int{1, 2, 2, 1, 1})
 	contains(t, "the advice", app.Get("/spans", "from=now-60d").Problem(http.StatusServiceUnavailable, "bucket_unavailable").Advice, "more recent")
+	contains(t, "the doctor", examine(t, app, 3), "CRITICAL s3: The bucket does not answer.", "Those that wait for the bucket load by themselves.")
 	s3.Proxy.Mend()
 	waitBucketProblems(t, app.Project)
 	harness.Wait(t, "the late rows", func() bool { return slices.Equal(countsOfSignals(app.Project, "now-60d"), []int{3, 4, 4, 3, 3}) })
@@ -165,16 +179,12 @@ func testEmbeddedTiers(t *testing.T, s3 *harness.S3) {
 }
 
 func testServerTiers(t *testing.T, s3 *harness.S3) {
-	s3 = &harness.S3{Server: s3.Server, Proxy: harness.NewProxy(t, s3.Address)}
-	harness.Check(t, s3.Client.SetBucketLifecycle(t.Context(), buckettest.Name, &lifecycle.Configuration{Rules: []lifecycle.Rule{
-		{ID: "thrift", Status: "Enabled", RuleFilter: lifecycle.Filter{Prefix: "hosted/"}, Expiration: lifecycle.Expiration{Days: 30}},
-	}}))
 	start := func(configuration ...string) *harness.App {
 		return suite.Start(t, harness.Options{Args: harness.HostClickHouse(t, harness.NewAccounts(), configuration...).Args(s3.TierArgs("hosted", "1d")...)})
 	}
 	app := start()
 	problems := waitBucketProblems(t, app.Project, "misconfigured", "lifecycle_rule")
-	contains(t, "the problems", fmt.Sprint(problems), "no storage policy plimsoll", "clickhouse-storage.xml", `"thrift"`, "after 30 days")
+	contains(t, "the problems", fmt.Sprint(problems), "no storage policy plimsoll", "clickhouse-storage.xml", `"thrift-hosted"`, "after 30 days")
 	configuration := app.CLI("storage", "--xml").Succeed(t)
 	equal(t, "the file", readFile(t, filepath.Join(app.Data(), "clickhouse-storage.xml")), configuration)
 	lacks(t, "the configuration", configuration, buckettest.SecretKey)
