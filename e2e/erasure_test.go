@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -113,11 +114,12 @@ func TestErasureLeavesNoByte(t *testing.T) {
 	sendPerson(t, doomed, "xanthe", 10, recently)
 	p.Mint("yvonne", "{}").Call(http.MethodPut, "debug", `{"hours":1}`).OK()
 	p.Create("/llm/budgets", fields{"scope": "customer", "customer": "yvonne", "period": "day", "limit_usd": 1})
-	doomed.Create("/alerts", fields{"name": "xanthe", "above": 0, "every": "1s", "window": "10m", "webhook": watch.hook.URL})
+	neverResolved := harness.StartWebhook(t)
+	doomed.Create("/alerts", fields{"name": "kept in the audit log", "q": "xanthe", "above": 0, "every": "1s", "window": "10m", "webhook": neverResolved.URL})
 	doomed.Mint("xanthe", "{}")
 	app.WaitLoaded()
 	doomed.WaitLoaded()
-	harness.Wait(t, "a notice of each", func() bool { return len(watch.hook.Calls()) >= 4 })
+	harness.Wait(t, "a notice of each", func() bool { return len(watch.hook.Calls()) >= 3 && len(neverResolved.Calls()) > 0 })
 	waitAnswer(t, p, "count(seats)", numbers{"{}": 3})
 	holders := func(word string) []string { return holdersOf(t, word, filesUnder(t, app.Data())) }
 	contains(t, "the files that have a name", strings.Join(holders("zelda"), " "), "control.db", "data.bin")
@@ -141,11 +143,13 @@ func TestErasureLeavesNoByte(t *testing.T) {
 	equal(t, "what is left of the customer", erase(t, p, fields{"q": "yvonne", "signal": "logs"}).Receipt.Erased.byCode(), map[string]int{"logs": 1})
 	equal(t, "the files that have the customer", holders("yvonne"), nil)
 
-	doomed.Send(`{"message":"xanthe is still in the spool"}`)
+	harness.Check(t, app.Engine().Signal(syscall.SIGSTOP)) // so that these are loaded once their project is gone
+	sendPerson(t, doomed, "xanthe", 20, recently)
 	deletion := doomed.Call(http.MethodDelete, "", "")
+	harness.Check(t, app.Engine().Signal(syscall.SIGCONT))
 	doomed.Do(doomed.Ingestion(`{"message":"xanthe"}`)).Problem(http.StatusUnauthorized, "unauthorized")
 	doomed.Get("/logs").Problem(http.StatusNotFound, "no_such_project")
-	equal(t, "what the deletion erased", waitErased(t, p, deletion).Receipt.Erased.byCode(), onePerson(1, map[string]int{"logs": 2}))
+	equal(t, "what the deletion erased", waitErased(t, p, deletion).Receipt.Erased.byCode(), onePerson(2, nil))
 	equal(t, "the files that have the project's data", holders("xanthe"), nil)
 
 	sendPerson(t, p, "norah", 50, time.Now())
@@ -227,7 +231,7 @@ func TestErasureTakesWhatTheSearchFinds(t *testing.T) {
 	want := map[string]int{"logs": 1, "spans": 2, "errors": 1, "llm": 1}
 	equal(t, "the preview", previewErasure(p.Project, search), want)
 	equal(t, "what was erased", erase(t, p.Project, search).Receipt.Erased.byCode(), want)
-	equal(t, "the logs", p.Messages(), []string{"dear but kept", "kept"})
+	equal(t, "the logs", p.Messages(), []string{"kept", "dear but kept"})
 	equal(t, "the cost of the other call", p.totalCost(), "0.0025")
 	rollupsAgree(t, p.Project, waitSpans(t, p.Project, 3))
 	issue := only(t, issueRows(p.Project))
@@ -252,7 +256,7 @@ func TestErasureReachesTheBucket(t *testing.T) {
 
 	within := fields{"q": "zelda", "signal": "logs", "to": stamp(old.Add(time.Second))}
 	equal(t, "what a range erased", erase(t, app.Project, within).Receipt.Erased.byCode(), map[string]int{"logs": 1})
-	equal(t, "the rows that are left", app.Messages(), []string{"zelda left", "norah was here"})
+	equal(t, "the rows that are left", app.Messages(), []string{"norah was here", "zelda left"})
 	erase(t, app.Project, fields{"q": "zelda", "signal": "logs"})
 	equal(t, "the objects and files that have it", append(holdersOf(t, "zelda", s3.Objects(t, "cold")), holdersOf(t, "zelda", filesUnder(t, app.Data()))...), nil)
 	equal(t, "the row that stays", app.Messages(), []string{"norah was here"})

@@ -15,8 +15,12 @@ import (
 	"github.com/plimsoll/plimsoll/internal/client"
 )
 
-// A server that restarts goes on with its jobs, so whoever follows one waits this long for it.
-const restartPatience = 2 * time.Minute
+const (
+	// A server that restarts goes on with its jobs, so whoever follows one waits this long for it.
+	restartPatience = 2 * time.Minute
+	// A log gets a line for a new step, but an export has one for every page.
+	leastNoteInterval = 5 * time.Second
+)
 
 type jobsCommand struct {
 	List   listJobsCommand  `cmd:"" default:"withargs" help:"List the latest jobs."`
@@ -148,7 +152,7 @@ func (o *oneJob) follow(ctx context.Context, c *console, verb string) error {
 // followJob shows a job's progress until it ends, and returns an error unless it is then done.
 func followJob(ctx context.Context, c *console, server client.Client, place client.JobPlace, id int64) (last client.Job, _ error) {
 	defer c.endProgress()
-	var noted string
+	noted, notedAt := "", time.Time{}
 	for delay, heard := 20*time.Millisecond, (time.Time{}); ; delay = min(delay*3/2, time.Second) {
 		job, err := server.Job(ctx, place, id)
 		problem, refused := errors.AsType[*client.Problem](err)
@@ -168,9 +172,9 @@ func followJob(ctx context.Context, c *console, server client.Client, place clie
 		default:
 			last, heard = job, time.Now()
 			c.progress("job %d: %s", id, standing(job))
-			if news := job.Step + job.Error; !c.notesIsTerminal && news != noted { // a log gets a line for each step
+			if news := job.Step + job.Error; !c.notesIsTerminal && news != noted && time.Since(notedAt) > leastNoteInterval {
 				c.note("job %d: %s", id, standing(job))
-				noted = news
+				noted, notedAt = news, time.Now()
 			}
 		}
 		select {

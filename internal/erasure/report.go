@@ -60,7 +60,7 @@ func (e *eraser) outOfReach(s selection) []Remnant {
 	add(!isProject && (s.covers(event.Activities) || s.covers(event.Spans)), "hashes",
 		"Hashes of trace ids and of activity's ids stay until they expire. The latter keep an erased event from being stored when it is sent again.")
 	add(s.Kind == control.CustomerErasure, "spend", "A budget for each customer keeps this period's spend under a hash of the name, so that its limit still holds.")
-	add(isProject, "audit", "The organisation's audit log keeps who did what to the project, without its customers' names.")
+	add(isProject, "audit", "The organisation's audit log keeps who did what to the project, with the names of its keys, alerts and the like, but not of its customers.")
 	add(true, "sent", "What has left the server stays where it went: notices of alerts, downloads, and calls to providers of LLMs.")
 	return remains
 }
