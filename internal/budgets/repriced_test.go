@@ -67,7 +67,7 @@ func TestABudgetIsNotCountedWithinAStepOfARepricing(t *testing.T) {
 	f := start(t)
 	job, changes := f.orderRepricing(), control.CostChanges{{Key: 1}: 10 * mill}
 	before := f.limitProject(1000)
-	equal(t, "a step before the count", f.beginStep(&job, changes), errCounting)
+	equal(t, "a step before the count", f.beginStep(&job, changes), error(errCounting))
 	equal(t, "the count", f.countAll(t.Context(), earlier(50*mill)), nil)
 	equal(t, "a step after it", f.beginStep(&job, changes), nil)
 

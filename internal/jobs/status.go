@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -96,7 +95,7 @@ func (r *Runner) Show(ctx context.Context, job Job) JobStatus {
 		shown.Statement = &JobStatement{job.Statement.QueryID, seen.Fate == clickhouse.Running, seen.Share, seen.PartsLeft}
 	}
 	if string(job.Result) != "null" {
-		shown.Result = json.RawMessage(job.Result)
+		shown.Result = job.Result
 	}
 	return shown
 }
