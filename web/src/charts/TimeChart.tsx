@@ -1,6 +1,6 @@
 import { type PointerEvent, useEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
-import { spanText, zonePreference } from "../time/format";
+import { spanText, type Zone, zonePreference } from "../time/format";
 import type { Range } from "../time/range";
 import { classes, countText, numberText } from "../ui/text";
 import { useTheme } from "../ui/theme";
@@ -22,6 +22,8 @@ interface Props {
   shape: Shape;
   /** Without one, it takes the room that its column has left. */
   height?: number;
+  /** For buckets that are days of one zone, whichever the user prefers. */
+  zone?: Zone;
   /** A stretch to show as selected. */
   marked?: Range;
   /** Moments to draw a line at. */
@@ -38,7 +40,8 @@ export function TimeChart(props: Props) {
   const { label, timeline, shape, height, marked, markers = [], thresholds = [], bands = [], onSelect } = props;
   const host = useRef<HTMLDivElement>(null);
   const [area, setArea] = useState<HTMLElement>();
-  const [zone, theme] = [zonePreference.use(), useTheme()];
+  const [preferred, theme] = [zonePreference.use(), useTheme()];
+  const zone = props.zone ?? preferred;
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: the canvas takes its colours from the theme's CSS, and thresholds count by value
   useEffect(() => {
@@ -86,6 +89,7 @@ export function TimeChart(props: Props) {
       )}
       {pointing.range && (
         <Tooltip
+          zone={zone}
           timeline={timeline}
           shape={shape}
           range={pointing.range}
@@ -168,12 +172,12 @@ function Tooltip(props: {
   timeline: Timeline;
   shape: Shape;
   range: Range;
+  zone: Zone;
   markers: Marker[];
   bucket?: number;
   style: { left: string; right: string };
 }) {
-  const { timeline, range, bucket = -1 } = props;
-  const zone = zonePreference.use();
+  const { timeline, range, zone, bucket = -1 } = props;
   const { left, right } = props.style;
   const side = Number.parseFloat(left) > 50 ? { right: `calc(100% - ${left})` } : { left: `calc(100% - ${right})` };
   const present = timeline.series

@@ -10,7 +10,7 @@ import { Segments } from "../ui/Segments";
 import { Loaded } from "../ui/States";
 import { Table } from "../ui/Table";
 import { capitalised, counted, keyOf } from "../ui/text";
-import { bytesColumn, ratioColumn, rowsColumn, shareColumn } from "./columns";
+import { bytesColumn, ratioColumn, rowsColumn, shareColumn, signalColumn } from "./columns";
 import { measured, type Usage, useSorting } from "./usage";
 
 interface Props {
@@ -44,7 +44,7 @@ export function BySignal({ usage }: Props) {
       rows={usage.signals.filter(({ rows }) => rows > 0)}
       rowKey={({ signal }) => signal}
       sorting={useSorting()}
-      columns={[{ title: "Signal", cell: ({ signal }) => capitalised(nounOf(signal)) }, ...storedColumns(usage)]}
+      columns={[signalColumn, ...storedColumns(usage)]}
     />
   );
 }
@@ -56,7 +56,7 @@ export function ByService(props: Props) {
       <Table
         label="Usage by service"
         rows={services}
-        rowKey={({ service }) => service}
+        rowKey={({ service, signal }) => `${signal} ${service}`}
         sorting={useSorting()}
         empty="Nothing that is stored has a service."
         columns={[
@@ -65,6 +65,7 @@ export function ByService(props: Props) {
             order: { name: "service", by: ({ service }) => service },
             cell: ({ service }) => service || <span className="muted">No service</span>,
           },
+          signalColumn,
           ...storedColumns(props.usage),
         ]}
       />
@@ -84,7 +85,7 @@ export function ByKey({ usage: { keys } }: Props) {
         empty="No key has sent anything in these days."
         columns={[
           { title: "Key", cell: ({ key_id, key_name }) => key_name || (key_id ? `#${key_id}` : "Without a key") },
-          { title: "Signal", cell: ({ signal }) => capitalised(nounOf(signal)) },
+          signalColumn,
           rowsColumn,
           bytesColumn("Received", "received_bytes"),
           stored,

@@ -7,7 +7,7 @@ import { ChartWithLegend } from "../charts/Legend";
 import { paletteColour, type Timeline } from "../charts/series";
 import { kindNames, nounOf } from "../retention/kinds";
 import type { Query } from "../shell/address";
-import { Period } from "../time/Period";
+import { dateText } from "../time/format";
 import { day, rangeText } from "../time/range";
 import { FactList } from "../ui/FactList";
 import { Section } from "../ui/Section";
@@ -57,11 +57,11 @@ export function UsagePage() {
                   Rows: countText(total.rows),
                   Uncompressed: bytesText(total.plain_bytes),
                   Compression: ratioText(total.ratio),
-                  Covers: from && to && Date.parse(from) < Date.parse(to) && <Period from={from} to={to} />,
+                  Days: from && to && daysText(Date.parse(from), Date.parse(to)),
                 }}
               />
               {days.length > 0 ? (
-                <Days days={days} onSelect={update} />
+                <Days days={days} isAll={!from} onSelect={update} />
               ) : (
                 <p className="muted">Nothing is stored{from && " of these days"}.</p>
               )}
@@ -80,12 +80,18 @@ export function UsagePage() {
   );
 }
 
-function Days({ days, onSelect }: Pick<Usage, "days"> & { onSelect: (range: Query) => void }) {
+function daysText(from: number, to: number) {
+  if (!(from < to)) return undefined;
+  const [first, last] = [dateText(from, "utc"), dateText(to - 1, "utc")];
+  return first === last ? first : `${first} – ${last}`;
+}
+
+function Days({ days, isAll, onSelect }: Pick<Usage, "days"> & { isAll: boolean; onSelect: (range: Query) => void }) {
   const timeline = useMemo((): Timeline => {
     const starts = days.map((row) => Date.parse(row.day));
     const last = starts.reduce((a, b) => Math.max(a, b));
-    // A week at least, so that one day is a bar and not a wall.
-    const first = starts.reduce((a, b) => Math.min(a, b), last - 6 * day);
+    // A week at least, so that one day is a bar and not a wall. Days outside a chosen range would read as empty.
+    const first = starts.reduce((a, b) => Math.min(a, b), isAll ? last - 6 * day : last);
     const times = Array.from({ length: (last - first) / day + 1 }, (_, index) => first + index * day);
     const series = kindNames.flatMap((kind, index) => {
       const bytes = new Map(
@@ -95,13 +101,15 @@ function Days({ days, onSelect }: Pick<Usage, "days"> & { onSelect: (range: Quer
       return bytes.size > 0 ? { name: nounOf(kind), colour: paletteColour(index), values } : [];
     });
     return { times, step: day, series, format: bytesText };
-  }, [days]);
+  }, [days, isAll]);
+  if (timeline.times.length === 1) return null;
   return (
     <div>
       <ChartWithLegend
         label="Bytes stored by day"
         timeline={timeline}
         shape="bars"
+        zone="utc"
         height={160}
         onSelect={(range) => onSelect(rangeText(range))}
       />

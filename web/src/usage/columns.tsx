@@ -1,6 +1,7 @@
+import { nounOf } from "../retention/kinds";
 import { ShareBar } from "../ui/ShareBar";
 import type { Column } from "../ui/Table";
-import { bytesText, countText, percentText } from "../ui/text";
+import { bytesText, capitalised, countText, percentText, shortText } from "../ui/text";
 import "./usage.css";
 
 /** The columns that the tables of usage have in common. */
@@ -11,6 +12,12 @@ export const rowsColumn: Column<{ rows: number }> = {
   cell: ({ rows }) => countText(rows),
 };
 
+export const signalColumn: Column<{ signal: string }> = {
+  title: "Signal",
+  order: { name: "signal", by: ({ signal }) => nounOf(signal) },
+  cell: ({ signal }) => <span className="nowrap">{capitalised(nounOf(signal))}</span>,
+};
+
 export const bytesColumn = <Name extends string>(title: string, name: Name): Column<Record<Name, number>> => ({
   title,
   kind: "number",
@@ -18,7 +25,7 @@ export const bytesColumn = <Name extends string>(title: string, name: Name): Col
   cell: (row) => (row[name] > 0 ? bytesText(row[name]) : <span className="muted">–</span>),
 });
 
-export const ratioText = (ratio: number | null) => (ratio === null ? "–" : `${Number(ratio.toPrecision(3))}×`);
+export const ratioText = (ratio: number | null) => (ratio === null ? "–" : `${shortText(ratio)}×`);
 
 export const ratioColumn: Column<{ ratio: number | null }> = {
   title: "Compression",
