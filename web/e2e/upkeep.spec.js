@@ -31,7 +31,7 @@ test("usage leads to a costly pattern, a job exports it, and shorter retention c
   await project.store(...times(40, served), { service: "mail", message: "the queue is empty" });
   await app.goto(project.url("settings/usage"));
   await tab(app, "Services").click();
-  await expect(cells(app, "Usage by service", "cart").nth(1)).toHaveText("40");
+  await expect(cells(app, "Usage by service", "cart")).toContainText(["cart", "Logs", /^40$/]);
   await tab(app, "Log patterns").click();
   await expectAccessible(app);
   await link(app, /^request/).click();
@@ -100,6 +100,8 @@ test("a customer's page leads to their erasure, and a project is deleted by its 
   await confirm(app, project.name);
   await expect(part(app, "Erased").locator("dl > :not(.muted) dd")).toHaveText(["9"]);
   expect((await server.api("GET", "/projects")).rows.map(({ id }) => id)).not.toContain(project.id);
+  await link(app, "Go to your projects").click();
+  await expect(app).toHaveURL(new RegExp(`/projects/(?!${project.id}/)`));
 });
 
 test("an operator is led from a finding to a failed backup, and retries it", async ({ app, server }) => {
@@ -127,6 +129,11 @@ test("an operator is led from a finding to a failed backup, and retries it", asy
     await link(app, "Backups").click();
     await button(app, /^Restore/).click();
     await expect(dialog(app)).toContainText(`plimsoll restore ${destination} --backup`);
+    await app.keyboard.press("Escape");
+    const [{ id }] = (await server.api("GET", "/server/backups")).rows;
+    await button(app, "Back up now…").click();
+    await app.getByLabel("Then keep only the newest").fill("1");
+    await expect(dialog(app)).toContainText(`This deletes 1 backup: ${id}.`);
     await app.keyboard.press("Escape");
     await link(app, "Storage").click();
     await expect(part(app, "Where the data is")).toContainText("--s3-bucket");

@@ -1,7 +1,8 @@
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 import { api } from "../api/client";
-import { useProject } from "../api/session";
+import { queryClient } from "../api/queries";
+import { sessionQuery, useProject } from "../api/session";
 import { Button } from "../ui/Button";
 import { Section } from "../ui/Section";
 import { Confirm } from "./Confirm";
@@ -14,6 +15,7 @@ export function DeleteProject() {
   const remove = async () => {
     const { id } = await api.delete("/projects/{project}", { project });
     await navigate({ ...deletionLink(organisation, id), replace: true });
+    await queryClient.refetchQueries(sessionQuery); // that page does not watch it, and its way on must not lead back here
   };
   return (
     <Section title="Delete the project" padded>

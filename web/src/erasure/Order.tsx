@@ -48,6 +48,7 @@ export function Order() {
     setRequest(undefined);
     setQ("");
     setCustomer("");
+    setPeriod(undefined); // alone, it would mean everything in that time
     forgetEvents();
     await navigate({ to: ".", search: { erasure: String(id) }, replace: true });
   };
@@ -121,6 +122,9 @@ export function Order() {
           onClose={() => setRequest(undefined)}
         >
           <Target {...request} />
+          <p className="muted">
+            All of the project's export files go too, as do the sample lines in its alerts' notices.
+          </p>
         </Confirm>
       )}
     </Section>

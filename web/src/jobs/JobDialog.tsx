@@ -28,7 +28,9 @@ function JobDialog({ reach, id, onClose }: { reach: Reach; id: number; onClose: 
           <div className="stack job-details">
             <Progress {...job} />
             {job.statement && <Statement {...job.statement} />}
-            {job.error_detail && <Code label="the whole message">{job.error_detail}</Code>}
+            {job.error_detail && job.error_detail !== job.error && (
+              <Code label="the whole message">{job.error_detail}</Code>
+            )}
             <FactList
               facts={{
                 Job: job.id,

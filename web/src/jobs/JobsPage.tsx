@@ -77,7 +77,7 @@ function Jobs({
             label="Jobs"
             rows={rows}
             rowKey={({ id }) => id}
-            empty={state ? "No job is in this state." : "There has been no job."}
+            empty={state ? "No job is in this state." : "There is no job to show."}
             columns={[
               { title: "Job", cell: (job) => <JobTitle {...job} /> },
               "server" in reach && { title: "Project", cell: projectText },

@@ -29,7 +29,8 @@ export function Rebuild() {
             <Field label="To the end of" name="last" type="date" />
           </div>
           <small>Days are UTC's. Without them, all days that have rows are compared.</small>
-          <Checkbox name="force">Also lower figures that look as if their spans had expired</Checkbox>
+          <Checkbox name="force">Also lower figures that count more spans than are stored</Checkbox>
+          <small>Those may be all that is left of spans that have expired, and cannot be worked out again.</small>
         </>
       ),
       async onSubmit({ signal, from, last, force }) {

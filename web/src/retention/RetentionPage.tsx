@@ -2,7 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { api, type Reply } from "../api/client";
 import { forgetEvents, read } from "../api/queries";
 import { useProject } from "../api/session";
-import { dateText, zonePreference } from "../time/format";
+import { timeText, zonePreference } from "../time/format";
+import { minute } from "../time/range";
 import { useFormDialog } from "../ui/Dialog";
 import { Checkbox, Field, Form } from "../ui/Form";
 import { Section } from "../ui/Section";
@@ -53,7 +54,7 @@ function Setting() {
     const lost = listed.format(shortened.map(nounOf));
     openDialog({
       title: `Keep ${listed.format(shortened.map((kind) => `${nounOf(kind)} for only ${counted(wanted(kind), "day")}`))}?`,
-      submit: `Delete older ${lost}`,
+      submit: `Delete older ${shortened.length > 2 ? "records" : lost}`,
       danger: true,
       children: (
         <>
@@ -69,7 +70,11 @@ function Setting() {
     });
   };
   return (
-    <Section title="Retention" lead="How long records are kept. You see what a change deletes before it does." padded>
+    <Section
+      title="Retention"
+      lead={`How long records are kept. ${role === "admin" ? "You see what a change deletes before it does." : "An admin can change it."}`}
+      padded
+    >
       <Loaded query={retention}>
         {(current) => (
           <Form
@@ -119,7 +124,7 @@ function Losses({ rows, issues }: Preview) {
           empty="Nothing is deleted."
           columns={[
             { title: "Records", cell: ({ kind }) => capitalised(nounOf(kind)) },
-            { title: "Older than", cell: ({ kept_from }) => dateText(Date.parse(kept_from), zone) },
+            { title: "Older than", cell: ({ kept_from }) => timeText(Date.parse(kept_from), zone, minute) },
             { title: "Rows", kind: "number", cell: ({ rows }) => countText(rows) },
             { title: "Frees about", kind: "number", cell: ({ bytes }) => (bytes === null ? "–" : bytesText(bytes)) },
           ]}

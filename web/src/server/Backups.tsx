@@ -8,7 +8,7 @@ import { JobInAddress } from "../jobs/JobDialog";
 import { followEvery, isUnderWay, useCatchUpAfter } from "../jobs/job";
 import { Progress } from "../jobs/Progress";
 import { Moment } from "../time/Moment";
-import { durationText, second } from "../time/range";
+import { day, durationText, second } from "../time/range";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Copy";
 import { useFormDialog } from "../ui/Dialog";
@@ -108,10 +108,12 @@ function Schedule({ schedule }: Pick<List, "schedule">) {
     );
   }
   const { every_seconds, destination, keep, next } = schedule;
+  const every = every_seconds * second;
   return (
     <>
-      One goes to <code>{destination}</code> every {durationText(every_seconds * second)}, and{" "}
-      {keep > 0 ? `the newest ${keep}` : "all"} are kept. The next is due <Moment time={next} />.
+      One goes to <code>{destination}</code> every {every === day ? "day" : durationText(every)}, and{" "}
+      {keep > 0 ? `the newest ${keep}` : "all"} {keep === 1 ? "is" : "are"} kept. The next is due <Moment time={next} />
+      .
     </>
   );
 }

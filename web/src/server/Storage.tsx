@@ -113,9 +113,9 @@ function Tables({ tables, bucket }: Status) {
               moves ? bytesText(in_bucket.bytes) : <span className="muted">Stays on disk</span>,
           },
           bucket !== "" && {
-            title: "Moved until",
+            title: "Newest day moved",
             kind: "number",
-            cell: ({ in_bucket_until: until }) => until && dateText(Date.parse(until), "utc"),
+            cell: ({ in_bucket_until: until }) => until && dateText(Date.parse(until) - 1, "utc"),
           },
         ]}
       />
