@@ -18,7 +18,7 @@ export function JobTitle({ id, title, subject, from, to }: Job) {
     <>
       <div>
         <JobLink id={id}>{title}</JobLink>
-        {subject && <span className="muted"> · {subject}</span>}
+        {subject && !title.endsWith(subject) && <span className="muted"> · {subject}</span>}
       </div>
       <small>{(from || to) && <Period from={from} to={to} />}</small>
     </>
