@@ -1,1 +1,0 @@
-import{Fi as e,S as t,Xi as n,mi as r}from"./index-DcGETUjn.js";var i=n();function a({id:n,...a}){return i.jsx(e,{to:`/projects/$project/errors/$event`,params:{project:String(r().id),event:n},search:t(),onClick:e=>e.stopPropagation(),...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{Fi as e,S as t,Xi as n,mi as r}from"./index-DcGETUjn.js";var i=n();function a({service:n,...a}){let o={project:String(r().id)};return i.jsx(e,{to:`/projects/$project/service`,params:o,search:{...t(),service:n},...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{Wn as e,Xi as t,bi as n,mi as a,qi as i}from"./index-DcGETUjn.js";import{r}from"./CallDetails-BIQ9htvb.js";var o=t();function s(t){let s=i(n(`/projects/{project}/llm/bodies/{trace_id}/{span_id}`,{project:a().id,...t}));return o.jsx(e,{query:s,children:e=>o.jsx(r,{...e,time:t.time})})}export{s as SpanContent};

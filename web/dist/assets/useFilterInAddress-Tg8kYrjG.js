@@ -1,1 +1,0 @@
-import{$i as e,Mt as t,Ri as n,Zi as r,zi as i}from"./index-DcGETUjn.js";var a=e(r(),1);function o(){let[{find:e=``},r]=[i({strict:!1}),n()],[o,s]=a.useState(e),c=t(o,300),l=a.useEffectEvent(t=>{t!==e&&r({to:`.`,search:e=>({...e,find:t}),replace:!0})}),u=a.useEffectEvent(e=>{e!==c&&s(e)});return a.useEffect(()=>l(c),[c]),a.useEffect(()=>u(e),[e]),[o,s]}export{o as t};
