@@ -87,6 +87,10 @@ func TestRetention(t *testing.T) {
 	equal(t, "a row of 71 hours, kept for 3 days", nearly.Messages(), []string{"nearly"})
 	shortened.Set("/retention", fields{"logs_days": 30})
 	equal(t, "the histogram once retention is long again", shortened.Count("step=1h"), 1)
+
+	contains(t, "what a search by an attribute would leave", shortened.Call(http.MethodPost, "/erasures/preview", `{"q":"user.id:7"}`).OK().Body, `"aggregates"`)
+	erase(t, shortened, fields{"q": "service:cart", "signal": "spans"})
+	lacks(t, "services, once their figures are erased too", shortened.Get("/services", "from=now-7d").OK().Body, `"cart"`)
 }
 
 func TestCallsAndTheirBodiesExpireApart(t *testing.T) {
