@@ -159,7 +159,8 @@ func TestABackupUnderLoadRestoresExactly(t *testing.T) {
 
 func testABackupHasTheColdParts(t *testing.T, s3 *harness.S3) {
 	began := time.Now()
-	dest, args := s3.URL("backups"), slices.Concat(s3.Flags("--backup-"), s3.TierArgs("tier", "1d"))
+	steady := harness.S3{Server: s3.Server, Proxy: harness.NewProxy(t, s3.Address)}
+	dest, args := s3.URL("backups"), slices.Concat(steady.Flags("--backup-"), s3.TierArgs("tier", "1d"))
 	app := suite.Start(t, harness.Options{Args: args})
 	sendSignals(t, app.Project, 0, began.Add(-3*day))
 	sendSignals(t, app.Project, 1, began)
@@ -168,24 +169,19 @@ func testABackupHasTheColdParts(t *testing.T, s3 *harness.S3) {
 	until := time.Now()
 	want, moved := answersOf(app.Project, until), s3.Objects(t, "tier")
 
-	// The server is killed while it has parts frozen, and finishes the backup at its next start.
-	frozen := func() []string {
-		local, _ := filepath.Glob(filepath.Join(app.Data(), "clickhouse", "data", "shadow", "*", "store", "*", "*", "*"))
-		cold, _ := filepath.Glob(filepath.Join(app.Data(), "clickhouse", "s3", "parts", "shadow", "*", "store", "*", "*", "*"))
-		return append(local, cold...)
-	}
+	// The server is killed while the backup waits for the tier, and finishes it at its next start.
+	harness.Wait(t, "the rows to be nowhere but in the bucket", func() bool { return len(filesUnder(t, filepath.Join(app.Data(), "clickhouse/s3/uploads"))) == 0 })
+	s3.Proxy.Freeze()
 	var job struct{ ID int }
 	app.Do(harness.Request{Method: http.MethodPost, Path: "/api/v1/server/backups", Secret: app.Token, Body: harness.JSON(fields{"destination": dest})}).Into(&job)
-	harness.Wait(t, "a part to be frozen", func() bool { return len(frozen()) > 0 })
-	s3.Proxy.Freeze()
+	harness.Wait(t, "the backup to begin", func() bool { return len(s3.Objects(t, "backups")) > 0 })
 	app.Kill()
-	s3.Proxy.Cut()
 	s3.Proxy.Mend()
 	data := t.TempDir()
 	failsWith(t, suite.Run(t, nil, slices.Concat([]string{"restore", dest, "--data", data}, args)...), "interrupted")
 	app.Restart()
 	contains(t, "the job", app.CLI("jobs", "follow", "--scope=server", fmt.Sprint(job.ID)).Succeed(t), "is done")
-	equal(t, "what is still frozen", len(frozen()), 0)
+	equal(t, "the links that are left", len(filesUnder(t, filepath.Join(app.Data(), "clickhouse/data/backup.tmp"))), 0)
 	app.Stop()
 
 	original := s3.Objects(t, "tier")

@@ -20,11 +20,14 @@ type Backups struct {
 type backupWiring struct{ backups *backup.Backups }
 
 func (s *server) wireBackups(_ context.Context, config Config) (err error) {
-	settings := config.Backups
+	settings, links := config.Backups, ""
+	if s.storage.engine != nil {
+		links = s.folder.path("clickhouse/data/backup.tmp")
+	}
 	s.backups, err = backup.New(backup.Config{
 		Data: config.Data, Version: s.version, SecretKey: config.SecretKey, Access: settings.Access,
 		Schedule: backup.Schedule{Order: backup.Order{Destination: settings.To, Keep: settings.Keep, WithoutEvents: settings.WithoutEvents}, Every: settings.Every},
-		Jobs:     s.jobs, Store: s.store, Spool: s.spool, Admin: s.storage.admin, Embedded: s.storage.engine != nil,
+		Jobs:     s.jobs, Store: s.store, Spool: s.spool, Admin: s.storage.admin, Links: links,
 		OpenRemote:   s.tiers.Open,
 		AwaitSpooled: s.proxy.AwaitRecorded, Accounts: s.budgets.Settled,
 	})

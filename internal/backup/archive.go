@@ -163,17 +163,24 @@ func (a archive) add(name string, size int64, content io.Reader) error {
 	return a.Flush()
 }
 
-func (a archive) addFile(name, path string) error {
-	content, err := os.Open(path)
+func (a archive) addFile(name, path string) error { return a.addOpened(name, path, openFile) }
+
+func (a archive) addOpened(name, path string, open func(string) (io.ReadCloser, int64, error)) error {
+	content, size, err := open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = content.Close() }()
-	info, err := content.Stat()
+	return a.add(name, size, content)
+}
+
+func openFile(path string) (io.ReadCloser, int64, error) {
+	info, err := os.Stat(path)
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
-	return a.add(name, info.Size(), content)
+	content, err := os.Open(path)
+	return content, info.Size(), err
 }
 
 // unpack writes the files of an archive into dir. It does not fsync them.

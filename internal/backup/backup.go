@@ -46,8 +46,8 @@ type Config struct {
 	Store *control.Store
 	Spool *spool.Spool
 	Admin *clickhouse.Admin
-	// Embedded says that ClickHouse's files are on this machine.
-	Embedded bool
+	// Links is a folder to work in, on the file system of the embedded engine's parts. It is empty with a ClickHouse server.
+	Links string
 	// OpenRemote returns the content and size of a file on the S3 tier, given the local file that stands for it.
 	OpenRemote func(ctx context.Context, path string) (io.ReadCloser, int64, error)
 	// AwaitSpooled returns once all that has been answered is in the spool.
@@ -55,6 +55,8 @@ type Config struct {
 	// Accounts returns what budgets have spent, as far as the row store does not have it yet.
 	Accounts func() []control.Account
 }
+
+func (c Config) isEmbedded() bool { return c.Links != "" }
 
 // Order says where a backup goes.
 type Order struct {
@@ -99,7 +101,7 @@ func (b *Backups) open(order Order) (shelf, error) {
 		return nil, err
 	case isFolder && isWithin(string(folder), b.config.Data):
 		return nil, errors.New("a backup inside the data folder would be lost with it")
-	case b.config.Embedded && order.WithoutEvents:
+	case b.config.isEmbedded() && order.WithoutEvents:
 		return nil, errors.New("the events of the embedded ClickHouse cannot be left out, since nothing else backs them up")
 	}
 	return to, nil
@@ -128,7 +130,7 @@ func (b *Backups) run(ctx context.Context, run *jobs.Run) error {
 	if err := run.Load(&order, nil); err != nil {
 		return err
 	}
-	if err := b.tidy(ctx); err != nil {
+	if err := b.tidy(); err != nil {
 		return err
 	}
 	id := fmt.Sprintf("%s-%d", run.Job().Created.UTC().Format(idTime), run.Job().ID)
@@ -142,15 +144,17 @@ func (b *Backups) run(ctx context.Context, run *jobs.Run) error {
 		return run.SetResult(receipt)
 	case ctx.Err() != nil || clickhouse.Transient(err) && !errors.Is(err, clickhouse.ErrDiskFull):
 		return err
+	case errors.Is(err, errPartGone): // it has left the S3 tier since the cut
+		return jobs.Again(err)
 	}
 	return jobs.Fail("%s", err) // only operators see it
 }
 
-func (b *Backups) abandon(ctx context.Context, run *jobs.Run) error {
+func (b *Backups) abandon(_ context.Context, run *jobs.Run) error {
 	if run.Job().Started.IsZero() { // the scratch folder may be another backup's
 		return nil
 	}
-	return b.tidy(ctx)
+	return b.tidy()
 }
 
 func (b *Backups) backUp(ctx context.Context, run *jobs.Run, order Order, id string) (Receipt, error) {
@@ -178,7 +182,7 @@ func (b *Backups) backUp(ctx context.Context, run *jobs.Run, order Order, id str
 	}
 	if i := slices.IndexFunc(earlier, func(m manifest) bool { return m.ID == id && m.Damage == "" }); i >= 0 {
 		t.manifest = earlier[i]
-	} else if err := b.withScratch(ctx, func() error { return t.take(ctx, id, order.WithoutEvents) }); err != nil {
+	} else if err := b.withScratch(func() error { return t.take(ctx, id, order.WithoutEvents) }); err != nil {
 		return receipt, err
 	}
 
@@ -211,24 +215,14 @@ func (b *Backups) claim(ctx context.Context, to Destination, earlier []manifest)
 	return installation, b.ledger.note(ctx, to)
 }
 
-// withScratch gives work an empty scratch folder. For as long as that exists, parts may be frozen.
-func (b *Backups) withScratch(ctx context.Context, work func() error) error {
-	if err := makeDurableDir(filepath.Join(b.config.Data, scratchDir)); err != nil {
+// withScratch gives work an empty scratch folder.
+func (b *Backups) withScratch(work func() error) error {
+	if err := os.MkdirAll(filepath.Join(b.config.Data, scratchDir), 0o700); err != nil {
 		return err
 	}
-	err := work()
-	if ctx.Err() != nil { // the next attempt or Abandon tidies
-		return err
-	}
-	return errors.Join(err, b.tidy(ctx))
+	return errors.Join(work(), b.tidy())
 }
 
-func (b *Backups) tidy(ctx context.Context) error {
-	scratch := filepath.Join(b.config.Data, scratchDir)
-	if _, err := os.Stat(scratch); err == nil && b.config.Embedded {
-		if err := thaw(ctx, b.config.Admin); err != nil {
-			return err
-		}
-	}
-	return os.RemoveAll(scratch)
+func (b *Backups) tidy() error {
+	return errors.Join(os.RemoveAll(b.config.Links), os.RemoveAll(filepath.Join(b.config.Data, scratchDir)))
 }

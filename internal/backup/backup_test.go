@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -183,23 +184,47 @@ func TestABackupThatWasRetriedLaterIsTheNewest(t *testing.T) {
 	}
 }
 
+func TestAPartThatIsRemovedMeanwhileIsNotStored(t *testing.T) {
+	t.Parallel()
+	at, table := folderShelf(t.TempDir()), t.TempDir()
+	live := livePart{part{File: file{Name: partFile('a')}}, filepath.Join(table, "part")}
+	check(errors.Join(os.MkdirAll(filepath.Join(live.dir, "counts.proj"), 0o700), os.WriteFile(filepath.Join(live.dir, "counts.proj", "data.bin"), []byte("rows"), 0o600)))
+	kept, cold := livePart{live.part, filepath.Join(t.TempDir(), "link")}, live
+	check(live.link(kept.dir))
+
+	c := &partCopier{to: at, meter: &meter{report: func(string, int64, int64) {}}, stored: map[string]int64{}}
+	c.OpenRemote = func(_ context.Context, path string) (io.ReadCloser, int64, error) {
+		defer func() { check(os.Rename(live.dir, filepath.Join(table, "delete_tmp_part"))) }()
+		return openFile(path)
+	}
+	cold.Cold = true
+	if err := c.copy(t.Context(), &cold); !errors.Is(err, errPartGone) || len(must(listAll(t.Context(), at))) > 0 {
+		t.Errorf("a part that was removed while it was read gave %v", err)
+	}
+	check(errors.Join(os.RemoveAll(table), c.copy(t.Context(), &kept), unpack(t.Context(), at, kept.File, table)))
+	if rows := must(os.ReadFile(filepath.Join(table, "counts.proj", "data.bin"))); string(rows) != "rows" {
+		t.Errorf("the linked part came back as %q", rows)
+	}
+}
+
 func TestDestinationsThatAreRefused(t *testing.T) {
 	t.Parallel()
 	data, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
 	check(errors.Join(os.Mkdir(filepath.Join(data, "spool"), 0o700), os.Symlink(filepath.Join(data, "spool"), link)))
-	refuses := func(embedded bool, order Order, want string) {
+	const embedded, server = "links", ""
+	refuses := func(links string, order Order, want string) {
 		t.Helper()
-		_, err := (&Backups{config: Config{Data: data, Embedded: embedded}}).open(order)
+		_, err := (&Backups{config: Config{Data: data, Links: links}}).open(order)
 		if err == nil != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%+v: got %v, want %q", order, err, want)
 		}
 	}
-	refuses(true, Order{Destination: data + "-backups"}, "")
-	refuses(true, Order{Destination: "backups"}, "absolute path")
-	refuses(true, Order{Destination: data}, "inside the data folder")
-	refuses(true, Order{Destination: link + "/a/b"}, "inside the data folder")
-	refuses(true, Order{Destination: "https://example.com/x"}, "s3://")
-	refuses(true, Order{Destination: "s3://id:hunter2@logs/x"}, "takes no key")
-	refuses(true, Order{Destination: "/backups", WithoutEvents: true}, "cannot be left out")
-	refuses(false, Order{Destination: "/backups", WithoutEvents: true}, "")
+	refuses(embedded, Order{Destination: data + "-backups"}, "")
+	refuses(embedded, Order{Destination: "backups"}, "absolute path")
+	refuses(embedded, Order{Destination: data}, "inside the data folder")
+	refuses(embedded, Order{Destination: link + "/a/b"}, "inside the data folder")
+	refuses(embedded, Order{Destination: "https://example.com/x"}, "s3://")
+	refuses(embedded, Order{Destination: "s3://id:hunter2@logs/x"}, "takes no key")
+	refuses(embedded, Order{Destination: "/backups", WithoutEvents: true}, "cannot be left out")
+	refuses(server, Order{Destination: "/backups", WithoutEvents: true}, "")
 }

@@ -120,6 +120,8 @@ func bytesOf(parts []part) (total int64) {
 	return total
 }
 
+type partition struct{ table, id string }
+
 // partitions returns the parts of each. The oldest come first, so that those for the S3 tier pass while the disk has room.
 func (b *Backup) partitions() [][]part {
 	grouped := map[partition][]part{}

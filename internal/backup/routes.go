@@ -83,7 +83,7 @@ func (b *Backups) complete(order Order) (Order, error) {
 }
 
 func (b *Backups) list(ctx context.Context, address string) (backupList, error) {
-	list, held := backupList{Rows: []backupRow{}, Embedded: b.config.Embedded}, b.Held()
+	list, held := backupList{Rows: []backupRow{}, Embedded: b.config.isEmbedded()}, b.Held()
 	if s := b.config.Schedule; s.Destination != "" {
 		next := time.Now().Add(max(0, time.Until(b.due()))).UTC().Truncate(time.Second)
 		list.Schedule = &backupSchedule{s.Destination, int64(s.Every.Seconds()), s.Keep, s.WithoutEvents, next}

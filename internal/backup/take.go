@@ -48,7 +48,7 @@ func (t *taking) take(ctx context.Context, id string, withoutEvents bool) error 
 	}
 	var parts []part
 	switch {
-	case t.Embedded:
+	case t.isEmbedded():
 		t.Events, t.Schema = AsParts, len(schema.Migrations())
 		parts, err = t.takeParts(ctx, present)
 	case withoutEvents:
@@ -98,7 +98,7 @@ func (t *taking) takeParts(ctx context.Context, present listing) (parts []part, 
 	defer c.close()
 	limited, cancel := context.WithTimeoutCause(ctx, longestCut, errCutTooLong)
 	defer cancel()
-	cutParts, err := copier.cut(limited)
+	all, lacking, err := copier.cut(limited)
 	if c.resume(); err != nil {
 		return nil, cmp.Or(context.Cause(limited), err)
 	}
@@ -106,11 +106,11 @@ func (t *taking) takeParts(ctx context.Context, present listing) (parts []part, 
 		return nil, err
 	}
 	t.meter.begin("Copying the latest events")
-	if err := inParallel(ctx, cutParts, copier.copy); err != nil {
+	if err := inParallel(ctx, lacking, copier.copy); err != nil {
 		return nil, err
 	}
-	for _, f := range cutParts {
-		parts = append(parts, f.part)
+	for _, p := range all {
+		parts = append(parts, p.part)
 	}
 	t.Parts, err = writeParts(ctx, t.to, t.ID, parts)
 	return parts, err
