@@ -41,7 +41,7 @@ type taking struct {
 }
 
 func (t *taking) take(ctx context.Context, id string, withoutEvents bool) error {
-	t.Summary = Summary{ID: id, Job: t.run.Job().ID, Version: t.Config.Version}
+	t.Summary = Summary{ID: id, Job: t.run.Job().ID, Version: t.Version}
 	present, err := listAll(ctx, t.to)
 	if err != nil {
 		return err

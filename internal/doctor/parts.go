@@ -85,7 +85,7 @@ func (d *Doctor) inactivePartsCheck() func(context.Context) (Outcome, error) {
 		byTable := map[string]tally{}
 		for name, since := range seen.update(slices.Collect(maps.Keys(parts)), time.Now()) {
 			if p := parts[name]; max(p.age, time.Since(since)) >= d.limits.inactivePart {
-				all, byTable[p.table] = all.with(1, p.bytes), byTable[p.table].with(1, p.bytes)
+				all, byTable[p.table] = all.with(p.bytes), byTable[p.table].with(p.bytes)
 			}
 		}
 		return foundIf(Finding{
@@ -103,7 +103,7 @@ type tally struct {
 	bytes int64
 }
 
-func (t tally) with(parts int, bytes int64) tally { return tally{t.parts + parts, t.bytes + bytes} }
+func (t tally) with(bytes int64) tally { return tally{t.parts + 1, t.bytes + bytes} }
 
 func (t tally) String() string { return fmt.Sprintf("%s (%s)", Count(t.parts, "part"), size(t.bytes)) }
 
@@ -137,7 +137,7 @@ func (d *Doctor) checkDetachedParts(ctx context.Context) (Outcome, error) {
 		if strings.HasPrefix(text(row, 2), "broken") {
 			finding, sum = &broken, &brokenSize
 		}
-		*sum = sum.with(1, row.Int(3))
+		*sum = sum.with(row.Int(3))
 		finding.Details = append(finding.Details, fmt.Sprintf("%s%s: %s, %s", row.Text(1), d.on(text(row, 0)), row.Text(4), size(row.Int(3))))
 	})
 	broken.Summary, others.Summary = fmt.Sprintf("ClickHouse has set aside %s as broken.", brokenSize), fmt.Sprintf("ClickHouse keeps %s detached.", othersSize)

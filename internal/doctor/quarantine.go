@@ -188,7 +188,7 @@ func (f Folders) quarantineCheck() Check {
 		var all tally
 		byTable := map[string]tally{}
 		for _, o := range parts {
-			all, byTable[o.table] = all.with(1, o.bytes), byTable[o.table].with(1, o.bytes)
+			all, byTable[o.table] = all.with(o.bytes), byTable[o.table].with(o.bytes)
 		}
 		return foundIf(Finding{
 			Severity: Warning, Details: describeTallies(byTable), Action: "delete_quarantine",

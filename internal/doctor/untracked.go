@@ -37,7 +37,7 @@ func (d *Doctor) checkUntracked(ctx context.Context) (Outcome, error) {
 			finding, sum = &strangers, &strange
 		}
 		if !o.inUse {
-			*sum, finding.Details = sum.with(1, o.bytes), append(finding.Details, fmt.Sprintf("%s: %s, %s", o.table, o.path, size(o.bytes)))
+			*sum, finding.Details = sum.with(o.bytes), append(finding.Details, fmt.Sprintf("%s: %s, %s", o.table, o.path, size(o.bytes)))
 		}
 	}
 	copies.Summary = fmt.Sprintf("The disk holds old copies of %s that ClickHouse does not track.", copied)

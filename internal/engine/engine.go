@@ -34,6 +34,8 @@ type Bucket struct {
 	CacheBytes int64
 	// Serve runs from before the engine's first start until after its end.
 	Serve func(context.Context)
+	// Mend runs before each start, while no engine has the folder.
+	Mend func() error
 	// Outlast reports whether the bucket was away, once it is back. A start can fail for that alone.
 	Outlast func(context.Context) bool
 }

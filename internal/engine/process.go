@@ -41,6 +41,11 @@ func (e *Engine) start(ctx context.Context) (*process, error) {
 	if err := e.writeConfiguration(); err != nil {
 		return nil, err
 	}
+	if bucket := e.config.Bucket; bucket != nil {
+		if err := bucket.Mend(); err != nil {
+			return nil, fmt.Errorf("mend the pointers to the bucket: %w", err)
+		}
+	}
 	p, err := e.spawn(lock)
 	if err != nil {
 		return nil, err

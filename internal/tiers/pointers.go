@@ -21,13 +21,18 @@ type object struct {
 	size int64
 }
 
-// readPointer reads a version, a count of objects and their total size, and then each one's size and key.
 func readPointer(path string) ([]object, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	words := strings.Fields(string(text))
+	return parsePointer(path, string(text))
+}
+
+// parsePointer reads a version, a count of objects and their total size, and then each one's size and key.
+// The next line counts the file's other links.
+func parsePointer(path, text string) ([]object, error) {
+	words := strings.Fields(text)
 	damaged := fmt.Errorf("%s does not point to objects in a known format", path)
 	if len(words) < 3 || !isPointerVersion(words[0]) {
 		return nil, damaged
@@ -65,7 +70,7 @@ func partFolders(pointers string) ([]string, error) {
 
 // hasPointers reports whether any file is in the bucket, be it of a detached or frozen part.
 func hasPointers(pointers string) (found bool, err error) {
-	err = filepath.WalkDir(pointers, func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(pointers, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && isLeftover(entry.Name()) {
 			return filepath.SkipDir
 		}
@@ -105,7 +110,7 @@ func eachPointed(ctx context.Context, pointers string, visit func(name string, o
 			}
 			return err
 		}
-		objects, err := readPointer(path)
+		objects, err := readAndSpare(path)
 		if err != nil && unreadable == nil && !slices.ContainsFunc(strings.Split(path[len(pointers):], "/"), isLeftover) {
 			unreadable = err
 		}

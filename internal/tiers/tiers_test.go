@@ -147,6 +147,17 @@ func TestTheVolume(t *testing.T) {
 	}
 	h.stop()
 
+	// A crash while a part is linked or removed has emptied one pointer, and left another's count of links too low.
+	parts, err := partFolders(h.volume.pointers)
+	check(t, err)
+	leftover := filepath.Join(filepath.Dir(parts[0]), "delete_tmp_20000101-30_1_1_0")
+	check(t, errors.Join(os.Mkdir(leftover, 0o700), os.Link(filepath.Join(parts[0], "data.bin"), filepath.Join(leftover, "data.bin"))))
+	check(t, os.Truncate(filepath.Join(parts[0], "count.txt"), 0))
+	h = startHost(t, dir, settings)
+	wait(t, "the leftover to go", func() bool { _, err := os.Stat(leftover); return err != nil })
+	h.holds("kept recent")
+	h.stop()
+
 	// The wrong bucket detaches nothing, not even the part that the deletion wrote.
 	h = startHost(t, dir, settingsFor(server.Open(t, "elsewhere")))
 	if _, err := h.text(wordsSQL); !errors.Is(err, clickhouse.ErrBucket) || !slices.Equal(h.codes(), []string{"wrong_bucket"}) {

@@ -78,6 +78,9 @@ func OpenVolume(dir string, settings Settings) (*Volume, error) {
 	if err := writeThrough(append(tables, v.pointers)...); err != nil {
 		slog.Warn("this file system cannot write a folder synchronously, so a power cut in the second after a part moves may lose it; ext4 and XFS can", "cause", err)
 	}
+	if err := writeSpare(v.pointers, "none"); err != nil {
+		slog.Warn("this file system has no extended attributes, so a crash during an erasure or expiry may break a part in the bucket; ext4 and XFS have them", "cause", err)
+	}
 	address := settings.Location.String()
 	var err error
 	v.owner, err = openOwner(filepath.Join(dir, ownerFile), v.pointers, address, settings.TakeOver)
@@ -97,6 +100,7 @@ func (v *Volume) ForEngine() *engine.Bucket {
 	return &engine.Bucket{
 		Endpoint: "http://" + v.listener.Addr().String() + gatewayBucket + gatewayFolder, AccessKey: v.accessKey,
 		Pointers: v.pointers, Cache: filepath.Join(v.dir, cacheFolder), CacheBytes: v.settings.CacheBytes, Serve: v.serve, Outlast: v.outlast,
+		Mend: func() error { return mendPointers(v.pointers) },
 	}
 }
 
