@@ -93,7 +93,7 @@ func TestRoomIsMadeOnAFullDisk(t *testing.T) {
 		var space syscall.Statfs_t
 		info, err := file.Stat()
 		harness.Check(t, errors.Join(err, syscall.Statfs(disk, &space)))
-		if spare := int64(space.Bavail)*int64(space.Bsize) - (diskBytes/4 - 100<<10); spare < 0 {
+		if spare := int64(space.Bavail)*space.Bsize - (diskBytes/4 - 100<<10); spare < 0 {
 			err = file.Truncate(info.Size() + spare)
 		} else {
 			_, err = file.Write(make([]byte, spare))
