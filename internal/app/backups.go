@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/backup"
@@ -17,9 +16,7 @@ type Backups struct {
 	Access        bucket.Access `embed:"" prefix:"backup-"`
 }
 
-type backupWiring struct{ backups *backup.Backups }
-
-func (s *server) wireBackups(_ context.Context, config Config) (err error) {
+func (s *server) wireBackups(config Config) (err error) {
 	settings, links := config.Backups, ""
 	if s.storage.engine != nil {
 		links = s.folder.path("clickhouse/data/backup.tmp")

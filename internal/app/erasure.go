@@ -13,7 +13,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/tiers"
 )
 
-func (s *server) wireErasure(_ context.Context, config Config) error {
+func (s *server) wireErasure(config Config) {
 	erasure.Register(erasure.Config{
 		Store: s.store, Tally: s.tally, Spool: s.spool, Admin: s.storage.admin, Jobs: s.jobs, Reads: s.reads,
 		Sources: []erasure.Source{
@@ -45,7 +45,6 @@ func (s *server) wireErasure(_ context.Context, config Config) error {
 			return ""
 		},
 	})
-	return nil
 }
 
 // beyondErasure is shown to a project's admins, so it gives no address or path.

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -16,9 +15,7 @@ type Disk struct {
 	DiskKeepFree int `help:"Keep this share of the disk free by deleting the oldest days of logs, spans, errors, LLM bodies and metrics before their time; by default nothing is, and intake is refused instead." placeholder:"PERCENT"`
 }
 
-type retentionWiring struct{ expiry *lifecycle.Expiry }
-
-func (s *server) wireRetention(_ context.Context, config Config) error {
+func (s *server) wireRetention(config Config) error {
 	share := config.Disk.DiskKeepFree
 	switch {
 	case share < 0 || share > maxKeepFreePercent:

@@ -93,9 +93,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	s.console.Port, s.console.Secure = ports.sql, ports.certificate != nil
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
 	accounts.Register(s.api, store, config.accounts(ports))
-	if err := s.wireJobs(ctx, config); err != nil {
-		return err
-	}
+	s.wireJobs()
 	if err := s.wireKafka(config, spooled); err != nil {
 		return err
 	}
@@ -105,7 +103,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err := s.wireChannels(config, config.origin(ports), spooled); err != nil {
 		return err
 	}
-	if err := s.wireUpkeep(ctx, config); err != nil {
+	if err := errors.Join(s.wireUpkeep(ctx, config), s.wireTracing(ctx, config)); err != nil {
 		return err
 	}
 	apply.Register(s.api, apply.Features{Store: store, Pipelines: piped, Channels: s.channels.Channels, Alerts: s.alerts, Dashboards: s.dashboards})

@@ -69,10 +69,7 @@ func (s *storage) newTiers(data folder) *tiers.Tiers {
 	})
 }
 
-type tierWiring struct{ tiers *tiers.Tiers }
-
-func (s *server) wireTiers(context.Context, Config) error {
+func (s *server) wireTiers() {
 	s.tiers.Register(s.api, s.ready)
 	s.whenReady = append(s.whenReady, s.tiers.Run, func(ctx context.Context) { s.tiers.Release(ctx, s.spool, s.store) })
-	return nil
 }
