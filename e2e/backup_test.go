@@ -238,6 +238,7 @@ func TestBackupsOfAClickHouseServer(t *testing.T) {
 	failsWith(t, app.CLI("backup", eventless), "backups.allowed_path")
 	first := backUp(t, app, dest)
 	sendSignals(t, app.Project, 1, began)
+	app.WaitLoaded() // or a restore loads them from the spool, under other row ids
 	if second := backUp(t, app, dest, "--keep", "1"); second.NewBytes >= second.Bytes || second.Bytes <= first.Bytes {
 		t.Errorf("the second backup does not build on the first: %+v, then %+v", first, second)
 	}
