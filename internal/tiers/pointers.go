@@ -87,6 +87,9 @@ func isLeftover(name string) bool {
 	return name == "moving" || strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, "delete_tmp_")
 }
 
+// inLeftover takes a path within the pointers.
+func inLeftover(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), isLeftover) }
+
 var errChanging = errors.New("the parts in the bucket are changing")
 
 // clockStep is more than the grain of a file system's times.
@@ -94,7 +97,7 @@ const clockStep = 1100 * time.Millisecond
 
 // eachPointed visits every object that any file points to. A walk can miss a folder that is renamed meanwhile,
 // so it fails with errChanging unless all of them stood still.
-func eachPointed(ctx context.Context, pointers string, visit func(name string, o object)) error {
+func eachPointed(ctx context.Context, pointers string, visit func(path string, o object)) error {
 	began, folders := time.Now(), map[string]time.Time{}
 	var unreadable error
 	err := filepath.WalkDir(pointers, func(path string, entry fs.DirEntry, err error) error {
@@ -111,11 +114,11 @@ func eachPointed(ctx context.Context, pointers string, visit func(name string, o
 			return err
 		}
 		objects, err := readAndSpare(path)
-		if err != nil && unreadable == nil && !slices.ContainsFunc(strings.Split(path[len(pointers):], "/"), isLeftover) {
+		if err != nil && unreadable == nil && !inLeftover(path[len(pointers):]) {
 			unreadable = err
 		}
 		for _, o := range objects {
-			visit(entry.Name(), o)
+			visit(path[len(pointers):], o)
 		}
 		return nil
 	})

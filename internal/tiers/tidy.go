@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -49,10 +50,12 @@ func (v *Volume) tidy(ctx context.Context, busy time.Time) error {
 			strayKeys[key] = true
 		}
 		if len(strays) > 0 || len(missing) > 0 {
-			if err := eachPointed(ctx, v.pointers, func(_ string, o object) {
-				if delete(strayKeys, o.key); missing[hashKey(o.key)] {
-					delete(missing, hashKey(o.key))
-					lost++
+			if err := eachPointed(ctx, v.pointers, func(path string, o object) {
+				// A part that is being removed may lose its objects before its pointers.
+				if delete(strayKeys, o.key); missing[hashKey(o.key)] && !inLeftover(path) {
+					if delete(missing, hashKey(o.key)); lost >= maxConfirmed || v.lacks(ctx, o.key) {
+						lost++
+					}
 				}
 			}); err != nil {
 				return err
@@ -76,6 +79,18 @@ func (v *Volume) tidy(ctx context.Context, busy time.Time) error {
 	})
 }
 
+// Once this many objects are seen to be gone, the listing is believed about the rest.
+const maxConfirmed = 100
+
+// lacks asks for the object itself, since not every service's listings are consistent.
+func (v *Volume) lacks(ctx context.Context, key string) bool {
+	body, err := v.objects.Get(ctx, key)
+	if err == nil {
+		_ = body.Close() // it was not read
+	}
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 var keySeed = maphash.MakeSeed()
 
 // hashKey stands for a key among millions. If two collide, a stray is kept.
@@ -86,9 +101,9 @@ func hashKey(key string) uint64 { return maphash.String(keySeed, key) }
 func (v *Volume) compare(ctx context.Context) (strays []string, missing map[uint64]bool, err error) {
 	missing = map[uint64]bool{} // false of an empty file, which needs no object
 	var unsorted error
-	err = eachPointed(ctx, v.pointers, func(name string, o object) {
+	err = eachPointed(ctx, v.pointers, func(path string, o object) {
 		if missing[hashKey(o.key)] = o.size > 0; unsorted == nil {
-			unsorted = v.copies.sort(ctx, v.objects, name, o)
+			unsorted = v.copies.sort(ctx, v.objects, filepath.Base(path), o)
 		}
 	})
 	kept, unlisted := v.copies.kept.keys()

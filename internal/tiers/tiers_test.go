@@ -134,7 +134,11 @@ func TestTheVolume(t *testing.T) {
 	}
 	check(t, errors.Join(h.volume.copies.uploads.note("abc/stray"), h.volume.copies.uploads.note("abc/uploading")))
 	check(t, os.Chtimes(h.volume.copies.uploads.path("abc/uploading"), time.Time{}, time.Now().Add(time.Hour)))
-	check(t, h.Settle(ctx))
+	leaving := filepath.Join(h.volume.pointers, "delete_tmp_20000101-30_2_2_0")
+	check(t, errors.Join(os.Mkdir(leaving, 0o700), os.WriteFile(filepath.Join(leaving, "data.bin"), []byte("5\n1 9\n9 abc/deleted\n0\n0\n"), 0o600)))
+	if check(t, errors.Join(h.Settle(ctx), os.RemoveAll(leaving))); len(h.codes()) > 0 {
+		t.Errorf("a part that is half removed gives the problems %v", h.codes())
+	}
 	left := strings.Join(slices.Collect(maps.Values(server.Objects(t, "p"))), " ")
 	for word, want := range map[string]bool{"kept": true, "abc/uploading": true, "not-ours.txt": true, "secret": false, "pieces": false, "stray": false} {
 		if strings.Contains(left, word) != want {
