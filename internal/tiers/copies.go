@@ -63,7 +63,7 @@ func (c copies) sortPart(ctx context.Context, from *bucket.Bucket, folder string
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		objects, err := readAndSpare(path)
+		objects, err := readPointer(path)
 		for _, o := range objects {
 			err = errors.Join(err, c.sort(ctx, from, entry.Name(), o))
 		}

@@ -32,19 +32,6 @@ func readSpare(path string) string {
 
 func writeSpare(path, text string) error { return unix.Setxattr(path, spareAttribute, []byte(text), 0) }
 
-// readAndSpare is readPointer, and sees that the pointer has its copy.
-func readAndSpare(path string) ([]object, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	objects, err := parsePointer(path, string(text))
-	if spared, unread := parsePointer(path, readSpare(path)); err == nil && (unread != nil || !slices.Equal(spared, objects)) {
-		_ = writeSpare(path, string(text)) // it has just been removed, or the start has warned that this cannot be done
-	}
-	return objects, err
-}
-
 // mendPointers is for while the engine does not run. It reads only the tables in which a part was being linked or removed.
 func mendPointers(pointers string) error {
 	working, err := fs.Glob(os.DirFS(pointers), "store/*/*/*tmp_*")

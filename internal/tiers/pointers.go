@@ -21,12 +21,20 @@ type object struct {
 	size int64
 }
 
+// readPointer sees that a pointer has its spare, and reads that while ClickHouse rewrites the pointer.
 func readPointer(path string) ([]object, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return parsePointer(path, string(text))
+	objects, err := parsePointer(path, string(text))
+	switch spared, unspared := parsePointer(path, readSpare(path)); {
+	case err != nil:
+		return spared, unspared
+	case unspared != nil || !slices.Equal(spared, objects):
+		_ = writeSpare(path, string(text)) // it has just been removed, or the start has warned that this cannot be done
+	}
+	return objects, nil
 }
 
 // parsePointer reads a version, a count of objects and their total size, and then each one's size and key.
@@ -113,7 +121,7 @@ func eachPointed(ctx context.Context, pointers string, visit func(path string, o
 			}
 			return err
 		}
-		objects, err := readAndSpare(path)
+		objects, err := readPointer(path)
 		if err != nil && unreadable == nil && !inLeftover(path[len(pointers):]) {
 			unreadable = err
 		}

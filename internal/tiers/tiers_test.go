@@ -157,6 +157,9 @@ func TestTheVolume(t *testing.T) {
 	leftover := filepath.Join(filepath.Dir(parts[0]), "delete_tmp_20000101-30_1_1_0")
 	check(t, errors.Join(os.Mkdir(leftover, 0o700), os.Link(filepath.Join(parts[0], "data.bin"), filepath.Join(leftover, "data.bin"))))
 	check(t, os.Truncate(filepath.Join(parts[0], "count.txt"), 0))
+	if objects, err := readPointer(filepath.Join(parts[0], "count.txt")); len(objects) != 1 {
+		t.Errorf("a backup or a tidy that meets the empty pointer gets %v, %v", objects, err)
+	}
 	h = startHost(t, dir, settings)
 	wait(t, "the leftover to go", func() bool { _, err := os.Stat(leftover); return err != nil })
 	h.holds("kept recent")
