@@ -38,3 +38,4 @@ bench:
 	go run -C bench . -signal llm
 	go run -C bench . -signal metrics
 	go run -C bench . -signal alerts
+	go run -C bench . -signal year

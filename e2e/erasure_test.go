@@ -245,20 +245,18 @@ func TestErasureTakesWhatTheSearchFinds(t *testing.T) {
 	equal(t, "the aggregates that remain", done.remnant("aggregates"), "")
 }
 
-func TestErasureReachesTheBucket(t *testing.T) {
-	t.Parallel()
-	s3 := harness.StartS3(t)
-	app := suite.Start(t, harness.Options{Args: s3.TierArgs("cold", "1d")})
+func testErasureReachesTheBucket(t *testing.T, s3 *harness.S3) {
+	app := suite.Start(t, harness.Options{Args: s3.TierArgs("erased", "1d")})
 	old := time.Now().Add(-72 * time.Hour)
 	app.Send(lineAt(old, "zelda was here"), lineAt(old, "norah was here"), lineAt(old.Add(time.Second), "zelda left"))
-	harness.Wait(t, "the move", func() bool { return len(holdersOf(t, "zelda", s3.Objects(t, "cold"))) > 0 })
+	harness.Wait(t, "the move", func() bool { return len(holdersOf(t, "zelda", s3.Objects(t, "erased"))) > 0 })
 	equal(t, "the rows, read through the cache", app.Count("q=zelda"), 2)
 
 	within := fields{"q": "zelda", "signal": "logs", "to": stamp(old.Add(time.Second))}
 	equal(t, "what a range erased", erase(t, app.Project, within).Receipt.Erased.byCode(), map[string]int{"logs": 1})
 	equal(t, "the rows that are left", app.Messages(), []string{"norah was here", "zelda left"})
 	erase(t, app.Project, fields{"q": "zelda", "signal": "logs"})
-	equal(t, "the objects and files that have it", append(holdersOf(t, "zelda", s3.Objects(t, "cold")), holdersOf(t, "zelda", filesUnder(t, app.Data()))...), nil)
+	equal(t, "the objects and files that have it", append(holdersOf(t, "zelda", s3.Objects(t, "erased")), holdersOf(t, "zelda", filesUnder(t, app.Data()))...), nil)
 	equal(t, "the row that stays", app.Messages(), []string{"norah was here"})
 }
 

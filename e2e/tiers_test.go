@@ -105,6 +105,7 @@ func TestS3(t *testing.T) {
 	harness.Check(t, s3.Client.SetBucketLifecycle(t.Context(), buckettest.Name, rules))
 	for name, test := range map[string]func(*testing.T, *harness.S3){
 		"embedded": testEmbeddedTiers, "server": testServerTiers, "backup": testABackupHasTheColdParts, "doctor": testDoctorFixesCopiesOfMovedParts,
+		"erasure": testErasureReachesTheBucket,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
