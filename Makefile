@@ -24,11 +24,13 @@ prices: e2e/testdata/node/node_modules
 # -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds. Most tests wait more than they work.
 # make lint does the vetting.
 test: web/node_modules e2e/testdata/node/node_modules
-	set -e; for module in $(MODULES); do go test -C $$module -count=1 -parallel 4 -vet=off ./...; done
+	set -e; for module in $(MODULES); do go test -C $$module -count=1 -p 4 -parallel 4 -vet=off ./...; done
 	cd web && npm test
 
+# The peer is a list of the Collector's parts, and the linters that need types would compile them all.
 lint: web/node_modules
-	set -e; for module in $(MODULES) bench/peers/collector; do (cd $$module && golangci-lint run); done
+	set -e; for module in $(MODULES); do (cd $$module && golangci-lint run); done
+	cd bench/peers/collector && golangci-lint run --fast-only
 	cd web && npm run lint
 
 bench:

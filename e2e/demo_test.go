@@ -30,7 +30,7 @@ func demoOf(t *testing.T, app *harness.App) *harness.Project {
 	return shop
 }
 
-func TestTheDemosIncidentCanBeFound(t *testing.T) {
+func TestTheDemo(t *testing.T) {
 	t.Parallel()
 	app := suite.Start(t, harness.Options{Args: []string{"--demo"}})
 	contains(t, "the banner", app.Process().Banner(t), `"Demo shop", errors spiked 33 minutes ago`)
@@ -39,6 +39,13 @@ func TestTheDemosIncidentCanBeFound(t *testing.T) {
 	app.Do(harness.Request{Method: http.MethodGet, Path: "/api/v1/session", Secret: app.Token}).Into(&session)
 	equal(t, "the session's last project", session.Projects[1], listedProject{2, "Demo shop", true})
 
+	t.Run("its incident can be found", func(t *testing.T) { findDemoIncident(t, shop.In(t)) })
+	t.Run("its slow checkout can be explained", func(t *testing.T) { explainDemoCheckout(t, shop.In(t)) })
+	t.Run("its errors make issues", func(t *testing.T) { checkDemoIssues(t, shop.In(t)) })
+	equal(t, "rows in the user's project", app.Count(), 0)
+}
+
+func findDemoIncident(t *testing.T, shop *harness.Project) {
 	var spike []time.Time
 	harness.Wait(t, "a spike of errors", func() bool {
 		spike = nil
@@ -88,24 +95,17 @@ func TestTheDemosIncidentCanBeFound(t *testing.T) {
 	paging := only(t, (&alert{t: t, p: shop, id: 1}).wait("firing").Groups)
 	equal(t, "the group that the first alert fires for", paging.Group, map[string]string{"cloud.region": "eu-central-1"})
 	demoMetricsAgree(t, shop, from, to)
-	equal(t, "rows in the user's project", app.Count(), 0)
 	lacks(t, "the intake's counts", shop.Get("/intake").OK().Body, "refused")
 }
 
-func TestTheDemosSlowCheckoutCanBeExplained(t *testing.T) {
-	t.Parallel()
-	app := suite.Start(t, harness.Options{Args: []string{"--demo"}})
-	shop := app.As(app.Token)
-	shop.ID = 2
+func explainDemoCheckout(t *testing.T, shop *harness.Project) {
 	type span struct {
 		Service, Operation, Peer string
 		TraceID                  string `json:"trace_id"`
 	}
 	search := func(q string) []span {
 		var page struct{ Rows []span }
-		if reply := shop.Get("/spans", "q="+q); reply.Status == http.StatusOK { // the project may not be there yet
-			reply.Into(&page)
-		}
+		shop.Get("/spans", "q="+q).Into(&page)
 		return page.Rows
 	}
 	const slow = `operation:shop.Checkout/PlaceOrder category:request service.version:3.5.0 duration_ms:>1000`
@@ -163,10 +163,7 @@ func TestTheDemoGoesOnAfterARestartAndOnlyWhenAsked(t *testing.T) {
 	equal(t, "rows and keys without --demo", []int{plain.Count("from=" + stamp(stopped)), len(keys(plain.Project))}, []int{0, 0})
 }
 
-func TestTheDemosErrorsMakeIssues(t *testing.T) {
-	t.Parallel()
-	app := suite.Start(t, harness.Options{Args: []string{"--demo"}})
-	shop := demoOf(t, app)
+func checkDemoIssues(t *testing.T, shop *harness.Project) {
 	var issues struct {
 		Rows []struct {
 			Service, Title, Culprit string

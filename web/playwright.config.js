@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { executablePath } from "./e2e/chromium.js";
+import { testedPath as executablePath } from "./e2e/chromium.js";
 
 if (!executablePath) {
   const missing = "the browser tests need Chromium, on PATH or named by CHROMIUM";

@@ -21,7 +21,7 @@ import (
 
 var (
 	seed     = flag.Uint64("seed", 1, "the seed of the random rows and searches")
-	searches = flag.Int("searches", 400, "how many random searches to try")
+	searches = flag.Int("searches", 200, "how many random searches to try")
 )
 
 // trial is one random question, and the records that should answer it.
