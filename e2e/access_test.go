@@ -229,7 +229,9 @@ func TestEveryWriteIsAudited(t *testing.T) {
 				call.body = harness.JSON(fields{"destination": backups})
 			}
 			before := latestAuditEntry(n.Project)
-			n.Do(n.request(t, call, project, n.Token)).OK()
+			if reply := n.Do(n.request(t, call, project, n.Token)).OK(); strings.HasSuffix(o.path, "/erasures") {
+				waitErased(t, n.Project, reply) // or it would delete the export of a later operation
+			}
 			entry := latestAuditEntry(n.Project)
 			if entry.ID == before.ID || entry.Actor != "owner@example.com" || entry.Address != "127.0.0.1" || entry.Target == "" || len(strings.Split(strings.Trim(entry.Action, "."), ".")) != 2 {
 				t.Errorf("the latest entry was %+v and is %+v", before, entry)

@@ -43,6 +43,7 @@ func TestTheDemo(t *testing.T) {
 	t.Run("its slow checkout can be explained", func(t *testing.T) { explainDemoCheckout(t, shop.In(t)) })
 	t.Run("its errors make issues", func(t *testing.T) { checkDemoIssues(t, shop.In(t)) })
 	equal(t, "rows in the user's project", app.Count(), 0)
+	demoGoesOnOnlyWhenAsked(t, app, shop)
 }
 
 func findDemoIncident(t *testing.T, shop *harness.Project) {
@@ -123,10 +124,7 @@ func explainDemoCheckout(t *testing.T, shop *harness.Project) {
 	}
 }
 
-func TestTheDemoGoesOnAfterARestartAndOnlyWhenAsked(t *testing.T) {
-	t.Parallel()
-	app := suite.Start(t, harness.Options{Args: []string{"--demo"}})
-	shop := demoOf(t, app)
+func demoGoesOnOnlyWhenAsked(t *testing.T, app *harness.App, shop *harness.Project) {
 	waitLive := func() {
 		since := "from=" + stamp(time.Now())
 		shop.WaitReadable()
