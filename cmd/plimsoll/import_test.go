@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +21,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/client"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/intake/document"
 	"github.com/plimsoll/plimsoll/internal/projects"
 )
@@ -40,7 +40,7 @@ type importSession struct {
 
 func newImportSession(t *testing.T) *importSession {
 	t.Chdir(t.TempDir())
-	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	check(err)
 	t.Cleanup(func() { check(store.Close()) })
 	_, err = store.Bootstrap(t.Context(), "key", "admin")

@@ -12,6 +12,7 @@ type recoverCommand struct {
 	Admin        bool       `help:"Also make the account an admin, and create it if there is none."`
 	Organisation int64      `help:"The organisation that --admin is for." default:"1" placeholder:"ID"`
 	Data         string     `help:"The server's data folder, if it is not the default." placeholder:"DIR"`
+	Database     string     `help:"The server's PostgreSQL database, if it has one." placeholder:"DSN"`
 	Config       configFile `help:"The server's file of settings." placeholder:"FILE"`
 }
 
@@ -22,7 +23,7 @@ func (r *recoverCommand) Run(ctx context.Context, c *console) error {
 	} else if r.Organisation != 1 {
 		return errors.New("--organisation needs --admin")
 	}
-	link, err := app.Recover(ctx, r.Data, r.Email, adminOf)
+	link, err := app.Recover(ctx, r.Data, r.Database, r.Email, adminOf)
 	if err != nil {
 		return err
 	}

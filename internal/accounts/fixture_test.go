@@ -6,13 +6,13 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/plimsoll/plimsoll/internal/accounts"
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/projects"
 )
 
@@ -39,7 +39,7 @@ type client struct {
 
 // newServer returns an anonymous client of a server without accounts, and the secret of its set-up link.
 func newServer(t *testing.T) (client, string) {
-	store := must(control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db")))
+	store := must(control.Open(t.Context(), storetest.Location(t)))
 	t.Cleanup(func() { _ = store.Close() })
 	must(store.Bootstrap(t.Context(), "key", "admin"))
 	server := api.New(store, "1.2.3")

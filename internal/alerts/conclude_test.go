@@ -3,7 +3,6 @@ package alerts
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/explore"
 )
 
@@ -25,7 +25,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, drafts ...string) *fixture {
-	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "rows.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	check(t, err)
 	t.Cleanup(func() { check(t, store.Close()) })
 	_, err = store.Bootstrap(t.Context(), "", "")

@@ -81,6 +81,9 @@ func (s *Server) guard(ctx huma.Context, next func(huma.Context)) {
 		return
 	}
 	access, err := s.authorise(r, ctx.Operation())
+	if errors.Is(err, control.ErrAway) {
+		err = Explain(err)
+	}
 	if problem, refused := errors.AsType[*Problem](err); refused {
 		WriteProblem(w, problem)
 	} else if err != nil {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 )
 
 type text struct{ Body string }
@@ -38,7 +38,7 @@ func must[Value any](value Value, err error) Value {
 
 // newServer has operations that state no need, and returns a token for project 1's service "cart".
 func newServer(t *testing.T) (server *api.Server, viewer string) {
-	store := must(control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db")))
+	store := must(control.Open(t.Context(), storetest.Location(t)))
 	t.Cleanup(func() { _ = store.Close() })
 	must(store.Bootstrap(t.Context(), "key", "admin"))
 	must(store.CreateProject(t.Context(), 1, "other"))

@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -52,6 +53,9 @@ func Explain(err error) error {
 	}
 	if refusal, ok := errors.AsType[control.InvalidError](err); ok {
 		return NewProblem(http.StatusUnprocessableEntity, "invalid_request", refusal.Error())
+	}
+	if errors.Is(err, control.ErrAway) {
+		return TryLater(http.StatusServiceUnavailable, "database_unavailable", control.ErrAway.Error()+"; events are still taken in", 5*time.Second)
 	}
 	if errors.Is(err, control.ErrOvertaken) {
 		return NewProblem(http.StatusConflict, "changed_meanwhile", err.Error())

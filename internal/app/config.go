@@ -43,6 +43,8 @@ type Config struct {
 	AdminToken string `help:"Presets the admin token." placeholder:"TOKEN"`
 	SecretKey  string `help:"The key that encrypts LLM providers' API keys and channels' secrets and signs customers' tokens and webhooks, and that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
 
+	Database string `help:"Keep the row store in this PostgreSQL database instead of the data folder; one that is there is moved." placeholder:"DSN"`
+
 	Engine           string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
 	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server instead of the embedded one." placeholder:"DSN"`
 	ClickHouseReader string `name:"clickhouse-reader" help:"An existing account for reads, as user:password or a DSN." placeholder:"ACCOUNT"`

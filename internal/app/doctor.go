@@ -53,7 +53,7 @@ func Diagnose(ctx context.Context, data string, local bool, silence error) docto
 	finding := doctor.Finding{Severity: doctor.Critical, Summary: "The server does not answer.", Details: []string{silence.Error()}}
 	f, err := findFolder(data)
 	if err == nil {
-		_, err = os.Stat(f.rowStore())
+		_, err = os.Stat(f.path("spool"))
 	}
 	if err != nil || data == "" && !local {
 		finding.Cause = "It is not running, or not at this address. No data folder could be read here to tell more."

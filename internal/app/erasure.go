@@ -32,7 +32,7 @@ func (s *server) wireErasure(config Config) {
 			}
 			return s.storage.engine.ClearLog()
 		},
-		Beyond: s.beyondErasure,
+		Beyond: func(project event.ProjectID) []erasure.Remnant { return s.beyondErasure(config, project) },
 		SettingOf: func(project control.Project) string {
 			switch syslog := config.Syslog; {
 			case s.kafka.Feeds(project.ID):
@@ -48,7 +48,7 @@ func (s *server) wireErasure(config Config) {
 }
 
 // beyondErasure is shown to a project's admins, so it gives no address or path.
-func (s *server) beyondErasure(project event.ProjectID) (remains []erasure.Remnant) {
+func (s *server) beyondErasure(config Config, project event.ProjectID) (remains []erasure.Remnant) {
 	add := func(applies bool, code, text string) {
 		if applies {
 			remains = append(remains, erasure.Remnant{Code: code, Text: text})
@@ -72,5 +72,6 @@ func (s *server) beyondErasure(project event.ProjectID) (remains []erasure.Remna
 	quarantined, _ := os.ReadDir(s.folder.path("clickhouse/quarantine"))
 	add(len(quarantined) > 0, "quarantine", "Copies of parts that plimsoll doctor --fix has moved aside stay until an operator deletes them.")
 	add(s.storage.engine == nil, "clickhouse_logs", "The ClickHouse server's own logs, and its backups, may quote earlier searches for what is erased.")
+	add(config.Database != "", "postgresql", "PostgreSQL's write-ahead log, its own backups, and rows that an older transaction there still sees may hold what is erased.")
 	return remains
 }

@@ -14,15 +14,12 @@ import (
 
 // Recover returns a one-time link that sets the password of the account with this address, whether or not a server is
 // using the data folder. Unless adminOf is 0, it also makes the account an admin of that organisation, or creates it.
-func Recover(ctx context.Context, data, email string, adminOf int64) (string, error) {
+func Recover(ctx context.Context, data, database, email string, adminOf int64) (string, error) {
 	f, err := findFolder(data)
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.Stat(f.rowStore()); err != nil {
-		return "", fmt.Errorf("give the server's --data or --config, and run this as its user: %w", err)
-	}
-	store, err := control.Open(ctx, f.rowStore())
+	store, err := f.openRowStore(ctx, database)
 	if err != nil {
 		return "", err
 	}

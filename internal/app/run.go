@@ -16,7 +16,6 @@ import (
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/apply"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
-	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/demo"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
@@ -56,7 +55,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
-	store, err := control.Open(ctx, data.rowStore())
+	store, err := data.claimRowStore(ctx, config.Database)
 	if err != nil {
 		return err
 	}
@@ -149,6 +148,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 		return nil
 	})
 	group.Go(func() error { return s.tally.Run(working) })
+	group.Go(func() error { return s.store.Watch(ctx) })
 	runEach(working, group, append(s.always, s.maps.Run, s.portal.Run, s.budgets.Run, s.alerts.Run))
 	s.channels.run(working, group)
 	group.Go(func() error {

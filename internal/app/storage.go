@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
@@ -157,7 +158,7 @@ func (s *storage) prepare(ctx context.Context, instructions string, check func(c
 		if err == nil || ctx.Err() != nil {
 			return nil
 		}
-		if !clickhouse.Transient(err) {
+		if !clickhouse.Transient(err) && !errors.Is(err, control.ErrAway) {
 			return fmt.Errorf("cannot use ClickHouse: %w", err)
 		}
 		retry.Wait(ctx, slog.Default(), "waiting for ClickHouse; what is sent meanwhile stays in the spool", err)

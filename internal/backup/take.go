@@ -181,7 +181,7 @@ func (c *cut) close() {
 
 func (t *taking) saveFolder(ctx context.Context, c *cut) (err error) {
 	rowStore := filepath.Join(t.Data, scratchDir, rowStoreFile)
-	if err := errors.Join(c.rowStore.CopyTo(rowStore), c.rowStore.Close()); err != nil {
+	if err := errors.Join(c.rowStore.CopyTo(ctx, rowStore), c.rowStore.Close()); err != nil {
 		return err
 	}
 	if err := t.amend(ctx, rowStore, c.accounts); err != nil {

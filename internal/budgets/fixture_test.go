@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/pricing"
 )
@@ -46,7 +47,7 @@ type fixture struct {
 
 func start(t testing.TB) *fixture {
 	dir := t.TempDir()
-	store := must(control.Open(t.Context(), filepath.Join(dir, "control.db")))
+	store := must(control.Open(t.Context(), storetest.Location(t)))
 	must(store.Bootstrap(t.Context(), "key", ""))
 	f := &fixture{t: t, path: filepath.Join(dir, "balances")}
 	f.open(store)

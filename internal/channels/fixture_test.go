@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/outbound"
 )
 
@@ -31,7 +31,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "rows.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	check(t, err)
 	t.Cleanup(func() { check(t, store.Close()) })
 	_, err = store.Bootstrap(t.Context(), "", "")

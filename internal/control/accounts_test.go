@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/pressly/goose/v3"
 )
 
@@ -27,7 +28,7 @@ func count(store *Store, table string) (n int) {
 }
 
 func TestRowStoreOfTheFirstMigrationOpensWhole(t *testing.T) {
-	path := newPath(t)
+	path := newFile(t)
 	db := must(openSQLite(path))
 	must(must(goose.NewProvider(goose.DialectSQLite3, db, must(fs.Sub(embedded, "migrations")))).UpTo(t.Context(), 1))
 	must(db.Exec(fmt.Sprintf(`
@@ -61,7 +62,7 @@ func TestRowStoreOfTheFirstMigrationOpensWhole(t *testing.T) {
 }
 
 func TestWhatHasExpiredStopsWorking(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	ctx, owner := t.Context(), firstUser(t, store)
 	key, project, _ := store.IngestKey("key")
 	session := must(store.StartSession(ctx, owner, "", time.Hour))
@@ -96,7 +97,7 @@ func TestWhatHasExpiredStopsWorking(t *testing.T) {
 }
 
 func TestSessionsAreBoundedAndReloadNothing(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	owner, before := firstUser(t, store), store.current.Load()
 	var latest string
 	for range maxSessions + 2 {
@@ -115,7 +116,7 @@ func TestSessionsAreBoundedAndReloadNothing(t *testing.T) {
 }
 
 func TestAuditLogIsBounded(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	for _, action := range []string{"ancient", "kept"} {
 		check(store.Audit(t.Context(), AuditEntry{Action: action}, 1))
 	}
@@ -124,7 +125,7 @@ func TestAuditLogIsBounded(t *testing.T) {
 		t.Errorf("the log shows %+v", shown)
 	}
 	must(store.db.Exec(`WITH RECURSIVE n(id) AS (SELECT 3 UNION ALL SELECT id + 1 FROM n WHERE id < $1)
-		INSERT INTO audit_entries SELECT id, 1, 0, unixepoch(), '', '', 'flood', '', '', true FROM n`, maxAnonymousEntries+100))
+		INSERT INTO audit_entries SELECT id, 1, 0, $2, '', '', 'flood', '', '', true FROM n`, maxAnonymousEntries+100, time.Now().Unix()))
 	must(store.db.Exec("UPDATE counters SET last_id = 1000000 WHERE name = 'audit_entries'"))
 	check(store.Audit(t.Context(), AuditEntry{Action: "latest", Anonymous: true}, 1))
 	if all, wanted := count(store, "audit_entries"), count(store, "audit_entries WHERE action IN ('kept', 'latest')"); all != maxAnonymousEntries+1 || wanted != 2 {
@@ -143,7 +144,7 @@ func identityOf(email string, verified bool) Identity {
 }
 
 func TestLinkingGivesAnAdminNothing(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	ctx, owner := t.Context(), firstUser(t, store)
 	user := invited(t, store, 1, "user@example.com")
 	session := must(store.StartSession(ctx, user, "", time.Hour))
@@ -163,7 +164,7 @@ func TestLinkingGivesAnAdminNothing(t *testing.T) {
 }
 
 func TestLinkingGivesTheProviderNothing(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	ctx := t.Context()
 	second := must(store.CreateOrganisation(ctx, "second", firstUser(t, store).ID))
 	user := invited(t, store, second, "user@example.com")
@@ -183,7 +184,7 @@ func TestLinkingGivesTheProviderNothing(t *testing.T) {
 }
 
 func TestUnverifiedAddressGetsOnlyWhatGroupsGive(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	must(store.Invite(t.Context(), Caller{}, 1, "new@example.com", Permit{Role: Admin}))
 	identity := identityOf("new@example.com", false)
 	identity.Permits[1] = nil
@@ -197,7 +198,7 @@ func TestUnverifiedAddressGetsOnlyWhatGroupsGive(t *testing.T) {
 }
 
 func TestRecoveryTakesAnAccountFromItsLinkedIdentity(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	ctx, claimant := t.Context(), identityOf("owner@example.com", false)
 	must(store.ApplyIdentity(ctx, claimant, 0))
 	owner := must(store.Redeem(ctx, must(store.CreateRecoveryLink(ctx, claimant.Email, 1)).Secret, Redemption{PasswordHash: "owner's"}))
@@ -212,7 +213,7 @@ func TestRecoveryTakesAnAccountFromItsLinkedIdentity(t *testing.T) {
 }
 
 func TestWhatTheProviderGaveLapses(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	ctx := t.Context()
 	firstUser(t, store)
 	local := invited(t, store, 1, "local@example.com")

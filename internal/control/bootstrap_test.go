@@ -3,10 +3,12 @@ package control
 import (
 	"regexp"
 	"testing"
+
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 )
 
 func TestFirstStartGeneratesCredentialsOnce(t *testing.T) {
-	store := openAt(t, newPath(t))
+	store := openAt(t, storetest.Location(t))
 	made := must(store.Bootstrap(t.Context(), "", ""))
 	if !made.FirstStart || !regexp.MustCompile(`^plk_[a-zA-Z0-9]{40} plt_[a-zA-Z0-9]{40}$`).MatchString(made.IngestKey+" "+made.AdminToken) {
 		t.Fatalf("made %+v", made)
@@ -31,7 +33,7 @@ func TestFirstStartGeneratesCredentialsOnce(t *testing.T) {
 }
 
 func TestBadPresetsChangeNothing(t *testing.T) {
-	store := openAt(t, newPath(t))
+	store := openAt(t, storetest.Location(t))
 	refused := func(key, token, cause string) {
 		t.Helper()
 		_, err := store.Bootstrap(t.Context(), key, token)
@@ -50,7 +52,7 @@ func TestBadPresetsChangeNothing(t *testing.T) {
 }
 
 func TestLaterPresets(t *testing.T) {
-	store := openAt(t, newPath(t))
+	store := openAt(t, storetest.Location(t))
 	start := func(preset, wantActive string) {
 		t.Helper()
 		key, token := "key_"+preset, "token_"+preset

@@ -12,8 +12,11 @@ import (
 	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
 )
 
-// Cut is the row store at one moment. Writes go on beside it, but the write-ahead log grows until it is closed.
-type Cut struct{ connection *sql.Conn }
+// Cut is the row store at one moment. Writes go on beside it, but SQLite's write-ahead log grows until it is closed.
+type Cut struct {
+	connection *sql.Conn
+	inSQLite   bool
+}
 
 // Cut returns at once, whatever the size of the row store.
 func (s *Store) Cut(ctx context.Context) (*Cut, error) {
@@ -21,9 +24,12 @@ func (s *Store) Cut(ctx context.Context) (*Cut, error) {
 	if err != nil {
 		return nil, err
 	}
-	cut := &Cut{connection}
+	cut, begin := &Cut{connection: connection}, "BEGIN ISOLATION LEVEL REPEATABLE READ"
+	if _, cut.inSQLite = s.place.(sqliteFile); cut.inSQLite {
+		begin = "BEGIN"
+	}
 	// A transaction's view is fixed by its first read.
-	if _, err = connection.ExecContext(context.WithoutCancel(ctx), "BEGIN"); err == nil {
+	if _, err = connection.ExecContext(context.WithoutCancel(ctx), begin); err == nil {
 		_, err = rows.New(connection).Counter(context.WithoutCancel(ctx), adoptionsCounter)
 	}
 	if err != nil {
@@ -32,8 +38,20 @@ func (s *Store) Cut(ctx context.Context) (*Cut, error) {
 	return cut, nil
 }
 
-// CopyTo writes a row store that Open can read.
-func (c *Cut) CopyTo(path string) error {
+// CopyTo writes a row store in SQLite.
+func (c *Cut) CopyTo(ctx context.Context, path string) error {
+	if c.inSQLite {
+		return c.copyPages(path)
+	}
+	copied, err := Open(ctx, path)
+	if err != nil {
+		return err
+	}
+	err = copied.executeLocked(ctx, func(to rows.DBTX) error { return copyTables(ctx, to, c.connection, to) })
+	return errors.Join(err, copied.Close())
+}
+
+func (c *Cut) copyPages(path string) error {
 	return c.connection.Raw(func(driver any) error {
 		copying, err := driver.(interface {
 			NewBackup(string) (*sqlite.Backup, error)

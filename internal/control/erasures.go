@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"time"
 
@@ -89,23 +88,6 @@ func (s *Store) FinishErasure(ctx context.Context, id int64, receipt string) err
 	return s.write(ctx, func(q *rows.Queries) error {
 		return q.FinishErasure(ctx, rows.FinishErasureParams{ID: id, Receipt: receipt})
 	})
-}
-
-// ErrInUse says that a long read keeps the row store's log from being emptied. It passes by itself.
-var ErrInUse = errors.New("a long read of the row store keeps its log from being emptied")
-
-// Scrub leaves nothing in the files that has been deleted: SQLite keeps it in free pages, in the gaps of others, and in its log.
-func (s *Store) Scrub(ctx context.Context) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if _, err := s.db.ExecContext(ctx, "VACUUM"); err != nil {
-		return err
-	}
-	var busy bool
-	if err := s.db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int)); err != nil || !busy {
-		return err
-	}
-	return ErrInUse
 }
 
 // No bound is stored as -1, since 0 is one.

@@ -79,7 +79,7 @@ func (s *Store) issuesAt(ctx context.Context, places []IssuePlace) ([]Issue, err
 		return nil, err
 	}
 	defer func() { _ = tx.Rollback() }()
-	q := rows.New(preparing{tx, map[string]*sql.Stmt{}})
+	q := rows.New(s.place.statements(tx))
 	return convertAll(places, func(place IssuePlace) (Issue, error) {
 		row, err := q.Issue(ctx, int64(place.ID))
 		return issueFromRow(row), err

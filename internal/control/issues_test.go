@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 )
 
 // tracker is a project whose issues are worked on by an admin.
@@ -21,8 +22,10 @@ type tracker struct {
 	batch uint64
 }
 
-func newTracker(t testing.TB) *tracker {
-	store := must(Open(t.Context(), t.TempDir()+"/control.db"))
+func newTracker(t testing.TB) *tracker { return trackerAt(t, storetest.Location(t)) }
+
+func trackerAt(t testing.TB, location string) *tracker {
+	store := must(Open(t.Context(), location))
 	t.Cleanup(func() { check(store.Close()) })
 	must(store.Bootstrap(t.Context(), "key", "admin"))
 	project, _ := store.Project(1)
@@ -192,7 +195,7 @@ func TestAChangeNeedsAMemberOfEachService(t *testing.T) {
 }
 
 func TestALargeBatchThatIsCutShortIsFinishedOnce(t *testing.T) {
-	k := newTracker(t)
+	k := trackerAt(t, newFile(t))
 	const fingerprints = 2*fingerprintsPerTransaction + 1
 	counts := k.next()
 	for n := range fingerprints {
@@ -213,7 +216,7 @@ func TestALargeBatchThatIsCutShortIsFinishedOnce(t *testing.T) {
 }
 
 func TestAThousandCopiesCostOneWrite(t *testing.T) {
-	k := newTracker(t)
+	k := trackerAt(t, newFile(t))
 	k.see(0, Occurrence{})
 	must(k.db.ExecContext(k.ctx, "CREATE TRIGGER note AFTER UPDATE ON issues BEGIN INSERT INTO counters VALUES ('writes' || new.events, 1); END"))
 	k.see(0, make([]Occurrence, 1000)...)

@@ -31,8 +31,8 @@ func TestStoredRepricingsBecomeJobs(t *testing.T) {
 		INSERT INTO counters VALUES ('repricings', 6);
 		INSERT INTO repricings VALUES (4, 7, 10, 20, 'a"b\*', '{"Calls":2}', 'ann', 100, 200), (5, 7, 10, 20, '', '{"Applied":10,"Counted":15}', 'ann', 300, 0),
 			(6, 7, 10, 20, '', '{}', 'ann', 400, 0)`))
-	check(nil, migrate(t.Context(), db))
-	s := &Store{db: db, read: rows.New(db)}
+	check(nil, sqliteFile{db}.migrate(t.Context()))
+	s := &Store{db: db, place: sqliteFile{db}, read: rows.New(db)}
 	defer func() { check(nil, s.Close()) }()
 
 	check(s.CreateJob(t.Context(), Job{Kind: "next"}))

@@ -8,22 +8,22 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
-
-	_ "modernc.org/sqlite" // the database/sql driver
 
 	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
 )
 
-// Reads take microseconds, so a few connections serve any number of requests.
-const maxConnections = 4
-
-// cacheSize, in KiB for each connection, holds the pages that a batch of some thousand issues changes.
-const cacheSize = "cache_size(-8192)"
+// database is all that differs between SQLite and PostgreSQL.
+type database interface {
+	migrate(ctx context.Context) error
+	// statements returns the quickest way to run many in a transaction.
+	statements(tx *sql.Tx) rows.DBTX
+	// write runs work while nobody else writes, and commits.
+	write(ctx context.Context, tx *sql.Tx, work func() error) error
+	scrub(ctx context.Context) error
+	Close() error
+}
 
 // Store is the row store. It is safe for concurrent use.
 //
@@ -31,6 +31,8 @@ const cacheSize = "cache_size(-8192)"
 // is theirs are read from the database each time.
 type Store struct {
 	db      *sql.DB
+	place   database
+	claim   *claim // nil unless a server has claimed it in PostgreSQL
 	read    *rows.Queries
 	writing sync.Mutex
 	current atomic.Pointer[snapshot]
@@ -39,56 +41,72 @@ type Store struct {
 	enqueued          chan struct{}
 }
 
-// Open opens the SQLite database at path, creating and migrating it as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
-	db, err := openSQLite(path)
-	if err != nil {
-		return nil, fmt.Errorf("open the row store: %w", err)
+// Open opens the row store at a path or a PostgreSQL DSN, creating and migrating it as needed.
+func Open(ctx context.Context, location string) (*Store, error) { return open(ctx, location, false) }
+
+// Claim is Open for the one server that a row store may have, which must also run Watch. The data folder's lock does that for SQLite.
+func Claim(ctx context.Context, location string) (*Store, error) { return open(ctx, location, true) }
+
+func open(ctx context.Context, location string, exclusive bool) (*Store, error) {
+	s := &Store{enqueued: make(chan struct{}, 1)}
+	if IsPostgres(location) {
+		server, err := openPostgres(location)
+		if err != nil {
+			return nil, fmt.Errorf("open the row store: %w", err)
+		}
+		if s.db, s.place, location = server.DB, server, "in PostgreSQL"; exclusive {
+			s.claim = &claim{db: server}
+		}
+	} else {
+		file, err := openSQLite(location)
+		if err != nil {
+			return nil, fmt.Errorf("open the row store: %w", err)
+		}
+		s.db, s.place = file, sqliteFile{file}
 	}
-	s := &Store{db: db, read: rows.New(db), enqueued: make(chan struct{}, 1)}
+	s.read = rows.New(s.db)
 	if err := s.start(ctx); err != nil {
-		return nil, fmt.Errorf("open the row store %s: %w", path, errors.Join(err, db.Close()))
+		return nil, fmt.Errorf("open the row store %s: %w", location, errors.Join(err, s.Close()))
 	}
 	return s, nil
 }
 
-func (s *Store) start(ctx context.Context) error {
-	if err := migrate(ctx, s.db); err != nil {
+func (s *Store) start(ctx context.Context) (err error) {
+	if s.claim != nil { // first, so that nothing is migrated beneath another server
+		err = s.claim.lock(ctx)
+	}
+	if err == nil {
+		err = s.place.migrate(ctx)
+	}
+	if err == nil && s.claim != nil {
+		s.claim.number, err = nextID(ctx, s.read, claimsCounter)
+	}
+	if err != nil {
 		return err
 	}
+	return s.reload(ctx)
+}
+
+func (s *Store) reload(ctx context.Context) error {
 	loaded, err := loadSnapshot(ctx, s.read)
 	s.current.Store(loaded)
 	return err
 }
 
-func openSQLite(path string) (*sql.DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
+// Close closes the database.
+func (s *Store) Close() error {
+	if s.claim != nil {
+		s.claim.release()
 	}
-	// SQLite would create the file for all to read. Its write-ahead log copies the file's mode.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := file.Close(); err != nil {
-		return nil, err
-	}
-	options := url.Values{
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", cacheSize},
-		"_txlock": {"immediate"},
-	}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(maxConnections)
-	db.SetMaxIdleConns(maxConnections)
-	return db, nil
+	return s.place.Close()
 }
 
-// Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+// Scrub leaves nothing that has been deleted in the files of the tables.
+func (s *Store) Scrub(ctx context.Context) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.place.scrub(ctx)
+}
 
 // write runs work in one durable transaction.
 func (s *Store) write(ctx context.Context, work func(*rows.Queries) error) error {
@@ -128,16 +146,17 @@ func writeValue[Value any](ctx context.Context, s *Store, work func(*rows.Querie
 }
 
 func (s *Store) transactLocked(ctx context.Context, work func(*rows.Queries) error) error {
+	return s.executeLocked(ctx, func(statements rows.DBTX) error { return work(rows.New(statements)) })
+}
+
+func (s *Store) executeLocked(ctx context.Context, work func(rows.DBTX) error) error {
 	// A caller that leaves during the commit must not put its outcome in doubt.
 	tx, err := s.db.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	if err := work(rows.New(preparing{tx, map[string]*sql.Stmt{}})); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return s.place.write(ctx, tx, func() error { return work(s.place.statements(tx)) })
 }
 
 func nextID(ctx context.Context, q *rows.Queries, counter string) (int64, error) {

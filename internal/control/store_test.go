@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -30,8 +31,8 @@ func wantError(t *testing.T, err error, part string) {
 	}
 }
 
-// newPath has characters that mean something in a URL.
-func newPath(t *testing.T) string { return filepath.Join(t.TempDir(), "a b?c#%41.db") }
+// newFile is for what concerns SQLite alone. It has characters that mean something in a URL.
+func newFile(t *testing.T) string { return filepath.Join(t.TempDir(), "a b?c#%41.db") }
 
 func openAt(t *testing.T, path string) *Store {
 	store := must(Open(t.Context(), path))
@@ -46,7 +47,7 @@ func bootstrapped(t *testing.T, path string) *Store {
 }
 
 func TestFilesAreDurablePrivateAndHoldNoSecret(t *testing.T) {
-	path := newPath(t)
+	path := newFile(t)
 	store := openAt(t, path)
 	made := must(store.Bootstrap(t.Context(), "", ""))
 
@@ -71,7 +72,7 @@ func TestOpenRefusesWhatItCannotRead(t *testing.T) {
 		"UPDATE migration_checksums SET sha256 = 'other'":                          "migration 1 differs",
 		"UPDATE credentials SET services = '[]' WHERE kind = 'token'":              "is damaged",
 	} {
-		path := newPath(t)
+		path := storetest.Location(t)
 		store := bootstrapped(t, path)
 		must(store.db.Exec(damage))
 		check(store.Close())
@@ -81,7 +82,7 @@ func TestOpenRefusesWhatItCannotRead(t *testing.T) {
 }
 
 func TestOpenRecordsAChecksumThatACrashLeftOut(t *testing.T) {
-	path := newPath(t)
+	path := storetest.Location(t)
 	store := openAt(t, path)
 	must(store.db.Exec("DELETE FROM migration_checksums"))
 	check(store.Close())
@@ -91,7 +92,7 @@ func TestOpenRecordsAChecksumThatACrashLeftOut(t *testing.T) {
 }
 
 func TestChangesApplyAtOnceAndLast(t *testing.T) {
-	path := newPath(t)
+	path := storetest.Location(t)
 	store := bootstrapped(t, path)
 	want := must(store.UpdateProject(t.Context(), 1, func(p *Project) {
 		p.Name, p.Retention.LogsDays, p.Limits = "shop", 7, Limits{1 << 35, 20, 3, 60, 5000}
@@ -108,8 +109,8 @@ func TestChangesApplyAtOnceAndLast(t *testing.T) {
 }
 
 func TestUnreadableProjectIsAnError(t *testing.T) {
-	for _, days := range []string{"0", "'soon'"} {
-		store := bootstrapped(t, newPath(t))
+	for days, location := range map[string]string{"0": storetest.Location(t), "'soon'": newFile(t)} {
+		store := bootstrapped(t, location)
 		must(store.db.Exec("UPDATE projects SET logs_days = " + days))
 		projects, err := store.Projects(t.Context())
 		if _, blamesCaller := errors.AsType[InvalidError](err); err == nil || blamesCaller {
@@ -119,7 +120,7 @@ func TestUnreadableProjectIsAnError(t *testing.T) {
 }
 
 func TestProjectIDsAreNeverReused(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	var creating sync.WaitGroup
 	for i := range 8 {
 		creating.Go(func() { must(store.CreateProject(t.Context(), 1, fmt.Sprint("project ", i))) })
@@ -132,7 +133,7 @@ func TestProjectIDsAreNeverReused(t *testing.T) {
 }
 
 func TestAdoptOnce(t *testing.T) {
-	store := openAt(t, newPath(t))
+	store := openAt(t, storetest.Location(t))
 	must(store.Bootstrap(t.Context(), "", ""))
 	found := map[event.ProjectID]Retention{1: {LogsDays: 400}, 7: {LogsDays: 14}}
 	survey := func() (map[event.ProjectID]Retention, error) { return found, nil }

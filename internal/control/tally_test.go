@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -34,7 +35,7 @@ func tallyAt(store *Store) (*Tally, *time.Time) {
 }
 
 func TestTallyAddsUpAndForgets(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	key, _, _ := store.IngestKey("key")
 	tally, now := tallyAt(store)
 	for _, example := range []string{"first", "second", "third"} {
@@ -55,7 +56,7 @@ func TestTallyAddsUpAndForgets(t *testing.T) {
 }
 
 func TestTallyKeepsCountsThatItCouldNotSave(t *testing.T) {
-	store := bootstrapped(t, newPath(t))
+	store := bootstrapped(t, storetest.Location(t))
 	tally, _ := tallyAt(store)
 	tally.Accepted(1, 0, event.Logs, 1, 10)
 	must(store.db.Exec("ALTER TABLE intake_counts RENAME TO away"))
@@ -71,7 +72,7 @@ func TestTallyKeepsCountsThatItCouldNotSave(t *testing.T) {
 }
 
 func TestReportIsExactDuringFlushes(t *testing.T) {
-	tally, _ := tallyAt(bootstrapped(t, newPath(t)))
+	tally, _ := tallyAt(bootstrapped(t, storetest.Location(t)))
 	var flushing sync.WaitGroup
 	defer flushing.Wait()
 	for sent := 1; sent <= 50; sent++ {
@@ -83,7 +84,7 @@ func TestReportIsExactDuringFlushes(t *testing.T) {
 
 func TestTallyMetrics(t *testing.T) {
 	registry := prometheus.NewRegistry()
-	tally := NewTally(openAt(t, newPath(t)), registry)
+	tally := NewTally(openAt(t, storetest.Location(t)), registry)
 	tally.Accepted(1, 1, event.Logs, 5, 900)
 	tally.Refused(1, 1, event.Logs, "too_old", 2, "")
 	var got []string

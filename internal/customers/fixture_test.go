@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"reflect"
 	"runtime"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -97,7 +97,7 @@ type fixture struct {
 }
 
 func start(t testing.TB) *fixture {
-	store := must(control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db")))
+	store := must(control.Open(t.Context(), storetest.Location(t)))
 	must(store.Bootstrap(t.Context(), "", adminToken))
 	f := &fixture{t: t, history: &history{}}
 	f.clock.Store(time.Now().Truncate(time.Second).UnixNano())

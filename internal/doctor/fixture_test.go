@@ -19,6 +19,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/jobs"
@@ -65,7 +66,7 @@ const secondDisk = `<clickhouse><storage_configuration>
 func newConfig(t *testing.T) Config {
 	data, ready := t.TempDir(), make(chan struct{})
 	close(ready)
-	store, err := control.Open(t.Context(), filepath.Join(data, "control.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	must(t, err)
 	folders := Folders{Data: data, Spool: filepath.Join(data, "spool"), Engine: filepath.Join(data, "clickhouse")}
 	spooled, err := spool.Open(spool.Config{Dir: folders.Spool, MaxBytes: 1000, Signals: []event.Signal{event.Logs}, Logger: slog.Default()})

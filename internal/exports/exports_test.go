@@ -17,6 +17,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/jobs"
@@ -90,7 +91,7 @@ func check(t *testing.T, err error) {
 func newFixture(t *testing.T, projectBytes int64, before func(context.Context, int) error) fixture {
 	t.Parallel()
 	dir := t.TempDir()
-	store, err := control.Open(t.Context(), filepath.Join(dir, "control.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	check(t, err)
 	t.Cleanup(func() { _ = store.Close() })
 	_, err = store.Bootstrap(t.Context(), "", "")

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/issues"
@@ -57,7 +57,7 @@ type store struct {
 }
 
 func newStore(t testing.TB) *store {
-	server, rows := clickhousetest.Start(t), must(control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db")))
+	server, rows := clickhousetest.Start(t), must(control.Open(t.Context(), storetest.Location(t)))
 	t.Cleanup(func() { _ = rows.Close() })
 	return &store{server, rows, attributes.NewCatalog(server.Writer, event.Errors, false), t, 7 << 32}
 }

@@ -42,7 +42,7 @@ func isWorthRepeating(err error, failures int) bool {
 	if errors.Is(err, clickhouse.ErrOutOfMemory) || errors.Is(err, clickhouse.ErrTimeout) {
 		return failures < attemptsAtLimits
 	}
-	return clickhouse.Transient(err)
+	return clickhouse.Transient(err) || errors.Is(err, control.ErrAway)
 }
 
 // explain returns what anybody may be told of an error.
@@ -53,11 +53,11 @@ func explain(err error) string {
 	return cmp.Or(SortOf(err), "the server met an error, which its operators can read in their list of jobs")
 }
 
-// SortOf names a failure of ClickHouse without its message, which may quote any project's rows. It is empty for other errors.
+// SortOf names a failure of a database without its message, which may quote any project's rows. It is empty for other errors.
 func SortOf(err error) string {
 	for _, sort := range []error{
 		clickhouse.ErrBucket, clickhouse.ErrUnavailable, clickhouse.ErrOverloaded, clickhouse.ErrOutOfMemory, clickhouse.ErrTimeout,
-		clickhouse.ErrDiskFull, clickhouse.ErrDenied, clickhouse.ErrStillRunning, clickhouse.ErrDamaged, clickhouse.ErrKilled,
+		clickhouse.ErrDiskFull, clickhouse.ErrDenied, clickhouse.ErrStillRunning, clickhouse.ErrDamaged, clickhouse.ErrKilled, control.ErrAway,
 	} {
 		if errors.Is(err, sort) {
 			return sort.Error()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/jobs"
@@ -42,7 +42,7 @@ type fixture struct {
 }
 
 func start(t *testing.T, admin *clickhouse.Admin, kinds ...jobs.Kind) *fixture {
-	store := must(control.Open(t.Context(), filepath.Join(t.TempDir(), "rows.db")))
+	store := must(control.Open(t.Context(), storetest.Location(t)))
 	t.Cleanup(func() { _ = store.Close() })
 	must(store.Bootstrap(t.Context(), "key", "admin"))
 	must(store.CreateProject(t.Context(), 1, "other"))

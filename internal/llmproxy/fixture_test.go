@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/outbound"
@@ -107,7 +107,7 @@ func (c confined) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func newFixture(t *testing.T, upstream http.HandlerFunc, changes ...func(*fixture, *Config)) *fixture {
 	t.Parallel()
-	f := &fixture{T: t, sink: newSink(), store: must(control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db"))), upstream: httptest.NewUnstartedServer(upstream)}
+	f := &fixture{T: t, sink: newSink(), store: must(control.Open(t.Context(), storetest.Location(t))), upstream: httptest.NewUnstartedServer(upstream)}
 	must(f.store.Bootstrap(t.Context(), ingestKey, adminToken))
 	config := Config{
 		Keys: f.store, Providers: openProviders(t, f.store, "secret"), Transport: outbound.NewTransport(loopbackOnly(), http.ProxyURL(nil)),

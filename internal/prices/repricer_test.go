@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/jobs"
@@ -54,7 +54,7 @@ func (l *ledger) Correct(_ context.Context, _ event.ProjectID, changes control.C
 func newLedger(t testing.TB, server *clickhousetest.Server) *ledger {
 	l := &ledger{TB: t, server: server}
 	server.Exec(t, "TRUNCATE TABLE llm_calls")
-	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "rows.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	l.check(err)
 	t.Cleanup(func() { l.check(store.Close()) })
 	_, err = store.Bootstrap(t.Context(), "", "")

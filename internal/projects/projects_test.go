@@ -13,6 +13,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/projects"
 )
@@ -28,7 +29,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) fixture {
-	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/attributes"
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/jobs"
@@ -62,7 +62,7 @@ func (f *fixture) Pause(context.Context, ...event.Signal) (func(), error) {
 }
 
 func newFixture(t *testing.T, server *clickhousetest.Server, rollup *schema.Rollup, sink spool.Sink) *fixture {
-	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/projects"
 )
 
@@ -36,7 +36,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) fixture {
-	store, err := control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db"))
+	store, err := control.Open(t.Context(), storetest.Location(t))
 	check(t, err)
 	t.Cleanup(func() { _ = store.Close() })
 	_, err = store.Bootstrap(t.Context(), ingestKey, admin)

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/engine"
 )
 
@@ -27,7 +27,7 @@ func must[T any](value T, err error) T {
 }
 
 func newMeter(t *testing.T) (*Meter, *clickhousetest.Server, control.Project) {
-	server, store := clickhousetest.Start(t), must(control.Open(t.Context(), filepath.Join(t.TempDir(), "control.db")))
+	server, store := clickhousetest.Start(t), must(control.Open(t.Context(), storetest.Location(t)))
 	t.Cleanup(func() { _ = store.Close() })
 	must(store.Bootstrap(t.Context(), "", ""))
 	project, _ := store.Project(1)

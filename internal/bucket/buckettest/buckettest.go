@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +16,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
+	"github.com/plimsoll/plimsoll/internal/programtest"
 )
 
 // The server's one bucket, and the key to it.
@@ -41,12 +40,7 @@ type Server struct {
 // Start takes 16 seconds, nearly all of them idle. Without the program weed it skips the test, unless CI is true.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	program, err := exec.LookPath("weed")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("SeaweedFS's weed is not installed")
-	}
-	check(t, err)
-	dir, ports := t.TempDir(), freePorts(t, 8)
+	program, dir, ports := programtest.Find(t, "SeaweedFS's weed", "weed"), t.TempDir(), programtest.FreePorts(8)
 	command := exec.Command(program, "server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-s3.port.iceberg=0", "-volume.max=100", "-volume.minFreeSpace=0", "-master.volumeSizeLimitMB=256", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock")
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
@@ -55,7 +49,7 @@ func Start(t testing.TB) *Server {
 	}
 	log, err := os.Create(filepath.Join(dir, "log"))
 	check(t, err)
-	command.Dir, command.Stderr, command.SysProcAttr = dir, log, endWithParent()
+	command.Dir, command.Stderr, command.SysProcAttr = dir, log, programtest.EndWithParent()
 	command.Env = []string{"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "HOME=" + dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
 	check(t, command.Start())
 	t.Cleanup(func() { _, _, _ = command.Process.Kill(), command.Wait(), log.Close() })
@@ -108,17 +102,6 @@ func (s *Server) Objects(t testing.TB, prefix string) map[string]string {
 		objects[object.Key] = string(content)
 	}
 	return objects
-}
-
-// freePorts are below those that the kernel hands out, so that no connection takes one before the server does.
-func freePorts(t testing.TB, count int) (ports []int) {
-	for port := 10000 + rand.IntN(20000); len(ports) < count; port++ {
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			check(t, listener.Close())
-			ports = append(ports, port)
-		}
-	}
-	return ports
 }
 
 func check(t testing.TB, err error) {
