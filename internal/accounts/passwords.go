@@ -45,7 +45,7 @@ func (r routes) hashNewPassword(ctx context.Context, chosen string) (string, err
 func (r routes) prove(ctx context.Context, email, given string, wrong *api.Problem) (control.User, error) {
 	user, err := r.store.UserByEmail(ctx, email)
 	if err != nil && !errors.Is(err, control.ErrNotFound) {
-		return control.User{}, err
+		return control.User{}, api.Explain(err)
 	}
 	access := api.AccessFrom(ctx)
 	address := access.Visit.Address

@@ -36,7 +36,7 @@ var (
 
 // isOutage reports whether an error is no rule's own fault.
 func isOutage(err error) bool {
-	return errors.Is(err, errBehind) || errors.Is(err, clickhouse.ErrUnavailable) || errors.Is(err, clickhouse.ErrOverloaded)
+	return errors.Is(err, errBehind) || errors.Is(err, clickhouse.ErrUnavailable) || errors.Is(err, clickhouse.ErrOverloaded) || errors.Is(err, control.ErrAway)
 }
 
 // slots bounds the queries in flight. Each project has two lines, so that its slow rules wait only for each other.

@@ -72,6 +72,6 @@ func (s *server) beyondErasure(config Config, project event.ProjectID) (remains 
 	quarantined, _ := os.ReadDir(s.folder.path("clickhouse/quarantine"))
 	add(len(quarantined) > 0, "quarantine", "Copies of parts that plimsoll doctor --fix has moved aside stay until an operator deletes them.")
 	add(s.storage.engine == nil, "clickhouse_logs", "The ClickHouse server's own logs, and its backups, may quote earlier searches for what is erased.")
-	add(config.Database != "", "postgresql", "PostgreSQL's write-ahead log, its own backups, and rows that an older transaction there still sees may hold what is erased.")
+	add(config.Database != "", "postgresql", "PostgreSQL's write-ahead log, its statistics, its own backups, and rows that an older transaction there still sees may hold what is erased.")
 	return remains
 }

@@ -47,6 +47,9 @@ func (f folder) locateRowStore(database string) (location string, identity int64
 	case err != nil:
 		return "", 0, err
 	case database == "" && identity != 0:
+		if _, err := os.Stat(f.rowStore()); err == nil {
+			return "", 0, fmt.Errorf("the row store's move to PostgreSQL did not finish: give --database to go on, or delete %s to go back", f.postgresMark())
+		}
 		return "", 0, fmt.Errorf("the row store of %s is in PostgreSQL: give --database", f)
 	case database == "":
 		return f.rowStore(), 0, nil

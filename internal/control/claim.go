@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"log/slog"
 	"time"
@@ -21,13 +20,15 @@ const (
 	claimPatience = 2 * time.Second
 )
 
-var errClaimed = errors.New("another Plimsoll is using this PostgreSQL database, and only one may")
+var (
+	errClaimed   = errors.New("another Plimsoll is using this PostgreSQL database, and only one may")
+	errSucceeded = errors.New("another Plimsoll has used the PostgreSQL database while this one was cut off from it; run only one")
+)
 
 // claim keeps a second server, whose memory would disagree with ours, out of a row store in PostgreSQL.
 type claim struct {
 	db      *postgres
 	session *sql.Conn // which holds the lock; nil while it is lost
-	number  int64
 }
 
 func (c *claim) lock(ctx context.Context) error {
@@ -50,15 +51,13 @@ func (c *claim) lock(ctx context.Context) error {
 	}
 }
 
-// release hangs up, since the pool would keep the session and its lock.
 func (c *claim) release() {
 	if c.session != nil {
-		_ = c.session.Raw(func(any) error { return driver.ErrBadConn })
+		hangUp(c.session)
 		c.session = nil
 	}
 }
 
-// renew returns errClaimed only if another server has started. The lock alone may be that of our own lost session.
 func (c *claim) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
 	defer cancel()
@@ -71,9 +70,9 @@ func (c *claim) renew(ctx context.Context) error {
 	case err != nil:
 		c.release() // so that the count is looked at again
 		return err
-	case number != c.number:
-		return errClaimed
-	case errors.Is(failure, errClaimed):
+	case number != c.db.claimed:
+		return errSucceeded
+	case errors.Is(failure, errClaimed): // by our own lost session
 		return ErrAway
 	}
 	return failure
@@ -93,8 +92,8 @@ func (s *Store) Watch(ctx context.Context) error {
 		}
 		err := s.claim.renew(ctx)
 		switch {
-		case errors.Is(err, errClaimed):
-			return errors.New("another Plimsoll has used the PostgreSQL database while this one was cut off from it; run only one")
+		case errors.Is(err, errSucceeded):
+			return err
 		case err != nil && !away && ctx.Err() == nil:
 			slog.Warn("lost PostgreSQL; intake goes on with the keys in memory", "cause", err)
 		case err == nil && away:

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
@@ -70,7 +72,13 @@ func (c connection) ExecContext(ctx context.Context, query string, arguments []d
 	return result, markAway(err)
 }
 
+// A longer statement has a list written out, and would only fill the memory of prepared ones.
+const longestPrepared = 2000
+
 func (c connection) QueryContext(ctx context.Context, query string, arguments []driver.NamedValue) (driver.Rows, error) {
+	if len(query) > longestPrepared {
+		arguments = slices.Insert(arguments, 0, driver.NamedValue{Value: pgx.QueryExecModeDescribeExec})
+	}
 	found, err := c.Conn.QueryContext(ctx, query, arguments)
 	if err != nil {
 		return nil, markAway(err)

@@ -31,6 +31,7 @@ func TestPostgres(t *testing.T) {
 	})
 	for name, test := range map[string]func(*testing.T, *storetest.Postgres, string){
 		"holds all that SQLite did": testMovingBothWays, "tells what became of a commit": testLostCommits, "has one server": testClaims,
+		"gives way to a long read": testScrubbingBesideALongRead,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, storetest.NewSchema(t, server.DSN())) })
 	}
@@ -129,7 +130,9 @@ func relay(t *testing.T, target string, cutting *atomic.Pointer[bool]) (address 
 
 func testLostCommits(t *testing.T, server *storetest.Postgres, dsn string) {
 	var cutting atomic.Pointer[bool]
-	store := bootstrapped(t, strings.Replace(dsn, server.Address, relay(t, server.Address, &cutting), 1))
+	store := must(Claim(t.Context(), strings.Replace(dsn, server.Address, relay(t, server.Address, &cutting), 1)))
+	defer func() { check(store.Close()) }()
+	must(store.Bootstrap(t.Context(), "key", "admin"))
 	for _, arrives := range []bool{false, true} {
 		cutting.Store(&arrives)
 		_, err := store.CreateProject(t.Context(), 1, "second")
@@ -157,4 +160,14 @@ func testClaims(t *testing.T, server *storetest.Postgres, dsn string) {
 	server.Restart()
 	check(must(Claim(ctx, dsn)).Close())
 	wantError(t, first.Watch(ctx), "while this one was cut off")
+	_, err = first.Bootstrap(ctx, "key", "admin")
+	wantError(t, err, "while this one was cut off")
+}
+
+func testScrubbingBesideALongRead(t *testing.T, _ *storetest.Postgres, dsn string) {
+	store := bootstrapped(t, dsn)
+	reading := must(store.Cut(t.Context()))
+	same(t, "during the read", store.Scrub(t.Context()), ErrInUse)
+	check(reading.Close())
+	check(store.Scrub(t.Context()))
 }

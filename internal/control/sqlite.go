@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -20,9 +19,6 @@ const (
 	// cacheSize, in KiB for each connection, holds the pages that a batch of some thousand issues changes.
 	cacheSize = "cache_size(-8192)"
 )
-
-// ErrInUse says that a long read keeps the row store's log from being emptied. It passes by itself.
-var ErrInUse = errors.New("a long read of the row store keeps its log from being emptied")
 
 // sqliteFile is the database in the data folder.
 type sqliteFile struct{ *sql.DB }

@@ -50,7 +50,7 @@ func Claim(ctx context.Context, location string) (*Store, error) { return open(c
 func open(ctx context.Context, location string, exclusive bool) (*Store, error) {
 	s := &Store{enqueued: make(chan struct{}, 1)}
 	if IsPostgres(location) {
-		server, err := openPostgres(location)
+		server, err := openPostgres(ctx, location)
 		if err != nil {
 			return nil, fmt.Errorf("open the row store: %w", err)
 		}
@@ -79,7 +79,7 @@ func (s *Store) start(ctx context.Context) (err error) {
 		err = s.place.migrate(ctx)
 	}
 	if err == nil && s.claim != nil {
-		s.claim.number, err = nextID(ctx, s.read, claimsCounter)
+		s.claim.db.claimed, err = writeValue(ctx, s, func(q *rows.Queries) (int64, error) { return nextID(ctx, q, claimsCounter) })
 	}
 	if err != nil {
 		return err
@@ -100,6 +100,9 @@ func (s *Store) Close() error {
 	}
 	return s.place.Close()
 }
+
+// ErrInUse says that a long read keeps Scrub from finishing. It passes by itself.
+var ErrInUse = errors.New("a long read of the row store keeps what was deleted on disk")
 
 // Scrub leaves nothing that has been deleted in the files of the tables.
 func (s *Store) Scrub(ctx context.Context) error {

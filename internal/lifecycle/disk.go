@@ -201,7 +201,7 @@ FROM system.parts WHERE database = currentDatabase() AND rows > 0 ORDER BY day`,
 // deleteEarly notes the day first, so that nothing ever takes a part of it for the whole.
 func (e *Expiry) deleteEarly(ctx context.Context, d *storedDay) error {
 	err := e.store.NoteEarlyDeletion(ctx, d.EarlyDeletion)
-	if err != nil && os.Remove(e.disk.Ballast) == nil {
+	if err != nil && !errors.Is(err, control.ErrAway) && os.Remove(e.disk.Ballast) == nil {
 		err = e.store.NoteEarlyDeletion(ctx, d.EarlyDeletion)
 	}
 	if err != nil {

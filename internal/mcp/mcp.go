@@ -69,7 +69,7 @@ func authenticate(server *api.Server, r *http.Request) *api.Problem {
 		return api.NewProblem(http.StatusUnauthorized, "no_token", "send an API token as Authorization: Bearer TOKEN")
 	}
 	_, err := server.Authenticate(r)
-	if problem, refused := errors.AsType[*api.Problem](err); refused || err == nil {
+	if problem, refused := errors.AsType[*api.Problem](api.Explain(err)); refused || err == nil {
 		return problem
 	}
 	slog.ErrorContext(r.Context(), "request failed", "method", r.Method, "path", r.URL.Path, "error", err)
