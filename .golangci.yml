@@ -17,7 +17,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         storage:
-          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "**/internal/yamlfile/**", "**/internal/bucket/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/schema/**", "**/internal/clickhouse/**", "**/internal/engine/**", "**/internal/redact/**", "**/internal/patterns/**", "**/internal/dates/**", "**/internal/decimal/**", "**/internal/clock/**", "**/internal/operation/**", "**/internal/opaque/**", "**/internal/grouping/**", "**/internal/stacktrace/**", "**/internal/dialect/**", "**/internal/genai/**", "**/internal/pricing/**", "**/internal/outbound/**", "**/internal/yamlfile/**", "**/internal/bucket/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -31,6 +31,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/clock
             - github.com/plimsoll/plimsoll/internal/operation
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping
@@ -55,6 +56,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/clock
             - github.com/plimsoll/plimsoll/internal/operation
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping
@@ -83,6 +85,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/clock
             - github.com/plimsoll/plimsoll/internal/operation
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping
@@ -115,6 +118,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/patterns
             - github.com/plimsoll/plimsoll/internal/dates
             - github.com/plimsoll/plimsoll/internal/decimal
+            - github.com/plimsoll/plimsoll/internal/clock
             - github.com/plimsoll/plimsoll/internal/operation
             - github.com/plimsoll/plimsoll/internal/opaque
             - github.com/plimsoll/plimsoll/internal/grouping

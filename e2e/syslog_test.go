@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/e2e/harness"
+	"github.com/plimsoll/plimsoll/internal/programtest"
 )
 
 // syslogAddress reads the banner. transport is UDP, TCP or TLS.
@@ -24,7 +25,7 @@ func syslogAddress(app *harness.App, transport string) string {
 
 func needLogger(t *testing.T) {
 	if version, _ := exec.Command("logger", "--version").Output(); !strings.Contains(string(version), "util-linux") {
-		harness.Lacking(t, "util-linux's logger")
+		programtest.Lacking(t, "util-linux's logger")
 	}
 }
 

@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/plimsoll/plimsoll/internal/backup"
 	"github.com/plimsoll/plimsoll/internal/client"
@@ -74,14 +71,11 @@ func absolute(address string) (string, error) {
 	return filepath.Abs(address)
 }
 
-func byteSize(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
-
 func printBackups(c *console, all []backup.Receipt, asJSON bool) error {
 	if len(all) == 0 {
 		c.note("there are no backups")
 		return nil
 	}
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 	lines := []string{"ID\tTIME\tSIZE\tNEW\tEVENTS\tDESTINATION"}
 	for _, b := range all {
 		switch {
@@ -100,6 +94,5 @@ func printBackups(c *console, all []backup.Receipt, asJSON bool) error {
 	if asJSON {
 		return nil
 	}
-	_, err := fmt.Fprintln(table, strings.Join(lines, "\n"))
-	return cmp.Or(err, table.Flush())
+	return printTabbed(c, lines)
 }

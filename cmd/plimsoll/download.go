@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/plimsoll/plimsoll/internal/client"
 )
 
@@ -45,7 +43,7 @@ func (d *downloadCommand) Run(ctx context.Context, c *console) error {
 	if err := json.Unmarshal(job.Result, &written); err != nil {
 		return fmt.Errorf("the server sent an unreadable result: %w", err)
 	}
-	return c.print(fmt.Sprintf("Wrote %s to %s (%s).", counted(written.Rows, "row"), printable(d.Output), humanize.IBytes(uint64(written.Bytes))))
+	return c.print(fmt.Sprintf("Wrote %s to %s (%s).", counted(written.Rows, "row"), printable(d.Output), byteSize(int64(written.Bytes))))
 }
 
 func (d *downloadCommand) fetch(ctx context.Context, c *console, server client.Client, file *os.File) (client.Job, error) {

@@ -9,10 +9,10 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/client"
+	"github.com/plimsoll/plimsoll/internal/clock"
 )
 
 const (
@@ -67,7 +67,6 @@ func (l *listJobsCommand) Run(ctx context.Context, c *console) error {
 }
 
 func printJobs(c *console, all []client.Job) error {
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 	lines := []string{"ID\tPROJECT\tORDERED\tBY\tJOB\tSTATE"}
 	for _, job := range all {
 		project := "-"
@@ -77,8 +76,7 @@ func printJobs(c *console, all []client.Job) error {
 		lines = append(lines, fmt.Sprintf("%d\t%s\t%s\t%s\t%s\t%s", job.ID, project, job.Created.UTC().Format(time.DateTime),
 			printable(job.Author), printable(strings.TrimSuffix(job.Title+": "+job.Subject, ": ")), printable(standing(job))))
 	}
-	_, err := fmt.Fprintln(table, strings.Join(lines, "\n"))
-	return cmp.Or(err, table.Flush())
+	return printTabbed(c, lines)
 }
 
 // standing says in a line how a job stands.
@@ -177,9 +175,6 @@ func followJob(ctx context.Context, c *console, server client.Client, place clie
 				noted, notedAt = news, time.Now()
 			}
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-		}
+		_ = clock.Sleep(ctx, delay) // the next turn notices that ctx has ended
 	}
 }

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const timeLayout = "2006-01-02T15:04:05.000Z"
@@ -150,4 +153,13 @@ func counted(n int, noun string) string {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+func byteSize(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+
+// printTabbed aligns the cells of lines that have tabs between them.
+func printTabbed(c *console, lines []string) error {
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	_, err := fmt.Fprintln(table, strings.Join(lines, "\n"))
+	return cmp.Or(err, table.Flush())
 }

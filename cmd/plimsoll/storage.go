@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/tiers"
@@ -63,7 +61,5 @@ func printStorage(c *console, status tiers.Status) error {
 	for _, problem := range status.Problems {
 		lines = append(lines, "", printable(problem.Cause), "  "+printable(problem.Remedy))
 	}
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-	_, err := fmt.Fprintln(table, strings.Join(lines, "\n"))
-	return cmp.Or(err, table.Flush())
+	return printTabbed(c, lines)
 }

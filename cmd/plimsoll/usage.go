@@ -113,7 +113,7 @@ func usageTable(rows []map[string]json.RawMessage, names []string) (columns []co
 			switch shown.alignRight = shown.alignRight || err == nil; {
 			case err != nil:
 			case strings.HasSuffix(name, "bytes"):
-				cell = humanize.IBytes(uint64(number))
+				cell = byteSize(int64(number))
 			case name == "ratio":
 				cell = fmt.Sprintf("%.1f", number)
 			case name == "rows":

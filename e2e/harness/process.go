@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/plimsoll/plimsoll/internal/programtest"
 )
 
 // Process is one run of the binary.
@@ -65,7 +67,7 @@ func (s *Suite) spawn(t *testing.T, env, args []string) *Process {
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "PLIMSOLL_") })
 	p.command.Env = slices.Concat(inherited, env)
 	p.command.Stdout, p.command.Stderr = &p.Stdout, &p.Stderr
-	p.command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a timeout skips the cleanups
+	p.command.SysProcAttr = programtest.EndWithParent()
 	Check(t, p.command.Start())
 	go func() {
 		_ = p.command.Wait() // Wait reports the status

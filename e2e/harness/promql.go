@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/plimsoll/plimsoll/internal/programtest"
 )
 
 // PromResult is the data of a query that gives a vector or a matrix.
@@ -77,18 +77,5 @@ func (p *Project) PromQL(expr string, parameters ...string) map[string]float64 {
 // RunInstalled is Run for a program of the system's. Without that, the test is skipped, or fails in CI.
 func RunInstalled(t *testing.T, program string, args ...string) *Process {
 	t.Helper()
-	binary, err := exec.LookPath(program)
-	if err != nil {
-		Lacking(t, program)
-	}
-	return (&Suite{binary: binary}).Run(t, nil, args...)
-}
-
-// Lacking skips a test that needs a program which is not installed. In CI it fails.
-func Lacking(t *testing.T, program string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(program, "is not installed")
-	}
-	t.Skip(program, "is not installed")
+	return (&Suite{binary: programtest.Find(t, program, program)}).Run(t, nil, args...)
 }

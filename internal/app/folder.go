@@ -74,9 +74,14 @@ func (f folder) randomText(name string) (string, error) {
 		return key, err
 	}
 	key := rand.Text() + rand.Text()
-	if err := os.WriteFile(path, []byte(key+"\n"), 0o600); err != nil {
-		return "", err
-	}
 	// What is encrypted under a key must not reach the disk before the key does.
-	return key, errors.Join(spool.SyncPath(path), spool.SyncPath(string(f)))
+	return key, f.writeLine(path, key)
+}
+
+// writeLine returns once the file is on disk.
+func (f folder) writeLine(path string, value any) error {
+	if err := os.WriteFile(path, fmt.Appendln(nil, value), 0o600); err != nil {
+		return err
+	}
+	return errors.Join(spool.SyncPath(path), spool.SyncPath(string(f)))
 }

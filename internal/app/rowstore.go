@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/plimsoll/plimsoll/internal/control"
-	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // postgresMark is the file that says that the row store is in PostgreSQL, and gives its identity there.
@@ -34,12 +33,7 @@ func (f folder) markedIdentity() (int64, error) {
 	return identity, nil
 }
 
-func (f folder) mark(identity int64) error {
-	if err := os.WriteFile(f.postgresMark(), fmt.Appendln(nil, identity), 0o600); err != nil {
-		return err
-	}
-	return errors.Join(spool.SyncPath(f.postgresMark()), spool.SyncPath(string(f)))
-}
+func (f folder) mark(identity int64) error { return f.writeLine(f.postgresMark(), identity) }
 
 // locateRowStore returns where the row store is, given --database, and the identity that it should have.
 func (f folder) locateRowStore(database string) (location string, identity int64, err error) {

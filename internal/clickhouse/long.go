@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/ch-go"
+
+	"github.com/plimsoll/plimsoll/internal/clock"
 )
 
 const (
@@ -256,11 +258,7 @@ func unlessHidden(err error) error {
 
 // pause waits for delay, and doubles it.
 func pause(ctx context.Context, delay *time.Duration) error {
-	select {
-	case <-time.After(*delay):
-		*delay = min(2**delay, lastLookDelay)
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	err := clock.Sleep(ctx, *delay)
+	*delay = min(2**delay, lastLookDelay)
+	return err
 }

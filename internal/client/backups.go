@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 )
@@ -11,10 +10,7 @@ const backupsPath = "/api/v1/server/backups"
 
 // OrderBackup returns the job that makes one, which is among ServerJobs.
 func (c Client) OrderBackup(ctx context.Context, order any) (job Job, err error) {
-	body, err := json.Marshal(order)
-	if err == nil {
-		err = c.call(ctx, request{method: http.MethodPost, path: backupsPath, contentType: "application/json", body: body}, &job)
-	}
+	err = c.post(ctx, backupsPath, order, &job)
 	return job, err
 }
 

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clock"
 )
 
 // Client calls one server with one credential.
@@ -59,6 +61,15 @@ func projectPath(project uint32, rest string) string {
 	return fmt.Sprintf("/api/v1/projects/%d/%s", project, rest)
 }
 
+// post is call with a body in JSON.
+func (c Client) post(ctx context.Context, path string, sent, reply any) error {
+	body, err := json.Marshal(sent)
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, request{method: http.MethodPost, path: path, contentType: "application/json", body: body}, reply)
+}
+
 // call sends r, again while the server is busy, and decodes the answer into reply unless that is nil.
 func (c Client) call(ctx context.Context, r request, reply any) error {
 	giveUp := time.Now().Add(c.Patience)
@@ -74,7 +85,7 @@ func (c Client) call(ctx context.Context, r request, reply any) error {
 			return err
 		}
 		c.OnWait(problem, wait)
-		if err := sleep(ctx, wait); err != nil {
+		if err := clock.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -130,13 +141,4 @@ func (c Client) readProblem(response *http.Response) *Problem {
 		problem.retryAfter = time.Duration(seconds) * time.Second
 	}
 	return problem
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
 }

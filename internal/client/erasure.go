@@ -17,14 +17,9 @@ type ErasureRequest struct {
 	Project  bool   `json:"project,omitempty"`
 }
 
-func (r ErasureRequest) post(path string) request {
-	body, _ := json.Marshal(r) // strings never fail
-	return request{method: http.MethodPost, path: path, contentType: "application/json", body: body}
-}
-
 // PreviewErasure returns the server's JSON of what would be erased.
 func (c Client) PreviewErasure(ctx context.Context, project uint32, r ErasureRequest) (preview json.RawMessage, err error) {
-	err = c.call(ctx, r.post(projectPath(project, "erasures/preview")), &preview)
+	err = c.post(ctx, projectPath(project, "erasures/preview"), r, &preview)
 	return preview, err
 }
 
@@ -35,6 +30,6 @@ func (c Client) Erase(ctx context.Context, project uint32, r ErasureRequest) (jo
 		err = c.call(ctx, request{method: http.MethodDelete, path: fmt.Sprint("/api/v1/projects/", project)}, &ordered)
 		return ordered.Job, OrganisationJobs, err
 	}
-	err = c.call(ctx, r.post(projectPath(project, "erasures")), &ordered)
+	err = c.post(ctx, projectPath(project, "erasures"), r, &ordered)
 	return ordered.Job, ProjectJobs(project), err
 }

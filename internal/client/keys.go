@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,11 +28,7 @@ func (c Client) CreateKey(ctx context.Context, project uint32, name string) (key
 	if err := c.call(ctx, request{method: http.MethodGet, path: projectPath(project, "tokens")}, nil); err != nil {
 		return Key{}, err
 	}
-	body, err := json.Marshal(map[string]string{"name": name})
-	if err != nil {
-		return Key{}, err
-	}
-	err = c.call(ctx, request{method: http.MethodPost, path: projectPath(project, "keys"), contentType: "application/json", body: body}, &key)
+	err = c.post(ctx, projectPath(project, "keys"), map[string]string{"name": name}, &key)
 	return key, err
 }
 

@@ -2,17 +2,13 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 )
 
 func (c Client) orderInProject(ctx context.Context, project uint32, path string, order map[string]any) (job Job, err error) {
-	body, err := json.Marshal(order)
-	if err == nil {
-		err = c.call(ctx, request{method: http.MethodPost, path: projectPath(project, path), contentType: "application/json", body: body}, &job)
-	}
+	err = c.post(ctx, projectPath(project, path), order, &job)
 	return job, err
 }
 

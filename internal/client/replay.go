@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 )
 
@@ -17,11 +16,7 @@ type Replay struct {
 
 // StartReplay asks the server to read a window of a topic again.
 func (c Client) StartReplay(ctx context.Context, project uint32, topic, from, to string) error {
-	body, err := json.Marshal(map[string]string{"topic": topic, "from": from, "to": to})
-	if err != nil {
-		return err
-	}
-	return c.call(ctx, request{method: http.MethodPost, path: projectPath(project, "kafka/replay"), contentType: "application/json", body: body}, nil)
+	return c.post(ctx, projectPath(project, "kafka/replay"), map[string]string{"topic": topic, "from": from, "to": to}, nil)
 }
 
 // Replay returns the progress of what StartReplay began.

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clock"
 )
 
 const (
@@ -50,7 +52,7 @@ func (c Client) Tail(ctx context.Context, project uint32, signal string, query u
 		if refused {
 			t.wait = max(t.wait, problem.retryAfter)
 		}
-		_ = sleep(ctx, t.wait) // the next turn notices that ctx has ended
+		_ = clock.Sleep(ctx, t.wait) // the next turn notices that ctx has ended
 	}
 }
 

@@ -142,7 +142,7 @@ func (r *recount) retitle(ctx context.Context, q *rows.Queries, head IssueID, fi
 		h = sum.Heading
 	}
 	err = q.RetitleIssue(ctx, rows.RetitleIssueParams{
-		ID: row.ID, Words: wordsOf(h.Title) + "\n" + wordsOf(h.Culprit), Title: h.Title, Culprit: h.Culprit, Type: h.Type, Value: h.Value,
+		ID: row.ID, Words: h.words(), Title: h.Title, Culprit: h.Culprit, Type: h.Type, Value: h.Value,
 	})
 	if err != nil || row.ID == int64(head) {
 		return err

@@ -169,7 +169,7 @@ func (c *BatchCounts) addIssues(ctx context.Context, q *rows.Queries, keys []iss
 		environments, users := sum.encode()
 		err = q.AddIssue(ctx, rows.AddIssueParams{
 			ID: last - int64(len(keys)-1-i), ProjectID: int64(key.project), Fingerprint: key.fingerprint, Service: sum.Service,
-			Words: wordsOf(sum.Title) + "\n" + wordsOf(sum.Culprit), Title: sum.Title, Culprit: sum.Culprit, Type: sum.Type, Value: sum.Value,
+			Words: sum.words(), Title: sum.Title, Culprit: sum.Culprit, Type: sum.Type, Value: sum.Value,
 			Events: sum.Count, Users: sum.Users(), FirstSeen: sum.FirstSeen, LastSeen: sum.LastSeen, FirstRelease: sum.FirstRelease, LastRelease: sum.LastRelease,
 			Level: sum.Level, Unhandled: sum.Unhandled, Environments: environments, UserHashes: users,
 		})

@@ -85,6 +85,9 @@ func containing(column, text string) IssueFilter {
 	return filter(column+` LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(text)+"%")
 }
 
+// words is what HasWords searches.
+func (h Heading) words() string { return wordsOf(h.Title) + "\n" + wordsOf(h.Culprit) }
+
 // wordsOf puts each word of text between spaces, in lower case. A sign is a word by itself.
 func wordsOf(text string) string {
 	words, inWord := []rune{}, false

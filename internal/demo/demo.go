@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/control"
 )
 
@@ -63,7 +64,7 @@ func (d *Demo) send(ctx context.Context, to sender) (err error) {
 		now := time.Now()
 		next, found := d.ledger.take(now)
 		if !found {
-			err = sleep(ctx, now.Truncate(time.Second).Add(time.Second).Sub(now))
+			err = clock.Sleep(ctx, now.Truncate(time.Second).Add(time.Second).Sub(now))
 		} else if err = d.store.SaveDemoProgress(context.WithoutCancel(ctx), d.ledger); err == nil {
 			play := shop.playMeasured
 			if next.isPast(now) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -64,20 +65,11 @@ func (s sender) post(ctx context.Context, path, mediaType string, body []byte) e
 		if err != nil && answer.status != http.StatusServiceUnavailable { // with which Sentry's routes name no time
 			return fmt.Errorf("%s answered %d %s", path, answer.status, http.StatusText(answer.status))
 		}
-		if err := sleep(ctx, max(pause, time.Second)); err != nil {
+		if err := clock.Sleep(ctx, max(pause, time.Second)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // reply is a ResponseWriter that drops the body. The project's intake counts say why anything was refused.

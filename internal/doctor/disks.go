@@ -101,7 +101,7 @@ func judgeDisks(disks []disk, trend func(disk) (growth int64, warned bool)) (out
 		}
 		outcome.Note += fmt.Sprintf("%s: %s", k, seen)
 		isShort := func(share, bytes int64) bool { return k.free < min(k.total*share/100, bytes) }
-		critical := left < criticalTime || isShort(criticalShare, criticalBytes) || k.free < min(256<<20, k.total/8)
+		critical := left < criticalTime || isShort(criticalShare, criticalBytes) || k.free < int64(spool.DiskReserve(uint64(k.total)))
 		if critical || left < warningTime || warned && left < allClearTime || isShort(lowShare, lowBytes) {
 			outcome.Findings = append(outcome.Findings, Finding{
 				Subject: k.String(), Severity: criticalIf(critical), Summary: fmt.Sprintf("The disk (%s) has %s.", k, seen),

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/clock"
 )
 
 // A part that is being added, moved or removed looks like an orphan for a moment.
@@ -119,10 +120,7 @@ func (d *Doctor) survey(ctx context.Context) (inventory, error) {
 	began := time.Now()
 	found, err := d.look(ctx)
 	if err == nil && slices.ContainsFunc(found.orphans, func(o orphan) bool { return !o.since.Before(began) }) {
-		select {
-		case <-time.After(secondLookAfter):
-		case <-ctx.Done():
-		}
+		_ = clock.Sleep(ctx, secondLookAfter) // the look then fails
 		began = time.Now()
 		found, err = d.look(ctx)
 		found.orphans = slices.DeleteFunc(found.orphans, func(o orphan) bool { return !o.since.Before(began) })

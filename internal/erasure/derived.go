@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
@@ -214,7 +215,7 @@ func (w *work) eraseAlerts(ctx context.Context, g gone) error {
 			w.remain("notices", "%d notices of alerts name an erased group and wait for their channel. Erase again once they are delivered.", waiting)
 			break
 		}
-		err = errors.Join(err, pause(ctx, deliveryPatience/20))
+		err = errors.Join(err, clock.Sleep(ctx, deliveryPatience/20))
 	}
 	return err
 }
@@ -272,13 +273,4 @@ func (w *work) findMentions(ctx context.Context, g gone) error {
 			strings.Join(elsewhere, ", "))
 	}
 	return nil
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // Calls and series lie in several tables, and a search may need any of those. So they are first listed in a table
@@ -20,7 +21,7 @@ func (w *work) emptyKeys(ctx context.Context) error {
 		return err
 	}
 	return w.Admin.Exec(ctx, clickhouse.Statement{Name: "erasure-keys", SQL: "CREATE TABLE " + w.keys() +
-		" (id FixedString(16), series UInt64) ENGINE = MergeTree ORDER BY () SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"})
+		" (id FixedString(16), series UInt64) ENGINE = MergeTree ORDER BY () SETTINGS " + schema.DurableSettings})
 }
 
 func (w *work) countKeys(ctx context.Context) (int64, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/genai"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -20,11 +21,8 @@ const (
 	day        = 24 * time.Hour
 )
 
-// customerFields name a row's customer in a signal that has no field of its own for that. Those of LLM calls are read from the same.
-var customerFields = []string{
-	"customer", "customer.id", "customer_id", "tenant.id",
-	"traceloop.association.properties.customer_id", "ai.telemetry.metadata.customerId", "ai.telemetry.metadata.customer_id",
-}
+// customerFields name a row's customer in a signal that has no field of its own for that.
+var customerFields = append([]string{"customer", "customer_id"}, genai.CustomerAttributes...)
 
 // selection is the events that an erasure is of.
 type selection struct {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/jobs"
 	"github.com/plimsoll/plimsoll/internal/schema"
@@ -71,7 +72,7 @@ func (w *work) awaitReplacedParts(ctx context.Context) error {
 			w.remain("replaced_parts", "ClickHouse has kept replaced parts for over %v, and their files may hold erased rows. plimsoll doctor says why.", partPatience)
 			return nil
 		}
-		if err := pause(ctx, delay); err != nil {
+		if err := clock.Sleep(ctx, delay); err != nil {
 			return err
 		}
 	}

@@ -164,11 +164,10 @@ func (s *Span) firstToken(a *attributes) int64 {
 }
 
 func tagsOf(a *attributes, parameters object) event.Tags {
-	const traceloop, aiSDK = "traceloop.association.properties.", "ai.telemetry.metadata."
 	return event.Tags{
 		User: cmp.Or(a.takeText("user.id", "enduser.id", traceloop+"user_id", aiSDK+"userId", aiSDK+"user_id", "gen_ai.user", "llm.user"),
 			parameters.get("user", "safety_identifier").string()),
-		Customer: a.takeText("customer.id", "tenant.id", traceloop+"customer_id", aiSDK+"customerId", aiSDK+"customer_id"),
+		Customer: a.takeText(CustomerAttributes...),
 		Conversation: a.takeText("gen_ai.conversation.id", "session.id", traceloop+"conversation_id", traceloop+"session_id", traceloop+"chat_id",
 			aiSDK+"conversationId", aiSDK+"sessionId", aiSDK+"session_id"),
 		Prompt: cmp.Or(a.takeText("gen_ai.prompt.name", "prompt.name", "prompt.id", "traceloop.prompt.key", aiSDK+"promptName"),
@@ -176,3 +175,8 @@ func tagsOf(a *attributes, parameters object) event.Tags {
 		PromptVersion: a.takeText("gen_ai.prompt.version", "prompt.version", "llm.prompt_template.version", "traceloop.prompt.version", aiSDK+"promptVersion"),
 	}
 }
+
+const traceloop, aiSDK = "traceloop.association.properties.", "ai.telemetry.metadata."
+
+// CustomerAttributes name a call's customer, in order of preference.
+var CustomerAttributes = []string{"customer.id", "tenant.id", traceloop + "customer_id", aiSDK + "customerId", aiSDK + "customer_id"}

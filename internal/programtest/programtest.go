@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// Find returns the path of the first of some programs that is installed. If none is it skips the test, unless CI is true.
+// Find returns the path of the first of some programs that is installed. If none is, the test is Lacking it.
 func Find(t testing.TB, what string, programs ...string) string {
 	t.Helper()
 	for _, program := range programs {
@@ -18,11 +18,17 @@ func Find(t testing.TB, what string, programs ...string) string {
 			return path
 		}
 	}
+	Lacking(t, what)
+	return ""
+}
+
+// Lacking skips a test that needs a program which is not installed. In CI it fails.
+func Lacking(t testing.TB, what string) {
+	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(what, "is not installed")
 	}
 	t.Skip(what, "is not installed")
-	return ""
 }
 
 // FreePorts are below those that the kernel hands out, so that no connection takes one before the server does.

@@ -152,7 +152,7 @@ ORDER BY (%s)
 SETTINGS %s, min_compress_block_size = 8192, index_granularity = %d, min_bytes_for_wide_part = %d,
 	%s`
 	create := func(t *Table, columns, engine string, granule, wideBytes int) string {
-		return fmt.Sprintf(template, t.Name, columns, engine, t.SortKey, durableSettings, granule, wideBytes, leanSettings)
+		return fmt.Sprintf(template, t.Name, columns, engine, t.SortKey, DurableSettings, granule, wideBytes, leanSettings)
 	}
 	return []string{
 		create(Activity, Activity.definitions(), "MergeTree", 1024, 32<<20),

@@ -131,4 +131,4 @@ const createPlacements = `CREATE TABLE IF NOT EXISTS ` + PlacementsTable + ` (
 	key String,
 	place LowCardinality(String)
 ) ENGINE = ReplacingMergeTree ORDER BY (project, signal, key, place)
-SETTINGS ` + durableSettings
+SETTINGS ` + DurableSettings

@@ -69,7 +69,7 @@ ORDER BY (%s)
 SETTINGS %s, index_granularity = %d, merge_selector_base = 10,
 	%s`
 	create := func(t *Table, version Column, granule int) string {
-		return fmt.Sprintf(template, t.Name, definitions(t.Columns), version.Name, t.SortKey, durableSettings, granule, leanSettings)
+		return fmt.Sprintf(template, t.Name, definitions(t.Columns), version.Name, t.SortKey, DurableSettings, granule, leanSettings)
 	}
 	return []string{create(MetricSamples, ValueBits, 8192), create(MetricSeries, Minute, 1024), create(MetricMetadata, Described, 8192)}
 }

@@ -102,7 +102,7 @@ func createSpanRollups() string {
 PARTITION BY (if(retention_class = %d, toStartOfMonth(minute), toDate(minute)), retention_class)
 ORDER BY (project, resolution, category, service, minute, environment, version, operation, peer)
 SETTINGS %s, index_granularity = 1024, index_granularity_bytes = 262144,
-	%s`, SpanRollups.Name, definitions(columns), LongLived, durableSettings, leanSettings)
+	%s`, SpanRollups.Name, definitions(columns), LongLived, DurableSettings, leanSettings)
 }
 
 // Rollup is a table that can be worked out again from the rows of another.
@@ -142,5 +142,5 @@ func (r *Rollup) CreateDraft(project event.ProjectID) string {
 	for _, f := range r.Figures {
 		columns = append(columns, f.Column)
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = MergeTree ORDER BY tuple() SETTINGS %s", r.Draft(project), definitions(columns), durableSettings)
+	return fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = MergeTree ORDER BY tuple() SETTINGS %s", r.Draft(project), definitions(columns), DurableSettings)
 }

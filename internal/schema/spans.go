@@ -127,7 +127,7 @@ func createTraceMinutes() string {
 PARTITION BY (toDate(minute), retention_class)
 ORDER BY (project, trace_key, minute)
 SETTINGS %s, min_compress_block_size = 16384, merge_selector_base = 10,
-	%s`, TraceMinutes.Name, definitions(TraceMinutes.Columns), durableSettings, leanSettings)
+	%s`, TraceMinutes.Name, definitions(TraceMinutes.Columns), DurableSettings, leanSettings)
 }
 
 func expandedEventsSQL() string { return MessageInEvents.expandSQL(Events.Name, ExceptionMessage.Name) }

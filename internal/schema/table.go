@@ -134,7 +134,8 @@ func Names(columns ...Column) string {
 	return strings.Join(names, ", ")
 }
 
-const durableSettings = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
+// DurableSettings have a table fsync its inserts and merges.
+const DurableSettings = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
 
 // The reasons for these settings are in docs/storage.md.
 const eventTableTemplate = `CREATE TABLE IF NOT EXISTS %s (
@@ -142,7 +143,7 @@ const eventTableTemplate = `CREATE TABLE IF NOT EXISTS %s (
 ) ENGINE = MergeTree
 PARTITION BY (toDate(minute), retention_class)
 ORDER BY (%s)
-SETTINGS ` + durableSettings + `,
+SETTINGS ` + DurableSettings + `,
 	min_compress_block_size = 16384, merge_selector_base = 10,
 	` + leanSettings
 

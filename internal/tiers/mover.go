@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/engine"
 )
 
@@ -47,7 +48,7 @@ func (t *Tiers) keepMoving(ctx context.Context) {
 			t.problems.set(ofMoves, moveProblem(err))
 			poke(t.doubts)
 		}
-		for next := time.Now().Add(wait); sleep(ctx, pause); {
+		for next := time.Now().Add(wait); clock.Sleep(ctx, pause) == nil; {
 			if t.usable() && (time.Now().After(next) || t.config.Writes() != writes) {
 				break
 			}
@@ -70,15 +71,6 @@ func (t *Tiers) MoveNow(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(t.moveAll(ctx, slices.DeleteFunc(parts, func(p part) bool { return !p.misplaced })), wrap(unusable, v.link.state()), ctx.Err())
-}
-
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 var errNoRoom = errors.New("the local disk has no room for what should come back from the bucket")

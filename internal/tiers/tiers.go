@@ -13,6 +13,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/engine"
 )
 
@@ -98,7 +99,7 @@ func (t *Tiers) watchRules(ctx context.Context) {
 		t.problems.set(ofRules, unreadRules(t.config.Settings.Location, "only ClickHouse has a key to it"))
 		return
 	}
-	for next := time.Duration(0); sleep(ctx, next); {
+	for next := time.Duration(0); clock.Sleep(ctx, next) == nil; {
 		if next = recheckInterval; t.config.Volume != nil && isAway(t.config.Volume.link.check(ctx, time.Hour)) {
 			continue
 		}
@@ -138,9 +139,9 @@ func (t *Tiers) keepTidy(ctx context.Context) {
 			slog.Warn("could not look for objects that no part uses; trying again in an hour", "cause", err)
 		}
 		if t.usable() {
-			sleep(ctx, 10*time.Since(began)) // it reads every pointer, so it gets a tenth of the time
+			_ = clock.Sleep(ctx, 10*time.Since(began)) // it reads every pointer, so it gets a tenth of the time
 		}
-		for sleep(ctx, recheckInterval) && !t.usable() {
+		for clock.Sleep(ctx, recheckInterval) == nil && !t.usable() {
 			continue
 		}
 	}
@@ -164,7 +165,7 @@ func (t *Tiers) Settle(ctx context.Context) error {
 	if err := t.config.Admin.Exec(ctx, clickhouse.Statement{Name: "tier-settle", SQL: "SYSTEM DROP FILESYSTEM CACHE"}); err != nil {
 		return err
 	}
-	for sleep(ctx, clockStep) { // first too, so that no earlier upload counts as under way
+	for clock.Sleep(ctx, clockStep) == nil { // first too, so that no earlier upload counts as under way
 		if err := t.tidy(ctx); !errors.Is(err, errChanging) {
 			return wrap(clickhouse.ErrBucket, err)
 		}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/bucket"
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/engine"
 )
 
@@ -110,7 +111,7 @@ func (v *Volume) outlast(ctx context.Context) bool {
 		return false
 	}
 	slog.Warn("the embedded ClickHouse lacks a local copy of a part's description, and cannot start until the bucket is back; what is sent meanwhile stays in the spool")
-	for isAway(v.link.state()) && sleep(ctx, recheckInterval) {
+	for isAway(v.link.state()) && clock.Sleep(ctx, recheckInterval) == nil {
 		continue
 	}
 	return true

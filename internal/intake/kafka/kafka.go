@@ -157,10 +157,3 @@ func (t *topic) list(ctx context.Context, list func(context.Context, ...string) 
 	listed.Each(func(o kadm.ListedOffset) { found[o.Partition] = o.Offset })
 	return found, nil
 }
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/spool"
@@ -52,7 +53,7 @@ func (t *topic) consume(ctx context.Context) {
 	for ctx.Err() == nil {
 		if err := t.runSession(ctx); ctx.Err() == nil {
 			t.health.report(brokerTrouble, err)
-			sleep(ctx, reconnectPause)
+			_ = clock.Sleep(ctx, reconnectPause)
 		}
 	}
 }
@@ -172,7 +173,7 @@ func nextOffsets(records []*kgo.Record) offsets {
 
 // watch commits and measures the lag, until the session must end.
 func (s *session) watch(ctx context.Context) error {
-	for ; ctx.Err() == nil; sleep(ctx, watchInterval) {
+	for ; ctx.Err() == nil; _ = clock.Sleep(ctx, watchInterval) {
 		id, err := s.describe(ctx, s.client)
 		if err == nil && id != s.id {
 			s.mu.Lock()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/plimsoll/plimsoll/internal/clock"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake"
 	"github.com/plimsoll/plimsoll/internal/spool"
@@ -78,7 +79,7 @@ func (t *topic) write(ctx context.Context, records []*kgo.Record, j job) (int, *
 }
 
 func waitOut(ctx context.Context, refusal *intake.Refusal) {
-	sleep(ctx, max(refusal.RetryAfter, time.Second))
+	_ = clock.Sleep(ctx, max(refusal.RetryAfter, time.Second))
 }
 
 // firstChunk keeps within a second of the project's rate, since its other senders wait out any debt too.
