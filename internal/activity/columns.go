@@ -63,15 +63,6 @@ func (c *shown) set(row int, e *event.StoredActivity) {
 	}
 }
 
-func (*shown) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
-	var a event.Activity
-	err := from.DecodeActivity(record, &a)
-	if err == nil {
-		to.AppendActivity(&a)
-	}
-	return err
-}
-
 // eventColumns is the load.Table of all events.
 type eventColumns struct {
 	shown

@@ -26,43 +26,10 @@ func sift(rows spool.Frame, erased func(*event.Frame, event.Record) (bool, error
 		if goes, err = erased(&frame, frame.Records[i]); goes {
 			removed++
 		} else if err == nil {
-			err = copyRecord(&to, rows.Signal, &frame, frame.Records[i])
+			err = to.Copy(rows.Signal, &frame, frame.Records[i])
 		}
 	}
 	return to.Bytes(), removed, err
-}
-
-// copyRecord takes along only the names and the origin that the record itself has.
-func copyRecord(to *event.FrameWriter, signal event.Signal, from *event.Frame, record event.Record) (err error) {
-	to.SetOrigin(&from.Origins[record.Origin])
-	switch signal {
-	case event.Logs:
-		var log event.Log
-		_, err = from.DecodeLog(record, &log, nil)
-		to.SetSource(from.Source(record))
-		to.AppendLog(&log, to.Keys(log.Attributes))
-	case event.Spans:
-		var span event.Span
-		_, err = from.DecodeSpan(record, &span, nil)
-		to.AppendSpan(&span, to.Keys(span.Attributes))
-	case event.Errors:
-		var e event.Error
-		_, err = from.DecodeError(record, &e, nil)
-		to.AppendError(&e, to.Keys(e.Attributes))
-	case event.Calls:
-		var call event.Call
-		_, err = from.DecodeCall(record, &call, nil)
-		to.AppendCall(&call, to.Keys(call.Attributes))
-	case event.Bodies:
-		var body event.Body
-		body, err = from.DecodeBody(record)
-		to.AppendBody(&body)
-	case event.Activities:
-		var a event.Activity
-		err = from.DecodeActivity(record, &a)
-		to.AppendActivity(&a)
-	}
-	return err
 }
 
 // selects reports whether a record that was set aside is one of the selection.
@@ -74,7 +41,7 @@ func (s selection) selects(src Source, frame *event.Frame, record event.Record) 
 	}
 	var alone event.FrameWriter
 	alone.Reset(frame.RetentionDays)
-	if err := copyRecord(&alone, src.table.Signal, frame, record); err != nil {
+	if err := alone.Copy(src.table.Signal, frame, record); err != nil {
 		return false, err
 	}
 	err = src.rows(alone.Bytes(), func(row query.Record) bool {

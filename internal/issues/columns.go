@@ -98,12 +98,3 @@ func (c *columns) set(row int, e *groupedError) {
 		c.stackText.Set(row, c.encoded)
 	}
 }
-
-func (c *columns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
-	var e event.Error
-	_, err := from.DecodeError(record, &e, nil)
-	if err == nil {
-		to.AppendError(&e, to.Keys(e.Attributes))
-	}
-	return err
-}

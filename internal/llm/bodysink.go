@@ -120,11 +120,3 @@ func (c *bodyColumns) Fill(_ context.Context, b *load.Batch, positions []int32) 
 	}
 	return c.block, nil
 }
-
-func (c *bodyColumns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
-	body, err := from.DecodeBody(record)
-	if err == nil {
-		to.AppendBody(&body)
-	}
-	return err
-}

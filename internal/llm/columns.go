@@ -170,12 +170,3 @@ func priceOf(pricer Pricer, project event.ProjectID, call *event.Call) (pricing 
 	}
 	return schema.Unpriced, 0
 }
-
-func (c *callColumns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
-	var call event.Call
-	_, err := from.DecodeCall(record, &call, nil)
-	if err == nil {
-		to.AppendCall(&call, to.Keys(call.Attributes))
-	}
-	return err
-}

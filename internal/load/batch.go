@@ -120,9 +120,7 @@ func (b *Batch) reject(refusals []refusal, table Table) ([]spool.Rejection, erro
 				writers[i].Reset(f.RetentionDays)
 				rejections = append(rejections, spool.Rejection{ProjectFrame: spool.ProjectFrame{Project: f.Project}, Cause: refusal.cause})
 			}
-			writers[i].SetOrigin(&f.Origins[record.Origin])
-			writers[i].SetSource(f.Source(record))
-			if err := table.Copy(writers[i], &f.Frame, record); err != nil {
+			if err := writers[i].Copy(table.Schema().Signal, &f.Frame, record); err != nil {
 				return nil, err
 			}
 			rejections[i].Payload = writers[i].Bytes()

@@ -10,7 +10,6 @@ import (
 	"sort"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
-	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
@@ -34,8 +33,6 @@ type Table interface {
 	Schema() *schema.Table
 	// Fill returns a block of the rows at positions, valid until the next call.
 	Fill(ctx context.Context, batch *Batch, positions []int32) (*clickhouse.Block, error)
-	// Copy appends a record to another frame.
-	Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error
 }
 
 // refusal is rows that ClickHouse refuses for good.

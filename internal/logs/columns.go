@@ -112,11 +112,3 @@ func (c *columns) add(ctx context.Context, b *load.Batch, position int32) (err e
 	c.rareText.Set(row, parts.Rare)
 	return nil
 }
-
-func (c *columns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
-	_, err := from.DecodeLog(record, &c.log, nil)
-	if err == nil {
-		to.AppendLog(&c.log, to.Keys(c.log.Attributes))
-	}
-	return err
-}

@@ -122,11 +122,3 @@ func (c *columns) siteOf(span *event.Span, named operation.Name) clickhouse.Entr
 	c.text = text
 	return c.site.Intern(text)
 }
-
-func (c *columns) Copy(to *event.FrameWriter, from *event.Frame, record event.Record) error {
-	_, err := from.DecodeSpan(record, &c.span, nil)
-	if err == nil {
-		to.AppendSpan(&c.span, to.Keys(c.span.Attributes))
-	}
-	return err
-}
