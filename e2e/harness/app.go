@@ -51,6 +51,7 @@ func (s *Suite) Start(t *testing.T, options Options) *App {
 	if options.Data == "" {
 		options.Data = t.TempDir()
 	}
+	options.Args = append(elsewhere(t, options), options.Args...)
 	own := &server{suite: s, options: options}
 	t.Cleanup(own.destroy)
 	own.logOnFailure(t)

@@ -1,24 +1,21 @@
 package harness
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/engine"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-// ClickHouse is a server that the test hosts, for --clickhouse. Plimsoll reaches it through Proxy.
+// ClickHouse is a server that the test hosts, for --clickhouse. Plimsoll reaches it through Proxy, unless it is in a Cluster.
 type ClickHouse struct {
+	*clickhousetest.Host
 	Proxy *Proxy
 
-	t        *testing.T
-	engine   *engine.Engine
+	t        testing.TB
 	accounts Accounts
 	admin    *clickhouse.Admin
 }
@@ -27,10 +24,11 @@ type ClickHouse struct {
 type Accounts struct{ Admin, Reader, Writer, Console engine.Account }
 
 // NewAccounts returns accounts with the roles that Plimsoll asks for.
-func NewAccounts() Accounts {
+func NewAccounts() Accounts { return accountsWith(func(role schema.Role) schema.Role { return role }) }
+
+func accountsWith(adapt func(schema.Role) schema.Role) Accounts {
 	account := func(roleIn func(string) schema.Role) engine.Account {
-		role := roleIn(clickhouse.DefaultDatabase)
-		return engine.Account{Name: role.Name, Grants: role.Grants, RowFilters: role.RowFilters, Settings: map[string]string{}}
+		return clickhousetest.AccountOf(adapt(roleIn(clickhouse.DefaultDatabase)))
 	}
 	accounts := Accounts{account(schema.MigratorRole), account(schema.ReaderRole), account(schema.WriterRole), account(schema.ConsoleRole)}
 	accounts.Admin.Grants = append(accounts.Admin.Grants, schema.DefinerRole(accounts.Reader.Name).Grants...)
@@ -39,34 +37,14 @@ func NewAccounts() Accounts {
 
 // HostClickHouse runs a ClickHouse until the test ends. Each of configuration is a file of its config.d.
 // TestMain must call engine.RunIfChild.
-func HostClickHouse(t *testing.T, accounts Accounts, configuration ...string) *ClickHouse {
+func HostClickHouse(t testing.TB, accounts Accounts, configuration ...string) *ClickHouse {
 	t.Helper()
-	library, err := engine.FindLibrary(t.Context(), "", io.Discard)
+	host := clickhousetest.NewHost(t, []engine.Account{accounts.Admin, accounts.Reader, accounts.Writer, accounts.Console}, configuration...)
+	address, err := host.Engine.Address(t.Context())
 	Check(t, err)
-	dir := t.TempDir()
-	Check(t, os.Mkdir(filepath.Join(dir, "config.d"), 0o700))
-	for i, text := range configuration {
-		Check(t, os.WriteFile(filepath.Join(dir, "config.d", fmt.Sprint(i, ".xml")), []byte(text), 0o600))
-	}
-	hosted, err := engine.New(engine.Config{Library: library, Dir: dir, Accounts: []engine.Account{accounts.Admin, accounts.Reader, accounts.Writer, accounts.Console}})
-	Check(t, err)
-	ctx, stop := context.WithCancel(context.Background())
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		defer stop()
-		if err := hosted.Run(ctx); err != nil {
-			t.Error(err)
-		}
-	}()
-	t.Cleanup(func() { stop(); <-stopped })
-	address, err := hosted.Address(ctx)
-	Check(t, err)
-
-	name := accounts.Admin.Name
-	admin := clickhouse.NewAdmin(clickhouse.Endpoint{Address: hosted.Address, Database: clickhouse.DefaultDatabase, User: name, Password: hosted.Password(name)})
+	admin := clickhouse.NewAdmin(host.Endpoint(accounts.Admin.Name))
 	t.Cleanup(admin.Close)
-	return &ClickHouse{NewProxy(t, address), t, hosted, accounts, admin}
+	return &ClickHouse{host, NewProxy(t, address), t, accounts, admin}
 }
 
 // DSN names the admin's account.
@@ -83,7 +61,7 @@ func (c *ClickHouse) Args(extra ...string) []string {
 func (c *ClickHouse) ConsoleLogin() string { return c.login(c.accounts.Console) }
 
 func (c *ClickHouse) login(account engine.Account) string {
-	return account.Name + ":" + c.engine.Password(account.Name)
+	return account.Name + ":" + c.Engine.Password(account.Name)
 }
 
 // SQL runs a statement as the admin, past the proxy, and returns its first column, which must be a String.

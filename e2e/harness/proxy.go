@@ -22,7 +22,7 @@ type Proxy struct {
 }
 
 // NewProxy forwards to target until the test ends.
-func NewProxy(t *testing.T, target string) *Proxy {
+func NewProxy(t testing.TB, target string) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Check(t, err)

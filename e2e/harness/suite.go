@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ type Suite struct {
 
 	startShared sync.Once
 	shared      *server
+	cleanups    []func()
 }
 
 // Build compiles the product at root, the repository's top folder.
@@ -44,6 +46,9 @@ func (s *Suite) Close() {
 	if s.shared != nil {
 		s.shared.destroy()
 	}
+	for _, end := range slices.Backward(s.cleanups) {
+		end()
+	}
 	_ = os.RemoveAll(s.dir)
 }
 
@@ -52,6 +57,7 @@ func (s *Suite) NewProject(t *testing.T) *Project {
 	t.Helper()
 	s.startShared.Do(func() {
 		options := Options{Data: filepath.Join(s.dir, "data"), Args: []string{"--outbound-allow", "127.0.0.1"}, Env: []string{"TZ=Asia/Tokyo"}}
+		options.Args = append(elsewhere(lasting{t, s}, options), options.Args...)
 		s.shared = &server{suite: s, options: options}
 		s.shared.start(t)
 	})
@@ -72,7 +78,7 @@ func Wait(t *testing.T, what string, done func() bool) {
 }
 
 // Check fails the test at once if there is an error.
-func Check(t *testing.T, err error) {
+func Check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

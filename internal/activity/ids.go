@@ -65,7 +65,7 @@ func (d *ids) fresh(ctx context.Context, writer load.Writer, batch *load.Batch, 
 			repeated[position] = true
 		}
 	}
-	statement := clickhouse.Statement{With: arrived, SQL: fmt.Sprintf("SELECT high, low FROM %s PREWHERE high IN arrived", schema.ActivityIDs.Name)}
+	statement := clickhouse.Statement{With: arrived, Everywhere: true, SQL: fmt.Sprintf("SELECT high, low FROM %s PREWHERE high IN arrived", schema.ActivityIDs.Name)}
 	err := writer.Run(ctx, schema.ActivityIDs, batch.ID, statement, func(row clickhouse.Row) error {
 		if position, known := first[hash{uint64(row.Int(0)), uint64(row.Int(1))}]; known {
 			repeated[position] = true

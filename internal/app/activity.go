@@ -17,8 +17,7 @@ func (s *server) wireActivity(ctx context.Context, secretKey string, spooled *sp
 	}
 	s.portal.Register(s.api)
 	catalog := attributes.NewCatalog(s.storage.writer, event.Activities, s.storage.engine == nil)
-	s.activitySink = activity.NewSink(s.storage.writer, catalog, s.portal)
-	s.addLoader(spooled, event.Activities, s.activitySink)
+	s.addLoader(spooled, event.Activities, activity.NewSink(s.storage.writer, catalog, s.portal))
 	s.activity = activity.NewStore(s.storage.reader, catalog)
 	s.activity.Register(reads)
 	return nil

@@ -46,9 +46,11 @@ type Config struct {
 	Database string `help:"Keep the row store in this PostgreSQL database instead of the data folder; one that is there is moved." placeholder:"DSN"`
 
 	Engine           string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
-	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server instead of the embedded one." placeholder:"DSN"`
+	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server or cluster instead of the embedded one." placeholder:"DSN"`
 	ClickHouseReader string `name:"clickhouse-reader" help:"An existing account for reads, as user:password or a DSN." placeholder:"ACCOUNT"`
 	ClickHouseWriter string `name:"clickhouse-writer" help:"An existing account for inserts, as user:password or a DSN." placeholder:"ACCOUNT"`
+
+	Routing Routing `embed:"" prefix:"clickhouse-"`
 
 	ClickHouseConsole string `name:"clickhouse-console" help:"An existing account for users' own SQL, as user:password or a DSN." placeholder:"ACCOUNT"`
 	SQLListen         string `name:"sql-listen" help:"The address at which analysts' tools speak ClickHouse's native protocol; off by default." placeholder:"ADDR"`
@@ -99,6 +101,8 @@ func (c *Config) complete() error {
 		return errors.New("--clickhouse-reader and --clickhouse-writer need --clickhouse")
 	case c.ClickHouse == "" && c.ClickHouseConsole != "":
 		return errors.New("--clickhouse-console needs --clickhouse")
+	case c.ClickHouse == "" && (c.Routing.Reads+c.Routing.HeavyReads != "" || len(c.Routing.Pin) > 0):
+		return errors.New("--clickhouse-reads, --clickhouse-heavy-reads and --clickhouse-pin need --clickhouse")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key need each other")
 	case c.TLSCert != "" && c.PublicURL.url != nil && c.PublicURL.url.Scheme != "https":

@@ -42,7 +42,7 @@ func (s *server) probe(ctx context.Context) error {
 
 func (p probe) log(ctx context.Context) error {
 	message := fmt.Sprintf("start-up probe %d", p.id)
-	err := p.write(ctx, p.logSink, schema.Logs, func(frame *event.FrameWriter) {
+	err := p.write(ctx, schema.Logs, func(frame *event.FrameWriter) {
 		frame.AppendLog(&event.Log{Time: p.now.UnixNano(), Message: []byte(message)}, nil)
 	})
 	if err != nil {
@@ -59,7 +59,7 @@ func (p probe) log(ctx context.Context) error {
 func (p probe) span(ctx context.Context) error {
 	span := event.Span{Time: p.now.UnixNano(), TraceID: [16]byte{1}, SpanID: [8]byte{1}}
 	binary.BigEndian.PutUint64(span.TraceID[8:], p.id)
-	if err := p.write(ctx, p.spanSink, schema.Spans, func(frame *event.FrameWriter) { frame.AppendSpan(&span, nil) }); err != nil {
+	if err := p.write(ctx, schema.Spans, func(frame *event.FrameWriter) { frame.AppendSpan(&span, nil) }); err != nil {
 		return err
 	}
 	trace, err := p.spans.Outline(ctx, p.scope, event.HexID(span.TraceID[:]))
@@ -76,7 +76,7 @@ func (p probe) span(ctx context.Context) error {
 func (p probe) error(ctx context.Context) error {
 	e := event.Error{Time: p.now.UnixNano(), ID: [16]byte{1}, Fault: event.Fault{Message: "start-up probe"}}
 	binary.BigEndian.PutUint64(e.ID[8:], p.id)
-	if err := p.write(ctx, p.errorSink, schema.Errors, func(frame *event.FrameWriter) { frame.AppendError(&e, nil) }); err != nil {
+	if err := p.write(ctx, schema.Errors, func(frame *event.FrameWriter) { frame.AppendError(&e, nil) }); err != nil {
 		return err
 	}
 	search := query.Equal(schema.EventID.Name, event.HexID(e.ID[:]))
@@ -89,10 +89,10 @@ func (p probe) call(ctx context.Context) error {
 	binary.BigEndian.PutUint64(call.ID[8:], p.id)
 	binary.BigEndian.PutUint64(call.TraceID[8:], p.id)
 	body := event.Body{Time: call.Time, Call: call.ID, Request: []byte("start-up probe")}
-	if err := p.write(ctx, p.callSink, schema.Calls, func(frame *event.FrameWriter) { frame.AppendCall(&call, nil) }); err != nil {
+	if err := p.write(ctx, schema.Calls, func(frame *event.FrameWriter) { frame.AppendCall(&call, nil) }); err != nil {
 		return err
 	}
-	if err := p.write(ctx, p.bodySink, schema.Bodies, func(frame *event.FrameWriter) { frame.AppendBody(&body) }); err != nil {
+	if err := p.write(ctx, schema.Bodies, func(frame *event.FrameWriter) { frame.AppendBody(&body) }); err != nil {
 		return err
 	}
 	lock, found := p.scope.Lock(), 0
@@ -104,7 +104,7 @@ func (p probe) call(ctx context.Context) error {
 
 func (p probe) activity(ctx context.Context) error {
 	a := event.Activity{Time: p.now.UnixNano(), ID: fmt.Append(nil, p.id), Customer: []byte(probeCustomer), Milestone: true}
-	if err := p.write(ctx, p.activitySink, schema.Activity, func(frame *event.FrameWriter) { frame.AppendActivity(&a) }); err != nil {
+	if err := p.write(ctx, schema.Activity, func(frame *event.FrameWriter) { frame.AppendActivity(&a) }); err != nil {
 		return err
 	}
 	found := 0
@@ -144,8 +144,8 @@ func (p probe) load(ctx context.Context, sink spool.Sink, appendRecord func(*eve
 	return nil
 }
 
-func (p probe) write(ctx context.Context, sink spool.Sink, table *schema.Table, appendRecord func(*event.FrameWriter)) error {
-	if err := p.load(ctx, sink, appendRecord); err != nil {
+func (p probe) write(ctx context.Context, table *schema.Table, appendRecord func(*event.FrameWriter)) error {
+	if err := p.load(ctx, p.sinks[table.Signal], appendRecord); err != nil {
 		return err
 	}
 	// A writer that could not see its own rows would store them again after a crash.

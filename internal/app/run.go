@@ -75,7 +75,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	signals := []event.Signal{event.Logs, event.Spans, event.Errors, event.Calls, event.Bodies, event.Activities, event.Metrics}
-	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: signals, Logger: slog.Default()})
+	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: signals, Logger: slog.Default(), Router: storage.router()})
 	if err != nil {
 		return err
 	}
@@ -163,17 +163,14 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 }
 
 func (s *server) work(ctx context.Context) error {
-	check := func(ctx context.Context) error {
-		if err := s.adopt(ctx); err != nil {
-			return err
-		}
+	check := s.storage.checkWith(s.folder.path("clickhouse-accounts.sql"), func(ctx context.Context) error {
 		err := s.probe(ctx)
 		if errors.Is(err, clickhouse.ErrDiskFull) || errors.Is(err, clickhouse.ErrOverloaded) { // expiry may be all that can make room
 			return errors.Join(err, s.expiry.Once(ctx))
 		}
 		return err
-	}
-	if err := s.storage.prepare(ctx, s.folder.path("clickhouse-accounts.sql"), check); err != nil || ctx.Err() != nil {
+	})
+	if err := s.storage.prepare(ctx, check, s.adopt); err != nil || ctx.Err() != nil {
 		return err
 	}
 	close(s.ready)
@@ -181,6 +178,7 @@ func (s *server) work(ctx context.Context) error {
 	for _, loader := range s.loaders {
 		group.Go(func() error { return loader.Run(ctx) })
 	}
+	group.Go(func() error { s.storage.cluster.Run(ctx, check); return nil })
 	group.Go(func() error { return s.expiry.Run(ctx) })
 	group.Go(func() error { s.budgets.CountEarlier(ctx, s.spending); return nil })
 	runEach(ctx, group, append(s.whenReady, s.refiller.Run))

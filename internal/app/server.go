@@ -33,6 +33,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/issues"
 	"github.com/plimsoll/plimsoll/internal/llm"
 	"github.com/plimsoll/plimsoll/internal/llmproxy"
+	"github.com/plimsoll/plimsoll/internal/load"
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/mcp"
 	"github.com/plimsoll/plimsoll/internal/metrics"
@@ -90,22 +91,17 @@ type server struct {
 	dashboards *dashboards.Dashboards
 	console    *sqlconsole.Console
 
-	logs      *explore.Explorer[*logs.Log]
-	logSink   *logs.Sink
-	spans     traces.Store
-	spanSink  *traces.Sink
-	issues    issues.Store
-	errorSink *issues.Sink
-	calls     llm.Store
-	callSink  *llm.Sink
-	bodySink  *llm.BodySink
-	series    *metrics.Store
-	refiller  *metrics.Refiller
-	loaders   []*spool.Loader
+	logs     *explore.Explorer[*logs.Log]
+	spans    traces.Store
+	issues   issues.Store
+	calls    llm.Store
+	series   *metrics.Store
+	refiller *metrics.Refiller
+	loaders  []*spool.Loader
+	sinks    map[event.Signal]spool.Sink
 
-	activity     activity.Store
-	activitySink *activity.Sink
-	portal       *customers.Portal
+	activity activity.Store
+	portal   *customers.Portal
 }
 
 func wire(ctx context.Context, config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) (*server, error) {
@@ -123,6 +119,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 		tally:   control.NewTally(store, registry),
 		maps:    sourcemaps.New(store),
 		prices:  priced,
+		sinks:   map[event.Signal]spool.Sink{},
 	}
 
 	s.tiers = storage.newTiers(data)
@@ -142,8 +139,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.grpc = otlp.NewGRPCServer(gate)
 
 	catalog := attributes.NewCatalog(storage.writer, event.Logs, storage.engine == nil)
-	s.logSink = logs.NewSink(storage.writer, catalog)
-	s.addLoader(spooled, event.Logs, s.logSink)
+	s.addLoader(spooled, event.Logs, logs.NewSink(storage.writer, catalog))
 	s.logs = &explore.Explorer[*logs.Log]{Signal: logs.Signal(catalog), Reader: storage.reader}
 	reads := explore.Routes{Server: s.api, Reader: storage.reader, Quotas: explore.NewQuotas(s.ready), Feed: s.feed}
 	s.reads = reads
@@ -182,8 +178,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 
 func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
 	catalog := attributes.NewCatalog(s.storage.writer, event.Spans, s.storage.engine == nil)
-	s.spanSink = traces.NewSink(s.storage.writer, catalog)
-	s.addLoader(spooled, event.Spans, s.spanSink)
+	s.addLoader(spooled, event.Spans, traces.NewSink(s.storage.writer, catalog))
 	s.spans = traces.Store{Explorer: &explore.Explorer[*traces.Span]{Signal: traces.Signal(catalog), Reader: s.storage.reader}}
 	s.spans.Register(reads)
 	performance := services.Services{Reader: s.storage.reader}
@@ -199,23 +194,22 @@ func (s *server) wireTraces(spooled *spool.Spool, reads explore.Routes) {
 
 func (s *server) wireIssues(spooled *spool.Spool, reads explore.Routes) {
 	catalog := attributes.NewCatalog(s.storage.writer, event.Errors, s.storage.engine == nil)
-	s.errorSink = issues.NewSink(s.storage.writer, catalog, s.store, s.maps)
-	s.addLoader(spooled, event.Errors, s.errorSink)
+	s.addLoader(spooled, event.Errors, issues.NewSink(s.storage.writer, catalog, s.store, s.maps))
 	s.issues = issues.Store{Explorer: &explore.Explorer[*issues.ErrorRow]{Signal: issues.Signal(catalog), Reader: s.storage.reader}, Issues: s.store}
 	s.issues.Register(reads)
 }
 
 func (s *server) wireLLM(spooled *spool.Spool, reads explore.Routes) {
 	catalog := attributes.NewCatalog(s.storage.writer, event.Calls, s.storage.engine == nil)
-	s.callSink, s.bodySink = llm.NewSink(s.storage.writer, catalog, s.prices), llm.NewBodySink(s.storage.writer)
-	s.addLoader(spooled, event.Calls, s.callSink)
-	s.addLoader(spooled, event.Bodies, s.bodySink)
+	s.addLoader(spooled, event.Calls, llm.NewSink(s.storage.writer, catalog, s.prices))
+	s.addLoader(spooled, event.Bodies, llm.NewBodySink(s.storage.writer))
 	s.calls = llm.NewStore(s.storage.reader, catalog, s.prices)
 	s.calls.Register(reads)
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {
-	s.loaders = append(s.loaders, spooled.NewLoader(signal, s.tiers.Holding(signal, sink), func(r spool.Rejection) {
+	s.sinks[signal] = load.NewSharded(sink, s.storage.writer, signal, s.storage.shared)
+	s.loaders = append(s.loaders, spooled.NewLoader(signal, s.tiers.Holding(signal, s.sinks[signal]), func(r spool.Rejection) {
 		slog.Error("rows were set aside", "project", r.Project, "signal", signal.String(), "records", r.Records, "cause", r.Cause)
 		s.tally.Refused(r.Project, 0, signal, "set_aside", r.Records, r.Cause)
 	}))

@@ -25,7 +25,7 @@ func (s *server) prepareSQL(ctx context.Context) error {
 	st, reader := s.storage, s.storage.accounts[0].User
 	err := st.admin.EnsureViews(ctx, reader)
 	if err == nil {
-		err = st.ensureAccounts(ctx, st.consoleAccount)
+		err = ensureAccounts(ctx, st.admin, st.consoleAccount)
 	}
 	if err == nil {
 		err = st.console.CheckConfined(ctx)

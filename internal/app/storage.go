@@ -29,10 +29,12 @@ type storage struct {
 	tiering *tiers.Settings // nil without a bucket
 	volume  *tiers.Volume   // nil unless the engine has one
 
-	admin  *clickhouse.Admin
-	writer *clickhouse.Writer
-	reader *clickhouse.Reader
-	urgent *clickhouse.Reader // for the products' own customers
+	cluster *clickhouse.Cluster
+	shared  bool // other nodes may load into it
+	admin   *clickhouse.Admin
+	writer  *clickhouse.Writer
+	reader  *clickhouse.Reader
+	urgent  *clickhouse.Reader // for the products' own customers
 
 	console        *clickhouse.Console // for users' own SQL
 	consoleAccount account
@@ -63,7 +65,17 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 	if err != nil {
 		return nil, err
 	}
-	s.admin, s.adminUser = clickhouse.NewAdmin(admin), admin.User
+	layout, err := config.Routing.layout(admin)
+	if err != nil {
+		return nil, err
+	}
+	s.cluster, s.shared, s.adminUser = clickhouse.NewCluster(layout), s.engine == nil && config.Database != "", admin.User
+	s.admin = s.cluster.Entry()
+	for _, a := range []*account{&s.accounts[0], &s.accounts[1], &s.consoleAccount} {
+		if a.Endpoint = a.On(s.cluster); s.cluster.Sharded() {
+			a.role = a.role.OnCluster(admin.Database)
+		}
+	}
 	limits := clickhouse.ReadLimits{Timeout: config.QueryTimeout, MemoryBytes: int64(config.QueryMemory), Threads: config.QueryThreads}
 	s.reader, s.writer = clickhouse.NewReader(s.accounts[0].Endpoint, limits), clickhouse.NewWriter(s.accounts[1].Endpoint)
 	s.urgent = clickhouse.NewUrgentReader(s.accounts[0].Endpoint, limits)
@@ -145,15 +157,26 @@ func (s *storage) close() {
 	s.urgent.Close()
 	s.console.Close()
 	s.writer.Close()
-	s.admin.Close()
+	s.cluster.Close()
 }
 
-// prepare migrates and then runs check, again and again while ClickHouse is away.
-func (s *storage) prepare(ctx context.Context, instructions string, check func(context.Context) error) error {
+// router is nil unless there is a choice of where rows go.
+func (s *storage) router() spool.Router {
+	if s.cluster.Destinations() == 0 {
+		return nil
+	}
+	return s.cluster
+}
+
+// prepare migrates and checks the servers and then runs last, again and again while ClickHouse is away.
+func (s *storage) prepare(ctx context.Context, check clickhouse.Check, last func(context.Context) error) error {
 	for retry := (spool.Retry{}); ; {
-		err := s.admin.Migrate(ctx, schema.Migrations())
+		err := s.cluster.Prepare(ctx, check)
 		if err == nil {
-			err = s.withAccounts(ctx, instructions, check)
+			err = s.cluster.CheckPins(ctx)
+		}
+		if err == nil {
+			err = last(ctx)
 		}
 		if err == nil || ctx.Err() != nil {
 			return nil
@@ -165,26 +188,32 @@ func (s *storage) prepare(ctx context.Context, instructions string, check func(c
 	}
 }
 
-// withAccounts makes our accounts and runs check. If a server denies either, it writes what an
+// checkWith makes our accounts on a server and runs probe. If the server denies either, it writes what an
 // administrator must run to the file instructions.
-func (s *storage) withAccounts(ctx context.Context, instructions string, check func(context.Context) error) error {
-	err := s.ensureAccounts(ctx, s.accounts...)
-	if err == nil {
-		err = check(ctx)
+func (s *storage) checkWith(instructions string, probe func(context.Context) error) clickhouse.Check {
+	return func(ctx context.Context, admin *clickhouse.Admin) error {
+		err := ensureAccounts(ctx, admin, s.accounts...)
+		if err == nil {
+			err = probe(ctx)
+		}
+		if s.engine != nil || !errors.Is(err, clickhouse.ErrDenied) && !errors.Is(err, errUnconfined) {
+			return err
+		}
+		if failure := writeStatements(instructions, append(s.accounts[0].statements(), s.accounts[1].statements()...)); failure != nil {
+			return errors.Join(err, failure)
+		}
+		where := ""
+		if s.router() != nil {
+			where = " on every server"
+		}
+		return fmt.Errorf("have an administrator run %s%s, and name those accounts with --clickhouse-reader and --clickhouse-writer (%w)", instructions, where, err)
 	}
-	if s.engine != nil || !errors.Is(err, clickhouse.ErrDenied) && !errors.Is(err, errUnconfined) {
-		return err
-	}
-	if failure := writeStatements(instructions, append(s.accounts[0].statements(), s.accounts[1].statements()...)); failure != nil {
-		return errors.Join(err, failure)
-	}
-	return fmt.Errorf("have an administrator run %s, and name those accounts with --clickhouse-reader and --clickhouse-writer (%w)", instructions, err)
 }
 
-func (s *storage) ensureAccounts(ctx context.Context, accounts ...account) (err error) {
+func ensureAccounts(ctx context.Context, admin *clickhouse.Admin, accounts ...account) (err error) {
 	for _, a := range accounts {
 		if a.create && err == nil {
-			err = s.admin.EnsureAccount(ctx, a.User, a.Password, a.role)
+			err = admin.EnsureAccount(ctx, a.User, a.Password, a.role)
 		}
 	}
 	return err

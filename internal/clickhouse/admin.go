@@ -59,12 +59,7 @@ func (a *Admin) Insert(ctx context.Context, block *Block) error {
 
 // EnsureAccount creates user, or sets its password, and gives it role.
 func (a *Admin) EnsureAccount(ctx context.Context, user, password string, role schema.Role) error {
-	for _, sql := range AccountStatements(user, password, role) {
-		if err := a.Exec(ctx, Statement{Name: "account", SQL: sql}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return a.execAll(ctx, AccountStatements(user, password, role))
 }
 
 // AccountStatements returns what EnsureAccount runs. The user's name must be a plain identifier.

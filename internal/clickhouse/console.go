@@ -14,10 +14,7 @@ import (
 const consoleConnections = 32
 
 // Console runs users' own SQL, as the account that may select only from schema.Views.
-type Console struct {
-	pool
-	endpoint Endpoint
-}
+type Console struct{ *routes }
 
 // NewConsole connects when first used. Its queries together may take limits.MemoryBytes.
 func NewConsole(endpoint Endpoint, limits ReadLimits) *Console {
@@ -43,13 +40,13 @@ func NewConsole(endpoint Endpoint, limits ReadLimits) *Console {
 		"output_format_json_quote_64bit_integers":   0,
 		"output_format_json_escape_forward_slashes": 0,
 	})
-	return &Console{newPool(endpoint, consoleConnections, limits.Timeout, settings), endpoint}
+	return &Console{newRoutes(endpoint, consoleConnections, limits.Timeout, settings)}
 }
 
 // Read calls visit for each row that statement finds among those that lock opens.
 // If it fails, the rows so far are not the whole result.
 func (c *Console) Read(ctx context.Context, lock schema.ViewLock, statement Statement, visit func(Row) error) error {
-	return c.read(ctx, lock.QueryIDPrefix(), statement, visit)
+	return c.read(Heavy(ctx), lock.Project, lock.QueryIDPrefix(), statement, visit)
 }
 
 // ErrUnconfined is an account for users' own SQL that has a right to a table.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,52 +21,115 @@ const DefaultDatabase = "plimsoll"
 type Endpoint struct {
 	// Address is asked at each dial, because the embedded engine's changes when it restarts.
 	Address  func(context.Context) (string, error)
-	TLS      *tls.Config
+	Secure   bool
 	User     string
 	Password string
 	Database string
-	Cluster  string // whose nodes Admin.System covers; empty for this server alone
+
+	Hosts   []string // the addresses in its DSN, of which Address gives the first
+	Cluster string   // whose shards take the rows; empty for this server alone
+	Search  string   // the cluster that reads cover, which includes those shards
+
+	via *Cluster // which chooses the server for each statement; nil for this one
 }
 
 const encodingAdvice = "; percent-encode any of @ / ? # % in a password"
 
-var plainIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	plainIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// dsnParts parts the hosts from the rest, since a URL may have only one.
+	dsnParts = regexp.MustCompile(`^((?:clickhouse|tcp)://(?:[^/?#]*@)?)([^/?#@]+)([/?][^#]*)?$`)
+)
 
-// ParseDSN reads clickhouse://user:password@host:port/database?secure=true&cluster=name. Its errors never quote the password.
+// ParseDSN reads clickhouse://user:password@host:port,host:port/database?secure=true&cluster=name&search=name.
+// Its errors never quote the password.
 func ParseDSN(dsn string) (Endpoint, error) {
-	parsed, err := url.Parse(dsn)
-	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "clickhouse" && parsed.Scheme != "tcp" {
-		return Endpoint{}, errors.New("expected clickhouse://user:password@host:9000/database, for the native protocol" + encodingAdvice)
+	malformed := errors.New("expected clickhouse://user:password@host:9000/database, for the native protocol" + encodingAdvice)
+	parts := dsnParts.FindStringSubmatch(dsn)
+	if parts == nil {
+		return Endpoint{}, malformed
+	}
+	parsed, err := url.Parse(parts[1] + "host" + parts[3])
+	if err != nil {
+		return Endpoint{}, malformed
 	}
 	endpoint := Endpoint{
 		User:     cmp.Or(parsed.User.Username(), "default"),
 		Database: cmp.Or(strings.Trim(parsed.Path, "/"), DefaultDatabase),
 	}
 	endpoint.Password, _ = parsed.User.Password()
-	if !plainIdentifier.MatchString(endpoint.Database) {
+	if err := endpoint.readParameters(parsed.Query()); err != nil {
+		return Endpoint{}, err
+	}
+	hosts, err := endpoint.ParseHosts(parts[2])
+	switch {
+	case err != nil:
+		return Endpoint{}, malformed
+	case !plainIdentifier.MatchString(endpoint.Database):
 		return Endpoint{}, errors.New("the database's name may have only letters, digits and _" + encodingAdvice)
+	case endpoint.Cluster == "" && (len(hosts) > 1 || endpoint.Search != ""):
+		return Endpoint{}, errors.New("several hosts, and search=NAME, need cluster=NAME")
 	}
+	endpoint.Hosts, endpoint.Search = hosts, cmp.Or(endpoint.Search, endpoint.Cluster)
+	return endpoint.at(hosts[0], endpoint.Database), nil
+}
+
+func (e *Endpoint) readParameters(parameters url.Values) (err error) {
+	for name, values := range parameters {
+		switch value := values[0]; {
+		case name == "cluster" && value != "":
+			e.Cluster = value
+		case name == "search" && value != "":
+			e.Search = value
+		default:
+			if e.Secure, err = strconv.ParseBool(cmp.Or(value, "true")); name != "secure" || err != nil {
+				return errors.New("the only parameters are secure=true, cluster=NAME and search=NAME" + encodingAdvice)
+			}
+		}
+	}
+	return nil
+}
+
+// ParseHosts reads host:port,host:port. A port that is left out is ClickHouse's usual one.
+func (e Endpoint) ParseHosts(list string) (addresses []string, _ error) {
 	defaultPort := "9000"
-	for name, values := range parsed.Query() {
-		if name == "cluster" && values[0] != "" {
-			endpoint.Cluster = values[0]
-			continue
-		}
-		secure, err := strconv.ParseBool(cmp.Or(values[0], "true"))
-		if name != "secure" || err != nil {
-			return Endpoint{}, errors.New("the only parameters are secure=true and cluster=NAME" + encodingAdvice)
-		}
-		if secure {
-			endpoint.TLS, defaultPort = &tls.Config{ServerName: parsed.Hostname()}, "9440"
-		}
+	if e.Secure {
+		defaultPort = "9440"
 	}
-	address := net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort))
-	endpoint.Address = func(context.Context) (string, error) { return address, nil }
-	return endpoint, nil
+	for host := range strings.SplitSeq(list, ",") {
+		parsed, err := url.Parse("//" + strings.TrimSpace(host))
+		if err != nil || parsed.Hostname() == "" || parsed.User != nil || parsed.Path+parsed.RawQuery != "" {
+			return nil, errors.New("expected host:9000, or several separated by commas")
+		}
+		addresses = append(addresses, net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort)))
+	}
+	return slices.Compact(addresses), nil
 }
 
 // As returns the same server with another account.
 func (e Endpoint) As(user, password string) Endpoint {
 	e.User, e.Password = user, password
 	return e
+}
+
+// On returns the same account for a Reader, Writer or Console that goes wherever cluster has the rows.
+func (e Endpoint) On(cluster *Cluster) Endpoint {
+	if !cluster.lone {
+		e.via = cluster
+	}
+	return e
+}
+
+func (e Endpoint) at(address, database string) Endpoint {
+	e.Address, e.Database = func(context.Context) (string, error) { return address, nil }, database
+	return e
+}
+
+// tlsFor returns nil unless the endpoint is Secure.
+func (e Endpoint) tlsFor(address string) *tls.Config {
+	if !e.Secure {
+		return nil
+	}
+	host, _, _ := net.SplitHostPort(address)
+	return &tls.Config{ServerName: host}
 }

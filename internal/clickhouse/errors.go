@@ -32,6 +32,8 @@ func kindOf(code int) error {
 	switch code {
 	case 209, 210, 236, 394: // SOCKET_TIMEOUT, NETWORK_ERROR, ABORTED, QUERY_WAS_CANCELLED
 		return ErrUnavailable
+	case 32, 198, 242, 279, 319, 369, 999: // of another shard, or Keeper: …AFTER_EOF, DNS_ERROR, TABLE_IS_READ_ONLY, ALL_CONNECTION_…, UNKNOWN_STATUS_OF_INSERT…
+		return ErrUnavailable
 	case 202, 252, 439: // TOO_MANY_SIMULTANEOUS_QUERIES, TOO_MANY_PARTS, CANNOT_SCHEDULE_TASK
 		return ErrOverloaded
 	case 173, 241: // CANNOT_ALLOCATE_MEMORY, MEMORY_LIMIT_EXCEEDED (overcommit too)

@@ -21,7 +21,12 @@ type step struct{ version, number int64 }
 // Migrate creates the database and runs the statements that have not run yet, under a lock.
 // It returns ErrStillRunning while another node holds that.
 func (a *Admin) Migrate(ctx context.Context, migrations []schema.Migration) error {
-	if err := a.ensureDatabase(ctx); err != nil {
+	return a.migrate(ctx, migrations, func(sql string) string { return sql })
+}
+
+// migrate runs what adapt makes of each statement.
+func (a *Admin) migrate(ctx context.Context, migrations []schema.Migration, adapt func(sql string) string) error {
+	if err := a.ensureDatabase(ctx, a.endpoint.Database); err != nil {
 		return err
 	}
 	if err := a.Exec(ctx, Statement{Name: "migrate", SQL: createMigrations}); err != nil {
@@ -30,14 +35,14 @@ func (a *Admin) Migrate(ctx context.Context, migrations []schema.Migration) erro
 	if pending, err := a.pendingSteps(ctx, migrations); err != nil || len(pending) == 0 {
 		return err
 	}
-	return a.whileLocked(ctx, func(ctx context.Context) error {
+	return a.whileLocked(ctx, "migration-lock-"+a.endpoint.Database, func(ctx context.Context) error {
 		pending, err := a.pendingSteps(ctx, migrations) // another node may have run them by now
 		if err != nil {
 			return err
 		}
 		for _, s := range pending {
 			migration := migrations[s.version-1]
-			if err := a.apply(ctx, s, migration.Statements[s.number-1], migration.Additive); err != nil {
+			if err := a.apply(ctx, s, migration.Statements[s.number-1], migration.Additive, adapt); err != nil {
 				return fmt.Errorf("migration %d, statement %d: %w", s.version, s.number, err)
 			}
 		}
@@ -45,46 +50,32 @@ func (a *Admin) Migrate(ctx context.Context, migrations []schema.Migration) erro
 	})
 }
 
-// ensureDatabase connects to another one, since the embedded engine aborts when a connection names a
-// database that it lacks. It asks first, so that an account that may not create databases works too.
-func (a *Admin) ensureDatabase(ctx context.Context) error {
-	outside, name, exists := a.endpoint, "`"+a.endpoint.Database+"`", false
-	outside.Database = "system"
-	admin := NewAdmin(outside)
-	defer admin.Close()
-	err := admin.Query(ctx, Statement{Name: "migrate", SQL: "EXISTS DATABASE " + name}, func(row Row) error {
+// ensureDatabase asks first, so that an account that may not create databases works too.
+func (a *Admin) ensureDatabase(ctx context.Context, name string) error {
+	outside := a.outside()
+	defer outside.Close()
+	if exists, err := outside.exists(ctx, "DATABASE `"+name+"`"); err != nil || exists {
+		return err
+	}
+	return outside.Exec(ctx, Statement{Name: "migrate", SQL: "CREATE DATABASE IF NOT EXISTS `" + name + "`"})
+}
+
+func (a *Admin) exists(ctx context.Context, what string) (exists bool, err error) {
+	err = a.Query(ctx, Statement{Name: "migrate", SQL: "EXISTS " + what}, func(row Row) error {
 		exists = row.Int(0) == 1
 		return nil
 	})
-	if err != nil || exists {
-		return err
-	}
-	return admin.Exec(ctx, Statement{Name: "migrate", SQL: "CREATE DATABASE IF NOT EXISTS " + name})
+	return exists, err
 }
 
-// whileLocked holds the lock as an idle query with a fixed id: ClickHouse runs one of an id at a time,
-// and ends it if this process dies.
-func (a *Admin) whileLocked(ctx context.Context, work func(context.Context) error) error {
-	ctx, unlock := context.WithCancelCause(ctx)
-	held, released := make(chan struct{}), make(chan struct{})
-	defer func() { unlock(nil); <-released }()
-	go func() {
-		defer close(released)
-		idle := Statement{SQL: "SELECT number, sleep(0.01) FROM numbers(100000000) SETTINGS max_block_size = 1"}
-		unlock(a.do(ctx, idle.query("migration-lock-"+a.endpoint.Database, func(row Row) error {
-			if row.Int(0) == 0 {
-				close(held)
-			}
-			return nil
-		})))
-	}()
-	select {
-	case <-held:
-		err := work(ctx)
-		return cmp.Or(context.Cause(ctx), err)
-	case <-released:
-		return context.Cause(ctx)
-	}
+// outside is for while ours may not exist: the embedded engine aborts when a connection names a database that it lacks.
+func (a *Admin) outside() *Admin { return a.in("system") }
+
+// in returns the same account in another database. Close it after use.
+func (a *Admin) in(database string) *Admin {
+	endpoint := a.endpoint
+	endpoint.Database = database
+	return NewAdmin(endpoint)
 }
 
 func checksum(sql string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(sql))) }
@@ -116,8 +107,8 @@ func (a *Admin) pendingSteps(ctx context.Context, migrations []schema.Migration)
 	return pending, cmp.Or(err, refusal)
 }
 
-func (a *Admin) apply(ctx context.Context, s step, sql string, additive bool) error {
-	if err := a.Exec(ctx, Statement{Name: "migrate", SQL: sql}); err != nil {
+func (a *Admin) apply(ctx context.Context, s step, sql string, additive bool, adapt func(string) string) error {
+	if err := a.Exec(ctx, Statement{Name: "migrate", SQL: adapt(sql)}); err != nil {
 		return err
 	}
 	record := Statement{Name: "migrate"}

@@ -24,14 +24,15 @@ func (w *Writer) Placements(ctx context.Context, signal event.Signal, project ev
 	rows := fmt.Sprintf("FROM %s WHERE project = %s AND signal = %s", schema.PlacementsTable, p.Uint(uint64(project)), p.Text(signal.String()))
 	s.SQL = fmt.Sprintf("SELECT DISTINCT key, place %[1]s AND (SELECT uniqExact(key, place) %[1]s) != %s", rows, p.Int(int64(known)))
 	var found []Placement
-	err := w.read(ctx, "", s, func(row Row) error {
+	// Those of a shard that is missing are missed no more than its rows.
+	err := w.read(Partial(ctx, func([]string) bool { return true }), project, "", s, func(row Row) error {
 		found = append(found, Placement{project, string(row.Text(0)), string(row.Text(1))})
 		return nil
 	})
 	return found, err
 }
 
-// AddPlacements records placements durably. Repeating one is harmless.
+// AddPlacements records placements durably, on each shard that is up, since later batches take them as known. Repeating one is harmless.
 func (w *Writer) AddPlacements(ctx context.Context, signal event.Signal, placements []Placement) error {
 	var (
 		projects              proto.ColUInt32
@@ -44,5 +45,18 @@ func (w *Writer) AddPlacements(ctx context.Context, signal event.Signal, placeme
 		places.Append(p.Place)
 	}
 	input := proto.Input{{Name: "project", Data: projects}, {Name: "signal", Data: signals}, {Name: "key", Data: keys}, {Name: "place", Data: places}}
-	return w.do(ctx, ch.Query{QueryID: Statement{Name: "placements"}.uniqueID(), Body: input.Into(schema.PlacementsTable), Input: input})
+	own, others, err := w.shardsOf(ctx)
+	if err != nil {
+		return err
+	}
+	query := ch.Query{QueryID: Statement{Name: "placements"}.uniqueID(), Body: input.Into(schema.PlacementsTable), Input: input}
+	if err := own.do(ctx, query); err != nil {
+		return err
+	}
+	spare, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	for _, other := range others {
+		_ = other.do(spare, query) // its copy matters only to an answer that says that it is partial
+	}
+	return nil
 }

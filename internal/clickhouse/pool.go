@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/ch-go"
@@ -15,9 +16,6 @@ const (
 	dialTimeout = 3 * time.Second
 	// The server's own deadline comes this much after ours, so it matters only if we have vanished.
 	serverGrace = 3 * time.Second
-
-	readAttempts   = 3
-	readRetryDelay = 100 * time.Millisecond
 )
 
 // pool holds the connections of one account.
@@ -50,7 +48,7 @@ func (e Endpoint) dial(ctx context.Context) (*ch.Client, error) {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	client, err := ch.Dial(ctx, ch.Options{
-		Address: address, TLS: e.TLS, User: e.User, Password: e.Password, Database: e.Database,
+		Address: address, TLS: e.tlsFor(address), User: e.User, Password: e.Password, Database: e.Database,
 		ClientName: "plimsoll", DialTimeout: dialTimeout, HandshakeTimeout: dialTimeout,
 	})
 	if err != nil && !ch.IsException(err) {
@@ -73,7 +71,7 @@ func (p pool) do(ctx context.Context, query ch.Query) (err error) {
 		return typed(ctx, err)
 	}
 	deadline, _ := ctx.Deadline()
-	query.Settings = append(query.Settings, p.settings...)
+	query.Settings = slices.Concat(p.settings, query.Settings) // the later of two wins
 	query.Settings = append(query.Settings, ch.SettingInt("max_execution_time", int((time.Until(deadline)+serverGrace).Seconds())))
 
 	// Hanging up cancels the query on the server, and ends a read that the driver would sit in.
@@ -89,27 +87,6 @@ func (p pool) do(ctx context.Context, query ch.Query) (err error) {
 		p.connections.Reset() // the others are as dead
 	}
 	return err
-}
-
-// read runs a SELECT, again if it fails before its first row in a way that a second try may not.
-func (p pool) read(ctx context.Context, idPrefix string, statement Statement, visit func(Row) error) error {
-	for attempt := 1; ; attempt++ {
-		delivered := false
-		err := p.do(ctx, statement.query(idPrefix+statement.uniqueID(), func(row Row) error {
-			delivered = true
-			return visit(row)
-		}))
-		// ClickHouse does not fsync projections, so a power cut can damage one while its rows are whole.
-		statement.withoutProjections = statement.withoutProjections || errors.Is(err, ErrDamaged)
-		if delivered || attempt == readAttempts || !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrDamaged) {
-			return err
-		}
-		select {
-		case <-time.After(time.Duration(attempt-1) * readRetryDelay):
-		case <-ctx.Done():
-			return err
-		}
-	}
 }
 
 // Queries returns how many have been sent.

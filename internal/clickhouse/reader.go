@@ -24,11 +24,11 @@ const (
 )
 
 // Reader runs SELECTs as the account that the row policy confines.
-type Reader struct{ pool }
+type Reader struct{ *routes }
 
 // NewReader connects when first used.
 func NewReader(endpoint Endpoint, limits ReadLimits) *Reader {
-	return readerOn(newPool(endpoint, readConnections, limits.Timeout, readSettings(limits)))
+	return readerOn(newRoutes(endpoint, readConnections, limits.Timeout, readSettings(limits)))
 }
 
 // NewUrgentReader is for small reads that must not wait for those of NewReader, which pause while one of them runs.
@@ -43,12 +43,12 @@ func NewUrgentReader(endpoint Endpoint, limits ReadLimits) *Reader {
 		"use_skip_indexes":                    0,
 		"enable_multiple_prewhere_read_steps": 0,
 	})
-	return readerOn(newPool(endpoint, urgentConnections, min(limits.Timeout, urgentTimeout), settings))
+	return readerOn(newRoutes(endpoint, urgentConnections, min(limits.Timeout, urgentTimeout), settings))
 }
 
-func readerOn(p pool) *Reader {
-	p.bindsValues = true
-	return &Reader{p}
+func readerOn(r *routes) *Reader {
+	r.bindsValues = true
+	return &Reader{r}
 }
 
 func readSettings(limits ReadLimits) map[string]any {
@@ -89,7 +89,7 @@ func readSettings(limits ReadLimits) map[string]any {
 // Read calls visit for each row that statement finds among those that lock opens.
 // If it fails, the rows so far are not the whole result.
 func (r *Reader) Read(ctx context.Context, lock schema.Lock, statement Statement, visit func(Row) error) error {
-	return r.read(ctx, lock.QueryIDPrefix(), statement, visit)
+	return r.read(ctx, lock.Project, lock.QueryIDPrefix(), statement, visit)
 }
 
 // WithDeadline gives several reads that answer one question the time that one would have.

@@ -85,8 +85,8 @@ func (g *Guest) dial(ctx context.Context) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	if endpoint.TLS != nil {
-		server = tls.Client(server, endpoint.TLS)
+	if endpoint.Secure {
+		server = tls.Client(server, endpoint.tlsFor(address))
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := greet(server, endpoint, g.revision); err != nil {

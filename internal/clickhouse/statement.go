@@ -22,6 +22,9 @@ type Statement struct {
 	// MaxRowsRead, if set, makes it fail with ErrTooManyRows as soon as it is known to need more.
 	MaxRowsRead int
 
+	// Everywhere has a Writer ask every shard that the batch could have gone to, and not only its own.
+	Everywhere bool
+
 	// With, if set, is sent along as a table of the name of its own.
 	With *Block
 

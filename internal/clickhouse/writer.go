@@ -4,26 +4,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/ClickHouse/ch-go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 const (
-	writeConnections = 4
+	// Each signal may hold one as its lock, and use another.
+	writeConnections = 16
 	writeTimeout     = 5 * time.Minute
 	// A query keeps its id for a moment after it has answered.
 	turnPatience = 250 * time.Millisecond
 )
 
 // Writer inserts batches, and finds out what became of them.
-type Writer struct{ pool }
+type Writer struct{ *routes }
 
 // NewWriter connects when first used.
 func NewWriter(endpoint Endpoint) *Writer {
-	return &Writer{newPool(endpoint, writeConnections, writeTimeout, map[string]any{
+	return &Writer{newRoutes(endpoint, writeConnections, writeTimeout, map[string]any{
 		"async_insert":        0,
 		"insert_deduplicate":  0, // it can drop a retry whose first attempt was lost
 		"deduplicate_insert":  "disable",
@@ -46,15 +49,28 @@ func NewWriter(endpoint Endpoint) *Writer {
 }
 
 // batchQueryID is the id of every query about one batch. ClickHouse runs one query of an id at a time,
-// so nothing can look at a batch while an insert that we lost sight of may still commit.
-func batchQueryID(table *schema.Table, batch uint64) string {
+// so nothing can look at a batch while an insert that we lost sight of may still commit. Where resends are
+// looked for, that must hold for the batch of a node that has died too, so all batches of a table share one.
+func (w *Writer) batchQueryID(ctx context.Context, table *schema.Table, batch uint64) string {
+	if table.Signal.HasIDs() && ctx.Value(trialKey{}) == nil {
+		return fmt.Sprintf("load-%s-%s", table.Name, w.endpoint.Database)
+	}
 	return fmt.Sprintf("load-%s-%016x", table.Name, batch)
 }
 
 // Insert stores a block of one partition, all of it or none. After an error, only Stored can tell which.
 func (w *Writer) Insert(ctx context.Context, batch uint64, block *Block) error {
+	own, _, err := w.shardsOf(ctx)
+	if err != nil {
+		return err
+	}
 	input := block.input()
-	return w.inTurn(ctx, ch.Query{QueryID: batchQueryID(block.table, batch), Body: input.Into(block.table.Name), Input: input})
+	query := ch.Query{QueryID: w.batchQueryID(ctx, block.table, batch), Body: input.Into(block.table.Name), Input: input}
+	if route := routeOf(ctx); route != nil && route.replicated && block.table.Has(schema.Batch) {
+		// Query ids cannot hold off an insert on a replica that we have lost. Here a block's hash commits with its part.
+		query.Settings = []ch.Setting{ch.SettingInt("insert_deduplicate", 1), {Key: "deduplicate_insert", Value: "enable"}}
+	}
+	return own.inTurn(ctx, query)
 }
 
 // Stored calls visit with the position of each row of a batch that is in the table, between two times
@@ -74,13 +90,33 @@ func (w *Writer) Stored(ctx context.Context, table *schema.Table, batch uint64, 
 // Run runs a statement about what table holds of a batch. visit is nil if it has no result.
 // It returns ErrStillRunning while another is under way.
 func (w *Writer) Run(ctx context.Context, table *schema.Table, batch uint64, statement Statement, visit func(Row) error) error {
-	return w.inTurn(ctx, statement.query(batchQueryID(table, batch), visit))
+	own, others, err := w.shardsOf(ctx)
+	if err != nil {
+		return err
+	}
+	id := w.batchQueryID(ctx, table, batch)
+	if !statement.Everywhere || len(others) == 0 {
+		return own.inTurn(ctx, statement.query(id, visit))
+	}
+	var (
+		visiting sync.Mutex
+		asking   errgroup.Group
+	)
+	for _, shard := range append(others, own) {
+		query := statement.query(id, func(row Row) error {
+			visiting.Lock()
+			defer visiting.Unlock()
+			return visit(row)
+		})
+		asking.Go(func() error { return shard.inTurn(ctx, query) })
+	}
+	return asking.Wait()
 }
 
 // inTurn runs a query whose id the one before it may not have let go of yet.
-func (w *Writer) inTurn(ctx context.Context, query ch.Query) error {
+func (p pool) inTurn(ctx context.Context, query ch.Query) error {
 	for pause := time.Millisecond; ; pause *= 2 {
-		if err := w.do(ctx, query); !errors.Is(err, ErrStillRunning) || pause > turnPatience/2 {
+		if err := p.do(ctx, query); !errors.Is(err, ErrStillRunning) || pause > turnPatience/2 {
 			return err
 		}
 		time.Sleep(pause)

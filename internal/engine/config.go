@@ -17,6 +17,7 @@ import (
 // Account is a ClickHouse user. The embedded engine reads its users once, at start.
 type Account struct {
 	Name       string
+	Password   string            // a fresh one, unless given
 	Grants     []string          // each as it follows GRANT, such as "SELECT ON db.*"
 	RowFilters map[string]string // a condition for each "database.table"
 	Settings   map[string]string

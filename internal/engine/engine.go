@@ -2,6 +2,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -62,7 +63,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e := &Engine{config: config, passwords: map[string]string{}, started: make(chan struct{})}
 	for _, account := range config.Accounts {
-		e.passwords[account.Name] = rand.Text()
+		e.passwords[account.Name] = cmp.Or(account.Password, rand.Text())
 	}
 	return e, os.MkdirAll(dir, 0o700)
 }

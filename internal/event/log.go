@@ -20,6 +20,9 @@ func (s Signal) String() string {
 	return [...]string{Logs: "logs", Spans: "spans", Errors: "errors", Calls: "llm", Bodies: "llm_bodies", Activities: "activity", Metrics: "metrics"}[s]
 }
 
+// HasIDs reports whether the signal's loader looks for earlier copies of its records.
+func (s Signal) HasIDs() bool { return s != Logs && s != Metrics }
+
 // ProjectID identifies a tenant. Zero is no project's: the start-up probe writes under it.
 type ProjectID uint32
 

@@ -49,7 +49,7 @@ func (l *lookup) find(ctx context.Context) error {
 
 // anySpans reports whether a span near the batch has reported a call. The sort key answers that.
 func (l *lookup) anySpans(ctx context.Context) (found bool, err error) {
-	var s clickhouse.Statement
+	s := clickhouse.Statement{Everywhere: true}
 	s.SQL = fmt.Sprintf("SELECT 1 FROM %s WHERE witness != %d AND %s LIMIT 1", schema.Calls.Name, event.ByProxy, l.near(&s.Parameters))
 	err = l.writer.Run(ctx, schema.Calls, l.batch, s, func(clickhouse.Row) error { found = true; return nil })
 	return found, err
@@ -124,7 +124,7 @@ func (l *lookup) related() clickhouse.Statement {
 }
 
 func (l *lookup) selecting(with *clickhouse.Block, condition string) clickhouse.Statement {
-	s := clickhouse.Statement{With: with}
+	s := clickhouse.Statement{With: with, Everywhere: true}
 	s.SQL = fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", schema.Names(schema.Compared...), schema.Calls.Name, l.near(&s.Parameters), condition)
 	return s
 }

@@ -89,7 +89,7 @@ func (r Repeats) asking(batch uint64, identities []identity, positions []int32, 
 		projects.Set(row, uint32(identities[position].project))
 		ids.Set(row, identities[position].id)
 	}
-	s := clickhouse.Statement{With: block}
+	s := clickhouse.Statement{With: block, Everywhere: true}
 	s.SQL = fmt.Sprintf("SELECT project, %s, time FROM %s PREWHERE %s WHERE batch != %s", r.ID.Name, r.Table.Name, fmt.Sprintf(test, r.ID.Name), s.Parameters.Uint(batch))
 	return s
 }

@@ -137,6 +137,28 @@ var systemTables = []string{
 	"storage_policies", "backups", "replicas", "clusters", "merge_tree_settings",
 }
 
+// Across returns the database whose Distributed tables span those of database on all shards.
+func Across(database string) string { return database + "_all" }
+
+// OnCluster returns the role with what it needs besides on a cluster.
+func (r Role) OnCluster(database string) Role {
+	r.Grants = slices.Clone(r.Grants)
+	for _, grant := range r.Grants {
+		if r.Name != "writer" || strings.HasSuffix(grant, PlacementsTable) {
+			if privileges, table, found := strings.Cut(grant, " ON "+database+"."); found {
+				r.Grants = append(r.Grants, strings.TrimSuffix(privileges, ", INSERT")+" ON "+Across(database)+"."+table)
+			}
+		}
+	}
+	if r.Name == "migrator" {
+		for _, engine := range []string{"Distributed", "ReplicatedMergeTree", "ReplicatedReplacingMergeTree", "ReplicatedAggregatingMergeTree"} {
+			r.Grants = append(r.Grants, "TABLE ENGINE ON "+engine)
+		}
+		r.Grants = append(r.Grants, "REMOTE ON *.*", "SELECT ON system.zookeeper")
+	}
+	return r
+}
+
 // Statements returns the SQL that gives an existing user the role.
 func (r Role) Statements(user string) []string {
 	user = quoteName(user)

@@ -90,7 +90,7 @@ func (f asideFile) write(note Aside, payload []byte) error {
 func (s *Spool) settledAsidesLocked(project event.ProjectID) ([]asideFile, error) {
 	return s.asideFiles(func(f asideFile) bool {
 		c, known := s.cursors[f.signal]
-		return f.project == project && known && f.batch != c.state.Batch
+		return f.project == project && known && f.batch != c.state.Batch && !s.anyParkedLocked(func(p parkedBatch) bool { return p.id == f.batch })
 	})
 }
 

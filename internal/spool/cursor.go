@@ -30,6 +30,34 @@ type cursorState struct {
 	Loaded     position // all before it is in ClickHouse
 	Batch      uint64   // the id of the batch from Loaded to BatchEnd; 0 if none is in flight
 	BatchEnd   position
+	Route      route // stored only in routedVersion
+}
+
+// routedVersion is that of a cursor with a route.
+const routedVersion = formatVersion + 1
+
+// route is zero for a lone server. Otherwise a stretch takes one batch for each run of projects that go to the same place.
+type route struct {
+	Shard  uint32          // of the batch in flight
+	First  event.ProjectID // those before it are loaded up to BatchEnd
+	Before event.ProjectID // where the batch in flight ends, or 0 if it has all the rest
+}
+
+func (r route) has(project event.ProjectID) bool {
+	return project >= r.First && (r.Before == 0 || project < r.Before)
+}
+
+// finished returns the state once the batch in flight is no longer the cursor's.
+func (c cursorState) finished() cursorState {
+	if c.Route.Before == 0 {
+		return cursorState{Loaded: c.BatchEnd}
+	}
+	return cursorState{Loaded: c.Loaded, BatchEnd: c.BatchEnd, Route: route{First: c.Route.Before}}
+}
+
+// awaits reports whether a project's entry that ends at a position has yet to be loaded.
+func (c cursorState) awaits(project event.ProjectID, end position) bool {
+	return c.Loaded.before(end) && (project >= c.Route.First || c.BatchEnd.before(end))
 }
 
 // A cursor's file has two slots, written in turn and in place: a torn write leaves the other intact,
@@ -71,7 +99,7 @@ func openCursor(dir string, signal event.Signal) (*cursor, error) {
 			c.state = state
 		}
 	}
-	if c.state.Version != formatVersion {
+	if c.state.Version != formatVersion && c.state.Version != routedVersion {
 		return nil, fmt.Errorf("%s is damaged or from a newer Plimsoll; without it, what is in the spool is loaded again", path)
 	}
 	if c.file, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
@@ -80,19 +108,33 @@ func openCursor(dir string, signal event.Signal) (*cursor, error) {
 	return c, c.file.Sync() // a killed process may have left the newer slot in the page cache
 }
 
+func (c cursorState) storedBytes() int {
+	if c.Version == routedVersion {
+		return binary.Size(c)
+	}
+	return binary.Size(c) - binary.Size(c.Route)
+}
+
 func encodeSlot(slot []byte, state cursorState) {
-	size, _ := binary.Encode(slot, binary.LittleEndian, state)
+	_, _ = binary.Encode(slot, binary.LittleEndian, state)
+	size := state.storedBytes()
 	binary.LittleEndian.PutUint32(slot[size:], crc32.Checksum(slot[:size], castagnoli))
 }
 
 func decodeSlot(slot []byte) (state cursorState, intact bool) {
-	size, _ := binary.Decode(slot, binary.LittleEndian, &state)
+	if _, _ = binary.Decode(slot, binary.LittleEndian, &state); state.Version != routedVersion {
+		state.Route = route{}
+	}
+	size := state.storedBytes()
 	return state, binary.LittleEndian.Uint32(slot[size:]) == crc32.Checksum(slot[:size], castagnoli)
 }
 
 // saveCursor returns once next is durable. It frees the shares of the frames that next has passed.
 func (s *Spool) saveCursor(c *cursor, next cursorState, passed []ProjectFrame) error {
 	next.Version, next.Generation = formatVersion, c.state.Generation+1
+	if next.Route != (route{}) {
+		next.Version = routedVersion
+	}
 	slot := make([]byte, slotBytes)
 	encodeSlot(slot, next)
 	if _, err := c.file.WriteAt(slot, int64(next.Generation%2)*slotBytes); err != nil {
@@ -104,10 +146,14 @@ func (s *Spool) saveCursor(c *cursor, next cursorState, passed []ProjectFrame) e
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c.state = next
-	for _, frame := range passed {
-		s.addPendingLocked(frame.Project, -1, Frame{c.signal, frame.Payload})
-	}
+	s.countLocked(c.signal, -1, passed)
 	return nil
+}
+
+func (s *Spool) countLocked(signal event.Signal, sign int64, frames []ProjectFrame) {
+	for _, frame := range frames {
+		s.addPendingLocked(frame.Project, sign, Frame{signal, frame.Payload})
+	}
 }
 
 // writeAtomically makes path appear whole and durable, or not at all.

@@ -3,8 +3,10 @@ package spool
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,12 +40,15 @@ type Batch struct {
 	Frames []ProjectFrame
 	// Resumed says that an earlier attempt may have stored any part of it.
 	Resumed bool
+	// Shard is where every attempt at it must go; 0 on a lone server.
+	Shard uint32
 }
 
 // Sink stores the batches of one signal.
 type Sink interface {
 	// Load returns once each row of batch is durably stored exactly once, or is in a returned Rejection.
-	// After an error it is called again with the same batch. It does not retain the payloads past Idle.
+	// After an error it is called again with the same batch, on a cluster perhaps after others of another epoch.
+	// It does not retain the payloads past Idle.
 	Load(ctx context.Context, batch Batch) ([]Rejection, error)
 	// Idle says that the sink should let go of its buffers.
 	Idle()
@@ -66,6 +71,7 @@ type Loader struct {
 	rejected func(Rejection)
 
 	lastID   uint64
+	parking  parking
 	lastLoad time.Time
 	streak   int // of loads for which work was waiting when their interval had passed
 	memory   []byte
@@ -73,17 +79,22 @@ type Loader struct {
 
 // NewLoader returns the loader of one of the spool's signals.
 func (s *Spool) NewLoader(signal event.Signal, sink Sink, rejected func(Rejection)) *Loader {
-	return &Loader{spool: s, signal: signal, sink: sink, cursor: s.cursors[signal], rejected: rejected, lastID: uint64(rand.Uint32()) << 32}
+	return &Loader{spool: s, signal: signal, sink: sink, cursor: s.cursors[signal], rejected: rejected, lastID: newEpoch()}
 }
+
+// newEpoch returns an id that is before those of batches which are then finished in order.
+func newEpoch() uint64 { return uint64(rand.Uint32()) << 32 }
 
 // Run loads until ctx ends. It retries every failure: nothing in the spool expires.
 func (l *Loader) Run(ctx context.Context) error {
 	log := l.spool.config.Logger.With("signal", l.signal.String())
 	for retry := (Retry{}); ; {
+		l.loadParked(ctx, log)
 		err := l.loadNext(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil
+		case errors.Is(err, errParkedDue):
 		case err != nil:
 			retry.Wait(ctx, log, "could not load; the rows stay in the spool and are tried again", err)
 		case retry != Retry{}:
@@ -117,22 +128,50 @@ func (l *Loader) loadNext(ctx context.Context) error {
 		return err
 	}
 	l.lastLoad = time.Now()
-	rejections, err := l.sink.Load(ctx, batch)
+	err = l.attempt(ctx, batch, func(batch Batch) error {
+		state := l.cursor.state
+		state.Route.Shard = batch.Shard
+		return l.spool.saveCursor(l.cursor, state, nil)
+	}, func() error { return l.spool.saveCursor(l.cursor, l.cursor.state.finished(), batch.Frames) })
+	if errors.Is(err, ErrShardAway) && ctx.Err() == nil && l.canGoAround(l.cursor.state.Route.Shard) {
+		err = l.park(batch.Frames, err)
+	}
 	if err != nil {
 		return err
 	}
-	if batch.Resumed || len(rejections) > 0 {
-		if err := l.spool.setAside(l.signal, batch.ID, rejections); err != nil {
-			return err
+	return l.spool.release()
+}
+
+// attempt loads a batch. Before it goes to a shard that it was not meant for, place records that; finish records its end.
+func (l *Loader) attempt(ctx context.Context, batch Batch, place func(Batch) error, finish func() error) (err error) {
+	var rejections []Rejection
+	if batch.Shard != unplaced {
+		rejections, err = l.sink.Load(ctx, batch)
+	}
+	if errors.Is(err, ErrShardGone) {
+		l.spool.config.Logger.Warn("a batch was being stored on a shard that has left the cluster, and goes to another", "signal", l.signal.String())
+	}
+	if batch.Shard == unplaced || errors.Is(err, ErrShardGone) {
+		if batch.Shard, err = l.chooseShard(batch.Frames); err == nil {
+			err = place(batch)
+		}
+		if err == nil {
+			rejections, err = l.sink.Load(ctx, batch)
 		}
 	}
-	if err := l.spool.saveCursor(l.cursor, cursorState{Loaded: l.cursor.state.BatchEnd}, batch.Frames); err != nil {
+	if err == nil && (batch.Resumed || len(rejections) > 0) {
+		err = l.spool.setAside(l.signal, batch.ID, rejections)
+	}
+	if err == nil {
+		err = finish()
+	}
+	if err != nil {
 		return err
 	}
 	for _, rejection := range rejections {
 		l.rejected(rejection)
 	}
-	return l.spool.release()
+	return nil
 }
 
 func (l *Loader) takeTurn() (end func()) {
@@ -142,26 +181,41 @@ func (l *Loader) takeTurn() (end func()) {
 	return end
 }
 
-// nextBatch returns the batch in flight, or else fixes the extent of a new one durably.
-func (l *Loader) nextBatch() (Batch, error) {
+// nextBatch returns the batch in flight, or else fixes the extent and the shard of a new one durably.
+func (l *Loader) nextBatch() (batch Batch, err error) {
 	state := l.cursor.state
-	if state.Batch != 0 {
-		frames, _, err := l.read(state.Loaded, state.BatchEnd, math.MaxInt64)
-		return Batch{ID: state.Batch, Frames: frames, Resumed: true}, err
+	if batch.Resumed = state.Batch != 0; batch.Resumed || state.Route.First != 0 {
+		batch.Frames, _, err = l.read(state.Loaded, state.BatchEnd, math.MaxInt64)
+	} else if err = l.anyOpen(0); err == nil {
+		batch.Frames, state.BatchEnd, err = l.read(state.Loaded, endOfLog, batchBytes)
 	}
-	frames, end, err := l.read(state.Loaded, endOfLog, batchBytes)
 	if err != nil {
 		return Batch{}, err
 	}
-	l.lastID++
-	state.Batch, state.BatchEnd = l.lastID, end
-	return Batch{ID: state.Batch, Frames: frames}, l.spool.saveCursor(l.cursor, state, nil)
+	if !batch.Resumed {
+		state.Route.Before = l.endOfRun(batch.Frames, state.Route.First)
+	}
+	batch.Frames = slices.DeleteFunc(batch.Frames, func(frame ProjectFrame) bool { return !state.Route.has(frame.Project) })
+	if !batch.Resumed {
+		l.lastID++
+		state.Batch = l.lastID
+		state.Route.Shard, _ = l.chooseShard(batch.Frames) // if none can take it, the attempt says why
+		err = l.spool.saveCursor(l.cursor, state, nil)
+	}
+	batch.ID, batch.Shard = state.Batch, state.Route.Shard
+	return batch, err
 }
 
 // awaitWork returns when a full batch is waiting, or anything is and the interval has passed, and any patience.
 func (l *Loader) awaitWork(ctx context.Context) (full bool, err error) {
 	due, idle := time.After(loadInterval-time.Since(l.lastLoad)), time.After(idleAfter)
-	var patience <-chan time.Time
+	if l.cursor.state.Route.First != 0 { // the rest of a stretch has waited already
+		return true, nil
+	}
+	var patience, parkedDue <-chan time.Time
+	if l.spool.anyParked(l.owns) {
+		parkedDue = time.After(time.Until(l.parking.due))
+	}
 	if sink, patient := l.sink.(PatientSink); patient && l.streak >= steadyLoads {
 		patience = time.After(sink.Patience() - time.Since(l.lastLoad))
 	}
@@ -183,6 +237,8 @@ func (l *Loader) awaitWork(ctx context.Context) (full bool, err error) {
 			due = nil
 		case <-patience:
 			patience = nil
+		case <-parkedDue:
+			return false, errParkedDue
 		case <-idle:
 			l.memory = nil
 			l.sink.Idle()

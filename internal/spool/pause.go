@@ -36,20 +36,27 @@ func (s *Spool) Pause(ctx context.Context, signals ...event.Signal) (resume func
 			gates = append(gates, s.gates[signal])
 		}
 	}
+	// A parked batch may be half stored.
+	isOurs := func(p parkedBatch) bool { return len(signals) == 0 || slices.Contains(signals, p.signal) }
 	for {
+		if err := s.awaitUnparked(ctx, isOurs); err != nil {
+			return nil, err
+		}
 		entered := enterInTurn(ctx, gates)
 		leave := func() {
 			for _, g := range gates[:entered] {
 				g.leave()
 			}
 		}
-		if entered == len(gates) {
+		if entered == len(gates) && !s.anyParked(isOurs) {
 			return sync.OnceFunc(leave), nil
 		}
 		if leave(); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		gates[0], gates[entered] = gates[entered], gates[0]
+		if entered < len(gates) {
+			gates[0], gates[entered] = gates[entered], gates[0]
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ func (s *Spool) Drain(ctx context.Context) error {
 			_, err := fmt.Sscanf(file.Name(), "%016x-", &number)
 			return err == nil && filepath.Ext(file.Name()) == ".segment" && number < first
 		}) {
-			return SyncPath(s.config.Dir)
+			return errors.Join(s.awaitUnparked(ctx, func(p parkedBatch) bool { return p.from.Segment < first }), SyncPath(s.config.Dir))
 		}
 		select {
 		case <-tick:

@@ -73,7 +73,7 @@ func (s *Spool) recount() error {
 			for _, frame := range frames {
 				if frame.Signal == markSignal {
 					badMarks = errors.Join(badMarks, s.noteMarksLocked(frame.Payload))
-				} else if c := s.cursors[frame.Signal]; c != nil && c.state.Loaded.before(position{g.number, at.to}) {
+				} else if c := s.cursors[frame.Signal]; c != nil && c.state.awaits(project, position{g.number, at.to}) {
 					s.addPendingLocked(project, 1, frame)
 				}
 			}
@@ -121,7 +121,7 @@ func (s *Spool) takeFinished() (finished []*segment) {
 		finished = append(finished, g)
 		return true
 	})
-	if len(s.segments) == 0 { // forget what was counted but then found damaged
+	if len(s.segments)+len(s.parked) == 0 { // forget what was counted but then found damaged
 		s.pending, s.usage = backlog{}, backlog{}
 	}
 	return finished

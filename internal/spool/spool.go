@@ -53,6 +53,7 @@ type Config struct {
 	MaxBytes int64
 	Signals  []event.Signal // each has a cursor, and needs a Loader
 	Logger   *slog.Logger
+	Router   Router // nil for a lone server
 }
 
 // Spool is a log of segment files. The caller ensures that one process uses it at a time.
@@ -71,6 +72,7 @@ type Spool struct {
 	nextSegment  uint64
 	active       *segment // takes the next entry; nil if a new one is needed
 	unsynced     *commit
+	parked       []parkedBatch // oldest first
 	pending      backlog
 	usage        backlog // the part of pending that is event.Calls
 	marks        map[string]mark
@@ -135,7 +137,7 @@ func (s *Spool) resume() (err error) {
 		}
 		s.nextSegment = max(s.nextSegment, c.state.Loaded.Segment+1, c.state.BatchEnd.Segment+1)
 	}
-	if err := s.recount(); err != nil {
+	if err := errors.Join(s.recount(), s.findParked()); err != nil {
 		return err
 	}
 	for _, m := range s.marks {

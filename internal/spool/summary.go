@@ -24,10 +24,15 @@ func (s *Spool) Watch(signal event.Signal) (loaded func() bool) {
 			end = position{g.number, own[len(own)-1].to}
 		}
 	}
+	latest := s.cursors[signal].state.Loaded
+	if latest.before(end) {
+		latest = end
+	}
 	return func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return !s.cursors[signal].state.Loaded.before(end)
+		return !s.cursors[signal].state.Loaded.before(end) &&
+			!s.anyParkedLocked(func(p parkedBatch) bool { return p.signal == signal && p.from.before(latest) })
 	}
 }
 
@@ -48,15 +53,15 @@ func Summarise(dir string) (Summary, error) {
 	for _, f := range asides {
 		summary.Asides[f.project]++
 	}
-	for _, folder := range []string{dir, s.asideDir()} {
+	for _, folder := range []string{dir, s.asideDir(), s.parkedDir()} {
 		entries, err := os.ReadDir(folder)
-		if err != nil {
+		if err != nil && (folder != s.parkedDir() || !os.IsNotExist(err)) {
 			return summary, err
 		}
 		for _, entry := range entries {
 			if strings.HasSuffix(entry.Name(), ".damaged") {
 				summary.Damaged = append(summary.Damaged, filepath.Join(folder, entry.Name()))
-			} else if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), ".segment") {
+			} else if info, err := entry.Info(); err == nil && (strings.HasSuffix(entry.Name(), ".segment") || folder == s.parkedDir()) {
 				summary.SegmentBytes += info.Size()
 			}
 		}

@@ -126,7 +126,7 @@ func (r *repeats) ask(span identity) {
 
 // lookUp adds to stored those of the spans asked for that other batches hold, and possibly a few more.
 func (r *repeats) lookUp(ctx context.Context, writer Writer, batch uint64, stored map[identity]bool) error {
-	s := clickhouse.Statement{With: r.block}
+	s := clickhouse.Statement{With: r.block, Everywhere: true}
 	s.SQL = fmt.Sprintf(`SELECT project, minute, trace_id, span_id, kind FROM %s
 PREWHERE reinterpretAsUInt64(span_ids) IN (SELECT id FROM arrived)
 WHERE batch != %s AND (project, minute, trace_id) IN (SELECT project, minute, trace_id FROM arrived)`, schema.Spans.Name, s.Parameters.Uint(batch))

@@ -3,9 +3,7 @@
 package clickhousetest
 
 import (
-	"context"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -16,11 +14,14 @@ import (
 
 // Server is a running engine. It stops when its test ends.
 type Server struct {
-	Engine *engine.Engine
-	Admin  *clickhouse.Admin
-	Writer *clickhouse.Writer
-	Reader *clickhouse.Reader
+	*Host
+	Cluster *clickhouse.Cluster // of this server alone
+	Admin   *clickhouse.Admin
+	Writer  *clickhouse.Writer
+	Reader  *clickhouse.Reader
 }
+
+var readLimits = clickhouse.ReadLimits{Timeout: time.Minute, MemoryBytes: 1 << 30, Threads: 2}
 
 // Start returns a migrated server.
 func Start(t testing.TB) *Server {
@@ -35,44 +36,28 @@ func Start(t testing.TB) *Server {
 // StartEmpty returns a server without a database.
 func StartEmpty(t testing.TB) *Server {
 	t.Helper()
-	library, err := engine.FindLibrary(t.Context(), os.Getenv("PLIMSOLL_ENGINE"), os.Stderr)
-	if err != nil {
-		t.Fatal(err)
-	}
-	config := engine.Config{Library: library, Dir: t.TempDir()}
-	const database = clickhouse.DefaultDatabase
-	owner := schema.Role{Name: "owner", Grants: []string{"ALL ON *.*"}}
-	for _, role := range []schema.Role{owner, schema.ReaderRole(database), schema.WriterRole(database)} {
-		config.Accounts = append(config.Accounts, engine.Account{Name: role.Name, Grants: role.Grants, RowFilters: role.RowFilters})
-	}
-	s := &Server{}
-	if s.Engine, err = engine.New(config); err != nil {
-		t.Fatal(err)
-	}
-	s.Admin, s.Writer = clickhouse.NewAdmin(s.Endpoint("owner")), clickhouse.NewWriter(s.Endpoint("writer"))
-	s.Reader = clickhouse.NewReader(s.Endpoint("reader"), clickhouse.ReadLimits{Timeout: time.Minute, MemoryBytes: 1 << 30, Threads: 2})
-
-	ctx, stop := context.WithCancel(context.Background())
-	stopped := make(chan error, 1)
-	go func() { stopped <- s.Engine.Run(ctx); stop() }()
-	t.Cleanup(func() {
-		s.Admin.Close()
-		s.Writer.Close()
-		s.Reader.Close()
-		stop()
-		if err := <-stopped; err != nil {
-			t.Error(err)
-		}
-	})
-	if _, err := s.Engine.Address(ctx); err != nil {
-		t.Fatal(err)
-	}
-	return s
+	return serverOn(t, NewHost(t, accounts(func(role schema.Role) schema.Role { return role })))
 }
 
-// Endpoint returns the way in for owner, reader or writer.
-func (s *Server) Endpoint(account string) clickhouse.Endpoint {
-	return clickhouse.Endpoint{Address: s.Engine.Address, Database: clickhouse.DefaultDatabase, User: account, Password: s.Engine.Password(account)}
+func accounts(adapt func(schema.Role) schema.Role) (all []engine.Account) {
+	const database = clickhouse.DefaultDatabase
+	owner := schema.Role{Name: "owner", Grants: []string{"ALL ON *.*"}}
+	for _, role := range []schema.Role{owner, schema.ReaderRole(database), schema.WriterRole(database), schema.ConsoleRole(database)} {
+		all = append(all, AccountOf(adapt(role)))
+	}
+	return all
+}
+
+func serverOn(t testing.TB, host *Host) *Server {
+	s := &Server{Host: host}
+	s.Cluster = clickhouse.NewCluster(clickhouse.Layout{Home: s.Endpoint("owner")})
+	s.Admin, s.Writer, s.Reader = s.Cluster.Entry(), clickhouse.NewWriter(s.Endpoint("writer")), clickhouse.NewReader(s.Endpoint("reader"), readLimits)
+	t.Cleanup(func() {
+		s.Cluster.Close()
+		s.Writer.Close()
+		s.Reader.Close()
+	})
+	return s
 }
 
 // Exec runs a statement as the owner.
