@@ -66,14 +66,26 @@ func TestSpansNestAndHoldTheirLines(t *testing.T) {
 func TestTheIncidentStandsOutAtEveryHour(t *testing.T) {
 	pods := fleet{}
 	for start := int64(1_800_000_000); start < 1_800_000_000+86400; start += 3600 {
-		shareOfErrors := func(p period) float64 {
+		shares := func(p period) (ofErrors, ofRegion float64) {
 			lines := shop{pods, []incident{incident(start)}}.play(p).lines
-			total := len(lines)
-			return float64(len(slices.DeleteFunc(lines, func(l line) bool { return l.Level != slog.LevelError }))) / float64(total)
+			for _, l := range lines {
+				if l.Level == slog.LevelError {
+					ofErrors++
+				}
+				if slices.ContainsFunc(l.pod.resource, slog.String("cloud.region", badRegion).Equal) {
+					ofRegion++
+				}
+			}
+			return ofErrors / float64(len(lines)), ofRegion / float64(len(lines))
 		}
-		before, during := shareOfErrors(period{start - 600, start}), shareOfErrors(period{start, start + incidentEnds})
-		if after := shareOfErrors(period{start + incidentEnds, start + incidentEnds + 600}); during < 0.1 || max(before, after) > 0.02 {
+		before, regionBefore := shares(period{start - 600, start})
+		during, regionDuring := shares(period{start, start + incidentEnds})
+		if after, _ := shares(period{start + incidentEnds, start + incidentEnds + 600}); during < 0.1 || max(before, after) > 0.02 {
 			t.Errorf("at %d errors are %.3f of the lines before, %.3f during and %.3f after", start, before, during, after)
+		}
+		// Or the incident's symptoms would rank above its region among the differences.
+		if regionDuring < 3*regionBefore {
+			t.Errorf("at %d its region has %.3f of the lines before, and %.3f during", start, regionBefore, regionDuring)
 		}
 	}
 }

@@ -55,9 +55,9 @@ const production = "production"
 
 func sites() []site {
 	return []site{
-		{production, "us-east-1", "USD", 0.50, 21},
-		{production, "us-west-2", "USD", 0.25, 24},
-		{production, badRegion, "EUR", 0.25, 17},
+		{production, "us-east-1", "USD", 0.57, 21},
+		{production, "us-west-2", "USD", 0.33, 24},
+		{production, badRegion, "EUR", 0.10, 17}, // small, so that its incident sets it apart even at its busiest hour
 		{"staging", "us-east-1", "USD", 0.06, 17},
 	}
 }
