@@ -136,6 +136,31 @@ test("a value whose name means another field is not offered as a filter", async 
   await expect(app.getByRole("menuitem")).toHaveText(["Copy the value"]);
 });
 
+test("a cell's filter buttons come beside the mouse, so that a click there still opens the line", async ({
+  app,
+  project,
+}) => {
+  await project.store({ message: "one", service: "cart" });
+  await app.goto(project.url());
+  const cell = lines(app).getByRole("cell", { name: "cart" });
+  const excluding = button(cell, "Exclude this value");
+  await cell.hover({ position: { x: 1, y: 12 } });
+  const { x, y } = await excluding.boundingBox();
+  await lines(app).getByRole("cell").first().hover();
+  await expect(excluding).toBeHidden();
+
+  await app.mouse.move(x + 10, y + 10);
+  await expect(excluding).toBeVisible();
+  await app.mouse.down();
+  await app.mouse.up();
+  await expect(details(app)).toBeVisible();
+  await expect(searchBar(app)).toHaveValue("");
+
+  await cell.hover({ position: { x: 1, y: 12 } });
+  await excluding.click();
+  await expect(searchBar(app)).toHaveValue("-service:cart");
+});
+
 test("an address shows its line, whatever else in it makes no sense", async ({ app, project }) => {
   await project.store(...times(90, (n) => ({ message: `line ${n}` })));
   await app.goto(project.url("logs", { view: "nowhere", sort: "a b", columns: "time" }));

@@ -1,17 +1,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { ArrowDown, ArrowUp, Minus, Plus, X } from "lucide-react";
-import {
-  type CSSProperties,
-  memo,
-  type ReactNode,
-  type RefObject,
-  useCallback,
-  useEffect,
-  useMemo,
-  useState,
-} from "react";
+import { ArrowDown, ArrowUp, X } from "lucide-react";
+import { type CSSProperties, memo, type ReactNode, type RefObject, useCallback, useEffect, useMemo } from "react";
 import { valueText } from "../api/json";
-import { exclude, only } from "../search/edit";
 import { writeField } from "../search/tokens";
 import { timeText, zonePreference } from "../time/format";
 import { IconButton } from "../ui/Button";
@@ -19,6 +9,7 @@ import { usePhone } from "../ui/hooks";
 import { classes, pluralOf } from "../ui/text";
 import { type EventRow, type Item, type Signal, useExplorer } from "./explorer";
 import { fieldOf, isSearchable } from "./fields";
+import { QuickFilters, useQuickFilters } from "./QuickFilters";
 
 const rowHeight = 24;
 const headHeight = 28;
@@ -212,7 +203,7 @@ const Row = memo(function Row({
 }: RowProps) {
   const { row } = item;
   const zone = zonePreference.use();
-  const [pointedAt, setPointedAt] = useState<string>();
+  const { place, follow, hide } = useQuickFilters();
   return (
     <tr
       ref={measure}
@@ -220,46 +211,30 @@ const Row = memo(function Row({
       aria-rowindex={index + 2}
       aria-current={isSelected || undefined}
       style={{ translate: `0 ${top}px`, borderLeftColor: presentation.stripe(row) }}
-      onClick={() => getSelection()?.type !== "Range" && onSelect(item)}
-      onPointerLeave={() => setPointedAt(undefined)}
+      onClick={() => {
+        hide(); // the details that open may move the columns
+        if (getSelection()?.type !== "Range") onSelect(item);
+      }}
+      onPointerLeave={hide}
     >
-      <td className="muted">{timeText(Date.parse(row.time), zone)}</td>
+      <td className="muted" onPointerMove={hide}>
+        {timeText(Date.parse(row.time), zone)}
+      </td>
       {columns.map((field) => {
         const value = fieldOf(signal, row, field);
-        const canFilter = field === pointedAt && field !== signal.mainField && isSearchable(value);
+        const isFigure = presentation.figures?.has(field);
+        const canFilter = field === place?.field && field !== signal.mainField && isSearchable(value);
         return (
           <td
             key={field}
-            className={classes(field === signal.mainField && "main", presentation.figures?.has(field) && "figure")}
-            onPointerMove={({ pointerType }) => pointerType === "mouse" && setPointedAt(field)}
+            className={classes(field === signal.mainField && "main", isFigure && "figure")}
+            onPointerMove={(event) => follow(event, field, isFigure)}
           >
             {presentation.cell(row, field, wrap) ?? valueText(value).slice(0, longestCell)}
-            {canFilter && <QuickFilters field={field} value={valueText(value)} />}
+            {canFilter && <QuickFilters field={field} value={valueText(value)} left={place.left} />}
           </td>
         );
       })}
     </tr>
   );
 });
-
-function QuickFilters({ field, value }: { field: string; value: string }) {
-  const { q, search } = useExplorer();
-  const filters = [
-    { icon: Plus, label: "Show only this value", edit: only },
-    { icon: Minus, label: "Exclude this value", edit: exclude },
-  ];
-  return (
-    <span className="quick-filters">
-      {filters.map(({ edit, ...button }) => (
-        <IconButton
-          key={button.label}
-          {...button}
-          onClick={(event) => {
-            event.stopPropagation();
-            search(edit(q, field, value));
-          }}
-        />
-      ))}
-    </span>
-  );
-}
