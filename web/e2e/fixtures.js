@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 import { startServer } from "./server.js";
 
+export { expectAccessible } from "./accessible.js";
 export { expect };
 
 export const admin = { name: "Admin", email: "admin@example.com", password: "a long enough password" };
@@ -81,16 +81,6 @@ export const test = base.extend({
     await use(page);
   },
 });
-
-export async function expectAccessible(page) {
-  await expect(page.locator(".skeleton, [aria-busy=true]")).toHaveCount(0);
-  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
-  const { violations } = await axe.analyze();
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  expect(
-    serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
-  ).toEqual([]);
-}
 
 export const searchBar = (page) => page.getByRole("textbox", { name: "Search logs" });
 export const lines = (page) => page.getByRole("table", { name: "logs" }).locator("tbody tr");
