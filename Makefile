@@ -1,4 +1,4 @@
-.PHONY: run build web prices test lint bench
+.PHONY: run build web prices test test-e2e test-rest lint bench
 
 MODULES := . sdk/activity examples/delivery e2e e2e/promql bench
 
@@ -21,11 +21,19 @@ prices: e2e/testdata/node/node_modules
 	node e2e/testdata/node/price-table.js > internal/pricing/table/prices.json
 	cp $</@pydantic/genai-prices/LICENSE internal/pricing/table/LICENSE
 
-# -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds. Most tests wait more than they work.
-# make lint does the vetting.
-test: web/node_modules e2e/testdata/node/node_modules
-	set -e; for module in $(MODULES); do go test -C $$module -count=1 -p 4 -parallel 4 -vet=off ./...; done
-	cd web && npm test
+# -count=1 because Go's test cache sees neither the engine nor the binary that e2e builds. make lint does the vetting.
+GO_TEST := -count=1 -parallel 4 -timeout 20m -vet=off
+
+# The end-to-end tests wait much of the time, so the others run beside them.
+test:
+	$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest
+
+test-e2e: e2e/testdata/node/node_modules
+	go test -C e2e $(GO_TEST) ./...
+
+test-rest: web/node_modules e2e/testdata/node/node_modules
+	set -e; for module in $(filter-out e2e,$(MODULES)); do go test -C $$module -p 3 $(GO_TEST) ./...; done
+	cd web && MAKEFLAGS= npm test
 
 # The peer is a list of the Collector's parts, and the linters that need types would compile them all.
 lint: web/node_modules

@@ -100,7 +100,8 @@ func (p *Project) Count(parameters ...string) (total int) {
 // Loaded reports whether the server says that all that it has acknowledged is searchable.
 func (p *Project) Loaded() bool {
 	p.t.Helper()
-	return strings.Contains(p.Do(Request{Method: http.MethodGet, Path: "/metrics"}).OK().Body, "\nplimsoll_spool_pending_bytes 0\n")
+	uncompressed := map[string]string{"Accept-Encoding": "identity"} // since it is asked for so often
+	return strings.Contains(p.Do(Request{Method: http.MethodGet, Path: "/metrics", Header: uncompressed}).OK().Body, "\nplimsoll_spool_pending_bytes 0\n")
 }
 
 // WaitReadable returns once the server has a ClickHouse that answers.
