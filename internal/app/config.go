@@ -44,6 +44,7 @@ type Config struct {
 	SecretKey  string `help:"The key that encrypts LLM providers' API keys and channels' secrets and signs customers' tokens and webhooks, and that the passwords of ClickHouse accounts derive from; by default generated into the data folder." placeholder:"KEY"`
 
 	Database string `help:"Keep the row store in this PostgreSQL database instead of the data folder; one that is there is moved." placeholder:"DSN"`
+	Node     Node   `embed:""`
 
 	Engine           string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
 	ClickHouse       string `name:"clickhouse" help:"Use this ClickHouse server or cluster instead of the embedded one." placeholder:"DSN"`
@@ -111,7 +112,7 @@ func (c *Config) complete() error {
 	c.QueryThreads = cmp.Or(c.QueryThreads, min(runtime.GOMAXPROCS(0), 16))
 	data, err := findFolder(c.Data)
 	c.Data = string(data)
-	return cmp.Or(err, c.OIDC.check(), c.SMTP.Check(), c.Heartbeat.Check())
+	return cmp.Or(err, c.OIDC.check(), c.SMTP.Check(), c.Heartbeat.Check(), c.Node.check())
 }
 
 // findFolder returns the data folder that --data names, or the default.

@@ -59,11 +59,14 @@ func (f folder) claimRowStore(ctx context.Context, database string) (*control.St
 	if err != nil {
 		return nil, err
 	}
-	store, err := control.Claim(ctx, location)
+	store, err := control.Open(ctx, location)
 	if err != nil || database == "" {
 		return store, err
 	}
-	if err := f.settleIn(ctx, store, identity); err != nil {
+	if err = f.settleIn(ctx, store, identity); errors.Is(err, control.ErrOvertaken) { // by a node that started at the same moment
+		err = f.settleIn(ctx, store, identity)
+	}
+	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
 	return store, nil

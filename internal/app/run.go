@@ -60,6 +60,12 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	defer closeLogged(store)
+	joined, err := data.join(ctx, config, store, ports, version)
+	if err != nil {
+		return err
+	}
+	var spooled *spool.Spool
+	defer func() { leave(joined, spooled) }()
 	if err := config.OIDC.checkOrganisations(ctx, store); err != nil {
 		return err
 	}
@@ -75,12 +81,12 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	signals := []event.Signal{event.Logs, event.Spans, event.Errors, event.Calls, event.Bodies, event.Activities, event.Metrics}
-	spooled, err := spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: signals, Logger: slog.Default(), Router: storage.router()})
+	spooled, err = spool.Open(spool.Config{Dir: data.path("spool"), MaxBytes: int64(config.SpoolSize), Signals: signals, Logger: slog.Default(), Router: storage.router()})
 	if err != nil {
 		return err
 	}
 	defer closeLogged(spooled)
-	s, err := wire(ctx, config, storage, store, spooled, piped, priced, version)
+	s, err := wire(ctx, config, storage, store, joined, spooled, piped, priced, version)
 	if err != nil {
 		return err
 	}
@@ -148,7 +154,8 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 		return nil
 	})
 	group.Go(func() error { return s.tally.Run(working) })
-	group.Go(func() error { return s.store.Watch(ctx) })
+	context.AfterFunc(ctx, s.store.StopWaiting)
+	group.Go(func() error { return s.nodes.Run(working) })
 	runEach(working, group, append(s.always, s.maps.Run, s.portal.Run, s.budgets.Run, s.alerts.Run))
 	s.channels.run(working, group)
 	group.Go(func() error {

@@ -37,6 +37,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/logs"
 	"github.com/plimsoll/plimsoll/internal/mcp"
 	"github.com/plimsoll/plimsoll/internal/metrics"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/pipelines"
 	"github.com/plimsoll/plimsoll/internal/prices"
 	"github.com/plimsoll/plimsoll/internal/projects"
@@ -56,6 +57,7 @@ type server struct {
 	folder  folder
 	storage *storage
 	store   *control.Store
+	nodes   *nodes.Nodes
 	spool   *spool.Spool
 	reads   explore.Routes
 	version string
@@ -104,13 +106,14 @@ type server struct {
 	portal   *customers.Portal
 }
 
-func wire(ctx context.Context, config Config, storage *storage, store *control.Store, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) (*server, error) {
+func wire(ctx context.Context, config Config, storage *storage, store *control.Store, joined *nodes.Nodes, spooled *spool.Spool, piped *pipelines.Registry, priced *prices.Prices, version string) (*server, error) {
 	data, registry := folder(config.Data), prometheus.NewRegistry()
 	s := &server{
 		folder:  data,
 		metrics: registry,
 		storage: storage,
 		store:   store,
+		nodes:   joined,
 		spool:   spooled,
 		version: version,
 		ready:   make(chan struct{}),
@@ -122,6 +125,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 		sinks:   map[event.Signal]spool.Sink{},
 	}
 
+	joined.Register(s.api.Mux)
 	s.tiers = storage.newTiers(data)
 
 	gate := intake.NewGate(intake.Config{

@@ -4,101 +4,73 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"log/slog"
 	"time"
-
-	"github.com/plimsoll/plimsoll/internal/control/internal/rows"
 )
 
+// Classes of advisory locks. Each is taken with the schema's name, so that row stores can share a database.
 const (
-	// claimsCounter counts the servers that have started, so that one that was cut off learns whether another came meanwhile.
-	claimsCounter = "claims"
-	claimInterval = time.Second
-	// serverLock is a class of advisory locks. It is taken with the schema's name, so that row stores can share a database.
-	serverLock = 0x706c6d73
-	// A server that has just ended may hold its lock for a moment longer.
-	claimPatience = 2 * time.Second
+	// serverLock is shared by all servers, and is for a migration that they would not survive to take alone.
+	serverLock = 0x706c6d73 + iota
+	nodeLock
+	migrationLock
 )
+
+// A server that has just ended may hold its locks for a moment longer.
+const claimPatience = 2 * time.Second
 
 var (
-	errClaimed   = errors.New("another Plimsoll is using this PostgreSQL database, and only one may")
-	errSucceeded = errors.New("another Plimsoll has used the PostgreSQL database while this one was cut off from it; run only one")
+	errLocked  = errors.New("the lock is taken")
+	errClaimed = errors.New("another Plimsoll is running as this node, from a copy of its data folder; give each node a folder that starts empty")
+	errInUse   = errors.New("this build changes it in a way that the nodes which are running cannot follow; stop them all first")
 )
 
-// claim keeps a second server, whose memory would disagree with ours, out of a row store in PostgreSQL.
-type claim struct {
-	db      *postgres
-	session *sql.Conn // which holds the lock; nil while it is lost
-}
-
-func (c *claim) lock(ctx context.Context) error {
-	session, err := c.db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	c.session = session
+// tryLock takes a lock until the session ends. how is a function of PostgreSQL's.
+func tryLock(ctx context.Context, session *sql.Conn, how string, class int, name string) error {
 	for deadline, locked := time.Now().Add(claimPatience), false; ; time.Sleep(retryPause) {
-		err := session.QueryRowContext(ctx, "SELECT pg_try_advisory_lock($1, hashtext(coalesce(current_schema(), '')))", serverLock).Scan(&locked)
-		if err == nil && !locked && time.Now().After(deadline) {
-			err = errClaimed
-		}
-		if err != nil {
-			c.release()
-		}
+		err := session.QueryRowContext(ctx, "SELECT "+how+"($1, hashtext(coalesce(current_schema(), '') || $2))", class, name).Scan(&locked)
 		if err != nil || locked {
 			return err
 		}
+		if time.Now().After(deadline) {
+			return errLocked
+		}
 	}
+}
+
+// claim is a server's own session, in which it holds its locks and beats, however busy the others are.
+type claim struct {
+	db      *postgres
+	node    string
+	run     int64
+	session *sql.Conn // nil while it is lost
+}
+
+func (c *claim) lock(ctx context.Context) (err error) {
+	if c.session != nil {
+		return nil
+	}
+	if c.session, err = c.db.fresh.Conn(ctx); err != nil {
+		return err
+	}
+	if err = tryLock(ctx, c.session, "pg_try_advisory_lock_shared", serverLock, ""); errors.Is(err, errLocked) {
+		err = errors.New("another Plimsoll is using this PostgreSQL database alone, or migrating it")
+	} else if err == nil {
+		if err = tryLock(ctx, c.session, "pg_try_advisory_lock", nodeLock, c.node); errors.Is(err, errLocked) {
+			err = errClaimed
+		}
+	}
+	if err == nil { // a beat is not worth an fsync
+		_, err = c.session.ExecContext(ctx, "SET synchronous_commit = off")
+	}
+	if err != nil {
+		c.release()
+	}
+	return err
 }
 
 func (c *claim) release() {
 	if c.session != nil {
 		hangUp(c.session)
 		c.session = nil
-	}
-}
-
-func (c *claim) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
-	defer cancel()
-	if c.session != nil && c.session.PingContext(ctx) == nil {
-		return nil
-	}
-	c.release()
-	failure := c.lock(ctx)
-	switch number, err := rows.New(c.db).Counter(ctx, claimsCounter); {
-	case err != nil:
-		c.release() // so that the count is looked at again
-		return err
-	case number != c.db.claimed:
-		return errSucceeded
-	case errors.Is(failure, errClaimed): // by our own lost session
-		return ErrAway
-	}
-	return failure
-}
-
-// Watch runs until ctx ends, or another server has used the row store while this one was cut off from it.
-func (s *Store) Watch(ctx context.Context) error {
-	if s.claim == nil {
-		return nil
-	}
-	defer s.claim.db.stop()
-	for tick, away := time.Tick(claimInterval), false; ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-tick:
-		}
-		err := s.claim.renew(ctx)
-		switch {
-		case errors.Is(err, errSucceeded):
-			return err
-		case err != nil && !away && ctx.Err() == nil:
-			slog.Warn("lost PostgreSQL; intake goes on with the keys in memory", "cause", err)
-		case err == nil && away:
-			slog.Info("PostgreSQL is back")
-		}
-		away = err != nil
 	}
 }

@@ -24,7 +24,7 @@ func (s *Store) Cut(ctx context.Context) (*Cut, error) {
 	if err != nil {
 		return nil, err
 	}
-	cut, begin := &Cut{connection: connection}, "BEGIN ISOLATION LEVEL REPEATABLE READ"
+	cut, begin := &Cut{connection: connection}, "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = 0"
 	if _, cut.inSQLite = s.place.(sqliteFile); cut.inSQLite {
 		begin = "BEGIN"
 	}
@@ -47,7 +47,17 @@ func (c *Cut) CopyTo(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	err = copied.executeLocked(ctx, func(to rows.DBTX) error { return copyTables(ctx, to, c.connection, to) })
+	err = copied.executeLocked(ctx, func(to rows.DBTX) error {
+		known, err := rows.New(to).MigrationChecksums(ctx)
+		applied, failure := rows.New(c.connection).MigrationChecksums(ctx)
+		if err = errors.Join(err, failure); err == nil && len(applied) > len(known) {
+			err = errors.New("a newer Plimsoll has added to the row store, so this build would copy only a part of it; finish the upgrade")
+		}
+		if err != nil {
+			return err
+		}
+		return copyTables(ctx, to, c.connection, to)
+	})
 	return errors.Join(err, copied.Close())
 }
 

@@ -76,13 +76,13 @@ func (s *Store) Definition(ctx context.Context, by Author, kind Kind, id int64) 
 // SaveDefinition replaces the one with the same id, or adds one.
 func (s *Store) SaveDefinition(ctx context.Context, by Author, d Definition) (Definition, error) {
 	defer s.definitionChanges.Add(1)
-	return writeValue(ctx, s, func(q *rows.Queries) (Definition, error) { return saveDefinition(ctx, q, by, d) })
+	return writeValueAbout(ctx, s, aboutDefinitions, func(q *rows.Queries) (Definition, error) { return saveDefinition(ctx, q, by, d) })
 }
 
 // DeleteDefinition returns the one that it removed.
 func (s *Store) DeleteDefinition(ctx context.Context, by Author, kind Kind, id int64) (Definition, error) {
 	defer s.definitionChanges.Add(1)
-	return writeValue(ctx, s, func(q *rows.Queries) (Definition, error) {
+	return writeValueAbout(ctx, s, aboutDefinitions, func(q *rows.Queries) (Definition, error) {
 		old, err := readDefinition(ctx, q, by, kind, id)
 		if err != nil {
 			return old, err

@@ -14,7 +14,7 @@ type Edit struct{ q *rows.Queries }
 // Edit makes all of work's changes, or none.
 func (s *Store) Edit(ctx context.Context, work func(Edit) error) error {
 	defer s.definitionChanges.Add(1)
-	return s.change(ctx, func(q *rows.Queries) error { return work(Edit{q}) })
+	return s.change(ctx, func(q *rows.Queries) error { return work(Edit{q}) }, aboutDefinitions, AboutPipelines)
 }
 
 // Rehearse returns the error that Edit would, and changes nothing.

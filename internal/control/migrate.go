@@ -1,6 +1,8 @@
 package control
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -16,9 +18,18 @@ import (
 //go:embed migrations/*.sql
 var embedded embed.FS
 
-// migrate applies each pending migration in a transaction of its own.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
-	files, err := fs.Sub(embedded, "migrations")
+// additiveMark is a line of a migration after which the build before can still use the row store.
+const additiveMark = "\n-- additive\n"
+
+// migration is what is recorded of a file.
+type migration struct {
+	checksum string
+	additive bool
+}
+
+// migrate applies each pending migration in a transaction of its own. It calls alone before any that is not additive.
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, source fs.FS, alone func() error) error {
+	files, err := fs.Sub(source, "migrations")
 	if err != nil {
 		return err
 	}
@@ -30,50 +41,55 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
 	if err != nil {
 		return err
 	}
-	if applied > known {
-		return fmt.Errorf("a newer Plimsoll wrote it (schema %d; this build reads up to %d), so upgrade Plimsoll", applied, known)
-	}
-	checksums, err := checksumsOf(files, provider.ListSources())
-	if err != nil {
-		return err
-	}
 	q := rows.New(db)
-	if applied > 0 {
-		if err := verifyChecksums(ctx, q, checksums); err != nil {
-			return err
+	if applied > known {
+		if additive, err := q.AdditiveMigrationsAfter(ctx, known); err != nil || additive != applied-known {
+			return cmp.Or(err, fmt.Errorf("a newer Plimsoll wrote it (schema %d; this build reads up to %d), so upgrade Plimsoll", applied, known))
 		}
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
+	migrations, err := readMigrations(files, provider.ListSources())
+	if err == nil && applied > 0 {
+		err = verifyChecksums(ctx, q, migrations, known)
 	}
-	// Every start does this, which covers a crash between a migration and its checksum.
-	for version, checksum := range checksums {
-		if err := q.AddMigrationChecksum(ctx, rows.AddMigrationChecksumParams{Version: version, Sha256: checksum}); err != nil {
-			return err
+	for version := applied + 1; version <= known && err == nil; version++ {
+		if !migrations[version].additive {
+			err = alone()
 		}
 	}
-	return nil
+	if err == nil {
+		_, err = provider.Up(ctx)
+	}
+	// Every start does this, which covers a crash between a migration and its record.
+	for version, m := range migrations {
+		if err == nil {
+			err = q.AddMigrationChecksum(ctx, rows.AddMigrationChecksumParams{Version: version, Sha256: m.checksum})
+		}
+		if err == nil && m.additive {
+			err = q.AddAdditiveMigration(ctx, version)
+		}
+	}
+	return err
 }
 
-func checksumsOf(files fs.FS, sources []*goose.Source) (map[int64]string, error) {
-	checksums := map[int64]string{}
+func readMigrations(files fs.FS, sources []*goose.Source) (map[int64]migration, error) {
+	migrations := map[int64]migration{}
 	for _, source := range sources {
 		text, err := fs.ReadFile(files, source.Path)
 		if err != nil {
 			return nil, err
 		}
-		checksums[source.Version] = fmt.Sprintf("%x", sha256.Sum256(text))
+		migrations[source.Version] = migration{fmt.Sprintf("%x", sha256.Sum256(text)), bytes.Contains(text, []byte(additiveMark))}
 	}
-	return checksums, nil
+	return migrations, nil
 }
 
-func verifyChecksums(ctx context.Context, q *rows.Queries, checksums map[int64]string) error {
+func verifyChecksums(ctx context.Context, q *rows.Queries, migrations map[int64]migration, known int64) error {
 	recorded, err := q.MigrationChecksums(ctx)
 	if err != nil {
 		return err
 	}
 	for _, migration := range recorded {
-		if migration.Sha256 != checksums[migration.Version] {
+		if migration.Version <= known && migration.Sha256 != migrations[migration.Version].checksum {
 			return fmt.Errorf("its migration %d differs from this build's; run the build that made it", migration.Version)
 		}
 	}

@@ -18,11 +18,15 @@ func (s *Store) Identity(ctx context.Context) (int64, error) {
 }
 
 // Establish gives an empty row store its identity and, in the same transaction, all that from holds. from is in SQLite, or nil.
+// It returns ErrOvertaken if another node has just done so.
 func (s *Store) Establish(ctx context.Context, identity int64, from *Store) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	err := s.executeLocked(ctx, func(to rows.DBTX) error {
-		_, err := rows.New(to).ReserveIDs(ctx, rows.ReserveIDsParams{Name: identityCounter, Count: identity})
+		stored, err := rows.New(to).ReserveIDs(ctx, rows.ReserveIDsParams{Name: identityCounter, Count: identity})
+		if err == nil && stored != identity {
+			return ErrOvertaken
+		}
 		if err != nil || from == nil {
 			return err
 		}
@@ -31,14 +35,14 @@ func (s *Store) Establish(ctx context.Context, identity int64, from *Store) erro
 	if err != nil {
 		return err
 	}
-	return s.reload(ctx)
+	return s.reloadLocked(ctx, s.read)
 }
 
 // copyTables copies those that a row store in SQLite has, in the order of their making, which suits their foreign keys.
 func copyTables(ctx context.Context, listed, from, to rows.DBTX) error {
 	var tables string
 	if err := listed.QueryRowContext(ctx, `SELECT group_concat(name, ' ' ORDER BY rowid) FROM sqlite_schema
-		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'migration_checksums', 'sqlite_sequence')`).Scan(&tables); err != nil {
+		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'migration_checksums', 'additive_migrations', 'nodes', 'sqlite_sequence')`).Scan(&tables); err != nil {
 		return err
 	}
 	for table := range strings.FieldsSeq(tables) {
@@ -52,7 +56,8 @@ func copyTables(ctx context.Context, listed, from, to rows.DBTX) error {
 func copyTable(ctx context.Context, table string, from, to rows.DBTX) error {
 	selection := "SELECT * FROM " + table
 	if table == "counters" { // these belong to the place, not to the content
-		selection += fmt.Sprintf(" WHERE name NOT IN ('%s', '%s', '%s')", identityCounter, claimsCounter, commitsCounter)
+		selection += fmt.Sprintf(" WHERE name NOT IN ('%s', '%s') AND name NOT LIKE '%s%%' AND name NOT LIKE '%s%%'",
+			identityCounter, claimsCounter, commitsCounter, sharedPrefix)
 	}
 	found, err := from.QueryContext(ctx, selection)
 	if err != nil {

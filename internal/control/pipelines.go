@@ -30,7 +30,7 @@ func (s *Store) Pipelines(ctx context.Context) ([]SavedPipeline, error) {
 
 // SavePipeline replaces a project's pipeline.
 func (s *Store) SavePipeline(ctx context.Context, p SavedPipeline) error {
-	return s.write(ctx, func(q *rows.Queries) error { return savePipeline(ctx, q, p) })
+	return s.writeAbout(ctx, AboutPipelines, func(q *rows.Queries) error { return savePipeline(ctx, q, p) })
 }
 
 func savePipeline(ctx context.Context, q *rows.Queries, p SavedPipeline) error {

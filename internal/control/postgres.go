@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,8 +31,12 @@ const (
 	retryPause    = 200 * time.Millisecond
 )
 
-// commitsCounter grows by a random step in each of the server's writes, so its value tells whether one committed. Its row is the lock.
-const commitsCounter = "commits"
+const (
+	// The row of commitsCounter is the lock on writes.
+	commitsCounter = "commits"
+	// Each node has a counter that grows by a random step in each of its writes, so its value tells whether one committed.
+	commitsOfPrefix = "commits of "
+)
 
 // IsPostgres reports whether a row store's location is a DSN, and not a path.
 func IsPostgres(location string) bool {
@@ -41,11 +46,14 @@ func IsPostgres(location string) bool {
 // postgres is a schema of a PostgreSQL database.
 type postgres struct {
 	*sql.DB
+	// fresh keeps no connection, so none of its own is dead after an outage.
+	fresh *sql.DB
 	// stopping ends the wait for the outcome of a commit.
 	stopping context.Context
 	stop     context.CancelFunc
-	// claimed is this server's number among the claims, or 0 in another process.
-	claimed int64
+	// markCounter is this node's, and empty in another process.
+	markCounter string
+	dialledFrom atomic.Pointer[string]
 }
 
 func openPostgres(ctx context.Context, dsn string) (*postgres, error) {
@@ -55,26 +63,37 @@ func openPostgres(ctx context.Context, dsn string) (*postgres, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	probing := net.KeepAliveConfig{Enable: true, Idle: probeSeconds * time.Second, Interval: probeSeconds * time.Second, Count: 3}
-	config.DialFunc = (&net.Dialer{KeepAliveConfig: probing, Control: limitSilence}).DialContext
+	p, dialer := &postgres{}, net.Dialer{KeepAliveConfig: probing, Control: limitSilence}
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		made, err := dialer.DialContext(ctx, network, address)
+		if socket, isTCP := made.(*net.TCPConn); isTCP {
+			p.dialledFrom.Store(new(socket.LocalAddr().(*net.TCPAddr).IP.String()))
+		}
+		return made, err
+	}
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "plimsoll")
-	p := &postgres{DB: sql.OpenDB(connector{stdlib.GetConnector(*config, stdlib.OptionAfterConnect(configureSession))})}
+	connect := connector{stdlib.GetConnector(*config, stdlib.OptionAfterConnect(configureSession))}
+	p.DB, p.fresh = sql.OpenDB(connect), sql.OpenDB(connect)
+	p.fresh.SetMaxIdleConns(0)
 	p.stopping, p.stop = context.WithCancel(ctx)
 	p.SetMaxOpenConns(postgresConnections)
 	p.SetMaxIdleConns(postgresConnections)
 	return p, nil
 }
 
-// configureSession comes after connecting, since a pooler refuses these as parameters.
+// configureSession comes after connecting, since a pooler refuses these as parameters. A node that freezes in
+// a transaction would keep all others from writing, so that too is given up on.
 func configureSession(ctx context.Context, session *pgx.Conn) error {
 	_, err := session.Exec(ctx, fmt.Sprintf(`SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed';
 		SET tcp_keepalives_idle = %[1]d; SET tcp_keepalives_interval = %[1]d; SET tcp_keepalives_count = 3; SET tcp_user_timeout = %[2]d;
+		SET idle_in_transaction_session_timeout = %[2]d;
 		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`, probeSeconds, silenceMillis))
 	return err
 }
 
 func (p *postgres) Close() error {
 	p.stop()
-	return p.DB.Close()
+	return errors.Join(p.DB.Close(), p.fresh.Close())
 }
 
 func (p *postgres) migrate(ctx context.Context) error {
@@ -85,11 +104,25 @@ func (p *postgres) migrate(ctx context.Context) error {
 	if encoding != "UTF8" {
 		return fmt.Errorf("its encoding is %s; create the database with ENCODING 'UTF8'", encoding)
 	}
-	if err := migrate(ctx, p.DB, goose.DialectPostgres); err != nil {
+	session, err := p.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer hangUp(session)
+	if _, err := session.ExecContext(ctx, "SELECT pg_advisory_lock($1, hashtext(coalesce(current_schema(), '')))", migrationLock); err != nil {
+		return err
+	}
+	if err := migrate(ctx, p.DB, goose.DialectPostgres, embedded, func() error {
+		err := tryLock(ctx, session, "pg_try_advisory_lock", serverLock, "")
+		if errors.Is(err, errLocked) {
+			return errInUse
+		}
+		return err
+	}); err != nil {
 		return err
 	}
 	// An entry of an index holds at most 2,700 bytes here, which the words of an issue may pass.
-	_, err := p.ExecContext(ctx, `DROP INDEX IF EXISTS issues_for_scans; CREATE INDEX IF NOT EXISTS issues_by_merge ON issues (project_id, merged_into, id)`)
+	_, err = p.ExecContext(ctx, `DROP INDEX IF EXISTS issues_for_scans; CREATE INDEX IF NOT EXISTS issues_by_merge ON issues (project_id, merged_into, id)`)
 	return err
 }
 
@@ -106,13 +139,12 @@ func (p *postgres) write(ctx context.Context, tx *sql.Tx, work func() error) err
 	if err != nil {
 		return err
 	}
-	if err = markAway(tx.Commit()); !errors.Is(err, ErrAway) || p.claimed == 0 {
+	if err = markAway(tx.Commit()); !errors.Is(err, ErrAway) || p.markCounter == "" {
 		return err
 	}
 	slog.Warn("lost PostgreSQL during a commit; other writes wait until it tells the outcome", "cause", err)
 	for ; p.stopping.Err() == nil; time.Sleep(retryPause) {
-		// Adding nothing waits for the row, if the transaction is still there.
-		if last, failure := rows.New(p).ReserveIDs(p.stopping, rows.ReserveIDsParams{Name: commitsCounter}); failure == nil && last == mark {
+		if last, failure := p.lastMark(); failure == nil && last == mark {
 			return nil
 		} else if failure == nil {
 			break
@@ -121,19 +153,16 @@ func (p *postgres) write(ctx context.Context, tx *sql.Tx, work func() error) err
 	return err
 }
 
-// takeTurn refuses a server that another has succeeded.
 func (p *postgres) takeTurn(ctx context.Context, q *rows.Queries) (mark int64, err error) {
-	if p.claimed == 0 {
-		return q.ReserveIDs(ctx, rows.ReserveIDsParams{Name: commitsCounter})
-	}
-	if mark, err = q.ReserveIDs(ctx, rows.ReserveIDsParams{Name: commitsCounter, Count: 1 + rand.Int64N(1<<20)}); err != nil {
+	if _, err := q.ReserveIDs(ctx, rows.ReserveIDsParams{Name: commitsCounter}); err != nil || p.markCounter == "" {
 		return 0, err
 	}
-	latest, err := q.Counter(ctx, claimsCounter)
-	if err == nil && latest != p.claimed {
-		err = errSucceeded
-	}
-	return mark, err
+	return q.ReserveIDs(ctx, rows.ReserveIDsParams{Name: p.markCounter, Count: 1 + rand.Int64N(1<<20)})
+}
+
+// lastMark adds nothing, and so waits for the row if a lost transaction is still there.
+func (p *postgres) lastMark() (int64, error) {
+	return rows.New(p).ReserveIDs(p.stopping, rows.ReserveIDsParams{Name: p.markCounter})
 }
 
 // PostgreSQL keeps what is deleted in dead rows.

@@ -30,7 +30,7 @@ func TestPostgres(t *testing.T) {
 		}
 	})
 	for name, test := range map[string]func(*testing.T, *storetest.Postgres, string){
-		"holds all that SQLite did": testMovingBothWays, "tells what became of a commit": testLostCommits, "has one server": testClaims,
+		"holds all that SQLite did": testMovingBothWays, "tells what became of a commit": testLostCommits, "is shared by nodes": testNodes,
 		"gives way to a long read": testScrubbingBesideALongRead,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, storetest.NewSchema(t, server.DSN())) })
@@ -130,8 +130,7 @@ func relay(t *testing.T, target string, cutting *atomic.Pointer[bool]) (address 
 
 func testLostCommits(t *testing.T, server *storetest.Postgres, dsn string) {
 	var cutting atomic.Pointer[bool]
-	store := must(Claim(t.Context(), strings.Replace(dsn, server.Address, relay(t, server.Address, &cutting), 1)))
-	defer func() { check(store.Close()) }()
+	store := must(joined(t, strings.Replace(dsn, server.Address, relay(t, server.Address, &cutting), 1), "a"))
 	must(store.Bootstrap(t.Context(), "key", "admin"))
 	for _, arrives := range []bool{false, true} {
 		cutting.Store(&arrives)
@@ -141,27 +140,40 @@ func testLostCommits(t *testing.T, server *storetest.Postgres, dsn string) {
 	}
 }
 
-func testClaims(t *testing.T, server *storetest.Postgres, dsn string) {
-	ctx := context.Background()
-	first := must(Claim(ctx, dsn))
-	defer func() { check(first.Close()) }()
-	_, err := Claim(ctx, dsn)
-	wantError(t, err, "another Plimsoll is using")
-	check(must(Open(ctx, dsn)).Close())
+// joined returns the store of a node.
+func joined(t *testing.T, dsn, id string) (*Store, error) {
+	store := openAt(t, dsn)
+	_, err := store.Join(t.Context(), Node{ID: id}, func([]Node) ([]string, error) { return nil, nil })
+	return store, err
+}
+
+func testNodes(t *testing.T, server *storetest.Postgres, dsn string) {
+	ctx, first, second := t.Context(), must(joined(t, dsn, "a")), must(joined(t, dsn, "b"))
+	_, err := joined(t, dsn, "a")
+	wantError(t, err, "a copy of its data folder")
+
+	reloads := 0
+	first.Follow(AboutPipelines, func(context.Context) error { return errors.New("it was told of its own change") })
+	second.Follow(AboutPipelines, func(context.Context) error { reloads++; return nil })
+	must(first.Bootstrap(ctx, "key", "admin"))
+	check(first.SavePipeline(ctx, SavedPipeline{Project: 1, Version: 1}))
+	check(errors.Join(first.CatchUp(ctx), second.CatchUp(ctx), second.CatchUp(ctx)))
+	_, _, known := second.IngestKey("key")
+	same(t, "the other node's key, and its reloads", []any{known, reloads}, []any{true, 1})
+
+	check(first.TakeLead(ctx, 0))
+	same(t, "a second bid for one term", second.TakeLead(ctx, 0), ErrDeposed)
+	check(first.SetAlertProgress(InTerm(ctx, 1), now()))
+	check(second.TakeLead(ctx, 1))
+	same(t, "a former leader's write", first.SetAlertProgress(InTerm(ctx, 1), now()), ErrDeposed)
 
 	server.Crash()
-	if err := first.claim.renew(ctx); !errors.Is(err, ErrAway) {
+	if _, err := first.Beat(ctx); !errors.Is(err, ErrAway) {
 		t.Errorf("while it is down: %v", err)
 	}
 	server.Restart()
-	check(first.claim.renew(ctx))
-
-	server.Crash()
-	server.Restart()
-	check(must(Claim(ctx, dsn)).Close())
-	wantError(t, first.Watch(ctx), "while this one was cut off")
-	_, err = first.Bootstrap(ctx, "key", "admin")
-	wantError(t, err, "while this one was cut off")
+	roll := must(first.Beat(ctx))
+	same(t, "who leads", []bool{roll.Nodes[0].Leads, roll.Nodes[1].Leads}, []bool{false, true})
 }
 
 func testScrubbingBesideALongRead(t *testing.T, _ *storetest.Postgres, dsn string) {

@@ -39,7 +39,7 @@ func (s *Store) PriceOverrides(ctx context.Context) ([]PriceOverride, error) {
 // It returns o as it will be read back.
 func (s *Store) SavePriceOverride(ctx context.Context, o PriceOverride) (PriceOverride, error) {
 	o.From, o.Updated = fromUnix(toUnix(o.From)), now()
-	return writeValue(ctx, s, func(q *rows.Queries) (PriceOverride, error) {
+	return writeValueAbout(ctx, s, AboutPrices, func(q *rows.Queries) (PriceOverride, error) {
 		rates, err := json.Marshal(o.Rates)
 		if err != nil {
 			return o, err
@@ -61,7 +61,7 @@ func (s *Store) SavePriceOverride(ctx context.Context, o PriceOverride) (PriceOv
 
 // DeletePriceOverride deletes an override, if the project has it.
 func (s *Store) DeletePriceOverride(ctx context.Context, project event.ProjectID, id int64) error {
-	return s.write(ctx, func(q *rows.Queries) error {
+	return s.writeAbout(ctx, AboutPrices, func(q *rows.Queries) error {
 		return q.DeletePriceOverride(ctx, rows.DeletePriceOverrideParams{ProjectID: int64(project), ID: id})
 	})
 }

@@ -29,7 +29,7 @@ func (s *Store) Providers(ctx context.Context) ([]Provider, error) {
 
 // SaveProvider adds a provider, or replaces the project's one of that name.
 func (s *Store) SaveProvider(ctx context.Context, p Provider) error {
-	return s.write(ctx, func(q *rows.Queries) error {
+	return s.writeAbout(ctx, AboutProviders, func(q *rows.Queries) error {
 		return q.SaveLLMProvider(ctx, rows.SaveLLMProviderParams{
 			ProjectID: int64(p.Project), Name: p.Name, Kind: p.Kind, BaseUrl: p.BaseURL, SealedKey: p.SealedKey, UpdatedAt: p.Updated.Unix(),
 		})
@@ -38,7 +38,7 @@ func (s *Store) SaveProvider(ctx context.Context, p Provider) error {
 
 // DeleteProvider removes a provider and its credential.
 func (s *Store) DeleteProvider(ctx context.Context, project event.ProjectID, name string) error {
-	return s.write(ctx, func(q *rows.Queries) error {
+	return s.writeAbout(ctx, AboutProviders, func(q *rows.Queries) error {
 		_, err := found(q.DeleteLLMProvider(ctx, rows.DeleteLLMProviderParams{ProjectID: int64(project), Name: name}))
 		return err
 	})

@@ -50,7 +50,7 @@ func openSQLite(path string) (*sql.DB, error) {
 }
 
 func (f sqliteFile) migrate(ctx context.Context) error {
-	return migrate(ctx, f.DB, goose.DialectSQLite3)
+	return migrate(ctx, f.DB, goose.DialectSQLite3, embedded, func() error { return nil })
 }
 
 func (sqliteFile) statements(tx *sql.Tx) rows.DBTX { return preparing{tx, map[string]*sql.Stmt{}} }

@@ -27,36 +27,32 @@ type database interface {
 
 // Store is the row store. It is safe for concurrent use.
 //
-// It keeps projects, keys and service tokens in memory, so no other process may change those. Users and all that
-// is theirs are read from the database each time.
+// It keeps projects, keys and service tokens in memory, so only a server that has joined it may change those. Users and
+// all that is theirs are read from the database each time.
 type Store struct {
 	db      *sql.DB
 	place   database
-	claim   *claim // nil unless a server has claimed it in PostgreSQL
+	claim   *claim // nil unless a server has joined it in PostgreSQL
 	read    *rows.Queries
 	writing sync.Mutex
 	current atomic.Pointer[snapshot]
 
 	definitionChanges atomic.Int64
 	enqueued          chan struct{}
+	following         following
 }
 
 // Open opens the row store at a path or a PostgreSQL DSN, creating and migrating it as needed.
-func Open(ctx context.Context, location string) (*Store, error) { return open(ctx, location, false) }
-
-// Claim is Open for the one server that a row store may have, which must also run Watch. The data folder's lock does that for SQLite.
-func Claim(ctx context.Context, location string) (*Store, error) { return open(ctx, location, true) }
-
-func open(ctx context.Context, location string, exclusive bool) (*Store, error) {
-	s := &Store{enqueued: make(chan struct{}, 1)}
+func Open(ctx context.Context, location string) (*Store, error) {
+	s := &Store{enqueued: make(chan struct{}, 1), following: following{seen: map[Topic]int64{}}}
+	s.Follow(aboutAccess, s.reload)
+	s.Follow(aboutDefinitions, func(context.Context) error { s.definitionChanges.Add(1); return nil })
 	if IsPostgres(location) {
 		server, err := openPostgres(ctx, location)
 		if err != nil {
 			return nil, fmt.Errorf("open the row store: %w", err)
 		}
-		if s.db, s.place, location = server.DB, server, "in PostgreSQL"; exclusive {
-			s.claim = &claim{db: server}
-		}
+		s.db, s.place, location = server.DB, server, "in PostgreSQL"
 	} else {
 		file, err := openSQLite(location)
 		if err != nil {
@@ -65,31 +61,27 @@ func open(ctx context.Context, location string, exclusive bool) (*Store, error) 
 		s.db, s.place = file, sqliteFile{file}
 	}
 	s.read = rows.New(s.db)
-	if err := s.start(ctx); err != nil {
+	err := s.place.migrate(ctx)
+	if err == nil {
+		err = s.reload(ctx)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("open the row store %s: %w", location, errors.Join(err, s.Close()))
 	}
 	return s, nil
 }
 
-func (s *Store) start(ctx context.Context) (err error) {
-	if s.claim != nil { // first, so that nothing is migrated beneath another server
-		err = s.claim.lock(ctx)
-	}
-	if err == nil {
-		err = s.place.migrate(ctx)
-	}
-	if err == nil && s.claim != nil {
-		s.claim.db.claimed, err = writeValue(ctx, s, func(q *rows.Queries) (int64, error) { return nextID(ctx, q, claimsCounter) })
-	}
-	if err != nil {
-		return err
-	}
-	return s.reload(ctx)
+func (s *Store) reload(ctx context.Context) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.reloadLocked(ctx, s.read)
 }
 
-func (s *Store) reload(ctx context.Context) error {
-	loaded, err := loadSnapshot(ctx, s.read)
-	s.current.Store(loaded)
+func (s *Store) reloadLocked(ctx context.Context, q *rows.Queries) error {
+	loaded, err := loadSnapshot(ctx, q)
+	if err == nil {
+		s.current.Store(loaded)
+	}
 	return err
 }
 
@@ -119,7 +111,11 @@ func (s *Store) write(ctx context.Context, work func(*rows.Queries) error) error
 }
 
 // change is write for what the snapshot holds. The change is in force when it returns.
-func (s *Store) change(ctx context.Context, work func(*rows.Queries) error) error {
+func (s *Store) change(ctx context.Context, work func(*rows.Queries) error, alsoAbout ...Topic) error {
+	return s.announcing(ctx, append(alsoAbout, aboutAccess), s.writeAndReload, work)
+}
+
+func (s *Store) writeAndReload(ctx context.Context, work func(*rows.Queries) error) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	var changed *snapshot
@@ -137,8 +133,12 @@ func (s *Store) change(ctx context.Context, work func(*rows.Queries) error) erro
 }
 
 // writeValue is write for work that has a result.
-func writeValue[Value any](ctx context.Context, s *Store, work func(*rows.Queries) (Value, error)) (value Value, err error) {
-	err = s.write(ctx, func(q *rows.Queries) error {
+func writeValue[Value any](ctx context.Context, s *Store, work func(*rows.Queries) (Value, error)) (Value, error) {
+	return valueOf(work, func(work func(*rows.Queries) error) error { return s.write(ctx, work) })
+}
+
+func valueOf[Value any](work func(*rows.Queries) (Value, error), write func(func(*rows.Queries) error) error) (value Value, err error) {
+	err = write(func(q *rows.Queries) error {
 		value, err = work(q)
 		return err
 	})
@@ -159,7 +159,14 @@ func (s *Store) executeLocked(ctx context.Context, work func(rows.DBTX) error) e
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	return s.place.write(ctx, tx, func() error { return work(s.place.statements(tx)) })
+	return s.place.write(ctx, tx, func() error {
+		if s.claim != nil {
+			if err := s.enterLocked(ctx, rows.New(tx)); err != nil {
+				return err
+			}
+		}
+		return work(s.place.statements(tx))
+	})
 }
 
 func nextID(ctx context.Context, q *rows.Queries, counter string) (int64, error) {

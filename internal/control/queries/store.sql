@@ -11,3 +11,9 @@ INSERT INTO migration_checksums (version, sha256) VALUES ($1, $2) ON CONFLICT DO
 
 -- name: Counter :one
 SELECT CAST(coalesce(max(last_id), 0) AS BIGINT) FROM counters WHERE name = $1;
+
+-- name: AddAdditiveMigration :exec
+INSERT INTO additive_migrations (version) VALUES ($1) ON CONFLICT DO NOTHING;
+
+-- name: AdditiveMigrationsAfter :one
+SELECT count(*) FROM additive_migrations WHERE version > $1;

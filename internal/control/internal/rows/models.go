@@ -34,6 +34,11 @@ type AuditEntry struct {
 	Anonymous      bool
 }
 
+type Counter struct {
+	Name   string
+	LastID int64
+}
+
 type Credential struct {
 	ID             int64
 	OrganisationID int64
@@ -275,6 +280,19 @@ type Membership struct {
 type MigrationChecksum struct {
 	Version int64
 	Sha256  string
+}
+
+type Node struct {
+	ID       string
+	Name     string
+	Url      string
+	Version  string
+	KeyCheck string
+	Embedded bool
+	State    string
+	Run      int64
+	Term     int64
+	SeenAt   int64
 }
 
 type Pipeline struct {

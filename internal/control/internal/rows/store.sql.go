@@ -9,6 +9,15 @@ import (
 	"context"
 )
 
+const addAdditiveMigration = `-- name: AddAdditiveMigration :exec
+INSERT INTO additive_migrations (version) VALUES ($1) ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) AddAdditiveMigration(ctx context.Context, version int64) error {
+	_, err := q.db.ExecContext(ctx, addAdditiveMigration, version)
+	return err
+}
+
 const addMigrationChecksum = `-- name: AddMigrationChecksum :exec
 INSERT INTO migration_checksums (version, sha256) VALUES ($1, $2) ON CONFLICT DO NOTHING
 `
@@ -21,6 +30,17 @@ type AddMigrationChecksumParams struct {
 func (q *Queries) AddMigrationChecksum(ctx context.Context, arg AddMigrationChecksumParams) error {
 	_, err := q.db.ExecContext(ctx, addMigrationChecksum, arg.Version, arg.Sha256)
 	return err
+}
+
+const additiveMigrationsAfter = `-- name: AdditiveMigrationsAfter :one
+SELECT count(*) FROM additive_migrations WHERE version > $1
+`
+
+func (q *Queries) AdditiveMigrationsAfter(ctx context.Context, version int64) (int64, error) {
+	row := q.db.QueryRowContext(ctx, additiveMigrationsAfter, version)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
 const counter = `-- name: Counter :one

@@ -1,0 +1,168 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/plimsoll/plimsoll/internal/clock"
+	"github.com/plimsoll/plimsoll/internal/control"
+)
+
+const (
+	beatInterval = 500 * time.Millisecond
+	// Lease is how long a node may be silent before the others count it as down, and one of them takes its lead.
+	Lease = 6 * time.Second
+	// A leader with peers stops work this long after its last beat, which is before another can begin.
+	leadWithoutBeat = Lease * 3 / 4
+	// A change waits this long for the peers to take it up. One that is slower does so by itself.
+	announcePatience = time.Second
+	leavePatience    = 3 * time.Second
+)
+
+var errSucceeded = errors.New("another Plimsoll has used the PostgreSQL database in this one's place while it was cut off; stop one of them")
+
+func isHeard(node control.Node) bool { return node.State == control.NodeRunning && node.Silent < Lease }
+
+// Run keeps this node on the list and its memory up to date. It returns when ctx ends, or with the reason why this node must stop.
+func (n *Nodes) Run(ctx context.Context) error {
+	if !n.Shared() {
+		return nil
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer stop()
+	defer n.stopServing()
+	helpers.Go(func() { n.follow(ctx) })
+	helpers.Go(func() { n.campaign(ctx) })
+	lapse := time.AfterFunc(leadWithoutBeat, n.standDown)
+	defer lapse.Stop()
+	var inTouchSince, last time.Time
+	for {
+		began := time.Now()
+		roll, err := n.store.Beat(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil:
+			n.noteAway(err)
+		default:
+			if last.IsZero() || n.current.Load().away || time.Since(last) > Lease/2 {
+				inTouchSince = time.Now()
+			}
+			// After an outage of PostgreSQL every node seems silent, until it too has found its way back.
+			if err := n.take(roll, time.Since(inTouchSince) < Lease); err != nil {
+				return err
+			}
+			last = time.Now()
+			lapse.Reset(leadWithoutBeat - time.Since(began))
+		}
+		select {
+		case <-time.After(beatInterval):
+		case <-n.elected:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (n *Nodes) noteAway(cause error) {
+	n.update(func(v *view) {
+		if !v.away {
+			slog.Warn("lost PostgreSQL; intake goes on with the keys in memory", "cause", cause)
+		}
+		v.away = true
+	})
+}
+
+// take makes a roll the view. If lenient, those that were live stay so though they are silent.
+func (n *Nodes) take(roll control.Roll, lenient bool) (err error) {
+	own := slices.IndexFunc(roll.Nodes, func(node control.Node) bool { return node.Run == n.self.Run })
+	switch {
+	case own < 0:
+		return errSucceeded
+	case roll.Nodes[own].State == control.NodeForgotten:
+		return errForgotten
+	}
+	n.update(func(v *view) {
+		if v.away {
+			slog.Info("PostgreSQL is back")
+		}
+		before := v.live
+		v.listed, v.live, v.leader, v.term, v.away = nil, nil, "", roll.Term, false
+		if roll.Nodes[own].Leads {
+			v.leader = n.self.ID
+		}
+		for _, node := range roll.Nodes {
+			if node.Run == n.self.Run || node.State == control.NodeForgotten {
+				continue
+			}
+			wasLive := slices.ContainsFunc(before, func(p Peer) bool { return p.Run == node.Run })
+			peer := Peer{node, isHeard(node) || lenient && wasLive && node.State == control.NodeRunning}
+			if v.listed = append(v.listed, peer); !peer.Live {
+				if wasLive {
+					slog.Warn("a node is down, and what its spool holds waits for its return", "node", node.ID, "name", node.Name)
+				}
+				continue
+			}
+			if v.live = append(v.live, peer); node.Leads {
+				v.leader = node.ID
+			}
+			if node.Run > n.self.Run { // it was let in while this one was cut off
+				err = errors.Join(err, n.agree(node))
+			}
+		}
+		n.crown(v)
+	})
+	return err
+}
+
+// update replaces the view, and tells of a change that matters.
+func (n *Nodes) update(edit func(*view)) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	before := n.current.Load()
+	after := *before
+	edit(&after)
+	alike := func(a, b Peer) bool { return a.Run == b.Run && a.Live == b.Live }
+	if !slices.EqualFunc(before.listed, after.listed, alike) || before.leader != after.leader || before.term != after.term || before.reign != after.reign {
+		after.changed = make(chan struct{})
+		defer close(before.changed)
+	}
+	n.current.Store(&after)
+}
+
+const catchUpCall = "catch-up"
+
+func (n *Nodes) followChanges() {
+	Handle(n, catchUpCall, func(ctx context.Context, _ None) (None, error) { return None{}, n.store.CatchUp(ctx) })
+	n.store.AnnounceWith(func(ctx context.Context) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announcePatience)
+		defer cancel()
+		_ = Each(n.Peers(), func(peer Peer) error { return n.Tell(ctx, peer, catchUpCall, None{}) })
+	})
+}
+
+func (n *Nodes) follow(ctx context.Context) {
+	for failing := false; clock.Sleep(ctx, beatInterval) == nil; {
+		err := n.store.CatchUp(ctx)
+		if err != nil && !failing && !errors.Is(err, control.ErrAway) && ctx.Err() == nil {
+			slog.Error("cannot follow what another node has changed", "cause", err)
+		}
+		failing = err != nil
+	}
+}
+
+// Leave takes this node off the list if its spool is empty. Otherwise it stays there, as down. Call it once Run has returned.
+func (n *Nodes) Leave(empty bool) error {
+	if !n.Shared() {
+		return nil
+	}
+	n.stopServing()
+	ctx, cancel := context.WithTimeout(context.Background(), leavePatience)
+	defer cancel()
+	return n.store.Leave(ctx, empty)
+}
