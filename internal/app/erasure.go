@@ -15,7 +15,7 @@ import (
 
 func (s *server) wireErasure(config Config) {
 	erasure.Register(erasure.Config{
-		Store: s.store, Tally: s.tally, Spool: s.spool, Admin: s.storage.admin, Jobs: s.jobs, Reads: s.reads,
+		Store: s.store, Tally: s.tally, Spool: s.spool, Cluster: s.storage.cluster, Jobs: s.jobs, Reads: s.reads,
 		Sources: []erasure.Source{
 			erasure.SourceOf(s.logs.Signal), erasure.SourceOf(s.spans.Signal), erasure.SourceOf(s.issues.Signal),
 			erasure.SourceOf(s.calls.Signal), erasure.SourceOf(s.activity.Signal),

@@ -25,14 +25,14 @@ type upkeep struct {
 }
 
 func (s *server) wireJobs() {
-	s.jobs = jobs.New(s.store, s.storage.admin)
+	s.jobs = jobs.New(s.store, s.storage.cluster)
 	s.jobs.RegisterRoutes(s.api)
-	prices.NewRepricer(s.prices, s.jobs, s.storage.admin, s.spool, s.budgets).Register(s.api)
+	prices.NewRepricer(s.prices, s.jobs, s.storage.cluster, s.spool, s.budgets).Register(s.api)
 	s.whenReady = append(s.whenReady, s.jobs.Run)
 }
 
 func (s *server) wireUpkeep(ctx context.Context, config Config) error {
-	s.rollups = rollups.New(s.storage.admin, s.store, s.spool, s.jobs)
+	s.rollups = rollups.New(s.storage.cluster, s.store, s.spool, s.jobs)
 	s.rollups.Register(s.api)
 	usage.NewMeter(s.storage.admin, s.storage.reader, s.store, s.tally).Register(s.reads)
 	s.wireExports(config)

@@ -89,7 +89,7 @@ func (t *taking) takeServerCopy(ctx context.Context, present listing) error {
 			saved = t.saveFolder(copying, c)
 		}
 	})
-	if err = t.run.Exec(copying, "", statement); err != nil {
+	if err = t.run.Exec(copying, []*clickhouse.Shard{{Admin: t.Admin, Replicas: []*clickhouse.Admin{t.Admin}}}, "", statement); err != nil {
 		err = cmp.Or(context.Cause(copying), err)
 		stop(err)
 	}

@@ -116,6 +116,9 @@ func (c *Numbers[T]) Repeat(row int, value T, count int) {
 	}
 }
 
+// Values returns those that have been set, until the next change.
+func (c *Numbers[T]) Values() []T { return c.values }
+
 func (c *Numbers[T]) unused() bool { return len(c.values) == 0 }
 func (c *Numbers[T]) pad(rows int) { c.values = withZeros(c.values, rows-len(c.values)) }
 func (c *Numbers[T]) reset()       { c.values = c.values[:0] }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -55,36 +56,42 @@ type Sighting struct {
 	mayBeLogged bool // it is not found, but there is a query log that may be behind
 }
 
-// RunLong runs a statement to its end, and tells watch whenever it has been seen running. A mutation that fails is killed,
-// since ClickHouse would retry it for ever and hold up all that follow. After a transient error, Follow tells whether it goes on.
-func (a *Admin) RunLong(ctx context.Context, long Long, statement Statement, watch func(Sighting)) error {
+// RunLong runs a statement to its end, and tells watch whenever it has been seen running. A mutation has ended once every
+// one of Replicas has done it. One that fails is killed, since ClickHouse would retry it for ever and hold up all that follow.
+// After a transient error, Follow tells whether it goes on.
+func (s *Shard) RunLong(ctx context.Context, long Long, statement Statement, watch func(Sighting)) error {
 	if long.Mutation { // system.mutations has no query ids
 		statement.SQL += " AND " + statement.Parameters.Text(long.QueryID) + " != ''"
 	}
-	err := a.hold(ctx, long, statement, watch)
+	err := s.hold(ctx, long, statement, watch)
 	if !long.Mutation || err != nil && !isUnfinished(err) {
 		return err
 	}
 	// A server that shuts down stops waiting for a mutation without an error, so the table has the last word.
-	if seen, lookErr := a.lookAtMutation(ctx, long); lookErr != nil || seen.Fate == NotFound {
+	if seen, lookErr := s.Admin.lookAtMutation(ctx, long); lookErr != nil || seen.Fate == NotFound {
 		return cmp.Or(lookErr, causeOfMutation(err))
 	}
-	seen, err := a.Follow(ctx, long, watch)
+	seen, err := s.Follow(ctx, long, watch)
 	if err == nil && seen.Fate == NotFound {
 		err = ErrKilled
 	}
 	return cmp.Or(err, seen.Failure)
 }
 
+// RunLong runs a statement on this server alone.
+func (a *Admin) RunLong(ctx context.Context, long Long, statement Statement, watch func(Sighting)) error {
+	return (&Shard{Admin: a, Replicas: []*Admin{a}}).RunLong(ctx, long, statement, watch)
+}
+
 // hold keeps the statement's connection open, since ClickHouse cancels a query whose client has left.
-func (a *Admin) hold(ctx context.Context, long Long, statement Statement, watch func(Sighting)) error {
+func (s *Shard) hold(ctx context.Context, long Long, statement Statement, watch func(Sighting)) error {
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	watcher.Go(func() {
 		for delay := firstLookDelay; pause(watching, &delay) == nil; {
-			if seen, err := a.lookAtPresent(ctx, long); err == nil && seen.Fate == Running {
+			if seen, err := s.sight(ctx, long, (*Admin).lookAtPresent); err == nil && seen.Fate == Running {
 				watch(seen)
 			}
 		}
@@ -93,13 +100,17 @@ func (a *Admin) hold(ctx context.Context, long Long, statement Statement, watch 
 	if long.Mutation && long.Confidential {
 		query.Settings = append(query.Settings, ch.SettingInt("log_queries", 0))
 	}
-	return a.long.do(ctx, query)
+	if long.Mutation && s.Replicated {
+		// ClickHouse refuses subqueries for fear that replicas differ. Whoever mutates gives each the same tables first.
+		query.Settings = append(query.Settings, ch.SettingInt("mutations_sync", 2), ch.SettingInt("allow_nondeterministic_mutations", 1))
+	}
+	return s.long.do(ctx, query)
 }
 
 // Follow waits for a statement that was lost sight of. One that its lost connection ended is NotFound.
-func (a *Admin) Follow(ctx context.Context, long Long, watch func(Sighting)) (Sighting, error) {
+func (s *Shard) Follow(ctx context.Context, long Long, watch func(Sighting)) (Sighting, error) {
 	for delay, lastSeen := firstLookDelay, time.Now(); ; {
-		seen, err := a.Look(ctx, long)
+		seen, err := s.Look(ctx, long)
 		switch {
 		case err != nil:
 			return seen, err
@@ -107,7 +118,7 @@ func (a *Admin) Follow(ctx context.Context, long Long, watch func(Sighting)) (Si
 			watch(seen)
 			lastSeen = time.Now()
 		case long.Mutation && (seen.Fate == Failed || seen.Fate == Completed && long.Confidential):
-			return seen, a.kill(ctx, long)
+			return seen, s.kill(ctx, long)
 		case !seen.mayBeLogged || time.Since(lastSeen) > queryLogDelay:
 			return seen, nil
 		}
@@ -118,12 +129,12 @@ func (a *Admin) Follow(ctx context.Context, long Long, watch func(Sighting)) (Si
 }
 
 // Stop kills a statement, and returns once it has gone. What it has done so far stays.
-func (a *Admin) Stop(ctx context.Context, long Long) error {
+func (s *Shard) Stop(ctx context.Context, long Long) error {
 	for delay := firstLookDelay; ; {
-		if err := a.kill(ctx, long); err != nil {
+		if err := s.kill(ctx, long); err != nil {
 			return err
 		}
-		if seen, err := a.lookOrKnock(ctx, long); err != nil || seen.Fate != Running {
+		if seen, err := s.sight(ctx, long, (*Admin).lookOrKnock); err != nil || seen.Fate != Running {
 			return err
 		}
 		if err := pause(ctx, &delay); err != nil {
@@ -133,25 +144,52 @@ func (a *Admin) Stop(ctx context.Context, long Long) error {
 }
 
 // kill removes the record of a mutation that is done.
-func (a *Admin) kill(ctx context.Context, long Long) error {
-	s := Statement{Name: "job-kill"}
-	id := s.Parameters.Text(long.QueryID)
-	if s.SQL = "KILL QUERY WHERE query_id = " + id; long.Mutation {
-		s.SQL = fmt.Sprintf("KILL MUTATION WHERE database = %s AND position(command, %s) > 0", s.Parameters.Text(a.endpoint.Database), id)
+func (s *Shard) kill(ctx context.Context, long Long) (err error) {
+	kill := Statement{Name: "job-kill"}
+	id := kill.Parameters.Text(long.QueryID)
+	if kill.SQL = "KILL QUERY WHERE query_id = " + id; long.Mutation {
+		kill.SQL = fmt.Sprintf("KILL MUTATION WHERE database = %s AND position(command, %s) > 0", kill.Parameters.Text(s.endpoint.Database), id)
 	}
-	return unlessHidden(a.Exec(ctx, s))
+	for _, replica := range s.Replicas {
+		err = cmp.Or(err, unlessHidden(replica.Exec(ctx, kill)))
+	}
+	return err
 }
 
 // Look asks every replica once. A table that is Hidden counts as empty.
-func (a *Admin) Look(ctx context.Context, long Long) (Sighting, error) {
+func (s *Shard) Look(ctx context.Context, long Long) (Sighting, error) {
+	return s.sight(ctx, long, (*Admin).look)
+}
+
+// sight makes one of what the replicas say. A query runs on one of them, and a mutation on all.
+func (s *Shard) sight(ctx context.Context, long Long, look func(*Admin, context.Context, Long) (Sighting, error)) (Sighting, error) {
+	all, unaware := Sighting{Fate: NotFound}, false
+	weight := func(fate Fate) int { return slices.Index([]Fate{NotFound, Completed, Running, Failed}, fate) }
+	for _, replica := range s.Replicas {
+		seen, err := look(replica, ctx, long)
+		if err != nil {
+			return seen, err
+		}
+		unaware = unaware || seen.Fate == NotFound
+		if weight(seen.Fate) > weight(all.Fate) || seen.Fate == all.Fate && (seen.PartsLeft > all.PartsLeft || seen.mayBeLogged) {
+			all = seen
+		}
+	}
+	if long.Mutation && all.Fate == Completed && unaware { // a replica has yet to hear of it
+		all.Fate = Running
+	}
+	return all, nil
+}
+
+func (a *Admin) look(ctx context.Context, long Long) (Sighting, error) {
 	seen, err := a.lookOrKnock(ctx, long)
 	if err != nil || seen.Fate != NotFound || long.Mutation { // the log knows only who waited for a mutation
 		return seen, err
 	}
 	s := Statement{Name: "job-look"}
-	s.SQL = fmt.Sprintf(`SELECT toInt64(exception_code), exception FROM %s
+	s.SQL = fmt.Sprintf(`SELECT toInt64(exception_code), exception FROM system.query_log
 		WHERE event_date >= today() - %d AND query_id = %s AND type != 'QueryStart' ORDER BY event_time_microseconds DESC LIMIT 1`,
-		a.System("query_log"), longTimeout/(24*time.Hour), s.Parameters.Text(long.QueryID))
+		longTimeout/(24*time.Hour), s.Parameters.Text(long.QueryID))
 	seen.mayBeLogged = true
 	err = a.Query(ctx, s, func(row Row) error {
 		switch code := int(row.Int(0)); code {
@@ -189,7 +227,7 @@ func (a *Admin) lookAtPresent(ctx context.Context, long Long) (Sighting, error) 
 		}
 	}
 	seen, s := Sighting{Fate: NotFound}, Statement{Name: "job-look"}
-	s.SQL = fmt.Sprintf("SELECT read_rows, total_rows_approx FROM %s WHERE query_id = %s", a.System("processes"), s.Parameters.Text(long.QueryID))
+	s.SQL = "SELECT read_rows, total_rows_approx FROM system.processes WHERE query_id = " + s.Parameters.Text(long.QueryID)
 	err := a.Query(ctx, s, func(row Row) error {
 		if seen.Fate = Running; row.Int(1) > 0 {
 			seen.Share = min(1, float64(row.Int(0))/float64(row.Int(1)))
@@ -201,8 +239,8 @@ func (a *Admin) lookAtPresent(ctx context.Context, long Long) (Sighting, error) 
 
 func (a *Admin) lookAtMutation(ctx context.Context, long Long) (Sighting, error) {
 	s := Statement{Name: "job-look"}
-	s.SQL = fmt.Sprintf(`SELECT count(), countIf(NOT is_done), sum(parts_to_do), maxIf(latest_fail_reason, NOT is_done) FROM %s
-		WHERE database = %s AND position(command, %s) > 0`, a.System("mutations"), s.Parameters.Text(a.endpoint.Database), s.Parameters.Text(long.QueryID))
+	s.SQL = fmt.Sprintf(`SELECT count(), countIf(NOT is_done), sum(parts_to_do), maxIf(latest_fail_reason, NOT is_done) FROM system.mutations
+		WHERE database = %s AND position(command, %s) > 0`, s.Parameters.Text(a.endpoint.Database), s.Parameters.Text(long.QueryID))
 	seen := Sighting{Fate: NotFound}
 	err := a.Query(ctx, s, func(row Row) error {
 		switch reason := string(row.Text(3)); {

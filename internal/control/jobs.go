@@ -57,6 +57,7 @@ type JobCourse struct {
 	Progress  float64          `json:"progress,omitempty"`
 	Steps     []string         `json:"steps,omitempty"`     // that are done
 	Statement *clickhouse.Long `json:"statement,omitempty"` // that may be running
+	Shards    []uint32         `json:"shards,omitempty"`    // on which it may; none stands for a lone server
 	Step      string           `json:"step,omitempty"`      // which that statement completes
 	Cause     string           `json:"cause,omitempty"`     // why it has failed, or is held up
 	Detail    string           `json:"detail,omitempty"`    // the whole error, for operators

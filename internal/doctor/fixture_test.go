@@ -149,7 +149,7 @@ func (f *fixture) doctor(account string) *Doctor {
 }
 
 func open(t *testing.T, config Config) *Doctor {
-	config.Jobs, config.Metrics = jobs.New(config.Store, config.Admin), prometheus.NewRegistry()
+	config.Jobs, config.Metrics = jobs.New(config.Store, nil), prometheus.NewRegistry()
 	d, err := Open(t.Context(), config)
 	must(t, err)
 	t.Cleanup(d.system.admin.Close)

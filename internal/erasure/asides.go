@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/query"
@@ -108,19 +107,14 @@ func (w *work) eraseAsides(ctx context.Context, src Source) (calls []string, err
 }
 
 // eraseBodyAsides takes those of the calls that are listed, and those that have the words of the search.
-func (w *work) eraseBodyAsides(ctx context.Context, keys int64) error {
+func (w *work) eraseBodyAsides(calls *keyList) error {
 	asides, _ := w.Spool.Asides(w.Project) // filterAsides tells of those that are damaged
 	if !slices.ContainsFunc(asides, func(a spool.Aside) bool { return a.Signal == event.Bodies.String() }) {
 		return nil
 	}
 	listed := map[[16]byte]bool{}
-	if keys > 0 {
-		if err := w.readForJob(ctx, clickhouse.Statement{Name: "erasure-keys", SQL: "SELECT id FROM " + w.keys()}, func(row clickhouse.Row) error {
-			listed[[16]byte(row.Text(0))] = true
-			return nil
-		}); err != nil {
-			return err
-		}
+	for _, id := range calls.ids.Values() {
+		listed[id] = true
 	}
 	byWords := isPositive(w.search) && testsOnly(w.search, query.MessageField)
 	return w.filterAsides(event.Bodies, func(rows spool.Frame) ([]byte, int, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-// A mutation holds the ids that it deletes in memory, at about 50 bytes each.
+// A mutation holds the ids that it deletes in memory, at about 50 bytes each, and this process at 16.
 const callsPerRound = 2_000_000
 
 // eraseCalls deletes the selected calls with all their reports and bodies.
@@ -23,13 +23,13 @@ func (w *work) eraseCalls(ctx context.Context, src Source) error {
 			return err
 		}
 		for _, table := range []*schema.Table{schema.Bodies, schema.Calls} {
-			if err := w.mutate(ctx, name+"-"+table.Name, w.inProject("delete", func(_ *clickhouse.Parameters, inProject string) string {
+			if err := w.mutateListed(ctx, name+"-"+table.Name, w.inProject("delete", func(_ *clickhouse.Parameters, inProject string) string {
 				return fmt.Sprintf("ALTER TABLE %s DELETE WHERE %s AND %s", table.Name, inProject, w.isListed(schema.CallID))
 			})); err != nil {
 				return err
 			}
 		}
-		if found.Rows < callsPerRound {
+		if found.Keys < callsPerRound {
 			return nil
 		}
 	}
@@ -60,27 +60,30 @@ func (w *work) listCalls(ctx context.Context, src Source, found *finding) error 
 	if err != nil {
 		return err
 	}
+	calls := w.newKeyList()
 	if exists, err := reader(w.readForJob).number(ctx, anyAtAll); err != nil || exists == 0 {
-		return cmp.Or(err, w.eraseBodyAsides(ctx, found.Keys))
+		return cmp.Or(err, w.eraseBodyAsides(calls))
 	}
-	if err := w.emptyKeys(ctx); err != nil {
-		return err
+	err = w.list(ctx, src, calls, func(b *query.Builder) string { return fmt.Sprint(counted(b), " LIMIT ", callsPerRound) })
+	found.Rows = int64(calls.Rows)
+	for _, from := range uncounted {
+		if room := callsPerRound - calls.Rows; err == nil && room > 0 {
+			err = w.list(ctx, src, calls, func(b *query.Builder) string { return fmt.Sprint(from(b), " LIMIT ", room) })
+		}
 	}
-	found.Rows, err = w.list(ctx, src, func(b *query.Builder) string { return fmt.Sprint(counted(b), " LIMIT ", callsPerRound) })
-	found.Keys = found.Rows
-	if w.customer != "" {
-		uncounted = append(uncounted, w.claimedByEchoes)
-	}
-	for i := 0; err == nil && found.Rows < callsPerRound && i < len(uncounted); i++ {
-		found.Keys, err = w.list(ctx, src, uncounted[i])
+	if err == nil && w.customer != "" && calls.Rows > 0 && found.Rows < callsPerRound {
+		err = w.list(ctx, src, calls, w.claimedByEchoes)
 	}
 	// A report may have given way to one that later gave way itself.
-	for before := int64(0); err == nil && found.Keys > before; {
-		before = found.Keys
-		found.Keys, err = w.list(ctx, src, w.echoesOfListed)
+	for before := 0; err == nil && calls.Rows > before; {
+		before = calls.Rows
+		err = w.list(ctx, src, calls, w.echoesOfListed)
+	}
+	if found.Keys = int64(calls.Rows); err == nil {
+		err = w.eraseBodyAsides(calls)
 	}
 	if err == nil {
-		err = w.eraseBodyAsides(ctx, found.Keys)
+		err = w.storeKeys(ctx, calls)
 	}
 	if err != nil {
 		return err
@@ -88,24 +91,30 @@ func (w *work) listCalls(ctx context.Context, src Source, found *finding) error 
 	return w.paused(ctx, event.Calls, nothing) // a batch that is still in flight would store them again
 }
 
-// list adds ids to the table of keys, and returns how many rows that then has.
-func (w *work) list(ctx context.Context, src Source, from clauses) (keys int64, err error) {
+// list adds the ids that a query finds on any shard. The query can read those that are listed already.
+func (w *work) list(ctx context.Context, src Source, calls *keyList, from clauses) error {
 	build := func() (clickhouse.Statement, error) {
-		return src.build(ctx, w.scope, "list", func(b *query.Builder) string {
-			return fmt.Sprintf("INSERT INTO %s (id) SELECT id %s%s", w.keys(), from(b), quietly)
-		})
+		return src.build(ctx, w.scope, "list", func(b *query.Builder) string { return "SELECT id " + from(b) })
 	}
 	statement, err := build()
-	if err == nil {
-		err = w.run.Exec(ctx, "", statement)
-	}
-	if err == nil {
-		err = unchanged(statement, build)
-	}
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return w.countKeys(ctx)
+	if calls.Rows > 0 {
+		statement.With = calls.Block
+	}
+	var more [][16]byte // the list must hold still while it is being sent
+	if err := w.readForJob(ctx, statement, func(row clickhouse.Row) error {
+		more = append(more, [16]byte(row.Text(0)))
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, id := range more {
+		calls.ids.Set(calls.Rows, id)
+		calls.Rows++
+	}
+	return unchanged(statement, build)
 }
 
 // uncounted returns what is to go although no call that counts matches the search.

@@ -121,9 +121,9 @@ func (w *work) findGone(ctx context.Context) (gone, error) {
 				break
 			}
 			if err == nil {
+				asked := slices.Clone(g)
 				err = w.readForJob(ctx, statement, func(row clickhouse.Row) error {
-					column := -1
-					g = slices.DeleteFunc(g, func(*query.Term) bool { column++; return row.Int(column) != 0 })
+					g = slices.DeleteFunc(g, func(t *query.Term) bool { return row.Int(slices.Index(asked, t)) != 0 })
 					return nil
 				})
 			}

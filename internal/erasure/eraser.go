@@ -22,7 +22,7 @@ type Config struct {
 	Store   *control.Store
 	Tally   *control.Tally
 	Spool   *spool.Spool
-	Admin   *clickhouse.Admin
+	Cluster *clickhouse.Cluster
 	Jobs    *jobs.Runner
 	Reads   explore.Routes
 	Sources []Source
@@ -81,6 +81,7 @@ func SourceOf[Row query.Record](signal explore.Signal[Row]) Source {
 // eraser takes orders and carries them out.
 type eraser struct {
 	Config
+	database jobs.Database
 	// ordering is held from a job's order until its erasure is stored.
 	ordering sync.Mutex
 }
@@ -93,7 +94,7 @@ const (
 
 // Register adds the kinds of job and the routes.
 func Register(config Config) {
-	e := &eraser{Config: config}
+	e := &eraser{Config: config, database: jobs.Whole(config.Cluster)}
 	e.Jobs.Register(jobs.Kind{Name: erasureJob, Title: "Erase data", Run: e.run, Abandon: e.abandon, Cancel: jobs.UntilBegun, Confidential: true})
 	e.Jobs.Register(jobs.Kind{Name: deletionJob, Title: "Delete a project", Run: e.run, Abandon: e.abandon, Cancel: jobs.Never, Confidential: true})
 	e.addRoutes()
@@ -102,18 +103,22 @@ func Register(config Config) {
 // reader runs a SELECT: for a preview as any other read of a request, and for a job without a request's deadline.
 type reader func(ctx context.Context, statement clickhouse.Statement, visit func(clickhouse.Row) error) error
 
+// number adds up the first column.
 func (read reader) number(ctx context.Context, statement clickhouse.Statement) (n int64, err error) {
 	err = read(ctx, statement, func(row clickhouse.Row) error {
-		n = row.Int(0)
+		n += row.Int(0)
 		return nil
 	})
 	return n, err
 }
 
-// readForJob leaves cores to the searches, and stays out of a server's query log.
+// readForJob reads the rows of all shards. With pinned projects, each cluster gives a result of its own.
 func (e *eraser) readForJob(ctx context.Context, statement clickhouse.Statement, visit func(clickhouse.Row) error) error {
-	statement.SQL += quietly
-	return e.Admin.Query(ctx, statement, visit)
+	return e.database.QueryEverywhere(ctx, quietly(statement), visit)
 }
 
-const quietly = " SETTINGS max_threads = 2, log_queries = 0, precise_float_parsing = 1"
+// quietly leaves cores to the searches, and keeps a read out of a server's query log.
+func quietly(statement clickhouse.Statement) clickhouse.Statement {
+	statement.SQL += " SETTINGS max_threads = 2, log_queries = 0, precise_float_parsing = 1"
+	return statement
+}

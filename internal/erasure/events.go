@@ -130,7 +130,7 @@ func (w *work) noteBeforeDeleting(ctx context.Context, src Source, found finding
 		return w.Store.AddErasedPlaces(ctx, w.Project, places)
 	case schema.Errors:
 		events := map[string]int64{}
-		err := read("SELECT fingerprint, count() %s GROUP BY 1", func(row clickhouse.Row) { events[hex.EncodeToString(row.Text(0))] = row.Int(1) })
+		err := read("SELECT fingerprint, count() %s GROUP BY 1", func(row clickhouse.Row) { events[hex.EncodeToString(row.Text(0))] += row.Int(1) })
 		if err != nil {
 			return err
 		}
@@ -147,7 +147,7 @@ func (w *work) deleteFound(ctx context.Context, src Source, found finding) error
 		}
 		return w.mutate(ctx, table.Name, statement)
 	}
-	// The feed lacks some columns, so its rows are found through the events, before those go.
+	// The feed lacks some columns, so its rows are found through the events of their batch, before those go.
 	if src.table == schema.Activity {
 		if err := deleteFrom(schema.ActivityFeed, func(b *query.Builder) string {
 			notable := fmt.Sprintf("(batch, position) IN (SELECT batch, position %s)", w.fromFound(b, src, found, "(outcome IN ('failed', 'warning') OR milestone)"))

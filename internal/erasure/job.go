@@ -121,6 +121,9 @@ func (w *work) inPasses(ctx context.Context, once func(context.Context) error) e
 		if err := w.step(ctx, "spool", func() error { return w.drain(ctx) }); err != nil {
 			return err
 		}
+		if err := w.catchUp(ctx); err != nil {
+			return err
+		}
 		if err := once(ctx); err != nil {
 			return err
 		}
@@ -220,6 +223,7 @@ func (w *work) find(ctx context.Context, name string, signal event.Signal, look 
 	return w.state.Found[w.named(name)], err
 }
 
+// mutate runs on every shard, where a subquery sees only that shard's rows.
 func (w *work) mutate(ctx context.Context, step string, statement clickhouse.Statement) error {
 	return w.run.Mutate(ctx, w.named(step), statement)
 }
@@ -236,5 +240,17 @@ func (w *work) paused(ctx context.Context, signal event.Signal, do func() error)
 		return err
 	}
 	defer resume()
+	if err := w.catchUp(ctx); err != nil {
+		return err
+	}
 	return do()
+}
+
+// catchUp gives every replica what has been loaded.
+func (w *work) catchUp(ctx context.Context) error {
+	tables := []string{schema.PlacementsTable}
+	for _, table := range slices.Concat(eventTables, derivedTables) {
+		tables = append(tables, table.Name)
+	}
+	return w.database.CatchUp(ctx, tables...)
 }

@@ -89,9 +89,9 @@ func (w *work) deletePlacements(ctx context.Context, condition func(*clickhouse.
 
 // clearPlacements has the table's replaced parts removed now. It alone has ClickHouse's defaults, which keep them for
 // eight minutes and look for them every few. Any drop makes it look, also that of a partition which it cannot have.
-func (w *work) clearPlacements(ctx context.Context) (err error) {
+func clearPlacements(ctx context.Context, server *clickhouse.Admin) (err error) {
 	for _, change := range []string{"MODIFY SETTING old_parts_lifetime = 0", "DROP PARTITION ID 'none'"} {
-		err = errors.Join(err, w.Admin.Exec(ctx, clickhouse.Statement{Name: "erasure-names", SQL: fmt.Sprint("ALTER TABLE ", schema.PlacementsTable, " ", change)}))
+		err = errors.Join(err, server.Exec(ctx, clickhouse.Statement{Name: "erasure-names", SQL: fmt.Sprint("ALTER TABLE ", schema.PlacementsTable, " ", change)}))
 	}
 	return err
 }

@@ -69,6 +69,9 @@ func (e *eraser) preview(ctx context.Context, s selection) (p erasurePreview, er
 	read := reader(func(ctx context.Context, statement clickhouse.Statement, visit func(clickhouse.Row) error) error {
 		return e.Reads.Reader.Read(ctx, s.scope.Lock(), statement, visit)
 	})
+	if _, err := e.Cluster.Shards(ctx); err != nil { // or the counts would be too low
+		return p, err
+	}
 	var setAside int64
 	for _, src := range e.Sources {
 		if !s.covers(src.table.Signal) {
@@ -112,7 +115,7 @@ func (s selection) previewSamples(ctx context.Context, read reader) (int64, erro
 	if s.Kind == control.ProjectErasure {
 		return s.countOfProject(ctx, read, schema.MetricSamples)
 	}
-	_, series, err := s.matchingSeries(ctx, read, "matching")
+	_, series, err := s.matchingSeries(ctx, read)
 	if err != nil {
 		return 0, err
 	}

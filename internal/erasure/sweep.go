@@ -3,7 +3,6 @@ package erasure
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -48,19 +47,24 @@ func (w *work) forgetSubject(ctx context.Context) error {
 
 // awaitReplacedParts waits for all that are replaced at present, since one that a merge replaced earlier may hold the rows too.
 func (w *work) awaitReplacedParts(ctx context.Context) error {
+	giveUp := time.Now().Add(partPatience)
+	return w.database.OnEachServer(ctx, func(server *clickhouse.Admin) error { return w.awaitReplacedOn(ctx, server, giveUp) })
+}
+
+func (w *work) awaitReplacedOn(ctx context.Context, server *clickhouse.Admin, giveUp time.Time) error {
 	var awaited map[string]bool
-	for giveUp, delay := time.Now().Add(partPatience), 20*time.Millisecond; ; delay = min(2*delay, time.Second) {
+	for delay := 20 * time.Millisecond; ; delay = min(2*delay, time.Second) {
 		left, ofPlacements := map[string]bool{}, false
 		// Only a query that names _state is shown the parts that are being deleted.
-		sql := fmt.Sprintf("SELECT table, concat(hostName(), '/', table, '/', name), _state FROM %s WHERE database = currentDatabase() AND _state NOT IN ('Active', 'PreActive', 'Temporary')", w.Admin.System("parts"))
-		err := w.readForJob(ctx, clickhouse.Statement{Name: "erasure-parts", SQL: sql}, func(row clickhouse.Row) error {
+		const sql = "SELECT table, concat(table, '/', name), _state FROM system.parts WHERE database = currentDatabase() AND _state NOT IN ('Active', 'PreActive', 'Temporary')"
+		err := server.Query(ctx, quietly(clickhouse.Statement{Name: "erasure-parts", SQL: sql}), func(row clickhouse.Row) error {
 			if part := string(row.Text(1)); awaited == nil || awaited[part] {
 				left[part], ofPlacements = true, ofPlacements || string(row.Text(0)) == schema.PlacementsTable
 			}
 			return nil
 		})
 		if ofPlacements && err == nil {
-			err = w.clearPlacements(ctx)
+			err = clearPlacements(ctx, server)
 		}
 		switch awaited = left; {
 		case clickhouse.Hidden(err):
@@ -79,15 +83,17 @@ func (w *work) awaitReplacedParts(ctx context.Context) error {
 }
 
 func (w *work) findDetachedParts(ctx context.Context) error {
-	sql := fmt.Sprintf("SELECT count() FROM %s WHERE database = currentDatabase()", w.Admin.System("detached_parts"))
-	detached, err := reader(w.readForJob).number(ctx, clickhouse.Statement{Name: "erasure-parts", SQL: sql})
-	if detached > 0 {
-		w.remain("detached_parts", "ClickHouse has detached parts, which no statement can search or change. plimsoll doctor lists them for an operator to drop.")
-	}
-	if clickhouse.Hidden(err) {
-		return nil
-	}
-	return err
+	count := quietly(clickhouse.Statement{Name: "erasure-parts", SQL: "SELECT count() FROM system.detached_parts WHERE database = currentDatabase()"})
+	return w.database.OnEachServer(ctx, func(server *clickhouse.Admin) error {
+		detached, err := reader(server.Query).number(ctx, count)
+		if detached > 0 {
+			w.remain("detached_parts", "ClickHouse has detached parts, which no statement can search or change. plimsoll doctor lists them for an operator to drop.")
+		}
+		if clickhouse.Hidden(err) {
+			return nil
+		}
+		return err
+	})
 }
 
 // findOtherOrders names the failed erasures that keep their search for a retry, and wipes those that can have none.

@@ -46,10 +46,8 @@ func (r *Run) work(ctx context.Context) error {
 }
 
 func (r *Run) abandon(ctx context.Context) error {
-	if long := r.Job().Statement; long != nil {
-		if err := r.runner.admin.Stop(ctx, *long); err != nil {
-			return err
-		}
+	if err := r.stopStatement(ctx); err != nil {
+		return err
 	}
 	if r.kind.Abandon == nil {
 		return nil

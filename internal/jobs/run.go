@@ -1,9 +1,7 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -26,8 +24,8 @@ type Run struct {
 
 	mu    sync.Mutex
 	job   Job
-	seen  clickhouse.Sighting // of job.Statement
-	moved bool                // this attempt has been seen to get on, so what held up the last is no longer shown
+	seen  map[uint32]clickhouse.Sighting // of job.Statement, by shard
+	moved bool                           // this attempt has been seen to get on, so what held up the last is no longer shown
 }
 
 // Job returns the job as it stands.
@@ -137,71 +135,4 @@ func (r *Run) take(step string) (done bool, err error) {
 	}
 	r.taken[step] = step != ""
 	return slices.Contains(r.Job().Steps, step), nil
-}
-
-// Exec is a Step that runs one statement, for as long as that takes, under a query id such as job-12-erasure-STEP-….
-// If this process dies meanwhile, the next attempt begins only once ClickHouse has ended the statement, and knows whether
-// the step is done. Without a step's name, the statement runs in every attempt.
-func (r *Run) Exec(ctx context.Context, step string, statement clickhouse.Statement) error {
-	return r.runLong(ctx, step, statement, false)
-}
-
-// Mutate is Exec for an ALTER TABLE … DELETE or UPDATE, whose SQL must end with its condition. It returns once every
-// part is rewritten. A mutation that fails is killed, and may have changed some parts.
-func (r *Run) Mutate(ctx context.Context, step string, statement clickhouse.Statement) error {
-	return r.runLong(ctx, step, statement, true)
-}
-
-func (r *Run) runLong(ctx context.Context, step string, statement clickhouse.Statement, mutation bool) error {
-	if done, err := r.take(step); done || err != nil {
-		return err
-	}
-	if err := r.failedMeanwhile[step]; err != nil {
-		return err
-	}
-	id := fmt.Sprintf("job-%d-%s-%s-%s", r.Job().ID, r.kind.Name, cmp.Or(step, statement.Name), rand.Text()[:10])
-	long := clickhouse.Long{QueryID: id, Mutation: mutation, Confidential: r.kind.Confidential}
-	if err := r.commit(r.storing(ctx), func(job *Job) { job.Statement, job.Step = &long, step }); err != nil {
-		return err
-	}
-	err := r.runner.admin.RunLong(ctx, long, statement, r.watch)
-	if err != nil && (ctx.Err() != nil || clickhouse.Transient(err)) { // it may still be running
-		return err
-	}
-	return cmp.Or(r.closeStatement(ctx, err == nil), err)
-}
-
-func (r *Run) watch(seen clickhouse.Sighting) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.seen, r.moved = seen, r.moved || seen.Fate == clickhouse.Running
-}
-
-func (r *Run) closeStatement(ctx context.Context, completed bool) error {
-	r.watch(clickhouse.Sighting{})
-	if !completed {
-		return r.commit(r.storing(ctx), func(job *Job) { job.Statement, job.Step = nil, "" })
-	}
-	return r.advance(r.storing(ctx), func(job *Job) {
-		if job.Step != "" {
-			job.Steps = append(job.Steps, job.Step)
-		}
-		job.Statement, job.Step = nil, ""
-	})
-}
-
-// rejoin waits for the statement that an earlier attempt lost sight of.
-func (r *Run) rejoin(ctx context.Context) error {
-	long := r.Job().Statement
-	if long == nil {
-		return nil
-	}
-	seen, err := r.runner.admin.Follow(ctx, *long, r.watch)
-	if err != nil {
-		return Again(err)
-	}
-	if step := r.Job().Step; step != "" && !clickhouse.Transient(seen.Failure) {
-		r.failedMeanwhile = map[string]error{step: seen.Failure}
-	}
-	return r.closeStatement(ctx, seen.Fate == clickhouse.Completed)
 }

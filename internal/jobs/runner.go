@@ -23,7 +23,7 @@ const (
 // Runner runs the jobs of every kind and project.
 type Runner struct {
 	store   *control.Store
-	admin   *clickhouse.Admin
+	cluster *clickhouse.Cluster
 	kinds   map[string]Kind
 	changed atomic.Pointer[chan struct{}] // closed when a job is ordered or changes its state
 
@@ -33,8 +33,8 @@ type Runner struct {
 }
 
 // New starts nothing.
-func New(store *control.Store, admin *clickhouse.Admin) *Runner {
-	r := &Runner{store: store, admin: admin, kinds: map[string]Kind{}, running: map[int64]*Run{}, setbacks: map[int64]setback{}}
+func New(store *control.Store, cluster *clickhouse.Cluster) *Runner {
+	r := &Runner{store: store, cluster: cluster, kinds: map[string]Kind{}, running: map[int64]*Run{}, setbacks: map[int64]setback{}}
 	r.changed.Store(new(make(chan struct{})))
 	return r
 }

@@ -41,21 +41,21 @@ type fixture struct {
 	stop  func()
 }
 
-func start(t *testing.T, admin *clickhouse.Admin, kinds ...jobs.Kind) *fixture {
+func start(t *testing.T, cluster *clickhouse.Cluster, kinds ...jobs.Kind) *fixture {
 	store := must(control.Open(t.Context(), storetest.Location(t)))
 	t.Cleanup(func() { _ = store.Close() })
 	must(store.Bootstrap(t.Context(), "key", "admin"))
 	must(store.CreateProject(t.Context(), 1, "other"))
 	f := &fixture{T: t, store: store}
-	f.restart(admin, kinds...)
+	f.restart(cluster, kinds...)
 	return f
 }
 
-func (f *fixture) restart(admin *clickhouse.Admin, kinds ...jobs.Kind) {
+func (f *fixture) restart(cluster *clickhouse.Cluster, kinds ...jobs.Kind) {
 	if f.stop != nil {
 		f.stop()
 	}
-	f.Runner = jobs.New(f.store, admin)
+	f.Runner = jobs.New(f.store, cluster)
 	for _, kind := range kinds {
 		f.Register(kind)
 	}

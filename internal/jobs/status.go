@@ -74,7 +74,7 @@ func (r *Runner) latest(job Job) (Job, clickhouse.Sighting) {
 	if job.Cancelling = run.cancelling.Load(); run.moved {
 		job.Cause = ""
 	}
-	return job, run.seen
+	return job, run.sightingLocked()
 }
 
 // Show presents a job to the caller of an operation.

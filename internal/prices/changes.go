@@ -40,7 +40,7 @@ func (a *attempt) plan(ctx context.Context) (steps []step, err error) {
 	s := clickhouse.Statement{Name: "reprice-plan"}
 	s.SQL = fmt.Sprintf("SELECT minute, count() FROM %s WHERE %s GROUP BY minute ORDER BY minute",
 		schema.Calls.Name, rowsSQL(&s.Parameters, a.job.Project, span{a.Applied, a.job.To}))
-	err = a.database.Query(ctx, s, func(row clickhouse.Row) error {
+	err = a.database.Query(ctx, a.job.Project, s, func(row clickhouse.Row) error {
 		start, calls := row.Int(0)*int64(time.Second), row.Int(1)
 		minute := span{max(start, a.Applied), min(start+int64(time.Minute), a.job.To)}
 		if minute.to > a.Counted && (len(steps) == interrupted || steps[len(steps)-1].calls+calls > a.stepCalls) {
@@ -97,7 +97,7 @@ func (a *attempt) compare(ctx context.Context, within span) (*changes, error) {
 		schema.Priced, unpriced, schema.Calls.Name, rowsSQL(&s.Parameters, a.job.Project, within), schema.Unused,
 		schema.RetractionsSQL("project = "+s.Parameters.Uint(uint64(a.job.Project))))
 	found := newChanges(within)
-	return found, a.database.Query(ctx, s, func(row clickhouse.Row) (err error) {
+	return found, a.database.Query(ctx, a.job.Project, s, func(row clickhouse.Row) (err error) {
 		call := event.Call{
 			Time: row.Int(0), Witness: event.Witness(row.Int(9)), Key: row.Int(10), Tags: event.Tags{Customer: string(row.Text(11))},
 			Provider: string(row.Text(1)), Vendor: string(row.Text(2)), Model: string(row.Text(3)), RequestModel: string(row.Text(4)),
@@ -141,17 +141,19 @@ func (a *attempt) apply(ctx context.Context, found *changes) error {
 
 // checkNewPricesLasted notices a restart of ClickHouse, after which a mutation succeeds and changes nothing.
 func (a *attempt) checkNewPricesLasted(ctx context.Context) error {
-	lasted := false
 	// The rows of a Join table with two keys can be counted, but not read.
 	sql := "SELECT count() FROM " + schema.NewPrices.Name + " SETTINGS optimize_trivial_count_query = 1"
-	err := a.database.Query(ctx, clickhouse.Statement{Name: "reprice-check", SQL: sql}, func(row clickhouse.Row) error {
-		lasted = row.Int(0) > 0
-		return nil
+	return a.database.OnEachServer(ctx, func(server *clickhouse.Admin) error {
+		lasted := false
+		err := server.Query(ctx, clickhouse.Statement{Name: "reprice-check", SQL: sql}, func(row clickhouse.Row) error {
+			lasted = row.Int(0) > 0
+			return nil
+		})
+		if err == nil && !lasted {
+			return fmt.Errorf("%w: it has restarted, and lost the new prices", clickhouse.ErrUnavailable)
+		}
+		return err
 	})
-	if err == nil && !lasted {
-		return fmt.Errorf("%w: it has restarted, and lost the new prices", clickhouse.ErrUnavailable)
-	}
-	return err
 }
 
 // tidy ends what an interrupted step left behind that the runner does not know of. A mutation may still be reading
@@ -177,9 +179,11 @@ func (a *attempt) emptyNewPrices(ctx context.Context) error {
 // mutate gives the calls in schema.NewPrices their costs. It rewrites only the parts that hold one, each with its projections.
 func (a *attempt) mutate(ctx context.Context, within span) error {
 	var table string // a mutation runs outside any database
-	err := a.database.Query(ctx, clickhouse.Statement{Name: "reprice-database", SQL: "SELECT currentDatabase()"}, func(row clickhouse.Row) error {
-		table = string(row.Text(0)) + "." + schema.NewPrices.Name
-		return nil
+	err := a.database.OnEachServer(ctx, func(server *clickhouse.Admin) error {
+		return server.Query(ctx, clickhouse.Statement{Name: "reprice-database", SQL: "SELECT currentDatabase()"}, func(row clickhouse.Row) error {
+			table = string(row.Text(0)) + "." + schema.NewPrices.Name
+			return nil
+		})
 	})
 	if err != nil {
 		return err

@@ -15,11 +15,14 @@ import (
 // Each mutation rebuilds the hourly sums of the parts that it changes, so steps are as large as a small server can hold.
 const callsPerStep = 1_000_000
 
-// Database is the part of clickhouse.Admin that repricing uses.
+// Database is the part of jobs.Database that repricing uses. Calls are compared across shards, since a retraction may be
+// on another than its call. Every server then gets all the new prices, and changes the calls that it has.
 type Database interface {
 	Exec(ctx context.Context, statement clickhouse.Statement) error
-	Query(ctx context.Context, statement clickhouse.Statement, visit func(clickhouse.Row) error) error
+	Query(ctx context.Context, project event.ProjectID, statement clickhouse.Statement, visit func(clickhouse.Row) error) error
 	Insert(ctx context.Context, block *clickhouse.Block) error
+	OnEachServer(ctx context.Context, do func(*clickhouse.Admin) error) error
+	CatchUp(ctx context.Context, tables ...string) error
 }
 
 // Spool is the part of spool.Spool that repricing uses.
@@ -43,8 +46,8 @@ type Repricer struct {
 }
 
 // NewRepricer gives runner the kind of job.
-func NewRepricer(prices *Prices, runner *jobs.Runner, database Database, spool Spool, budgets Budgets) *Repricer {
-	r := &Repricer{prices: prices, runner: runner, database: database, spool: spool, budgets: budgets, stepCalls: callsPerStep}
+func NewRepricer(prices *Prices, runner *jobs.Runner, cluster *clickhouse.Cluster, spool Spool, budgets Budgets) *Repricer {
+	r := &Repricer{prices: prices, runner: runner, database: jobs.Whole(cluster), spool: spool, budgets: budgets, stepCalls: callsPerStep}
 	runner.Register(jobs.Kind{
 		Name: control.Repricing, Title: "Reprice LLM calls", Run: r.run, Audience: jobs.Everyone, Cancel: jobs.WhenChecked, Keep: 400 * 24 * time.Hour,
 	})
@@ -86,6 +89,9 @@ func (a *attempt) finish(ctx context.Context) error {
 	// A batch that was priced before the order may not have been stored yet.
 	a.run.Progress("Waiting for calls that are still in the spool", a.Checked, a.Total)
 	if err := a.spool.AwaitLoaded(ctx, event.Calls); err != nil {
+		return err
+	}
+	if err := a.database.CatchUp(ctx, schema.Calls.Name); err != nil {
 		return err
 	}
 	if err := a.database.Exec(ctx, clickhouse.Statement{Name: "reprice-prepare", SQL: schema.CreateNewPricesSQL()}); err != nil {

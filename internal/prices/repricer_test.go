@@ -66,7 +66,7 @@ func newLedger(t testing.TB, server *clickhousetest.Server) *ledger {
 func (l *ledger) restart(store *control.Store) {
 	prices, err := Open(l.Context(), store)
 	l.check(err)
-	l.Repricer = NewRepricer(prices, jobs.New(store, l.server.Admin), l.server.Admin, spoolFunc(func() {}), l)
+	l.Repricer = NewRepricer(prices, jobs.New(store, l.server.Cluster), l.server.Cluster, spoolFunc(func() {}), l)
 	l.stop = jobstest.Start(l, l.runner)
 }
 
@@ -228,7 +228,7 @@ func survivesCrashes(l *ledger) {
 			want = "running 0.5: 100 of 100 by 1"
 		}
 		crashed := false
-		l.stepCalls, l.database = 50, &watched{Database: l.server.Admin, failAt: failAt, onFail: func() { crashed = true; l.reports(want) }}
+		l.stepCalls, l.database = 50, &watched{Database: jobs.Whole(l.server.Cluster), failAt: failAt, onFail: func() { crashed = true; l.reports(want) }}
 		if l.reprice("", 0, day, "done 1.0: 100 of 100 by 1"); !crashed {
 			l.Fatalf("nothing failed at %d", failAt)
 		}

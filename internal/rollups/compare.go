@@ -43,7 +43,7 @@ FROM (
 		strings.Join(differences, " OR "), d.rowsSQL("1 AS drafted, "+columns), columns, d.Name, d.within(&s.Parameters, during),
 		s.Parameters.Second(during.to), modestSettings)
 	days = map[int64][]layer{}
-	return days, d.admin.Query(ctx, s, func(row clickhouse.Row) error {
+	return days, d.shard.Query(ctx, s, func(row clickhouse.Row) error {
 		l := layer{row.Int(0), row.Int(1), row.Int(2), row.Int(3), row.Int(4), period{row.Int(5), row.Int(6)}}
 		days[l.day] = append(days[l.day], l)
 		return nil
@@ -71,7 +71,7 @@ func (d draft) replace(ctx context.Context, wrong []layer) error {
 	s := clickhouse.Statement{Name: "insert"}
 	s.SQL = fmt.Sprintf("INSERT INTO %s (project, retention_class, resolution, minute, %s) %s SELECT %s, * FROM (%s) WHERE %s",
 		d.Name, columns, modestSettings, s.Parameters.Uint(uint64(d.project)), d.rowsSQL(columns), wrongSQL(&s.Parameters, wrong, "class", "seconds", "start"))
-	return d.run.Exec(ctx, "", s)
+	return d.run.Exec(ctx, d.alone(), "", s)
 }
 
 func wrongSQL(p *clickhouse.Parameters, wrong []layer, class, resolution, start string) string {
@@ -93,7 +93,7 @@ func (d draft) delete(ctx context.Context, wrong []layer) error {
 		s.Parameters.Uint(uint64(d.project)), wrongSQL(&s.Parameters, wrong, schema.RetentionClass.Name, schema.Resolution.Name, schema.Minute.Name))
 	s.SQL = fmt.Sprintf("SELECT DISTINCT _partition_id FROM %s WHERE %s", d.Name, condition)
 	var partitions []string
-	err := d.admin.Query(ctx, s, func(row clickhouse.Row) error {
+	err := d.shard.Query(ctx, s, func(row clickhouse.Row) error {
 		partitions = append(partitions, string(row.Text(0)))
 		return nil
 	})
@@ -105,5 +105,5 @@ func (d draft) delete(ctx context.Context, wrong []layer) error {
 		where = "IN PARTITION ID " + s.Parameters.Text(partitions[0])
 	}
 	s.Name, s.SQL = "delete", fmt.Sprintf("ALTER TABLE %s DELETE %s WHERE %s", d.Name, where, condition)
-	return d.run.Mutate(ctx, "", s)
+	return d.run.MutateOn(ctx, d.alone(), "", s)
 }

@@ -20,35 +20,44 @@ const modestSettings = "SETTINGS max_threads = 2, max_bytes_before_external_grou
 
 var errRowsLeft = errors.New("rows were deleted while they were being summed up")
 
-// draft is a table of its own that holds what one project's rollup should, for some days.
+// draft is a table of its own that holds what one project's rollup should on one shard, for some days.
 type draft struct {
 	*schema.Rollup
 	project event.ProjectID
-	admin   *clickhouse.Admin
+	shard   *clickhouse.Shard
 	run     *jobs.Run
 }
 
+// on returns the draft of a shard.
+func (d draft) on(shard *clickhouse.Shard) draft {
+	d.shard = shard
+	return d
+}
+
+func (d draft) alone() []*clickhouse.Shard { return []*clickhouse.Shard{d.shard} }
+
 func (d draft) table() string { return d.Draft(d.project) }
 
-func (d draft) drop(ctx context.Context) error {
-	return d.admin.Exec(ctx, clickhouse.Statement{Name: "rebuild-drop", SQL: "DROP TABLE IF EXISTS " + d.table() + " SYNC"})
+// dropDraft does so on every server, since a shard's replicas may have changed their order since it was made.
+func (r *Rollups) dropDraft(ctx context.Context, rollup *schema.Rollup, project event.ProjectID) error {
+	return r.database.Exec(ctx, clickhouse.Statement{Name: "rebuild-drop", SQL: "DROP TABLE IF EXISTS " + rollup.Draft(project) + " SYNC"})
 }
 
 func (d draft) create(ctx context.Context) error {
-	return d.admin.Exec(ctx, clickhouse.Statement{Name: "rebuild-create", SQL: d.CreateDraft(d.project)})
+	return d.shard.Exec(ctx, clickhouse.Statement{Name: "rebuild-create", SQL: d.CreateDraft(d.project)})
 }
 
 // extent returns the days of the draft that an earlier attempt has left, which are none if there is none.
 func (d draft) extent(ctx context.Context) (left period, err error) {
 	exists := false
-	err = d.admin.Query(ctx, clickhouse.Statement{Name: "rebuild-exists", SQL: "EXISTS TABLE " + d.table()}, func(row clickhouse.Row) error {
+	err = d.shard.Query(ctx, clickhouse.Statement{Name: "rebuild-exists", SQL: "EXISTS TABLE " + d.table()}, func(row clickhouse.Row) error {
 		exists = row.Int(0) != 0
 		return nil
 	})
 	if err != nil || !exists {
 		return left, err
 	}
-	return left, d.admin.Query(ctx, clickhouse.Statement{Name: "rebuild-extent", SQL: "SELECT min(minute), max(minute) FROM " + d.table()}, func(row clickhouse.Row) error {
+	return left, d.shard.Query(ctx, clickhouse.Statement{Name: "rebuild-extent", SQL: "SELECT min(minute), max(minute) FROM " + d.table()}, func(row clickhouse.Row) error {
 		left = period{dayOf(row.Int(0)), dayOf(row.Int(1)) + day}
 		return nil
 	})
@@ -66,8 +75,8 @@ func startSQL(seconds any) string {
 
 func (d draft) finest() int64 { return int64(d.Resolutions[0].Seconds()) }
 
-// fill sums up the rows of a period. If redone is not nil, it takes only the finest stretches that begin at those times.
-func (d draft) fill(ctx context.Context, during period, redone []int64) error {
+// fill sums up the rows of a period on some shards at once. If redone is not nil, it takes only the finest stretches that begin at those times.
+func (d draft) fill(ctx context.Context, shards []*clickhouse.Shard, during period, redone []int64) error {
 	s := clickhouse.Statement{Name: "sum"}
 	condition, isRedone := d.within(&s.Parameters, during), 0
 	if redone != nil {
@@ -87,7 +96,7 @@ func (d draft) fill(ctx context.Context, during period, redone []int64) error {
 	}
 	s.SQL = fmt.Sprintf("INSERT INTO %s %s SELECT %d, retention_class, %s AS start, %s FROM %s WHERE %s GROUP BY retention_class, start, %s",
 		d.table(), modestSettings, isRedone, startSQL(d.finest()), strings.Join(values, ", "), d.Source.Name, condition, strings.Join(groups, ", "))
-	return d.run.Exec(ctx, "", s)
+	return d.run.Exec(ctx, shards, "", s)
 }
 
 // outdated returns the starts of the finest stretches that have gained rows since they were filled, in order.
@@ -99,7 +108,7 @@ func (d draft) outdated(ctx context.Context, during period) (starts []int64, err
 	UNION ALL SELECT minute, -toInt64(%s) FROM %s
 ) GROUP BY start HAVING change != 0 ORDER BY start %s`,
 		startSQL(d.finest()), d.Source.Name, d.within(&s.Parameters, during), d.Figures[0].Name, d.table(), modestSettings)
-	err = d.admin.Query(ctx, s, func(row clickhouse.Row) error {
+	err = d.shard.Query(ctx, s, func(row clickhouse.Row) error {
 		if starts = append(starts, row.Int(0)); row.Int(1) < 0 {
 			return jobs.Again(errRowsLeft)
 		}

@@ -2,6 +2,7 @@
 //
 // A few days at a time are summed up into a draft, which is compared with the rollup. Only if the two differ is the
 // loader paused: the draft catches up with the rows that came meanwhile, and replaces the stretches that are wrong.
+// A shard's rollups sum up its own rows, so each has its own draft. They go through the days together.
 // Nothing depends on what an earlier attempt has done, since the next compares again.
 package rollups
 
@@ -48,7 +49,7 @@ type Outcome struct {
 
 // rebuild is the work on one rollup of one project.
 type rebuild struct {
-	draft
+	draft // of no shard
 	*Rollups
 	// afterErasure says that a day without rows has been emptied, and has not expired.
 	afterErasure bool
@@ -60,14 +61,23 @@ type rebuild struct {
 
 // cover rebuilds some days, and calls advanced with the end of each few.
 func (r *rebuild) cover(ctx context.Context, days period, advanced func(end int64) error) error {
-	if err := r.salvage(ctx); err != nil {
+	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
-	if err := r.drop(ctx); err != nil {
-		return err
-	}
-	rows, err := r.survey(ctx, days)
+	shards, err := r.database.Shards(ctx)
 	if err != nil {
+		return err
+	}
+	rows := map[int64]int64{}
+	for _, shard := range shards {
+		if err := r.salvage(ctx, r.on(shard)); err != nil {
+			return err
+		}
+		if err := r.on(shard).survey(ctx, days, rows); err != nil {
+			return err
+		}
+	}
+	if err := r.dropDraft(ctx, r.Rollup, r.project); err != nil {
 		return err
 	}
 	floor, err := r.floor(ctx)
@@ -81,7 +91,7 @@ func (r *rebuild) cover(ctx context.Context, days period, advanced func(end int6
 	for len(hours) > 0 {
 		taken := leading(hours, rows, day)
 		during := period{dayOf(hours[0]), dayOf(hours[taken-1]) + day}
-		if err := r.mend(ctx, during, hours[:taken], rows); err != nil {
+		if err := r.mend(ctx, shards, during, hours[:taken], rows); err != nil {
 			return err
 		}
 		if err := advanced(during.to); err != nil {
@@ -99,15 +109,32 @@ func note(days *[]string, seconds int64) {
 	}
 }
 
-// survey counts the rows of each hour that has any, or has rollups.
-func (r *rebuild) survey(ctx context.Context, during period) (map[int64]int64, error) {
-	s, rows := clickhouse.Statement{Name: "rebuild-survey"}, map[int64]int64{}
+// survey counts the rows of each hour that has any, or has rollups. most keeps the highest count of any shard.
+func (d draft) survey(ctx context.Context, during period, most map[int64]int64) error {
+	s := clickhouse.Statement{Name: "rebuild-survey"}
 	s.SQL = fmt.Sprintf("SELECT %[1]s AS hour, count() FROM %[2]s WHERE %[4]s GROUP BY hour UNION ALL SELECT DISTINCT %[1]s, toUInt64(0) FROM %[3]s WHERE %[4]s",
-		schema.HourSQL, r.Source.Name, r.Name, r.within(&s.Parameters, during))
-	return rows, r.admin.Query(ctx, s, func(row clickhouse.Row) error {
-		rows[row.Int(0)] += row.Int(1)
+		schema.HourSQL, d.Source.Name, d.Name, d.within(&s.Parameters, during))
+	return d.shard.Query(ctx, s, func(row clickhouse.Row) error {
+		most[row.Int(0)] = max(most[row.Int(0)], row.Int(1))
 		return nil
 	})
+}
+
+func (r *rebuild) catchUp(ctx context.Context) error {
+	return r.database.CatchUp(ctx, r.Source.Name, r.Name)
+}
+
+// paused calls do between two batches, once every replica has all those before.
+func (r *rebuild) paused(ctx context.Context, do func() error) error {
+	resume, err := r.loaders.Pause(ctx, r.Signal)
+	if err != nil {
+		return err
+	}
+	defer resume()
+	if err := r.catchUp(ctx); err != nil {
+		return err
+	}
+	return do()
 }
 
 // leading returns how many of the hours to take together: whole units of one month, until they have enough rows.
@@ -141,63 +168,71 @@ func (r *rebuild) floor(ctx context.Context) (int64, error) {
 }
 
 // mend makes the rollup of some days agree with their rows.
-func (r *rebuild) mend(ctx context.Context, during period, hours []int64, rows map[int64]int64) error {
-	if err := r.create(ctx); err != nil {
-		return err
+func (r *rebuild) mend(ctx context.Context, shards []*clickhouse.Shard, during period, hours []int64, rows map[int64]int64) error {
+	for _, shard := range shards {
+		if err := r.on(shard).create(ctx); err != nil {
+			return err
+		}
 	}
 	for len(hours) > 0 {
 		taken := leading(hours, rows, hour)
-		if err := r.fill(ctx, period{hours[0], hours[taken-1] + hour}, nil); err != nil {
+		if err := r.fill(ctx, shards, period{hours[0], hours[taken-1] + hour}, nil); err != nil {
 			return err
 		}
 		hours = hours[taken:]
 	}
-	verdict, err := r.judge(ctx, during)
-	if err == nil && len(verdict.wrong) > 0 { // or only overtaken by the loader
-		verdict, err = r.correct(ctx, during)
+	var compared []string
+	for _, shard := range shards {
+		verdict, err := r.judge(ctx, r.on(shard), during)
+		if err == nil && len(verdict.wrong) > 0 { // or only overtaken by the loader
+			verdict, err = r.correct(ctx, r.on(shard), during)
+		}
+		if err != nil {
+			return err
+		}
+		for _, start := range verdict.compared {
+			note(&compared, start)
+		}
+		for _, l := range verdict.wrong {
+			note(&r.outcome.Repaired, l.day)
+		}
+		for _, start := range verdict.kept {
+			note(&r.outcome.Kept, start)
+		}
 	}
-	if err != nil {
+	if err := r.dropDraft(ctx, r.Rollup, r.project); err != nil {
 		return err
 	}
-	r.outcome.Days += verdict.compared
-	for _, l := range verdict.wrong {
-		note(&r.outcome.Repaired, l.day)
-	}
-	for _, start := range verdict.kept {
-		note(&r.outcome.Kept, start)
-	}
-	return r.drop(ctx)
+	r.outcome.Days += len(compared)
+	return nil
 }
 
-// correct brings the draft up to date and replaces what differs from it, between two batches.
-func (r *rebuild) correct(ctx context.Context, during period) (v verdict, err error) {
-	resume, err := r.loaders.Pause(ctx, r.Signal)
-	if err != nil {
-		return v, err
-	}
-	defer resume()
-	outdated, err := r.outdated(ctx, during)
-	if err == nil && len(outdated) > 0 {
-		err = r.fill(ctx, period{outdated[0], outdated[len(outdated)-1] + r.finest()}, outdated)
-	}
-	if err == nil {
-		v, err = r.judge(ctx, during)
-	}
-	if err == nil && len(v.wrong) > 0 {
-		err = r.replace(ctx, v.wrong)
-	}
+// correct brings a draft up to date and replaces what differs from it.
+func (r *rebuild) correct(ctx context.Context, d draft, during period) (v verdict, err error) {
+	err = r.paused(ctx, func() error {
+		outdated, err := d.outdated(ctx, during)
+		if err == nil && len(outdated) > 0 {
+			err = d.fill(ctx, d.alone(), period{outdated[0], outdated[len(outdated)-1] + r.finest()}, outdated)
+		}
+		if err == nil {
+			v, err = r.judge(ctx, d, during)
+		}
+		if err == nil && len(v.wrong) > 0 {
+			err = d.replace(ctx, v.wrong)
+		}
+		return err
+	})
 	return v, err
 }
 
 // verdict is what is to become of some days.
 type verdict struct {
-	compared int
-	wrong    []layer
-	kept     []int64
+	compared, kept []int64
+	wrong          []layer
 }
 
-func (r *rebuild) judge(ctx context.Context, during period) (v verdict, err error) {
-	days, err := r.compare(ctx, during)
+func (r *rebuild) judge(ctx context.Context, d draft, during period) (v verdict, err error) {
+	days, err := d.compare(ctx, during)
 	if err != nil {
 		return v, err
 	}
@@ -216,15 +251,15 @@ func (r *rebuild) judge(ctx context.Context, during period) (v verdict, err erro
 		if r.Outlives && !r.force && min(stored[hour], stored[day]) > max(rows, stored[r.finest()]) {
 			v.kept, wrong = append(v.kept, start), slices.DeleteFunc(wrong, layer.isLongLived)
 		}
-		v.compared, v.wrong = v.compared+1, append(v.wrong, wrong...)
+		v.compared, v.wrong = append(v.compared, start), append(v.wrong, wrong...)
 	}
 	return v, err
 }
 
 // salvage finishes a replacement that was interrupted, for the days whose rows have expired since. The draft
 // is then all that is left of their hours.
-func (r *rebuild) salvage(ctx context.Context) error {
-	left, err := r.extent(ctx)
+func (r *rebuild) salvage(ctx context.Context, d draft) error {
+	left, err := d.extent(ctx)
 	if err != nil || left.isEmpty() || !r.Outlives {
 		return err
 	}
@@ -232,15 +267,12 @@ func (r *rebuild) salvage(ctx context.Context) error {
 	if left.to = min(left.to, floor); err != nil || left.isEmpty() {
 		return err
 	}
-	resume, err := r.loaders.Pause(ctx, r.Signal)
-	if err != nil {
-		return err
-	}
-	defer resume()
-	days, err := r.compare(ctx, left)
-	lost := slices.DeleteFunc(wrongOnes(slices.Concat(slices.Collect(maps.Values(days))...)), func(l layer) bool { return !l.isLongLived() || l.stored >= l.drafted })
-	if err != nil || len(lost) == 0 {
-		return err
-	}
-	return r.replace(ctx, lost)
+	return r.paused(ctx, func() error {
+		days, err := d.compare(ctx, left)
+		lost := slices.DeleteFunc(wrongOnes(slices.Concat(slices.Collect(maps.Values(days))...)), func(l layer) bool { return !l.isLongLived() || l.stored >= l.drafted })
+		if err != nil || len(lost) == 0 {
+			return err
+		}
+		return d.replace(ctx, lost)
+	})
 }

@@ -1,6 +1,7 @@
 package rollups
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,29 +36,29 @@ type Loaders interface {
 
 // Rollups rebuilds them, as jobs of their own or as part of an erasure.
 type Rollups struct {
-	database *clickhouse.Admin
+	database jobs.Database
 	store    Store
 	loaders  Loaders
 	runner   *jobs.Runner
 }
 
 // New adds the kind of job to runner.
-func New(admin *clickhouse.Admin, store Store, loaders Loaders, runner *jobs.Runner) *Rollups {
-	r := &Rollups{admin, store, loaders, runner}
+func New(cluster *clickhouse.Cluster, store Store, loaders Loaders, runner *jobs.Runner) *Rollups {
+	r := &Rollups{jobs.Whole(cluster), store, loaders, runner}
 	runner.Register(jobs.Kind{
 		Name: kind, Title: "Rebuild rollups", Run: r.work, Audience: jobs.Everyone, Cancel: jobs.WhenChecked,
 		Abandon: func(ctx context.Context, run *jobs.Run) error {
 			if run.Job().Started.IsZero() { // the draft may be that of the job before it
 				return nil
 			}
-			return draft{bySignal[run.Job().Subject], run.Job().Project, admin, run}.drop(ctx)
+			return r.dropDraft(ctx, bySignal[run.Job().Subject], run.Job().Project)
 		},
 	})
 	return r
 }
 
 func (r *Rollups) begin(run *jobs.Run, project event.ProjectID, signal string) *rebuild {
-	return &rebuild{draft: draft{bySignal[signal], project, r.database, run}, Rollups: r, outcome: Outcome{Repaired: []string{}, Kept: []string{}}}
+	return &rebuild{draft: draft{Rollup: bySignal[signal], project: project, run: run}, Rollups: r, outcome: Outcome{Repaired: []string{}, Kept: []string{}}}
 }
 
 // AfterErasure makes the rollups of spans or activity agree with the rows that are left, on the days from one time
@@ -77,7 +78,7 @@ func (r *Rollups) AfterErasure(ctx context.Context, run *jobs.Run, project event
 // Discard drops what a rebuild that has failed keeps of a project's figures. The caller must hold the lock on its data.
 func (r *Rollups) Discard(ctx context.Context, project event.ProjectID) (err error) {
 	for _, rollup := range bySignal {
-		err = errors.Join(err, draft{Rollup: rollup, project: project, admin: r.database}.drop(ctx))
+		err = errors.Join(err, r.dropDraft(ctx, rollup, project))
 	}
 	return err
 }
@@ -104,7 +105,7 @@ func (r *Rollups) work(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	work.force, work.outcome = order.Force, saved.Outcome
-	first := max(order.From, floor)
+	first, repaired := max(order.From, floor), len(saved.Outcome.Repaired)
 	show := func(next int64) {
 		run.Progress("Comparing the days from "+utc(next).Format(time.DateOnly), next-first, order.To-first)
 	}
@@ -112,8 +113,12 @@ func (r *Rollups) work(ctx context.Context, run *jobs.Run) error {
 	// A job stops only once some days are whole, so also those in which an earlier attempt was interrupted.
 	err = work.cover(ctx, period{max(order.From, saved.Next), order.To}, func(end int64) error {
 		show(end)
+		saved.Next, repaired = end, len(work.outcome.Repaired)
 		return errors.Join(run.SetResult(work.outcome), run.Save(ctx, progress{end, work.outcome}), run.Cancelled())
 	})
+	if err != nil && len(work.outcome.Repaired) > repaired { // the next attempt will find nothing wrong on the shards that came first
+		err = cmp.Or(run.Save(ctx, progress{saved.Next, work.outcome}), err)
+	}
 	switch {
 	case err == nil:
 		return run.SetResult(work.outcome)

@@ -67,8 +67,8 @@ func newFixture(t *testing.T, server *clickhousetest.Server, rollup *schema.Roll
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = store.Close() })
-	f := &fixture{Server: server, t: t, rollup: rollup, sink: sink, runner: jobs.New(store, server.Admin), today: time.Now().UTC().Truncate(24 * time.Hour), keptDays: 60}
-	rollups := New(server.Admin, f, f, f.runner)
+	f := &fixture{Server: server, t: t, rollup: rollup, sink: sink, runner: jobs.New(store, server.Cluster), today: time.Now().UTC().Truncate(24 * time.Hour), keptDays: 60}
+	rollups := New(server.Cluster, f, f, f.runner)
 	f.runner.Register(jobs.Kind{Name: "erasure", Run: func(ctx context.Context, run *jobs.Run) error {
 		kept, err := rollups.AfterErasure(ctx, run, 1, rollup.Signal, time.Time{}, time.Now())
 		_ = run.SetResult(len(kept))
