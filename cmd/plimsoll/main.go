@@ -37,6 +37,7 @@ type commands struct {
 	Rebuild  rebuildCommand  `cmd:"" help:"Work out the rollups of spans or activity again from their rows."`
 	Doctor   doctorCommand   `cmd:"" help:"Say what is wrong with the server and its ClickHouse, why, and what to do."`
 	Recover  recoverCommand  `cmd:"" help:"Print a link that resets an account's password. Run it on the server's machine."`
+	Engine   engineCommand   `cmd:"" help:"Print the path of the embedded ClickHouse, which it downloads if need be. It needs no server."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 
