@@ -105,7 +105,7 @@ func TestS3(t *testing.T) {
 	harness.Check(t, s3.Client.SetBucketLifecycle(t.Context(), buckettest.Name, rules))
 	for name, test := range map[string]func(*testing.T, *harness.S3){
 		"embedded": testEmbeddedTiers, "server": testServerTiers, "backup": testABackupHasTheColdParts, "doctor": testDoctorFixesCopiesOfMovedParts,
-		"erasure": testErasureReachesTheBucket,
+		"erasure": testErasureReachesTheBucket, "moving up": testMovingUp,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -191,11 +191,7 @@ func testServerTiers(t *testing.T, s3 *harness.S3) {
 	lacks(t, "the configuration", configuration, buckettest.SecretKey)
 	app.Kill()
 
-	const ownRole = "<use_environment_credentials>1</use_environment_credentials>"
-	contains(t, "the configuration", configuration, ownRole)
-	app = start(strings.Replace(configuration, ownRole, fmt.Sprintf(
-		"<use_environment_credentials>0</use_environment_credentials><access_key_id>%s</access_key_id><secret_access_key>%s</secret_access_key>",
-		buckettest.AccessKey, buckettest.SecretKey), 1))
+	app = start(withBucketKey(t, configuration))
 	app.Send(lineAt(time.Now().Add(-5*day), "old"), lineAt(time.Now(), "new"))
 	waitInBucket(t, app.Project, "log_events")
 	waitBucketProblems(t, app.Project, "lifecycle_rule")
@@ -204,4 +200,13 @@ func testServerTiers(t *testing.T, s3 *harness.S3) {
 	app.Get("/logs", "from=now-7d").Problem(http.StatusServiceUnavailable, "bucket_unavailable")
 	s3.Proxy.Mend()
 	equal(t, "both lines", app.Messages("from=now-7d"), []string{"old", "new"})
+}
+
+// withBucketKey puts the key into a ClickHouse server's configuration, which would take one from its environment.
+func withBucketKey(t *testing.T, configuration string) string {
+	const ownRole = "<use_environment_credentials>1</use_environment_credentials>"
+	contains(t, "the configuration", configuration, ownRole)
+	return strings.Replace(configuration, ownRole, fmt.Sprintf(
+		"<use_environment_credentials>0</use_environment_credentials><access_key_id>%s</access_key_id><secret_access_key>%s</secret_access_key>",
+		buckettest.AccessKey, buckettest.SecretKey), 1)
 }

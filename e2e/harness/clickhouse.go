@@ -73,6 +73,7 @@ func (c *ClickHouse) login(account engine.Account) string {
 // SQL runs a statement as the admin, past the proxy, and returns its first column, which must be a String.
 func (c *ClickHouse) SQL(sql string) (texts []string) {
 	c.t.Helper()
+	_ = c.admin.Exec(c.t.Context(), clickhouse.Statement{Name: "test", SQL: "SELECT 1"}) // which drops a connection from before a kill
 	Check(c.t, c.admin.Query(c.t.Context(), clickhouse.Statement{Name: "test", SQL: sql}, func(row clickhouse.Row) error {
 		texts = append(texts, string(row.Text(0)))
 		return nil

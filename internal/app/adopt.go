@@ -15,6 +15,10 @@ import (
 // one's id and see its rows, and default retention could delete rows that were meant to stay longer.
 func (s *server) adopt(ctx context.Context) error {
 	return s.store.AdoptOnce(ctx, func() (map[event.ProjectID]control.Retention, error) {
+		shards, err := s.storage.cluster.Shards(ctx)
+		if err != nil {
+			return nil, err
+		}
 		found := map[event.ProjectID]control.Retention{}
 		var kept control.Retention
 		for table, days := range map[*schema.Table]*int{
@@ -27,10 +31,10 @@ func (s *server) adopt(ctx context.Context) error {
 				longest = "dateDiff('day', min(minute), now()) + 1"
 			}
 			sql := fmt.Sprintf("SELECT project, toInt64(%s) FROM %s WHERE project != 0 GROUP BY project", longest, table.Name)
-			if err := s.storage.admin.Query(ctx, clickhouse.Statement{Name: "adopt", SQL: sql}, func(row clickhouse.Row) error {
+			if err := clickhouse.QueryEach(ctx, shards, clickhouse.Statement{Name: "adopt", SQL: sql}, func(row clickhouse.Row) error {
 				project := event.ProjectID(row.Int(0))
 				kept = found[project]
-				*days = int(row.Int(1))
+				*days = max(*days, int(row.Int(1)))
 				found[project] = kept
 				return nil
 			}); err != nil {

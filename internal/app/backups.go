@@ -24,7 +24,7 @@ func (s *server) wireBackups(config Config) (err error) {
 	s.backups, err = backup.New(backup.Config{
 		Data: config.Data, Version: s.version, SecretKey: config.SecretKey, Access: settings.Access,
 		Schedule: backup.Schedule{Order: backup.Order{Destination: settings.To, Keep: settings.Keep, WithoutEvents: settings.WithoutEvents}, Every: settings.Every},
-		Jobs:     s.jobs, Store: s.store, Spool: s.spool, Admin: s.storage.admin, Links: links,
+		Jobs:     s.jobs, Store: s.store, Spool: s.spool, Cluster: s.storage.cluster, Links: links,
 		OpenRemote:   s.tiers.Open,
 		AwaitSpooled: s.proxy.AwaitRecorded, Accounts: s.budgets.Settled,
 	})

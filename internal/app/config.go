@@ -51,7 +51,8 @@ type Config struct {
 	ClickHouseReader string `name:"clickhouse-reader" help:"An existing account for reads, as user:password or a DSN." placeholder:"ACCOUNT"`
 	ClickHouseWriter string `name:"clickhouse-writer" help:"An existing account for inserts, as user:password or a DSN." placeholder:"ACCOUNT"`
 
-	Routing Routing `embed:"" prefix:"clickhouse-"`
+	Routing    Routing `embed:"" prefix:"clickhouse-"`
+	MoveEvents bool    `help:"First copy the events of the embedded ClickHouse to that of --clickhouse, unless that has been done."`
 
 	ClickHouseConsole string `name:"clickhouse-console" help:"An existing account for users' own SQL, as user:password or a DSN." placeholder:"ACCOUNT"`
 	SQLListen         string `name:"sql-listen" help:"The address at which analysts' tools speak ClickHouse's native protocol; off by default." placeholder:"ADDR"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -25,7 +24,7 @@ func (s *server) wireDoctor(ctx context.Context, config Config) error {
 		return errors.New("--health-every must be positive")
 	}
 	checker, err := doctor.Open(ctx, doctor.Config{
-		Store: s.store, Jobs: s.jobs, Spool: s.spool, Admin: s.storage.admin, Account: s.storage.adminUser, Ready: s.ready,
+		Store: s.store, Jobs: s.jobs, Spool: s.spool, Cluster: s.storage.cluster, Account: s.storage.adminUser, Ready: s.ready,
 		Folders: s.folder.forDoctor(s.storage.engine != nil), Metrics: s.metrics,
 		// A list in the file of settings comes as lines.
 		Every: config.Health.HealthEvery, Ignore: strings.Fields(strings.Join(config.Health.HealthIgnore, " ")),
@@ -70,8 +69,7 @@ func Diagnose(ctx context.Context, data string, local bool, silence error) docto
 		finding.Cause = fmt.Sprintf("A server is using %s, so it is hung, still starting, or at another address.", f)
 		finding.Remedy = fmt.Sprintf("At its last start it was at %s, which --url can name. If it is hung, restart it: nothing that was acknowledged is lost.", strings.TrimSpace(string(origin)))
 	}
-	_, err = os.Stat(f.path("clickhouse"))
-	return doctor.Offline(ctx, finding, f.forDoctor(!errors.Is(err, fs.ErrNotExist)))
+	return doctor.Offline(ctx, finding, f.forDoctor(exists(f.path("clickhouse")) && !exists(f.serverMark())))
 }
 
 // isInUse creates no file, which might then belong to the wrong user.

@@ -71,6 +71,7 @@ func (s *server) beyondErasure(config Config, project event.ProjectID) (remains 
 		"The bucket keeps earlier versions of deleted objects, until an operator removes them.")
 	quarantined, _ := os.ReadDir(s.folder.path("clickhouse/quarantine"))
 	add(len(quarantined) > 0, "quarantine", "Copies of parts that plimsoll doctor --fix has moved aside stay until an operator deletes them.")
+	add(s.folder.hasLeftEvents(), "left_events", "The copy of the events from before their move to a ClickHouse server stays until an operator deletes it.")
 	add(s.storage.engine == nil, "clickhouse_logs", "The ClickHouse server's own logs, and its backups, may quote earlier searches for what is erased.")
 	add(config.Database != "", "postgresql", "PostgreSQL's write-ahead log, its statistics, its own backups, and rows that an older transaction there still sees may hold what is erased.")
 	return remains

@@ -11,6 +11,7 @@ import (
 func (s *server) featureChecks() []doctor.Check {
 	return []doctor.Check{
 		{Name: "s3", Title: "The S3 tier and its bucket", Run: s.checkBucket},
+		{Name: "left-events", Title: "Events left behind by a move", Run: s.checkLeftEvents},
 		doctor.ExpiryCheck(s.expiryState),
 		doctor.BackupCheck(s.backupState),
 	}

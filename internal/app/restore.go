@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,8 @@ const restoringFile = "restoring"
 type RestoreTarget struct {
 	Data       string `help:"The data folder, which must be empty or absent; by default the server's." placeholder:"DIR"`
 	Engine     string `help:"The path of libchdb.so; by default beside the binary, or downloaded once." placeholder:"FILE"`
-	ClickHouse string `name:"clickhouse" help:"The server and empty database for the events, if the backup is of a ClickHouse server." placeholder:"DSN"`
+	ClickHouse string `name:"clickhouse" help:"The server or cluster, and empty database, for the events, if the backup is of a ClickHouse server." placeholder:"DSN"`
+	Pin        Pins   `name:"clickhouse-pin" help:"The server or cluster of a project that has its own; may be repeated." sep:"none" placeholder:"PROJECT=DSN"`
 	Tiers      Tiers  `embed:""`
 }
 
@@ -64,7 +64,7 @@ func Restore(ctx context.Context, from *backup.Backup, target RestoreTarget, pro
 		err = restoreParts(ctx, from, Config{Data: string(data), Engine: target.Engine, Tiers: target.Tiers}, progress, notes)
 	case from.Events == backup.AsServerCopy:
 		progress("ClickHouse is restoring its tables", 0, 0)
-		err = restoreServerCopy(ctx, from, target.ClickHouse)
+		err = restoreServerCopy(ctx, from, Config{Data: string(data), ClickHouse: target.ClickHouse, Routing: Routing{Pin: target.Pin}, Tiers: target.Tiers})
 	}
 	if err != nil {
 		return "", err
@@ -137,28 +137,22 @@ func restoreParts(ctx context.Context, from *backup.Backup, config Config, progr
 	if err != nil {
 		return err
 	}
-	working, stop := context.WithCancel(ctx)
-	hosted := make(chan error, 1)
-	go func() {
-		defer stop()
-		hosted <- storage.engine.Run(working)
-	}()
-	if _, err = storage.engine.Address(working); err == nil {
-		err = from.RestoreParts(working, storage.admin, storage.newTiers(folder(config.Data)).MoveNow, progress)
-	}
-	storage.close()
-	stop()
-	return cmp.Or(<-hosted, err)
+	return storage.hosting(ctx, func(ctx context.Context) error {
+		return from.RestoreParts(ctx, storage.cluster.Entry(), storage.newTiers(folder(config.Data)).MoveNow, progress)
+	})
 }
 
-func restoreServerCopy(ctx context.Context, from *backup.Backup, dsn string) error {
-	endpoint, err := clickhouse.ParseDSN(dsn)
+func restoreServerCopy(ctx context.Context, from *backup.Backup, config Config) error {
+	storage, err := newStorage(ctx, config, io.Discard)
 	if err != nil {
-		return fmt.Errorf("--clickhouse: %w", err)
+		return err
 	}
-	database := endpoint.Database
-	endpoint.Database = "system" // the other need not exist yet
-	admin := clickhouse.NewAdmin(endpoint)
-	defer admin.Close()
-	return from.RestoreServerCopy(ctx, admin, database)
+	defer storage.close()
+	return from.RestoreServerCopy(ctx, storage.cluster, func(ctx context.Context) error {
+		// The first start makes the accounts, and tries them.
+		if err := storage.cluster.Prepare(ctx, func(context.Context, *clickhouse.Admin) error { return nil }); err != nil {
+			return err
+		}
+		return storage.newTiers(folder(config.Data)).MoveNow(ctx) // which gives the tables the bucket, for what their disks cannot hold
+	})
 }

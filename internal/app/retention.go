@@ -23,7 +23,7 @@ func (s *server) wireRetention(config Config) error {
 	case share > 0 && s.storage.engine == nil:
 		return errors.New("--disk-keep-free is for the embedded ClickHouse, and cannot go with --clickhouse")
 	}
-	s.expiry = lifecycle.NewExpiry(s.storage.admin, s.store, lifecycle.Disk{
+	s.expiry = lifecycle.NewExpiry(s.storage.cluster, s.store, lifecycle.Disk{
 		Ballast: s.folder.ballast(), KeepFreePercent: share,
 		Space: func() (free, total uint64, err error) { return spool.DiskSpace(s.folder.path("clickhouse")) },
 	})

@@ -51,6 +51,10 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 			return err
 		}
 	}
+	departing, err := newDeparting(ctx, config, progress)
+	if err != nil {
+		return err
+	}
 	storage, err := newStorage(ctx, config, progress)
 	if err != nil {
 		return err
@@ -90,6 +94,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	if err != nil {
 		return err
 	}
+	s.departing = departing
 	if err := s.wireBudgets(ctx, spooled); err != nil {
 		return err
 	}
@@ -177,7 +182,7 @@ func (s *server) work(ctx context.Context) error {
 		}
 		return err
 	})
-	if err := s.storage.prepare(ctx, check, s.adopt); err != nil || ctx.Err() != nil {
+	if err := s.prepareStorage(ctx, check); err != nil || ctx.Err() != nil {
 		return err
 	}
 	close(s.ready)

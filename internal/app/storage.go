@@ -92,6 +92,9 @@ func (s *storage) embed(ctx context.Context, config Config, progress io.Writer) 
 	const database = clickhouse.DefaultDatabase
 	roles := []schema.Role{schema.ReaderRole(database), schema.WriterRole(database), schema.MigratorRole(database), schema.ConsoleRole(database)}
 	roles[2].Grants = append(roles[2].Grants, schema.DefinerRole(roles[0].Name).Grants...)
+	if config.MoveEvents {
+		roles[2].Grants = append(roles[2].Grants, clickhouse.SendGrants...)
+	}
 	engineConfig := engine.Config{Library: library, Dir: folder(config.Data).path("clickhouse")}
 	if err := s.addBucket(&engineConfig, &roles[2]); err != nil {
 		return admin, err

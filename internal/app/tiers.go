@@ -65,7 +65,7 @@ func (s *storage) addBucket(config *engine.Config, admin *schema.Role) (err erro
 func (s *storage) newTiers(data folder) *tiers.Tiers {
 	return tiers.New(tiers.Config{
 		Settings: s.tiering, Embedded: s.engine != nil, Volume: s.volume,
-		Admin: s.admin, Writes: s.writer.Queries, Instructions: data.path("clickhouse-storage.xml"),
+		VolumeDir: filepath.Join(data.path("clickhouse"), volumeFolder), Cluster: s.cluster, Writes: s.writer.Queries, Instructions: data.path("clickhouse-storage.xml"),
 	})
 }
 

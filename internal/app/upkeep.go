@@ -22,6 +22,8 @@ type upkeep struct {
 	tiers   *tiers.Tiers
 	expiry  *lifecycle.Expiry
 	backups *backup.Backups
+
+	departing *storage // nil unless the events are to move from it to a server
 }
 
 func (s *server) wireJobs() {
@@ -34,7 +36,7 @@ func (s *server) wireJobs() {
 func (s *server) wireUpkeep(ctx context.Context, config Config) error {
 	s.rollups = rollups.New(s.storage.cluster, s.store, s.spool, s.jobs)
 	s.rollups.Register(s.api)
-	usage.NewMeter(s.storage.admin, s.storage.reader, s.store, s.tally).Register(s.reads)
+	usage.NewMeter(s.storage.cluster, s.storage.reader, s.store, s.tally).Register(s.reads)
 	s.wireExports(config)
 	s.wireTiers()
 	s.wireErasure(config)

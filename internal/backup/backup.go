@@ -42,10 +42,10 @@ type Config struct {
 	Access    bucket.Access
 	Schedule  Schedule
 
-	Jobs  *jobs.Runner
-	Store *control.Store
-	Spool *spool.Spool
-	Admin *clickhouse.Admin
+	Jobs    *jobs.Runner
+	Store   *control.Store
+	Spool   *spool.Spool
+	Cluster *clickhouse.Cluster
 	// Links is a folder to work in, on the file system of the embedded engine's parts. It is empty with a ClickHouse server.
 	Links string
 	// OpenRemote returns the content and size of a file on the S3 tier, given the local file that stands for it.
@@ -150,9 +150,13 @@ func (b *Backups) run(ctx context.Context, run *jobs.Run) error {
 	return jobs.Fail("%s", err) // only operators see it
 }
 
-func (b *Backups) abandon(_ context.Context, run *jobs.Run) error {
+func (b *Backups) abandon(ctx context.Context, run *jobs.Run) error {
 	if run.Job().Started.IsZero() { // the scratch folder may be another backup's
 		return nil
+	}
+	if !b.config.isEmbedded() {
+		shards, _ := b.config.Cluster.Reachable(ctx)
+		_ = stopCopying(ctx, run, shards) // one that goes on only writes files that the next backup prunes
 	}
 	return b.tidy()
 }

@@ -119,7 +119,7 @@ func TestPruningLeavesWhatIsNeededOrForeign(t *testing.T) {
 		return name
 	}
 	copyOf := func(n int) serverCopy {
-		return serverCopy{filepath.Dir(put(copiesDir+idOf(n)+"-abc/.backup")) + "/", 1, 1}
+		return serverCopy{Dir: filepath.Dir(put(copiesDir+idOf(n)+"-abc/.backup")) + "/", Files: 1, Bytes: 1}
 	}
 	shelve(t, at, 1, "ab", copyOf(1))
 	shelve(t, at, 2, "bc", copyOf(2))

@@ -14,7 +14,8 @@ import (
 	"time"
 )
 
-const formatVersion = 1
+// A backup of shards is in a later format, or an earlier build would restore only one of them.
+const loneFormat, formatVersion = 1, 2
 
 // The folders of a destination. docs/backup.md describes them.
 const (
@@ -59,8 +60,12 @@ type manifest struct {
 	Parts  file `json:"parts,omitzero"`
 
 	Database string       `json:"database,omitempty"`
-	Copies   []serverCopy `json:"copies,omitempty"` // each builds on the one before
+	Copies   []serverCopy `json:"copies,omitempty"` // each builds on the one before of its shard
+	// HasPlaces says that regions or pins decided which shard has a row.
+	HasPlaces bool `json:"has_places,omitempty"`
 }
+
+func (m manifest) isOfShards() bool { return len(m.Copies) > 0 && m.Copies[0].ShardID != 0 }
 
 // envelope is a manifest's file.
 type envelope struct {
@@ -78,7 +83,11 @@ func (m manifest) write(ctx context.Context, to shelf) error {
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf(`{"format":%d,"sha256":%q,"backup":%s}`+"\n", formatVersion, checksum(body), body)
+	format := loneFormat
+	if m.isOfShards() {
+		format = formatVersion
+	}
+	text := fmt.Sprintf(`{"format":%d,"sha256":%q,"backup":%s}`+"\n", format, checksum(body), body)
 	return to.put(ctx, manifestName(m.ID), strings.NewReader(text))
 }
 
@@ -126,7 +135,7 @@ func readManifest(ctx context.Context, from shelf, id string) (m manifest, err e
 	if err == nil && e.Format > formatVersion {
 		return m, fmt.Errorf("it is in format %d and this build reads up to %d: run a newer Plimsoll", e.Format, formatVersion)
 	}
-	if err != nil || e.Format != formatVersion || e.SHA256 != checksum(e.Backup) || json.Unmarshal(e.Backup, &m) != nil || m.ID != id {
+	if err != nil || e.Format < loneFormat || e.SHA256 != checksum(e.Backup) || json.Unmarshal(e.Backup, &m) != nil || m.ID != id {
 		return manifest{Summary: Summary{ID: id, Damage: manifestName(id) + " does not match its checksum"}}, nil
 	}
 	return m, nil
@@ -187,7 +196,7 @@ func (m manifest) checkPresent(parts []part, present listing) error {
 		}
 	}
 	for _, c := range m.Copies {
-		if found := present.measure(c.Dir); found != c {
+		if found := present.measure(c); found != c {
 			return fmt.Errorf("%w: %s has %d files of %d bytes and should have %d of %d", ErrDamaged, c.Dir, found.Files, found.Bytes, c.Files, c.Bytes)
 		}
 	}

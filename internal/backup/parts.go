@@ -117,7 +117,7 @@ func (c *partCopier) survey(ctx context.Context) (all, lacking []*livePart, err 
 	s.SQL = fmt.Sprintf(`SELECT table, partition_id, name, rows, bytes_on_disk, lower(hash_of_all_files), disk_name IN (SELECT name FROM system.disks WHERE is_remote), path
 FROM system.parts WHERE database = currentDatabase() AND table IN %s AND active AND rows > 0 ORDER BY partition_id`, s.Parameters.Texts(tables()))
 	var bytes int64
-	err = c.Admin.Query(ctx, s, func(row clickhouse.Row) error {
+	err = c.Cluster.Entry().Query(ctx, s, func(row clickhouse.Row) error {
 		p := &livePart{dir: string(row.Text(7)), part: part{
 			Table: string(row.Text(0)), Partition: string(row.Text(1)), Name: string(row.Text(2)), Rows: row.Int(3), Bytes: row.Int(4), Cold: row.Int(6) == 1,
 		}}

@@ -2,14 +2,12 @@ package backup
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,8 +19,6 @@ import (
 
 // So much of what belongs on the S3 tier gathers on disk before it is moved there.
 const passingBytes = 1 << 30
-
-var plainName = regexp.MustCompile(`^\w+$`)
 
 // Source is a destination that is read.
 type Source struct {
@@ -233,18 +229,4 @@ func (b *Backup) checkRows(ctx context.Context, admin *clickhouse.Admin) error {
 		}
 	}
 	return nil
-}
-
-// RestoreServerCopy has a ClickHouse server read its backup into database, which must have no rows.
-// admin is connected to another database.
-func (b *Backup) RestoreServerCopy(ctx context.Context, admin *clickhouse.Admin, database string) error {
-	at, last := serverShelf{b.source.from, b.source.access.Role}, len(b.Copies)-1
-	if !plainName.MatchString(b.Database) || last < 0 {
-		return fmt.Errorf("%w: its manifest names no copy of a database", ErrDamaged)
-	}
-	statement, err := at.statement(fmt.Sprintf("RESTORE DATABASE `%s` AS `%s` FROM", b.Database, database), b.Copies[last].Dir, nil)
-	if err != nil {
-		return err
-	}
-	return at.explain(admin.RunLong(ctx, clickhouse.Long{QueryID: "restore-" + b.ID + "-" + rand.Text()[:10]}, statement, func(clickhouse.Sighting) {}))
 }

@@ -12,8 +12,11 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/plimsoll/plimsoll/internal/bucket"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/jobs"
 )
 
 // A copy needs all those that it builds on, so pruning frees nothing of a chain until a new one has begun.
@@ -34,89 +37,150 @@ type serverCopy struct {
 	Dir   string `json:"dir"`
 	Files int    `json:"files"`
 	Bytes int64  `json:"bytes"`
+
+	ShardID uint32 `json:"shard_id,omitempty"`
+	Shard   string `json:"shard,omitempty"`
 }
 
-func (l listing) measure(dir string) serverCopy {
-	c := serverCopy{Dir: dir}
+// measure returns a copy with the files and bytes that are there.
+func (l listing) measure(c serverCopy) serverCopy {
+	c.Files, c.Bytes = 0, 0
 	for name, found := range l {
-		if strings.HasPrefix(name, dir) {
+		if strings.HasPrefix(name, c.Dir) {
 			c.Files, c.Bytes = c.Files+1, c.Bytes+found.bytes
 		}
 	}
 	return c
 }
 
-// takeServerCopy has the server write its tables to the destination, since their files are out of reach.
-func (t *taking) takeServerCopy(ctx context.Context, present listing) error {
-	if err := t.Admin.Query(ctx, clickhouse.Statement{Name: "backup", SQL: "SELECT currentDatabase()"}, func(row clickhouse.Row) error {
-		t.Database = string(row.Text(0))
-		return nil
-	}); err != nil {
-		return err
+// shardCopying is one shard's part of a backup.
+type shardCopying struct {
+	*clickhouse.Shard
+	operation string
+	statement clickhouse.Statement
+	copy      serverCopy
+}
+
+// plan adds the copies that a shard's next one builds on to the manifest.
+func (t *taking) plan(shard *clickhouse.Shard, at serverShelf, present listing) (c shardCopying, err error) {
+	bases := slices.DeleteFunc(slices.Clone(t.before.Copies), func(c serverCopy) bool { return c.ShardID != shard.ID })
+	broken := slices.ContainsFunc(bases, func(c serverCopy) bool { return present.measure(c) != c })
+	if broken || t.before.Database != t.Database || len(bases) >= longestChain {
+		bases = nil
 	}
-	whole := !slices.ContainsFunc(t.before.Copies, func(c serverCopy) bool { return present.measure(c.Dir) != c })
-	if whole && t.before.Database == t.Database && len(t.before.Copies) < longestChain {
-		t.Copies = slices.Clone(t.before.Copies)
-	}
+	t.Copies = append(t.Copies, bases...)
 	// ClickHouse writes to no folder that an earlier attempt has used.
-	operation := t.ID + "-" + strings.ToLower(rand.Text()[:6])
-	dir, at := copiesDir+operation+"/", serverShelf{t.to, t.Access.Role}
-	statement, err := at.statement(fmt.Sprintf("BACKUP DATABASE `%s` TO", t.Database), dir, t.Copies)
+	c = shardCopying{Shard: shard, operation: t.ID + "-" + strings.ToLower(rand.Text()[:6])}
+	c.copy = serverCopy{Dir: copiesDir + c.operation + "/", ShardID: shard.ID, Shard: shard.Name}
+	c.statement, err = at.statement(fmt.Sprintf("BACKUP DATABASE `%s` TO", t.Database), c.copy.Dir, bases)
+	c.statement.SQL += fmt.Sprintf(", id = '%s'", c.operation)
+	return c, err
+}
+
+// copyingOf names the BACKUP statements of a job, in every attempt and on every shard.
+func copyingOf(run *jobs.Run) clickhouse.Long {
+	return clickhouse.Long{QueryID: fmt.Sprintf("job-%d-%s", run.Job().ID, Kind)}
+}
+
+func stopCopying(ctx context.Context, run *jobs.Run, shards []*clickhouse.Shard) (err error) {
+	for _, shard := range shards {
+		err = cmp.Or(err, shard.Blame(shard.Stop(ctx, copyingOf(run))))
+	}
+	return err
+}
+
+// takeServerCopy has one replica of each shard write its tables to the destination, since their files are out of reach.
+func (t *taking) takeServerCopy(ctx context.Context, present listing) error {
+	shards, err := t.Cluster.Shards(ctx)
 	if err != nil {
 		return err
 	}
-	statement.SQL += fmt.Sprintf(", id = '%s'", operation)
+	if err := stopCopying(ctx, t.run, shards); err != nil { // of an earlier attempt
+		return err
+	}
+	t.Database, t.HasPlaces = t.Cluster.Entry().Database(), t.Cluster.HasPlaces()
+	at, planned := serverShelf{t.to, t.Access.Role}, make([]shardCopying, len(shards))
+	for i, shard := range shards {
+		if planned[i], err = t.plan(shard, at, present); err != nil {
+			return err
+		}
+	}
+	if err := t.copyShards(ctx, at, planned); err != nil {
+		return err
+	}
+	if _, inFolder := t.to.(folderShelf); inFolder {
+		syscall.Sync() // before older backups are deleted
+	}
+	for _, c := range planned {
+		written, err := t.to.list(ctx, c.copy.Dir)
+		if err == nil && len(written) == 0 {
+			err = c.Blame(fmt.Errorf("what ClickHouse wrote to %s/%s cannot be seen from here, so that address leads it elsewhere", t.to, c.copy.Dir))
+		}
+		if err != nil {
+			return err
+		}
+		t.Copies = append(t.Copies, written.measure(c.copy))
+	}
+	return nil
+}
 
+// copyShards keeps the loaders paused until every shard has fixed its parts.
+func (t *taking) copyShards(ctx context.Context, at serverShelf, planned []shardCopying) error {
 	c, err := t.cut(ctx)
 	if err != nil {
 		return err
 	}
 	defer c.close()
 	t.meter.begin("ClickHouse is copying its tables")
+	group, ctx := errgroup.WithContext(ctx)
+	var fixing sync.WaitGroup
+	for _, one := range planned {
+		fixing.Add(1)
+		group.Go(func() error { return one.Blame(at.explain(one.run(ctx, copyingOf(t.run), sync.OnceFunc(fixing.Done)))) })
+	}
+	group.Go(func() error {
+		fixing.Wait()
+		c.resume()
+		return t.saveFolder(ctx, c)
+	})
+	return group.Wait()
+}
+
+// run calls fixed once new rows can no longer enter the copy, or it has failed.
+func (c shardCopying) run(ctx context.Context, long clickhouse.Long, fixed func()) error {
+	defer fixed()
 	copying, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	tooLong := time.AfterFunc(longestCut, func() { stop(errCutTooLong) })
+	defer tooLong.Stop()
+	if err := c.CatchUp(copying, tables()...); err != nil {
+		return cmp.Or(context.Cause(copying), err)
+	}
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
 	watching, stopWatching := context.WithCancel(copying)
-	var (
-		watcher sync.WaitGroup
-		saved   error
-	)
+	defer stopWatching()
 	watcher.Go(func() {
-		if err := t.awaitSnapshot(watching, operation); err != nil && watching.Err() == nil {
+		if err := c.awaitSnapshot(watching); err == nil {
+			tooLong.Stop()
+			fixed()
+		} else if watching.Err() == nil {
 			stop(err)
-			return
-		}
-		if c.resume(); copying.Err() == nil {
-			saved = t.saveFolder(copying, c)
 		}
 	})
-	if err = t.run.Exec(copying, []*clickhouse.Shard{{Admin: t.Admin, Replicas: []*clickhouse.Admin{t.Admin}}}, "", statement); err != nil {
-		err = cmp.Or(context.Cause(copying), err)
-		stop(err)
+	if err := c.RunLong(copying, long, c.statement, func(clickhouse.Sighting) {}); err != nil {
+		return cmp.Or(context.Cause(copying), err)
 	}
-	stopWatching()
-	if watcher.Wait(); err != nil || saved != nil {
-		return cmp.Or(at.explain(err), context.Cause(copying), saved)
-	}
-	written, err := t.to.list(ctx, dir)
-	if err == nil && len(written) == 0 {
-		err = fmt.Errorf("what ClickHouse wrote to %s/%s cannot be seen from here, so that address leads it elsewhere", t.to, dir)
-	}
-	if _, inFolder := t.to.(folderShelf); inFolder {
-		syscall.Sync() // before older backups are deleted
-	}
-	t.Copies = append(t.Copies, written.measure(dir))
-	return err
+	return nil
 }
 
 // awaitSnapshot returns once ClickHouse has written a file, which it does only when it holds on to every part.
-func (t *taking) awaitSnapshot(ctx context.Context, operation string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, longestCut, errCutTooLong)
-	defer cancel()
+func (c shardCopying) awaitSnapshot(ctx context.Context) error {
 	statement := clickhouse.Statement{Name: "backup"}
-	statement.SQL = "SELECT 1 FROM system.backups WHERE num_files > 0 AND id = " + statement.Parameters.Text(operation)
+	statement.SQL = "SELECT 1 FROM system.backups WHERE num_files > 0 AND id = " + statement.Parameters.Text(c.operation)
 	for begun, tick := false, time.Tick(snapshotPoll); !begun; {
-		if err := t.Admin.Query(ctx, statement, func(clickhouse.Row) error { begun = true; return nil }); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+		if err := c.Query(ctx, statement, func(clickhouse.Row) error { begun = true; return nil }); err != nil {
+			return err
 		}
 		if !begun {
 			<-tick

@@ -55,7 +55,7 @@ func (t *taking) take(ctx context.Context, id string, withoutEvents bool) error 
 		t.Events = WithoutEvents
 		err = t.takeFolderAlone(ctx)
 	default:
-		t.Events = AsServerCopy
+		t.Events, t.Schema = AsServerCopy, len(schema.Migrations())
 		err = t.takeServerCopy(ctx, present)
 	}
 	if err != nil {
@@ -74,7 +74,7 @@ func (t *taking) take(ctx context.Context, id string, withoutEvents bool) error 
 		}
 	}
 	for _, c := range t.Copies {
-		if t.Bytes += c.Bytes; present.measure(c.Dir) != c {
+		if t.Bytes += c.Bytes; present.measure(c) != c {
 			t.NewBytes += c.Bytes
 		}
 	}

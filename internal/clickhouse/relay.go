@@ -2,7 +2,6 @@ package clickhouse
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -77,16 +76,9 @@ func (g *Guest) dial(ctx context.Context) (net.Conn, error) {
 	endpoint := g.console.endpoint
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	address, err := endpoint.Address(ctx)
+	server, err := endpoint.connect(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	server, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	if endpoint.Secure {
-		server = tls.Client(server, endpoint.tlsFor(address))
+		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := greet(server, endpoint, g.revision); err != nil {

@@ -31,7 +31,7 @@ func TestEachChangeIsToldOnce(t *testing.T) {
 		d     *Doctor
 		now   = time.Now()
 	)
-	config.Admin = clickhouse.NewAdmin(clickhouse.Endpoint{})
+	config.Cluster = clickhouse.NewCluster(clickhouse.Layout{})
 	config.More = []Check{{Name: "own", Run: func(context.Context) (Outcome, error) {
 		switch state {
 		case OK:

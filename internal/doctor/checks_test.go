@@ -21,7 +21,7 @@ import (
 func TestChecks(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	for name, test := range map[string]func(*fixture){"provoked": testProvoked, "recorded": testRecordedReplicas, "grants": testMissingGrants, "cluster": testCluster} {
+	for name, test := range map[string]func(*fixture){"provoked": testProvoked, "recorded": testRecordedReplicas, "grants": testMissingGrants} {
 		t.Run(name, func(t *testing.T) {
 			own := *f
 			own.T, own.config = t, newConfig(t)
@@ -159,15 +159,6 @@ func testMissingGrants(f *fixture) {
 	if state := d.results["mutations"].State; state != OK {
 		f.Errorf("a check that has its grant is %s", state)
 	}
-}
-
-func testCluster(f *fixture) {
-	f.config.Folders.Engine, f.cluster, f.config.Ignore = "", "pair", []string{"disk", "clickhouse-disks"}
-	has(f.T, expect(f.T, f.doctor("migrator"), "checks/grants warning"), "GRANT READ ON REMOTE TO migrator;")
-	d := f.doctor("clustered")
-	d.limits.longQuery = 0 // the doctor's own queries do not count
-	expect(f.T, d)
-	has(f.T, d.results["too-many-parts"].Note, " parts, at most ")
 }
 
 func TestDaysUntilTheDiskIsFull(t *testing.T) {

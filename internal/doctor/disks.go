@@ -55,7 +55,7 @@ func (f Folders) disks() (all []disk, _ error) {
 	return all, nil
 }
 
-func (s system) localDisks(ctx context.Context) (all []disk, err error) {
+func (s *system) localDisks(ctx context.Context) (all []disk, err error) {
 	const sql = "SELECT $host AS h, name, free_space, total_space FROM $table WHERE NOT is_remote AND total_space BETWEEN 1 AND 1e18 ORDER BY h, name"
 	err = s.read(ctx, "disks", sql, func(row clickhouse.Row) { all = append(all, disk{text(row, 0), text(row, 1), row.Int(2), row.Int(3)}) })
 	return all, err

@@ -30,7 +30,7 @@ type Config struct {
 	Store   *control.Store
 	Jobs    *jobs.Runner
 	Spool   *spool.Spool
-	Admin   *clickhouse.Admin
+	Cluster *clickhouse.Cluster
 	Account string          // the admin's name
 	Ready   <-chan struct{} // closed once ClickHouse is migrated
 	Folders Folders
@@ -53,7 +53,7 @@ type Folders struct {
 type Doctor struct {
 	config   Config
 	limits   limits
-	system   system
+	system   *system
 	checks   []Check
 	findings *prometheus.GaugeVec
 	latest   atomic.Pointer[HealthReport]
@@ -71,7 +71,7 @@ type Doctor struct {
 // Open starts nothing; see Run.
 func Open(ctx context.Context, config Config) (*Doctor, error) {
 	d := &Doctor{
-		config: config, limits: defaultLimits, system: newSystem(config.Admin), turn: make(chan struct{}, 1),
+		config: config, limits: defaultLimits, system: newSystem(config.Cluster), turn: make(chan struct{}, 1),
 		results: map[string]CheckResult{}, found: map[string][]Finding{}, denied: map[string][]string{},
 		findings: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "plimsoll_health_findings", Help: "What the latest run of each check of the server's health found.",
@@ -97,6 +97,7 @@ func Open(ctx context.Context, config Config) (*Doctor, error) {
 func (d *Doctor) ownChecks() []Check {
 	return []Check{
 		{Name: reachability, Title: "ClickHouse answers", Run: d.checkClickHouse},
+		{Name: "shards", Title: "Missing shards and replicas", Run: d.checkShards},
 		{Name: "spool", Title: "Spool backlog", Run: d.spoolCheck()},
 		d.config.Folders.asideCheck(),
 		{Name: "disk", Title: "Disk space", Run: d.checkOwnDisks},
@@ -117,7 +118,7 @@ func (d *Doctor) ownChecks() []Check {
 
 // Run checks in the background until ctx ends. The first round waits too, which leaves a start to itself.
 func (d *Doctor) Run(ctx context.Context) {
-	defer d.system.admin.Close()
+	defer d.system.close()
 	for round, tick := 0, time.Tick(d.config.Every); ; round++ {
 		select {
 		case <-tick:
@@ -264,9 +265,6 @@ func (d *Doctor) checkChecks(context.Context) (outcome Outcome, _ error) {
 	}
 	for _, table := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(d.denied))...)))) {
 		grants = append(grants, fmt.Sprintf("GRANT SELECT ON system.%s TO %s;", table, d.config.Account))
-	}
-	if d.config.Admin.Cluster() != "" {
-		grants = append(grants, fmt.Sprintf("GRANT READ ON REMOTE TO %s;", d.config.Account))
 	}
 	outcome.Findings = slices.Concat(foundIf(Finding{
 		Subject: "grants", Severity: Warning, Details: blind,

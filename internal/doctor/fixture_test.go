@@ -5,9 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,8 +51,6 @@ type fixture struct {
 	config Config
 	engine *engine.Engine
 	owner  *clickhouse.Admin
-
-	cluster string // that the next account reads
 }
 
 const secondDisk = `<clickhouse><storage_configuration>
@@ -86,44 +81,26 @@ func newFixture(t *testing.T) *fixture {
 	f.engine, err = engine.New(engine.Config{Library: library, Dir: dir, Accounts: []engine.Account{
 		{Name: "owner", Grants: []string{"ALL ON *.*"}},
 		{Name: "migrator", Grants: schema.MigratorRole(clickhouse.DefaultDatabase).Grants},
-		{Name: "clustered", Grants: append(schema.MigratorRole(clickhouse.DefaultDatabase).Grants, "READ ON REMOTE")},
 		{Name: "modest", Grants: []string{"ALL ON " + clickhouse.DefaultDatabase + ".*", "SELECT ON system.mutations"}},
 	}})
 	must(t, err)
-	f.formCluster(filepath.Join(dir, "config.d", "cluster.xml"))
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error, 1)
 	go func() { stopped <- f.engine.Run(ctx); stop() }()
 	t.Cleanup(func() { stop(); must(t, <-stopped) })
 	_, err = f.engine.Address(ctx)
 	must(t, err)
-	f.owner = f.as("owner")
+	f.owner = f.as("owner").Entry()
 	must(t, f.owner.Migrate(t.Context(), nil))
 	return f
 }
 
-// formCluster makes the engine a replica of the cluster named pair, whose other replica hangs up on everyone.
-func (f *fixture) formCluster(path string) {
-	own, err := net.Listen("tcp", "127.0.0.1:0")
-	must(f.T, err)
-	dead := httptest.NewUnstartedServer(nil)
-	dead.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.Close() }
-	dead.Start()
-	f.Cleanup(dead.Close)
-	const config = `<clickhouse><tcp_port>%[1]d</tcp_port><remote_servers><pair><shard>
-		<replica><host>127.0.0.1</host><port>%[1]d</port><user>owner</user><password>%[3]s</password></replica>
-		<replica><host>127.0.0.1</host><port>%[2]d</port></replica>
-	</shard></pair></remote_servers></clickhouse>`
-	port := func(l net.Listener) int { return l.Addr().(*net.TCPAddr).Port }
-	must(f.T, cmp.Or(os.WriteFile(path, fmt.Appendf(nil, config, port(own), port(dead.Listener), f.engine.Password("owner")), 0o600), own.Close()))
-}
-
-func (f *fixture) as(account string) *clickhouse.Admin {
-	admin := clickhouse.NewAdmin(clickhouse.Endpoint{
-		Address: f.engine.Address, Database: clickhouse.DefaultDatabase, User: account, Password: f.engine.Password(account), Cluster: f.cluster,
-	})
-	f.Cleanup(admin.Close)
-	return admin
+func (f *fixture) as(account string) *clickhouse.Cluster {
+	cluster := clickhouse.NewCluster(clickhouse.Layout{Home: clickhouse.Endpoint{
+		Address: f.engine.Address, Database: clickhouse.DefaultDatabase, User: account, Password: f.engine.Password(account),
+	}})
+	f.Cleanup(cluster.Close)
+	return cluster
 }
 
 func (f *fixture) exec(statements ...string) {
@@ -144,7 +121,7 @@ func (f *fixture) text(sql string) (value string) {
 
 func (f *fixture) doctor(account string) *Doctor {
 	config := f.config
-	config.Admin, config.Account = f.as(account), account
+	config.Cluster, config.Account = f.as(account), account
 	return open(f.T, config)
 }
 
@@ -152,7 +129,7 @@ func open(t *testing.T, config Config) *Doctor {
 	config.Jobs, config.Metrics = jobs.New(config.Store, nil), prometheus.NewRegistry()
 	d, err := Open(t.Context(), config)
 	must(t, err)
-	t.Cleanup(d.system.admin.Close)
+	t.Cleanup(d.system.close)
 	return d
 }
 

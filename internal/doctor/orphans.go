@@ -81,7 +81,7 @@ type layout struct {
 	active map[string][]part // by table and partition
 }
 
-func (s system) layout(ctx context.Context) (layout, error) {
+func (s *system) layout(ctx context.Context) (layout, error) {
 	l := layout{tables: map[string]string{}, known: map[string]bool{}, active: map[string][]part{}}
 	cached := map[string]bool{}
 	disks := s.read(ctx, "disks", "SELECT path, cache_path, is_remote, name FROM $table", func(row clickhouse.Row) {

@@ -56,7 +56,7 @@ func (d *Doctor) quarantine(ctx context.Context, run *jobs.Run) error {
 	found, err := d.survey(ctx)
 	if err == nil && slices.ContainsFunc(found.orphans, func(o orphan) bool { return o.live != nil && o.live.cached }) {
 		// CHECK TABLE reads through the cache whatever its settings, and would pass a part whose objects are gone.
-		err = d.config.Admin.Exec(ctx, clickhouse.Statement{Name: "doctor-uncache", SQL: "SYSTEM DROP FILESYSTEM CACHE"})
+		err = d.config.Cluster.Entry().Exec(ctx, clickhouse.Statement{Name: "doctor-uncache", SQL: "SYSTEM DROP FILESYSTEM CACHE"})
 	}
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (d *Doctor) whyUnverified(ctx context.Context, o orphan, faults map[string]
 	}
 	check, fault := clickhouse.Statement{Name: "doctor-verify"}, "its live copy "+o.live.name+" could not be verified"
 	check.SQL = fmt.Sprintf("CHECK TABLE `%s` PART '%s' SETTINGS check_query_single_value_result = 0, max_threads = 1", o.table, o.live.name)
-	err := d.config.Admin.Query(ctx, check, func(row clickhouse.Row) error {
+	err := d.config.Cluster.Entry().Query(ctx, check, func(row clickhouse.Row) error {
 		if fault = ""; row.Int(1) == 0 {
 			fault = "its live copy " + o.live.name + " is damaged or cannot be read, so this may be the only good one"
 		}
@@ -157,11 +157,11 @@ func (d *Doctor) whyInUse(ctx context.Context, o orphan) (reason string, _ error
 }
 
 // lists reports whether ClickHouse has a part, in any state, in an orphan's folder.
-func (s system) lists(ctx context.Context, o orphan) (listed bool, err error) {
+func (s *system) lists(ctx context.Context, o orphan) (listed bool, err error) {
 	statement := clickhouse.Statement{Name: "doctor-parts"}
 	p := &statement.Parameters
-	statement.SQL = fmt.Sprintf("SELECT path, _state FROM %s WHERE database = %s AND table = %s AND name = %s", s.table("parts"), p.Text(s.database), p.Text(o.table), p.Text(o.name))
-	err = s.admin.Query(ctx, statement, func(row clickhouse.Row) error {
+	statement.SQL = fmt.Sprintf("SELECT path, _state FROM %s WHERE database = %s AND table = %s AND name = %s", s.table("parts"), p.Text(s.cluster.Entry().Database()), p.Text(o.table), p.Text(o.name))
+	err = s.watcherOf(s.cluster.Entry()).Query(ctx, statement, func(row clickhouse.Row) error {
 		listed = listed || filepath.Clean(text(row, 0)) == o.path
 		return nil
 	})

@@ -16,8 +16,8 @@ type process struct {
 	cancelled      bool
 }
 
-// processes returns them oldest first.
-func (s system) processes(ctx context.Context) (all []process, err error) {
+// processes returns those of each server, oldest first.
+func (s *system) processes(ctx context.Context) (all []process, err error) {
 	const sql = `SELECT $host, query_id, toString(user), toInt64(elapsed * 1000), is_cancelled FROM $table
 		WHERE initial_query_id != initialQueryID() ORDER BY elapsed DESC`
 	err = s.read(ctx, "processes", sql, func(row clickhouse.Row) {

@@ -18,6 +18,35 @@ const (
 	leastBytesApart = 10 << 30
 )
 
+func (d *Doctor) checkShards(ctx context.Context) (outcome Outcome, _ error) {
+	shards, missing := d.config.Cluster.Reachable(ctx)
+	if len(shards) == 1 && shards[0].Name == "" {
+		return Skip("ClickHouse is one server"), nil
+	}
+	if !d.isReady() {
+		return outcome, errNeedsClickHouse
+	}
+	const remedy = "Start it, and see that it can be reached from this machine. If it runs, Plimsoll's log says why it is not used."
+	for _, name := range missing {
+		outcome.Findings = append(outcome.Findings, Finding{
+			Subject: name, Severity: Critical, Summary: "No server of shard " + name + " can be used.", Remedy: remedy,
+			Cause: "It is down, cut off or refused. Answers lack its rows, what must be checked against them waits in the spool, and so do jobs, backups and its expiry.",
+		})
+	}
+	servers := 0
+	for _, shard := range shards {
+		servers += len(shard.Replicas)
+		for _, address := range shard.Down {
+			outcome.Findings = append(outcome.Findings, Finding{
+				Subject: address, Severity: Warning, Summary: fmt.Sprintf("The replica %s of shard %s cannot be used.", address, shard.Name), Remedy: remedy,
+				Cause: "It is down, cut off or refused. The shard has fewer copies of new rows than it should, and jobs that rewrite rows wait.",
+			})
+		}
+	}
+	outcome.Note = fmt.Sprintf("%s up, in %s", Count(servers, "server"), Count(len(shards), "shard"))
+	return outcome, nil
+}
+
 func (d *Doctor) checkReplicas(ctx context.Context) (Outcome, error) {
 	if d.isEmbedded() {
 		return Skip(noReplicas), nil
@@ -28,7 +57,7 @@ func (d *Doctor) checkReplicas(ctx context.Context) (Outcome, error) {
 		absent           int64
 	)
 	const sql = `SELECT $host AS h, count(), countIf(is_readonly), countIf(is_session_expired OR zookeeper_exception != ''),
-		toInt64(max(total_replicas - active_replicas)) FROM $table WHERE $ours GROUP BY h ORDER BY h`
+		toInt64(max(total_replicas - active_replicas)) FROM $table WHERE $ours GROUP BY h HAVING count() > 0 ORDER BY h`
 	err := d.system.read(ctx, "replicas", sql, func(row clickhouse.Row) {
 		hosts, absent = hosts+1, max(absent, row.Int(4))
 		if row.Int(3) == row.Int(1) {
@@ -73,15 +102,17 @@ func (d *Doctor) checkDrift(ctx context.Context) (Outcome, error) {
 		table string
 		hosts []string
 	}
-	var tables []replicated
-	const shards = "SELECT any(table) AS t, arraySort(groupArray($host)) FROM $table WHERE $ours GROUP BY zookeeper_path HAVING count() > 1 ORDER BY t"
-	err := d.system.read(ctx, "replicas", shards, func(row clickhouse.Row) {
-		table := replicated{table: text(row, 0)}
-		for _, host := range row.Texts(1) {
-			table.hosts = append(table.hosts, string(host))
+	var tables []*replicated
+	byPath := map[string]*replicated{}
+	err := d.system.read(ctx, "replicas", "SELECT $host AS h, table, zookeeper_path FROM $table WHERE $ours ORDER BY table, h", func(row clickhouse.Row) {
+		path := text(row, 2)
+		if byPath[path] == nil {
+			byPath[path] = &replicated{table: text(row, 1)}
+			tables = append(tables, byPath[path])
 		}
-		tables = append(tables, table)
+		byPath[path].hosts = append(byPath[path].hosts, text(row, 0))
 	})
+	tables = slices.DeleteFunc(tables, func(t *replicated) bool { return len(t.hosts) == 1 })
 	if err != nil || len(tables) == 0 {
 		return Skip(noReplicas), err
 	}

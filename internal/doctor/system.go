@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -27,24 +28,60 @@ var defaultLimits = limits{
 	partsInPartition: 300, // by default ClickHouse slows inserts at 1,000, and refuses them at 3,000
 }
 
-// system reads system tables, on every replica.
+// system reads system tables, on every server that is up.
 type system struct {
-	admin    *clickhouse.Admin
-	database string
-	table    func(name string) string
-	host     string // SQL for the replica that a row is from
+	cluster *clickhouse.Cluster
+	table   func(name string) string
+	host    string // SQL for the server that a row is from, if that has no address in a cluster
+
+	mu       sync.Mutex
+	watchers map[*clickhouse.Admin]*clickhouse.Admin
 }
 
-func newSystem(admin *clickhouse.Admin) system {
-	watcher, database := admin.Watcher()
-	return system{watcher, database, watcher.System, "hostName()"}
+func newSystem(cluster *clickhouse.Cluster) *system {
+	return &system{
+		cluster: cluster, table: func(name string) string { return "system." + name }, host: "hostName()",
+		watchers: map[*clickhouse.Admin]*clickhouse.Admin{},
+	}
 }
 
-// read runs SQL in which $table is a system table, $host a row's replica and $ours the rows about our database.
-func (s system) read(ctx context.Context, table, sql string, visit func(clickhouse.Row)) error {
-	statement := clickhouse.Statement{Name: "doctor-" + table}
-	statement.SQL = strings.NewReplacer("$table", s.table(table), "$host", s.host, "$ours", "database = "+statement.Parameters.Text(s.database)).Replace(sql)
-	return s.admin.Query(ctx, statement, func(row clickhouse.Row) error { visit(row); return nil })
+func (s *system) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, watcher := range s.watchers {
+		watcher.Close()
+	}
+}
+
+func (s *system) watcherOf(admin *clickhouse.Admin) *clickhouse.Admin {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.watchers[admin] == nil {
+		s.watchers[admin] = admin.Watcher()
+	}
+	return s.watchers[admin]
+}
+
+// read runs SQL in which $table is a system table, $host a row's server and $ours the rows about our database.
+func (s *system) read(ctx context.Context, table, sql string, visit func(clickhouse.Row)) error {
+	shards, _ := s.cluster.Reachable(ctx) // the others have a finding of their own
+	for _, shard := range shards {
+		for _, replica := range shard.Replicas {
+			statement, host, address := clickhouse.Statement{Name: "doctor-" + table}, s.host, ""
+			if shard.Name != "" { // several servers may have one host name
+				address = replica.Address(ctx)
+				host = "materialize(" + statement.Parameters.Text(address) + ")"
+			}
+			statement.SQL = strings.NewReplacer("$table", s.table(table), "$host", host, "$ours", "database = "+statement.Parameters.Text(replica.Database())).Replace(sql)
+			err := s.watcherOf(replica).Read(ctx, statement, func(row clickhouse.Row) error { visit(row); return nil })
+			if err != nil && address != "" {
+				return fmt.Errorf("%s: %w", address, err)
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func text(row clickhouse.Row, column int) string { return string(row.Text(column)) }
@@ -87,9 +124,6 @@ func (d *Doctor) checkClickHouse(ctx context.Context) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	version, err := d.system.version(ctx)
-	if errors.Is(err, clickhouse.ErrUnavailable) { // the connection may be from before a restart
-		version, err = d.system.version(ctx)
-	}
 	if err != nil {
 		finding := Finding{
 			Severity: Critical, Summary: "ClickHouse does not answer.", Details: []string{err.Error()},
@@ -114,8 +148,13 @@ func (d *Doctor) checkClickHouse(ctx context.Context) (Outcome, error) {
 	}
 }
 
-func (s system) version(ctx context.Context) (version string, err error) {
-	err = s.admin.Query(ctx, clickhouse.Statement{Name: "doctor-ping", SQL: "SELECT version()"}, func(row clickhouse.Row) error {
+// version asks a server that is thought to be up, if there is one.
+func (s *system) version(ctx context.Context) (version string, err error) {
+	asked := s.cluster.Entry()
+	if shards, _ := s.cluster.Reachable(ctx); len(shards) > 0 {
+		asked = shards[0].Admin
+	}
+	err = s.watcherOf(asked).Read(ctx, clickhouse.Statement{Name: "doctor-ping", SQL: "SELECT version()"}, func(row clickhouse.Row) error {
 		version = text(row, 0)
 		return nil
 	})

@@ -42,10 +42,10 @@ type Disk struct {
 	Space func() (free, total uint64, err error)
 }
 
-func (e *Expiry) execWithRoom(ctx context.Context, statement clickhouse.Statement) error {
-	err := e.admin.Exec(ctx, statement)
+func (e *Expiry) execWithRoom(ctx context.Context, admin *clickhouse.Admin, statement clickhouse.Statement) error {
+	err := admin.Exec(ctx, statement)
 	if errors.Is(err, clickhouse.ErrDiskFull) && os.Remove(e.disk.Ballast) == nil {
-		return e.admin.Exec(ctx, statement)
+		return admin.Exec(ctx, statement)
 	}
 	return err
 }
@@ -100,12 +100,12 @@ func (e *Expiry) relieve(ctx context.Context) {
 	if errors.Is(err, errOvertaken) || ctx.Err() != nil {
 		return
 	}
-	e.update(func(s *State) {
-		if err != nil && s.Shortage == nil {
-			slog.Error("cannot keep the share of --disk-keep-free", "cause", err)
-		}
-		s.Shortage = err
-	})
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err != nil && e.own.Shortage == nil {
+		slog.Error("cannot keep the share of --disk-keep-free", "cause", err)
+	}
+	e.own.Shortage = err
 }
 
 // awaited is the space of the days that were deleted since the share was last free.
@@ -179,7 +179,7 @@ func (e *Expiry) listDays(ctx context.Context) (held holdings, _ error) {
 FROM system.parts WHERE database = currentDatabase() AND rows > 0 ORDER BY day`, s.Parameters.Texts(bulky()))
 	// The last 24 hours of samples are also in memory, and must agree with the table.
 	yesterday := daily(time.Now().Add(-day))
-	err := e.admin.Query(ctx, s, func(row clickhouse.Row) error {
+	err := e.cluster.Entry().Query(ctx, s, func(row clickhouse.Row) error {
 		start, bytes, active, local := time.Unix(row.Int(2), 0).UTC(), row.Int(4), row.Int(5) != 0, row.Int(6) != 0
 		switch {
 		case !local:
@@ -210,7 +210,7 @@ func (e *Expiry) deleteEarly(ctx context.Context, d *storedDay) error {
 	slog.Warn("deleting a day of logs, spans, errors, LLM bodies and metrics before its time, as --disk-keep-free allows",
 		"day", d.Day.Format(time.DateOnly), "rows", d.Rows, "size", humanize.IBytes(uint64(d.Bytes)))
 	for _, p := range d.parts {
-		if err := e.dropPart(ctx, p.table, p.name); err != nil {
+		if err := e.dropPart(ctx, e.cluster.Entry(), p.table, p.name); err != nil {
 			return err
 		}
 		e.awaited.bytes += p.bytes

@@ -2,11 +2,10 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
-	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
-	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 const (
@@ -29,8 +27,6 @@ const (
 	forgetInterval = 7 * day
 	// A bucket that does not answer must not hold up the other tables for long.
 	surveyTimeout = 10 * time.Minute
-
-	noSuchPart = 232 // NO_SUCH_DATA_PART
 )
 
 // errOvertaken says that a part or a setting has changed since the survey, which must be made again.
@@ -46,21 +42,15 @@ type Store interface {
 
 // Expiry deletes the whole days or months that are past retention. Reads hide rows sooner.
 type Expiry struct {
-	admin *clickhouse.Admin
-	store Store
-	disk  Disk
-
-	// These belong to the one goroutine that calls Run or Once.
-	surveyors map[target]*surveyor
-	forgotten time.Time
-	rewrites  map[target]rewrite
-	// mutationsHidden says that the account may not see them, and so has to wait for each.
-	mutationsHidden bool
+	cluster *clickhouse.Cluster
+	store   Store
+	disk    Disk
 
 	awaited awaited // belongs to the one that watches the disk
 
-	mu    sync.Mutex
-	state State
+	mu       sync.Mutex
+	sweepers map[uint32]*sweeper // by shard
+	own      State               // what is no one shard's: the disk, and that some are missing
 }
 
 // State is how expiry has fared since the server started.
@@ -76,61 +66,73 @@ type State struct {
 	Shortage error
 }
 
-// NewExpiry starts nothing.
-func NewExpiry(admin *clickhouse.Admin, store Store, disk Disk) *Expiry {
-	return &Expiry{admin: admin, store: store, disk: disk, rewrites: map[target]rewrite{}}
+func (s *State) fail(err error) {
+	if s.Failure = err; s.FailingSince.IsZero() {
+		s.FailingSince = time.Now()
+	}
 }
 
-// State answers from memory.
+// NewExpiry starts nothing.
+func NewExpiry(cluster *clickhouse.Cluster, store Store, disk Disk) *Expiry {
+	return &Expiry{cluster: cluster, store: store, disk: disk, sweepers: map[uint32]*sweeper{}}
+}
+
+// State answers from memory, for the shard that is furthest behind.
 func (e *Expiry) State() State {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.state
-}
-
-func (e *Expiry) update(change func(*State)) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	change(&e.state)
+	all := e.own
+	for i, id := range slices.Sorted(maps.Keys(e.sweepers)) {
+		one := e.sweepers[id].state
+		if all.Deleting = all.Deleting || one.Deleting; i == 0 || one.LastRun.Before(all.LastRun) {
+			all.LastRun = one.LastRun
+		}
+		if one.Failure != nil && (all.Failure == nil || one.FailingSince.Before(all.FailingSince)) {
+			all.Failure, all.FailingSince = one.Failure, one.FailingSince
+		}
+	}
+	return all
 }
 
 // Run expires rows whenever more are due, until ctx ends. Its first round waits until the start is over.
+// Each shard goes at its own pace.
 func (e *Expiry) Run(ctx context.Context) error {
-	var (
-		applied []cutoffs
-		next    time.Time
-		retry   = firstRetry
-		relief  sync.WaitGroup
-	)
-	relief.Go(func() { e.watchDisk(ctx) })
-	defer relief.Wait()
+	var running sync.WaitGroup
+	running.Go(func() { e.watchDisk(ctx) })
+	defer running.Wait()
 	for range ticks(ctx) {
-		due, _ := e.cutoffs(ctx) // a round reports the error
-		var err error
-		if working := len(e.rewrites); working > 0 {
-			if err = e.followRewrites(ctx); len(e.rewrites) < working {
-				next = time.Time{}
-			}
-		}
-		if err == nil && time.Now().Before(next) && slices.EqualFunc(due, applied, maps.Equal) {
-			continue
-		}
-		applied, next = due, time.Now().Add(repeatInterval)
-		if err == nil {
-			err = e.round(ctx)
-		}
-		switch state := e.conclude(err); {
-		case ctx.Err() != nil:
-		case failed(err):
-			slog.Error("could not expire old rows", "cause", err, "retry_in", retry.String())
-			next, retry = time.Now().Add(retry), min(2*retry, repeatInterval)
-		case err != nil:
-			next = time.Time{}
-		case state.Failure == nil:
-			retry = firstRetry
+		for _, idle := range e.takeIdle(ctx) {
+			running.Go(func() {
+				defer idle.turn.Unlock()
+				idle.sweepIfDue(ctx)
+			})
 		}
 	}
 	return nil
+}
+
+// takeIdle returns the sweepers of the shards that are up and not being worked on, each with its turn locked.
+func (e *Expiry) takeIdle(ctx context.Context) (idle []*sweeper) {
+	shards, missing := e.cluster.Reachable(ctx)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(missing) > 0 {
+		e.own.fail(clickhouse.MissingShards(missing))
+	} else {
+		e.own.Failure, e.own.FailingSince = nil, time.Time{}
+		maps.DeleteFunc(e.sweepers, func(id uint32, _ *sweeper) bool {
+			return !slices.ContainsFunc(shards, func(shard *clickhouse.Shard) bool { return shard.ID == id })
+		})
+	}
+	for _, shard := range shards {
+		if e.sweepers[shard.ID] == nil {
+			e.sweepers[shard.ID] = &sweeper{Expiry: e, rewrites: map[target]rewrite{}, retry: firstRetry}
+		}
+		if s := e.sweepers[shard.ID]; s.turn.TryLock() {
+			s.shard, idle = shard, append(idle, s)
+		}
+	}
+	return idle
 }
 
 func ticks(ctx context.Context) func(func() bool) {
@@ -150,29 +152,16 @@ func ticks(ctx context.Context) func(func() bool) {
 
 // Once drops what is due now and starts to rewrite the rest. It must not be called during Run.
 func (e *Expiry) Once(ctx context.Context) error {
-	err := e.round(ctx)
-	e.conclude(err)
-	e.relieve(ctx)
-	if failed(err) {
-		return err
-	}
-	return nil
-}
-
-func failed(err error) bool { return err != nil && err != errOvertaken } //nolint:errorlint // a failure may come with it
-
-func (e *Expiry) conclude(err error) State {
-	e.update(func(s *State) {
-		switch s.Deleting = len(e.rewrites) > 0 || err != nil && !failed(err); {
-		case failed(err):
-			if s.Failure = err; s.FailingSince.IsZero() {
-				s.FailingSince = time.Now()
-			}
-		case !s.Deleting:
-			s.LastRun, s.Failure, s.FailingSince = time.Now(), nil, time.Time{}
+	var failure error
+	for _, idle := range e.takeIdle(ctx) {
+		err := idle.round(ctx)
+		if state := idle.conclude(err); failed(err) {
+			failure = cmp.Or(failure, state.Failure)
 		}
-	})
-	return e.State()
+		idle.turn.Unlock()
+	}
+	e.relieve(ctx)
+	return failure
 }
 
 // cutoffs returns those of each of the kinds.
@@ -197,105 +186,12 @@ func (e *Expiry) checkStillDue(ctx context.Context, k kind, expired cutoffs) err
 	return err
 }
 
-// outcome collects the errors of a round's steps, none of which stops the others.
-type outcome struct {
-	failure   error
-	overtaken bool
-}
-
-func (o *outcome) add(what string, err error) {
-	if errors.Is(err, errOvertaken) {
-		o.overtaken = true
-	} else if err != nil && o.failure == nil {
-		o.failure = fmt.Errorf("%s: %w", what, err)
-	}
-}
-
-// round returns errOvertaken if all that went wrong is that.
-func (e *Expiry) round(ctx context.Context) error {
-	due, err := e.cutoffs(ctx)
-	if err != nil {
-		return err
-	}
-	if time.Since(e.forgotten) > forgetInterval {
-		e.surveyors, e.forgotten = map[target]*surveyor{}, time.Now()
-	}
-	var (
-		o     outcome
-		later []func()
-	)
-	unfollowed := e.followRewrites(ctx)
-	o.add("follow rewrites", unfollowed)
-	for i, k := range kinds() {
-		for _, t := range k.targets {
-			mixed, err := e.dropExpired(ctx, k, t, due[i])
-			o.add("expire "+t.table.Name, err)
-			switch _, working := e.rewrites[t]; {
-			case err != nil:
-			case len(mixed) > 0 && !working && unfollowed == nil: // drops make room for rewrites
-				later = append(later, func() { o.add("rewrite "+t.table.Name, e.orderRewrite(ctx, k, t, mixed)) })
-			case len(mixed) == 0 && t.table == schema.Errors:
-				later = append(later, func() { o.add("expire issues", e.expireIssues(ctx, due[i])) })
-			}
-		}
-	}
-	for _, step := range later {
-		step()
-	}
-	if o.failure == nil && o.overtaken {
-		return errOvertaken
-	}
-	return o.failure
-}
-
-// dropExpired drops the parts of a target that hold nothing else, and returns those that do. It goes part by part,
-// so that a row that has arrived since the survey is not dropped with its partition.
-func (e *Expiry) dropExpired(ctx context.Context, k kind, t target, due cutoffs) (mixed []*part, _ error) {
-	if e.surveyors[t] == nil {
-		e.surveyors[t] = &surveyor{target: t, admin: e.admin, seed: maphash.MakeSeed()}
-	}
-	surveying, cancel := context.WithTimeout(ctx, surveyTimeout)
-	defer cancel()
-	parts, err := e.surveyors[t].survey(surveying, due)
-	if len(parts) > 0 {
-		e.update(func(s *State) { s.Deleting = true })
-	}
-	for _, p := range parts {
-		if p.live {
-			mixed = append(mixed, p)
-			continue
-		}
-		if stop := e.checkStillDue(ctx, k, p.expired); stop != nil {
-			return nil, stop
-		}
-		if failure := e.dropPart(ctx, t.table.Name, p.name); clickhouse.Transient(failure) {
-			return nil, failure
-		} else if failure != nil && !failed(err) {
-			err = failure
-		}
-	}
-	return mixed, err
-}
-
-func (e *Expiry) dropPart(ctx context.Context, table, name string) error {
+func (e *Expiry) dropPart(ctx context.Context, admin *clickhouse.Admin, table, name string) error {
 	s := clickhouse.Statement{Name: "expire-part"}
 	s.SQL = fmt.Sprintf("ALTER TABLE %s DROP PART %s", table, s.Parameters.Text(name))
-	err := e.execWithRoom(ctx, s)
-	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok && refusal.Code == noSuchPart { // it has been merged or mutated
+	err := e.execWithRoom(ctx, admin, s)
+	if clickhouse.PartOvertaken(err) {
 		return errOvertaken
 	}
 	return err
-}
-
-// expireIssues is for when no event before the cutoffs is left.
-func (e *Expiry) expireIssues(ctx context.Context, due cutoffs) error {
-	for project, cutoff := range due {
-		if project == probes {
-			continue
-		}
-		if err := e.store.ExpireIssues(ctx, project, time.Unix(cutoff, 0)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

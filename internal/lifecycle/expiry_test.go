@@ -59,7 +59,7 @@ func (f *fixture) NoteEarlyDeletion(_ context.Context, deletion control.EarlyDel
 }
 
 func (f *fixture) restart(keepFree int) {
-	f.expiry = lifecycle.NewExpiry(f.Admin, f, lifecycle.Disk{
+	f.expiry = lifecycle.NewExpiry(f.Cluster, f, lifecycle.Disk{
 		Ballast: filepath.Join(f.t.TempDir(), "ballast"), KeepFreePercent: keepFree, Space: func() (uint64, uint64, error) { return f.free, diskBytes, nil },
 	})
 }

@@ -38,24 +38,20 @@ func (t target) rows() string {
 	return "1"
 }
 
-func kinds() []kind {
-	of := func(signal event.Signal, start func(time.Time) time.Time, tables ...*schema.Table) kind {
-		k := kind{name: signal.String(), start: start, retention: func(r control.Retention) time.Duration { return r.Of(signal) }}
-		for _, table := range tables {
-			k.targets = append(k.targets, target{table: table})
+func kinds() (all []kind) {
+	for _, h := range schema.Holdings() {
+		k := kind{name: h.Name, start: daily, retention: func(r control.Retention) time.Duration { return r.Of(h.Tables[0].Signal) }}
+		if h.LongLived {
+			k.start, k.retention = monthly, control.Retention.OfRollups
+		} else if h.Monthly {
+			k.start = dailyIfShort
 		}
-		return k
+		for _, table := range h.Tables {
+			k.targets = append(k.targets, target{table, h.LongLived})
+		}
+		all = append(all, k)
 	}
-	return []kind{
-		of(event.Logs, daily, schema.Logs),
-		of(event.Spans, daily, schema.Spans, schema.TraceMinutes, schema.SpanRollups),
-		of(event.Errors, daily, schema.Errors),
-		of(event.Calls, daily, schema.Calls),
-		of(event.Bodies, daily, schema.Bodies),
-		of(event.Activities, dailyIfShort, schema.Activity, schema.ActivityFeed, schema.ActivityRollups, schema.ActivityIDs),
-		of(event.Metrics, daily, schema.MetricSamples, schema.MetricSeries, schema.MetricMetadata),
-		{"rollups", control.Retention.OfRollups, monthly, []target{{schema.SpanRollups, true}}},
-	}
+	return all
 }
 
 func daily(t time.Time) time.Time { return t.UTC().Truncate(day) }

@@ -13,7 +13,7 @@ import (
 // gauge measures what one project has stored. It asks only for counts in ranges of the sort key, which ClickHouse answers
 // from an index or a projection, but not under the reader's row policy. After an error it asks nothing more.
 type gauge struct {
-	admin   *clickhouse.Admin
+	shards  []*clickhouse.Shard
 	project event.ProjectID
 	sizes   map[sized]size // nil if the account may not see parts
 	err     error
@@ -29,13 +29,16 @@ type sized struct {
 
 func (g *gauge) sizeOf(t target) size { return g.sizes[sized{t.table.Name, t.longLived}] }
 
-func newGauge(ctx context.Context, admin *clickhouse.Admin, project event.ProjectID) *gauge {
-	g := &gauge{admin: admin, project: project, sizes: map[sized]size{}}
-	s := clickhouse.Statement{Name: "retention-sizes"}
-	s.SQL = fmt.Sprintf(`SELECT table, endsWith(partition_id, '-0') AS long_lived, sum(rows), sum(bytes_on_disk)
-FROM %s WHERE database = currentDatabase() AND active GROUP BY table, long_lived`, admin.System("parts"))
-	g.err = admin.Query(ctx, s, func(row clickhouse.Row) error {
-		g.sizes[sized{string(row.Text(0)), row.Int(1) != 0}] = size{row.Int(2), row.Int(3)}
+func newGauge(ctx context.Context, cluster *clickhouse.Cluster, project event.ProjectID) *gauge {
+	g := &gauge{project: project, sizes: map[sized]size{}}
+	if g.shards, g.err = cluster.Shards(ctx); g.err != nil {
+		return g
+	}
+	s := clickhouse.Statement{Name: "retention-sizes", SQL: `SELECT table, endsWith(partition_id, '-0') AS long_lived, sum(rows), sum(bytes_on_disk)
+FROM system.parts WHERE database = currentDatabase() AND active GROUP BY table, long_lived`}
+	g.err = clickhouse.QueryEach(ctx, g.shards, s, func(row clickhouse.Row) error {
+		key := sized{string(row.Text(0)), row.Int(1) != 0}
+		g.sizes[key] = size{g.sizes[key].rows + row.Int(2), g.sizes[key].bytes + row.Int(3)}
 		return nil
 	})
 	if clickhouse.Hidden(g.err) {
@@ -56,7 +59,7 @@ func (g *gauge) bytes(k kind, rows int64) *int64 {
 	return new(int64(float64(all) * float64(rows) / float64(max(1, rows, g.sizeOf(k.targets[0]).rows))))
 }
 
-// ask runs a query of one number, with a %s for the project's rows in a range. A zero time leaves that end open.
+// ask adds up the shards' answers to a query of one number, with a %s for the project's rows in a range. A zero time leaves that end open.
 func (g *gauge) ask(ctx context.Context, k kind, format string, from, to time.Time) (number int64) {
 	if g.err != nil || !to.IsZero() && to.Unix() <= max(0, from.Unix()) {
 		return 0
@@ -73,8 +76,8 @@ func (g *gauge) ask(ctx context.Context, k kind, format string, from, to time.Ti
 		rows += " AND minute < " + s.Parameters.Second(to.Unix())
 	}
 	s.SQL = fmt.Sprintf(format, rows)
-	g.err = g.admin.Query(ctx, s, func(row clickhouse.Row) error {
-		number = row.Int(0)
+	g.err = clickhouse.QueryEach(ctx, g.shards, s, func(row clickhouse.Row) error {
+		number += row.Int(0)
 		return nil
 	})
 	return number
@@ -86,13 +89,13 @@ func (g *gauge) count(ctx context.Context, k kind, from, to time.Time) int64 {
 
 // oldestDay looks for the first day with a row by halving, since the least time of a project would read all of its rows.
 func (g *gauge) oldestDay(ctx context.Context, k kind) time.Time {
-	var partitions []partition
-	if g.err == nil {
-		partitions, g.err = listPartitions(ctx, g.admin, k.targets[0])
-	}
 	first := time.Now().Unix()
-	for _, p := range partitions {
-		first = min(first, p.first)
+	for i := 0; g.err == nil && i < len(g.shards); i++ {
+		var partitions []partition
+		partitions, g.err = listPartitions(ctx, g.shards[i].Admin, k.targets[0])
+		for _, p := range partitions {
+			first = min(first, p.first)
+		}
 	}
 	start := daily(time.Unix(first, 0))
 	hasRowBy := func(days int) bool {

@@ -29,7 +29,7 @@ func (t target) marker() string {
 
 // orderRewrite makes one mutation for all of parts, since each makes a new version of every part of the table.
 // It names them, so it touches no row that has come since the survey.
-func (e *Expiry) orderRewrite(ctx context.Context, k kind, t target, parts []*part) error {
+func (e *sweeper) orderRewrite(ctx context.Context, k kind, t target, parts []*part) error {
 	expired := cutoffs{}
 	var names []string
 	for _, p := range parts[:min(len(parts), maxRewrittenParts)] {
@@ -51,7 +51,7 @@ func (e *Expiry) orderRewrite(ctx context.Context, k kind, t target, parts []*pa
 	if err := e.checkStillDue(ctx, k, expired); err != nil {
 		return err
 	}
-	err := e.execWithRoom(ctx, s)
+	err := e.execWithRoom(ctx, e.shard.Admin, s)
 	if err == nil {
 		e.rewrites[t] = rewrite{k, expired}
 	}
@@ -60,13 +60,13 @@ func (e *Expiry) orderRewrite(ctx context.Context, k kind, t target, parts []*pa
 
 // followRewrites leaves in e.rewrites those that are still at work. It cancels any that fails, which ClickHouse would
 // retry for ever, and any that may delete what a longer retention now keeps, as one from before a restart may.
-func (e *Expiry) followRewrites(ctx context.Context) (failure error) {
+func (e *sweeper) followRewrites(ctx context.Context) (failure error) {
 	type mutation struct{ table, id, marker, failure string }
 	var unfinished []mutation
 	s := clickhouse.Statement{Name: "expire-follow"}
-	s.SQL = fmt.Sprintf(`SELECT table, mutation_id, extract(command, 'ignore\\(\'(expiry of \\w+)') AS marker, latest_fail_reason
-FROM %s WHERE database = currentDatabase() AND NOT is_done AND marker != ''`, e.admin.System("mutations"))
-	err := e.admin.Query(ctx, s, func(row clickhouse.Row) error {
+	s.SQL = `SELECT table, mutation_id, extract(command, 'ignore\\(\'(expiry of \\w+)') AS marker, latest_fail_reason
+FROM system.mutations WHERE database = currentDatabase() AND NOT is_done AND marker != ''`
+	err := e.shard.Read(ctx, s, func(row clickhouse.Row) error {
 		unfinished = append(unfinished, mutation{string(row.Text(0)), string(row.Text(1)), string(row.Text(2)), string(row.Text(3))})
 		return nil
 	})
@@ -90,7 +90,7 @@ FROM %s WHERE database = currentDatabase() AND NOT is_done AND marker != ''`, e.
 		kill := clickhouse.Statement{Name: "expire-cancel"}
 		kill.SQL = fmt.Sprintf("KILL MUTATION WHERE database = currentDatabase() AND table = %s AND mutation_id = %s",
 			kill.Parameters.Text(m.table), kill.Parameters.Text(m.id))
-		failure = errors.Join(failure, e.admin.Exec(ctx, kill))
+		failure = errors.Join(failure, e.shard.Exec(ctx, kill))
 	}
 	e.rewrites = working
 	return failure

@@ -39,7 +39,7 @@ func (r routes) measure(ctx context.Context, use func(context.Context, *gauge)) 
 		case <-ctx.Done():
 			return clickhouse.ErrOverloaded
 		}
-		g := newGauge(ctx, r.expiry.admin, api.AccessFrom(ctx).Project.ID)
+		g := newGauge(ctx, r.expiry.cluster, api.AccessFrom(ctx).Project.ID)
 		use(ctx, g)
 		return g.err
 	})

@@ -36,8 +36,7 @@ func (a *Age) UnmarshalText(text []byte) error {
 
 // movable is a table of raw rows. Rollups and look-up tables are small, and recent reads and loads need all of them.
 type movable struct {
-	table   *schema.Table
-	monthly bool
+	table *schema.Table
 	// looksUp says that its loader reads the day of each new row, and lookBack how far before the row.
 	looksUp  bool
 	lookBack time.Duration
@@ -51,18 +50,8 @@ func movables() []movable {
 		{table: schema.Errors, looksUp: true},
 		{table: schema.Bodies, looksUp: true},
 		{table: schema.Calls, looksUp: true, lookBack: 2*schema.MaxCallReach + time.Hour},
-		{table: schema.Activity, looksUp: true, monthly: true},
+		{table: schema.Activity, looksUp: true},
 	}
-}
-
-// end returns when the day or month of a partition, such as 20270104-30, ends.
-func (m movable) end(partition string) (time.Time, error) {
-	date, _, _ := strings.Cut(partition, "-")
-	start, err := time.Parse("20060102", date)
-	if m.monthly {
-		return start.AddDate(0, 1, 0), err
-	}
-	return start.Add(day), err
 }
 
 // belongsInBucket is about a partition that ends at end.

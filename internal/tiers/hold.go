@@ -41,10 +41,15 @@ type hold struct {
 func (t *Tiers) Holding(signal event.Signal, sink spool.Sink) spool.Sink {
 	tables := movables()
 	i := slices.IndexFunc(tables, func(m movable) bool { return m.table.Signal == signal && m.looksUp })
-	if t.config.Volume == nil || i < 0 {
+	if i < 0 {
 		return sink
 	}
-	return &holdingSink{Sink: sink, tiers: t, movable: tables[i], path: filepath.Join(t.config.Volume.dir, "held-"+tables[i].table.Name+".json")}
+	path := filepath.Join(t.config.VolumeDir, "held-"+tables[i].table.Name+".json")
+	if _, err := os.Stat(path); t.config.Volume == nil && err != nil { // with the file, a server may have to finish such a batch
+		return sink
+	}
+	t.holding = true
+	return &holdingSink{Sink: sink, tiers: t, movable: tables[i], path: path}
 }
 
 func (h *holdingSink) Load(ctx context.Context, batch spool.Batch) ([]spool.Rejection, error) {
@@ -89,14 +94,14 @@ func (h *holdingSink) decide(ctx context.Context, batch spool.Batch) error {
 		}
 		h.last = &last
 	}
-	if batch.Resumed {
+	if batch.Resumed || h.tiers.config.Volume == nil {
 		return nil
 	}
 	earliest, link := h.earliest(batch), h.tiers.config.Volume.link
 	if time.Since(time.Unix(0, earliest)) < day-time.Hour || !isAway(link.state()) && !isAway(link.check(ctx, checkLife)) {
 		return nil
 	}
-	parts, err := h.tiers.parts(ctx)
+	parts, err := h.tiers.parts(ctx, h.tiers.config.Cluster.Entry())
 	next := hold{Batch: batch.ID}
 	for _, p := range parts {
 		if p.inBucket && p.table == h.table.Name {
@@ -140,7 +145,7 @@ func (t *Tiers) Release(ctx context.Context, spooled *spool.Spool, projects Proj
 		}
 	}
 	v := t.config.Volume
-	if v == nil { // a backup from during an outage may have brought some
+	if !t.holding { // a backup from during an outage may have brought some
 		try()
 		return
 	}
@@ -153,7 +158,7 @@ func (t *Tiers) Release(ctx context.Context, spooled *spool.Spool, projects Proj
 		case <-ctx.Done():
 			return
 		}
-		if isAway(v.link.state()) {
+		if v != nil && isAway(v.link.state()) {
 			pause = recheckInterval / 2
 		} else {
 			try()

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -26,51 +28,103 @@ const (
 	freeShare = 0.1
 )
 
-// keepMoving puts each part where it belongs, one at a time, until ctx ends.
+// keepMoving has each server that is or comes up move its parts, until ctx ends.
 func (t *Tiers) keepMoving(ctx context.Context) {
+	var (
+		moving  sync.WaitGroup
+		mu      sync.Mutex
+		failing = map[server]error{}
+		started = map[server]context.CancelFunc{}
+	)
+	defer moving.Wait()
+	report := func(s server, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if delete(failing, s); err != nil {
+			failing[s] = fmt.Errorf("%s%w", s.prefix, err)
+		}
+		if all := errors.Join(slices.Collect(maps.Values(failing))...); all != nil {
+			t.problems.set(ofMoves, moveProblem(all))
+		} else {
+			t.problems.set(ofMoves)
+		}
+	}
+	for pause := time.Duration(0); clock.Sleep(ctx, pause) == nil; pause = busyInterval {
+		up := t.servers(ctx)
+		for s, stop := range started {
+			if !slices.Contains(up, s) {
+				stop()
+				delete(started, s)
+			}
+		}
+		for _, s := range up {
+			if started[s] == nil {
+				own, stop := context.WithCancel(ctx)
+				started[s] = stop
+				moving.Go(func() { t.keepMovingOn(own, s, report); report(s, nil) })
+			}
+		}
+	}
+}
+
+// keepMovingOn puts each part of a server where it belongs, one at a time, until ctx ends.
+func (t *Tiers) keepMovingOn(ctx context.Context, s server, report func(server, error)) {
 	for failures := 0; ctx.Err() == nil; {
 		writes, began := t.config.Writes(), time.Now()
-		parts, err := t.parts(ctx)
+		parts, err := t.parts(ctx, s.Admin)
 		pause := min(max(busyInterval, busyShare*time.Since(began)), time.Minute)
 		ready, wait := due(parts, idleInterval)
 		if len(ready) > 0 && err == nil {
-			wait, err = 0, t.moveAll(ctx, ready)
+			wait, err = 0, t.moveAll(ctx, s, ready)
 		}
 		switch {
 		case err == nil:
 			failures = 0
-			t.problems.set(ofMoves)
-		case ctx.Err() != nil || errors.Is(err, clickhouse.ErrUnavailable) || !t.usable(): // others report these
+			report(s, nil)
+		case ctx.Err() != nil || errors.Is(err, clickhouse.ErrUnavailable) || !t.usable(s): // others report these
 			wait = 0
 		default:
 			failures++
 			pause, wait = min(idleInterval, busyInterval<<min(failures, 10)), 0
-			t.problems.set(ofMoves, moveProblem(err))
+			report(s, err)
 			poke(t.doubts)
 		}
 		for next := time.Now().Add(wait); clock.Sleep(ctx, pause) == nil; {
-			if t.usable() && (time.Now().After(next) || t.config.Writes() != writes) {
+			if t.usable(s) && (time.Now().After(next) || t.config.Writes() != writes) {
 				break
 			}
 		}
 	}
 }
 
-// MoveNow puts the embedded engine's parts where they belong, without waiting for late rows. It is for when Run does not run.
+// MoveNow puts parts where they belong, without waiting for late rows. It is for when Run does not run.
 func (t *Tiers) MoveNow(ctx context.Context) error {
-	v := t.config.Volume
-	if v == nil {
+	if settings := t.config.Settings; settings == nil || !t.config.Embedded && settings.After == Never {
 		return nil
 	}
-	unusable := errors.New("the bucket of --s3-bucket cannot be used")
-	if err := v.link.check(ctx, checkLife); err != nil {
-		return wrap(unusable, err)
+	return onEach(t.servers(ctx), func(s server) error {
+		if err := t.checkUsable(ctx, s); err != nil {
+			return err
+		}
+		parts, err := t.parts(ctx, s.Admin)
+		if err != nil {
+			return err
+		}
+		return errors.Join(t.moveAll(ctx, s, slices.DeleteFunc(parts, func(p part) bool { return !p.misplaced })), t.checkUsable(ctx, s), ctx.Err())
+	})
+}
+
+func (t *Tiers) checkUsable(ctx context.Context, s server) error {
+	if v := t.config.Volume; v != nil {
+		return wrap(errors.New("the bucket of --s3-bucket cannot be used"), v.link.check(ctx, checkLife))
 	}
-	parts, err := t.parts(ctx)
-	if err != nil {
-		return err
+	if t.usable(s) {
+		return nil
 	}
-	return errors.Join(t.moveAll(ctx, slices.DeleteFunc(parts, func(p part) bool { return !p.misplaced })), wrap(unusable, v.link.state()), ctx.Err())
+	if err := t.verify(ctx, s); err != nil {
+		return fmt.Errorf("ClickHouse cannot use the bucket of --s3-bucket: %w. %s", err, t.serverProblem(err).Remedy)
+	}
+	return nil
 }
 
 var errNoRoom = errors.New("the local disk has no room for what should come back from the bucket")
@@ -84,15 +138,15 @@ func moveProblem(err error) BucketProblem {
 }
 
 // moveAll goes on past a part that fails, so that one that is damaged holds up no other.
-func (t *Tiers) moveAll(ctx context.Context, parts []part) (first error) {
+func (t *Tiers) moveAll(ctx context.Context, s server, parts []part) (first error) {
 	const mostFailures = 5
 	var moved StoredAmount
-	for i, failures := 0, 0; i < len(parts) && failures < mostFailures && ctx.Err() == nil && t.usable(); i++ {
-		switch err := t.move(ctx, parts[i]); {
+	for i, failures := 0, 0; i < len(parts) && failures < mostFailures && ctx.Err() == nil && t.usable(s); i++ {
+		switch err := t.move(ctx, s.Admin, parts[i]); {
 		case err == nil:
 			moved.add(parts[i])
 			t.lastMove.Store(new(time.Now().UTC()))
-		case isBusyOrGone(err):
+		case clickhouse.PartOvertaken(err):
 		default:
 			if first == nil {
 				first = fmt.Errorf("%s of %s: %w", parts[i].name, parts[i].table, err)
@@ -108,29 +162,25 @@ func (t *Tiers) moveAll(ctx context.Context, parts []part) (first error) {
 	return first
 }
 
-// isBusyOrGone is true when a merge, a mutation or expiry has come first.
-func isBusyOrGone(err error) bool {
-	exception, is := errors.AsType[*clickhouse.Exception](err)
-	return is && (exception.Code == 232 || exception.Code == 384) // NO_SUCH_DATA_PART, PART_IS_TEMPORARILY_LOCKED
-}
-
-func (t *Tiers) move(ctx context.Context, p part) error {
-	select {
-	case t.moving <- struct{}{}:
-		defer func() { <-t.moving }()
-	case <-ctx.Done():
-		return ctx.Err()
+func (t *Tiers) move(ctx context.Context, admin *clickhouse.Admin, p part) error {
+	if t.config.Volume != nil {
+		select {
+		case t.moving <- struct{}{}:
+			defer func() { <-t.moving }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	volume := engine.BucketDisk
 	if p.inBucket {
 		volume = "default"
-		if err := t.prepareReturn(ctx, p); err != nil {
+		if err := t.prepareReturn(ctx, admin, p); err != nil {
 			return err
 		}
 	}
 	s := clickhouse.Statement{Name: "tier-move"}
 	s.SQL = fmt.Sprintf("ALTER TABLE `%s` MOVE PART %s TO VOLUME '%s'", p.table, s.Parameters.Text(p.name), volume)
-	err := t.config.Admin.Exec(ctx, s)
+	err := admin.Exec(ctx, s)
 	if v := t.config.Volume; v != nil && err == nil {
 		return flush(v.dir)
 	}
@@ -138,10 +188,9 @@ func (t *Tiers) move(ctx context.Context, p part) error {
 }
 
 // prepareReturn checks that there is room for a part, and has the embedded engine write it durably.
-func (t *Tiers) prepareReturn(ctx context.Context, p part) error {
-	s := clickhouse.Statement{Name: "tier-room"}
-	s.SQL = fmt.Sprintf("SELECT path, unreserved_space, total_space FROM %s WHERE name = 'default'", t.config.Admin.System("disks"))
-	return t.config.Admin.Query(ctx, s, func(row clickhouse.Row) error {
+func (t *Tiers) prepareReturn(ctx context.Context, admin *clickhouse.Admin, p part) error {
+	s := clickhouse.Statement{Name: "tier-room", SQL: "SELECT path, unreserved_space, total_space FROM system.disks WHERE name = 'default'"}
+	return admin.Query(ctx, s, func(row clickhouse.Row) error {
 		if float64(row.Int(1)-p.bytes) < freeShare*float64(row.Int(2)) {
 			return errNoRoom
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // part is an active one of ClickHouse.
@@ -19,24 +20,25 @@ type part struct {
 }
 
 // parts returns those of every table, the oldest partition first. It reads only what ClickHouse has in memory.
-func (t *Tiers) parts(ctx context.Context) (parts []part, err error) {
+func (t *Tiers) parts(ctx context.Context, admin *clickhouse.Admin) (parts []part, err error) {
 	s := clickhouse.Statement{Name: "tier-parts"}
 	s.SQL = fmt.Sprintf(`SELECT table, partition_id, name, path, rows, bytes_on_disk, toInt64(now() - modification_time), disk_name = %s
-FROM %s WHERE database = currentDatabase() AND active AND rows > 0 ORDER BY partition_id`, s.Parameters.Text(t.disk), t.config.Admin.System("parts"))
+FROM system.parts WHERE database = currentDatabase() AND active AND rows > 0 ORDER BY partition_id`, s.Parameters.Text(t.disk))
 	tables, now := movables(), time.Now()
-	err = t.config.Admin.Query(ctx, s, func(row clickhouse.Row) (err error) {
+	err = admin.Query(ctx, s, func(row clickhouse.Row) error {
 		p := part{
 			table: string(row.Text(0)), partition: string(row.Text(1)), name: string(row.Text(2)), path: string(row.Text(3)),
 			rows: row.Int(4), bytes: row.Int(5), age: time.Duration(row.Int(6)) * time.Second, inBucket: row.Int(7) == 1,
 		}
 		belongs := false // as of any table's part that ClickHouse put there for lack of room
 		if i := slices.IndexFunc(tables, func(m movable) bool { return m.table.Name == p.table }); i >= 0 {
-			p.end, err = tables[i].end(p.partition)
+			placed, _ := schema.PartitionOf(p.table, p.partition) // as every table that moves is in a holding
+			p.end = placed.End(placed.Start)
 			belongs = t.config.Settings != nil && tables[i].belongsInBucket(p.end, t.config.Settings.After, now)
 		}
 		p.misplaced = t.config.Settings != nil && p.inBucket != belongs
 		parts = append(parts, p)
-		return err
+		return nil
 	})
 	return parts, err
 }

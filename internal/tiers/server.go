@@ -40,12 +40,12 @@ const (
 	verifyInterval = time.Hour
 )
 
-// keepVerifying checks a ClickHouse server's configuration at the start, every hour, and when a move has failed.
+// keepVerifying checks each ClickHouse server's configuration at the start, every hour, and when a move has failed.
 func (t *Tiers) keepVerifying(ctx context.Context) {
 	for pause := busyInterval; ; {
 		next := verifyInterval
-		err := t.verify(ctx)
-		if t.verified.Store(err == nil); err == nil {
+		err := onEach(t.servers(ctx), func(s server) error { return t.verify(ctx, s) })
+		if err == nil {
 			pause = busyInterval
 			t.problems.set(ofLink)
 		} else if next, pause = pause, min(2*pause, time.Minute); ctx.Err() == nil && !errors.Is(err, clickhouse.ErrUnavailable) {
@@ -77,28 +77,30 @@ func (t *Tiers) serverProblem(err error) BucketProblem {
 }
 
 // verify checks the policy, sends a row through it, and only then gives it to the tables.
-func (t *Tiers) verify(ctx context.Context) error {
+func (t *Tiers) verify(ctx context.Context, s server) (err error) {
+	before, _ := t.verified.LoadOrStore(s.Admin, false)
+	defer func() { t.verified.Store(s.Admin, err == nil) }()
 	ctx, cancel := context.WithTimeout(ctx, verifyTimeout)
 	defer cancel()
-	if err := t.verifyPolicy(ctx); err != nil {
+	if err := verifyPolicy(ctx, s.Admin); err != nil {
 		return err
 	}
-	if err := t.sendProbe(ctx); err != nil || t.verified.Load() {
+	if err := t.sendProbe(ctx, s.Admin); err != nil || before == true {
 		return err
 	}
 	for _, m := range movables() {
 		sql := fmt.Sprintf("ALTER TABLE %s MODIFY SETTING storage_policy = '%s'", m.table.Name, serverPolicy)
-		if err := t.config.Admin.Exec(ctx, clickhouse.Statement{Name: "tier-policy", SQL: sql}); err != nil {
+		if err := s.Exec(ctx, clickhouse.Statement{Name: "tier-policy", SQL: sql}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Tiers) verifyPolicy(ctx context.Context) error {
-	admin, s := t.config.Admin, clickhouse.Statement{Name: "tier-verify"}
-	s.SQL = fmt.Sprintf(`SELECT DISTINCT volume_name, disks, toUInt8(prefer_not_to_merge), move_factor = 0, volume_priority
-FROM %s WHERE policy_name = %s ORDER BY volume_priority`, admin.System("storage_policies"), s.Parameters.Text(serverPolicy))
+func verifyPolicy(ctx context.Context, admin *clickhouse.Admin) error {
+	s := clickhouse.Statement{Name: "tier-verify"}
+	s.SQL = fmt.Sprintf(`SELECT volume_name, disks, toUInt8(prefer_not_to_merge), move_factor = 0, volume_priority
+FROM system.storage_policies WHERE policy_name = %s ORDER BY volume_priority`, s.Parameters.Text(serverPolicy))
 	var volumes []string
 	err := admin.Query(ctx, s, func(row clickhouse.Row) error {
 		volumes = append(volumes, string(row.Text(0)))
@@ -120,7 +122,7 @@ FROM %s WHERE policy_name = %s ORDER BY volume_priority`, admin.System("storage_
 		return fmt.Errorf("ClickHouse's policy %s must have the volumes default and %s, in that order", serverPolicy, engine.BucketDisk)
 	}
 	s = clickhouse.Statement{Name: "tier-verify"}
-	s.SQL = fmt.Sprintf("SELECT toUInt8(is_remote), cache_path != '' FROM %s WHERE name = %s", admin.System("disks"), s.Parameters.Text(serverDisk))
+	s.SQL = fmt.Sprintf("SELECT toUInt8(is_remote), cache_path != '' FROM system.disks WHERE name = %s", s.Parameters.Text(serverDisk))
 	return admin.Query(ctx, s, func(row clickhouse.Row) error {
 		if row.Int(0) == 0 || row.Int(1) == 0 {
 			return fmt.Errorf("ClickHouse's disk %s must be a cache of a disk in S3", serverDisk)
@@ -130,11 +132,11 @@ FROM %s WHERE policy_name = %s ORDER BY volume_priority`, admin.System("storage_
 }
 
 // sendProbe moves a row to the bucket and reads it from there.
-func (t *Tiers) sendProbe(ctx context.Context) (err error) {
+func (t *Tiers) sendProbe(ctx context.Context, admin *clickhouse.Admin) (err error) {
 	const drop = "DROP TABLE IF EXISTS tier_probe SYNC"
 	run := func(s clickhouse.Statement, visit func(clickhouse.Row) error) {
 		if s.Name = "tier-probe"; err == nil {
-			err = t.config.Admin.Query(ctx, s, visit)
+			err = admin.Query(ctx, s, visit)
 		}
 	}
 	word, found := rand.Text(), false

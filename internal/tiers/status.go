@@ -49,7 +49,7 @@ func (a *StoredAmount) add(p part) {
 	a.Parts, a.Rows, a.Bytes = a.Parts+1, a.Rows+p.rows, a.Bytes+p.bytes
 }
 
-// Status asks ClickHouse where its parts are.
+// Status asks one replica of each shard where its parts are.
 func (t *Tiers) Status(ctx context.Context) (Status, error) {
 	status := Status{Embedded: t.config.Embedded, Tables: []TableStatus{}, LastMove: t.lastMove.Load(), Problems: t.Problems()}
 	if settings := t.config.Settings; settings != nil {
@@ -61,7 +61,13 @@ func (t *Tiers) Status(ctx context.Context) (Status, error) {
 			status.Configuration = serverConfiguration(*settings)
 		}
 	}
-	parts, err := t.parts(ctx)
+	var parts []part
+	shards, err := t.config.Cluster.Shards(ctx)
+	for i := 0; err == nil && i < len(shards); i++ {
+		var own []part
+		own, err = t.parts(ctx, shards[i].Admin)
+		parts = append(parts, own...)
+	}
 	tables := map[string]*TableStatus{}
 	for _, table := range schema.Tables() {
 		moves := slices.ContainsFunc(movables(), func(m movable) bool { return m.table == table })

@@ -3,7 +3,6 @@ package tiers
 import (
 	"context"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"io/fs"
 	"maps"
@@ -16,10 +15,9 @@ import (
 
 // tidy tells the volume since when uploads may still be under way.
 func (t *Tiers) tidy(ctx context.Context) error {
-	admin, busy := t.config.Admin, time.Now()
-	s := clickhouse.Statement{Name: "tier-tidy", SQL: fmt.Sprintf(`SELECT max(elapsed) FROM (
-	SELECT elapsed FROM %s UNION ALL SELECT elapsed FROM %s UNION ALL SELECT elapsed FROM %s WHERE query_kind != 'Select')`,
-		admin.System("merges"), admin.System("moves"), admin.System("processes"))}
+	admin, busy := t.config.Cluster.Entry(), time.Now()
+	s := clickhouse.Statement{Name: "tier-tidy", SQL: `SELECT max(elapsed) FROM (
+	SELECT elapsed FROM system.merges UNION ALL SELECT elapsed FROM system.moves UNION ALL SELECT elapsed FROM system.processes WHERE query_kind != 'Select')`}
 	if err := admin.Query(ctx, s, func(row clickhouse.Row) error {
 		busy = busy.Add(-time.Duration(row.Float(0)*float64(time.Second)) - clockStep)
 		return nil

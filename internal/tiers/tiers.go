@@ -33,7 +33,9 @@ type Config struct {
 	Settings *Settings // nil without a bucket
 	Embedded bool
 	Volume   *Volume // nil unless the embedded engine has a bucket
-	Admin    *clickhouse.Admin
+	// VolumeDir is the folder of the Volume, or of one that there was before the events moved to a server.
+	VolumeDir string
+	Cluster   *clickhouse.Cluster
 	// Writes changes whenever rows may have been inserted.
 	Writes func() int64
 	// Instructions is the file for the configuration that a ClickHouse server lacks.
@@ -45,12 +47,13 @@ type Tiers struct {
 	config   Config
 	disk     string
 	problems *problems
-	moving   chan struct{} // held through each move
+	moving   chan struct{} // held through each move of the embedded engine
 	held     chan struct{} // says that late rows were set aside
+	holding  bool          // Holding has been at work
 	lastMove atomic.Pointer[time.Time]
 
-	// Of a ClickHouse server's configuration.
-	verified atomic.Bool
+	// verified says of each ClickHouse server that has been looked at whether its configuration is right.
+	verified sync.Map
 	doubts   chan struct{}
 }
 
@@ -82,12 +85,50 @@ func (t *Tiers) Run(ctx context.Context) {
 	t.keepMoving(ctx)
 }
 
-// usable reports whether parts may be moved.
-func (t *Tiers) usable() bool {
+// server is a replica of a shard. Each moves its own copies of parts.
+type server struct {
+	*clickhouse.Admin
+	prefix string // of its errors; empty for a lone server
+}
+
+// servers returns those that are up.
+func (t *Tiers) servers(ctx context.Context) (all []server) {
+	shards, _ := t.config.Cluster.Reachable(ctx)
+	for _, shard := range shards {
+		for _, replica := range shard.Replicas {
+			if all = append(all, server{Admin: replica}); shard.Name != "" {
+				all[len(all)-1].prefix = replica.Address(ctx) + ": "
+			}
+		}
+	}
+	return all
+}
+
+// onEach runs work on all servers at once, and joins their errors.
+func onEach(servers []server, work func(server) error) error {
+	var working sync.WaitGroup
+	failures := make([]error, len(servers))
+	for i, s := range servers {
+		working.Go(func() {
+			if err := work(s); err != nil {
+				failures[i] = fmt.Errorf("%s%w", s.prefix, err)
+			}
+		})
+	}
+	working.Wait()
+	return errors.Join(failures...)
+}
+
+// usable reports whether a server's parts may be moved.
+func (t *Tiers) usable(s server) bool {
 	if v := t.config.Volume; v != nil {
 		return v.link.state() == nil
 	}
-	return t.verified.Load()
+	verified, known := t.verified.Load(s.Admin)
+	if !known { // it is new to the cluster, or was down
+		poke(t.doubts)
+	}
+	return verified == true
 }
 
 // Problems returns what is wrong now, from memory.
@@ -132,16 +173,16 @@ func (t *Tiers) keepTidy(ctx context.Context) {
 			next = day
 		case err == nil: // to see the objects come back
 			next = firstTidy
-		case errors.Is(err, errChanging) || errors.Is(err, clickhouse.ErrUnavailable) || !t.usable():
+		case errors.Is(err, errChanging) || errors.Is(err, clickhouse.ErrUnavailable) || v.link.state() != nil:
 			next = 0
 		case ctx.Err() == nil:
 			next = time.Hour
 			slog.Warn("could not look for objects that no part uses; trying again in an hour", "cause", err)
 		}
-		if t.usable() {
+		if v.link.state() == nil {
 			_ = clock.Sleep(ctx, 10*time.Since(began)) // it reads every pointer, so it gets a tenth of the time
 		}
-		for clock.Sleep(ctx, recheckInterval) == nil && !t.usable() {
+		for clock.Sleep(ctx, recheckInterval) == nil && v.link.state() != nil {
 			continue
 		}
 	}
@@ -162,7 +203,7 @@ func (t *Tiers) Settle(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err := t.config.Admin.Exec(ctx, clickhouse.Statement{Name: "tier-settle", SQL: "SYSTEM DROP FILESYSTEM CACHE"}); err != nil {
+	if err := t.config.Cluster.Entry().Exec(ctx, clickhouse.Statement{Name: "tier-settle", SQL: "SYSTEM DROP FILESYSTEM CACHE"}); err != nil {
 		return err
 	}
 	for clock.Sleep(ctx, clockStep) == nil { // first too, so that no earlier upload counts as under way

@@ -71,18 +71,18 @@ func startHost(t *testing.T, dir string, settings Settings) host {
 			t.Error(err)
 		}
 	}()
-	admin := clickhouse.NewAdmin(clickhouse.Endpoint{Address: hosted.Address, Database: clickhouse.DefaultDatabase, User: "owner", Password: hosted.Password("owner")})
-	h := host{New(Config{Settings: &settings, Embedded: true, Volume: volume, Admin: admin}), t, volume, func() { admin.Close(); cancel(); <-stopped }}
+	cluster := clickhouse.NewCluster(clickhouse.Layout{Home: clickhouse.Endpoint{Address: hosted.Address, Database: clickhouse.DefaultDatabase, User: "owner", Password: hosted.Password("owner")}})
+	h := host{New(Config{Settings: &settings, Embedded: true, Volume: volume, Cluster: cluster}), t, volume, func() { cluster.Close(); cancel(); <-stopped }}
 	t.Cleanup(h.stop)
 	_, err = hosted.Address(ctx)
 	check(t, err)
-	check(t, admin.Migrate(ctx, []schema.Migration{{Statements: []string{`CREATE TABLE log_events (minute DateTime('UTC'), word String CODEC(NONE), class UInt16 MATERIALIZED 30)
+	check(t, cluster.Entry().Migrate(ctx, []schema.Migration{{Statements: []string{`CREATE TABLE log_events (minute DateTime('UTC'), word String CODEC(NONE), class UInt16 MATERIALIZED 30)
 ENGINE = MergeTree PARTITION BY (toDate(minute), class) ORDER BY minute SETTINGS old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 1, cleanup_delay_period_random_add = 0`}}}))
 	return h
 }
 
 func (h host) text(sql string) (text string, err error) {
-	err = h.config.Admin.Query(h.t.Context(), clickhouse.Statement{Name: "test", SQL: sql}, func(row clickhouse.Row) error {
+	err = h.config.Cluster.Entry().Query(h.t.Context(), clickhouse.Statement{Name: "test", SQL: sql}, func(row clickhouse.Row) error {
 		text = string(row.Text(0))
 		return nil
 	})
@@ -239,8 +239,8 @@ func TestWhatIsDue(t *testing.T) {
 		var age Age
 		check(t, age.UnmarshalText([]byte(after)))
 		m := movables()[slices.IndexFunc(movables(), func(m movable) bool { return m.table == table })]
-		if end, err := m.end(partition); err != nil || m.belongsInBucket(end, age, now) != want {
-			t.Errorf("whether %s of %s moves after %s is not %v (%v)", partition, table.Name, after, want, err)
+		if placed, is := schema.PartitionOf(m.table.Name, partition); !is || m.belongsInBucket(placed.End(placed.Start), age, now) != want {
+			t.Errorf("whether %s of %s moves after %s is not %v", partition, table.Name, after, want)
 		}
 	}
 	belongs(schema.Logs, "20270228-30", "7d", true)

@@ -27,10 +27,10 @@ const (
 
 // Meter measures what is stored when it is asked to, and does nothing otherwise.
 type Meter struct {
-	admin  *clickhouse.Admin
-	reader *clickhouse.Reader
-	store  *control.Store
-	tally  *control.Tally
+	cluster *clickhouse.Cluster
+	reader  *clickhouse.Reader
+	store   *control.Store
+	tally   *control.Tally
 
 	drawnFromRows     float64
 	maxCountedSamples int64
@@ -40,14 +40,14 @@ type Meter struct {
 	rated   map[string]map[event.ProjectID]*rates
 }
 
-// NewMeter takes the sizes of parts and the counts of all projects from admin, and a project's sample from reader.
-func NewMeter(admin *clickhouse.Admin, reader *clickhouse.Reader, store *control.Store, tally *control.Tally) *Meter {
+// NewMeter takes the sizes of parts and the counts of all projects from cluster, and a project's sample from reader.
+func NewMeter(cluster *clickhouse.Cluster, reader *clickhouse.Reader, store *control.Store, tally *control.Tally) *Meter {
 	m := &Meter{
-		admin: admin, reader: reader, store: store, tally: tally, drawnFromRows: drawnFromRows, maxCountedSamples: maxCountedSamples, turn: semaphore.NewWeighted(1),
+		cluster: cluster, reader: reader, store: store, tally: tally, drawnFromRows: drawnFromRows, maxCountedSamples: maxCountedSamples, turn: semaphore.NewWeighted(1),
 		counted: map[string]map[int64]*period{}, rated: map[string]map[event.ProjectID]*rates{},
 	}
 	for _, h := range holdings {
-		m.counted[h.name], m.rated[h.name] = map[int64]*period{}, map[event.ProjectID]*rates{}
+		m.counted[h.Name], m.rated[h.Name] = map[int64]*period{}, map[event.ProjectID]*rates{}
 	}
 	return m
 }
@@ -110,7 +110,7 @@ func (m *Meter) rate(ctx context.Context, l *ledger, asked event.ProjectID) erro
 		}
 	}
 	delete(rows, 0) // start-up probes
-	known := m.rated[l.name]
+	known := m.rated[l.Name]
 	maps.DeleteFunc(known, func(id event.ProjectID, r *rates) bool {
 		return time.Since(r.taken) > ratesLast || math.Abs(rows[id]-r.rows) > ratesDrift*r.rows
 	})

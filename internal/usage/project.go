@@ -84,7 +84,7 @@ func approximate(ledgers []ledger) []string {
 	figures := []string{"bytes", "s3_bytes", "plain_bytes", "ratio"}
 	for _, l := range ledgers {
 		if l.estimatedRows {
-			figures = append(figures, "rows of "+l.name)
+			figures = append(figures, "rows of "+l.Name)
 		}
 	}
 	return figures
@@ -107,7 +107,7 @@ func (m *Meter) ofProject(ctx context.Context, project control.Project, during d
 		own := u.add(l, project.ID, during)
 		total = total.plus(own)
 		kept := time.Now().Add(-project.Retention.Of(l.table().Signal)).Unix()
-		u.Keys = append(u.Keys, keysOf(sent, l.name, days{max(during.from, kept), min(during.to, time.Now().Add(day).Unix())}, own)...)
+		u.Keys = append(u.Keys, keysOf(sent, l.Name, days{max(during.from, kept), min(during.to, time.Now().Add(day).Unix())}, own)...)
 	}
 	u.Total = total.show()
 	slices.SortStableFunc(u.Signals, func(a, b SignalUsage) int { return cmp.Compare(b.Bytes, a.Bytes) })
@@ -131,13 +131,13 @@ func (u *ProjectUsage) add(l ledger, project event.ProjectID, during days) (sum 
 		}
 	}
 	if sum.rows > 0 {
-		u.Signals = append(u.Signals, SignalUsage{l.name, sum.show()})
+		u.Signals = append(u.Signals, SignalUsage{l.Name, sum.show()})
 	}
 	for service, amount := range byService {
-		u.Services = append(u.Services, ServiceUsage{service, SignalUsage{l.name, amount.show()}})
+		u.Services = append(u.Services, ServiceUsage{service, SignalUsage{l.Name, amount.show()}})
 	}
 	for start, amount := range byDay {
-		u.Days = append(u.Days, DayUsage{date(start), l.name, whole(amount.rows), whole(amount.bytes)})
+		u.Days = append(u.Days, DayUsage{date(start), l.Name, whole(amount.rows), whole(amount.bytes)})
 	}
 	return sum
 }

@@ -51,7 +51,7 @@ type patternsInput struct {
 }
 
 func named(signal string) holding {
-	return holdings[slices.IndexFunc(holdings, func(h holding) bool { return h.name == signal })]
+	return holdings[slices.IndexFunc(holdings, func(h holding) bool { return h.Name == signal })]
 }
 
 // Register adds the routes of usage.

@@ -119,7 +119,7 @@ func (m *Meter) stretches(ctx context.Context, h holding, scope query.Scope, byD
 		return []query.Scope{scope}, total, nil
 	}
 	chosen := spread(byDay)
-	if h.monthly { // and not sorted by time, so that one day costs as much to read as its month
+	if h.Monthly { // and not sorted by time, so that one day costs as much to read as its month
 		middle := time.Unix(chosen[len(chosen)/2], 0).UTC()
 		month := middle.AddDate(0, 0, 1-middle.Day())
 		for start, count := range byDay {

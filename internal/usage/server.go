@@ -71,7 +71,7 @@ func (m *Meter) ofServer(ctx context.Context) (ServerUsage, error) {
 		total, signals := charge{}, []SignalShare{}
 		for i, l := range ledgers {
 			if own := sums[i][project.ID]; own.rows > 0 {
-				total, signals = total.plus(own), append(signals, SignalShare{l.name, own.share()})
+				total, signals = total.plus(own), append(signals, SignalShare{l.Name, own.share()})
 			}
 		}
 		slices.SortStableFunc(signals, func(a, b SignalShare) int { return cmp.Compare(b.Bytes, a.Bytes) })

@@ -19,8 +19,6 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// rollupsName stands beside the signals for the hours and days of spans, which outlive them.
-	rollupsName = "rollups"
 	// Counting this many samples of metrics takes about a second. More are shared out by their series.
 	maxCountedSamples = 100_000_000
 	// What has been counted is remembered after each statement, so a request that runs out of time is not in vain.
@@ -28,63 +26,54 @@ const (
 )
 
 // holding is the tables whose bytes are charged to the rows of the first.
-type holding struct {
-	name    string
-	tables  []*schema.Table
-	monthly bool // its partitions are months, not days
-}
+type holding struct{ schema.Holding }
 
-var holdings = []holding{
-	{event.Logs.String(), []*schema.Table{schema.Logs}, false},
-	{event.Spans.String(), []*schema.Table{schema.Spans, schema.TraceMinutes, schema.SpanRollups}, false},
-	{event.Errors.String(), []*schema.Table{schema.Errors}, false},
-	{event.Calls.String(), []*schema.Table{schema.Calls}, false},
-	{event.Bodies.String(), []*schema.Table{schema.Bodies}, false},
-	{event.Activities.String(), []*schema.Table{schema.Activity, schema.ActivityFeed, schema.ActivityRollups, schema.ActivityIDs}, true},
-	{event.Metrics.String(), []*schema.Table{schema.MetricSamples, schema.MetricSeries, schema.MetricMetadata}, false},
-	{rollupsName, []*schema.Table{schema.SpanRollups}, true},
-}
+var holdings = func() (all []holding) {
+	for _, h := range schema.Holdings() {
+		all = append(all, holding{h})
+	}
+	return all
+}()
 
-func (h holding) table() *schema.Table { return h.tables[0] }
+func (h holding) table() *schema.Table { return h.Tables[0] }
 
 // hasEvents reports whether its rows have times and fields of their own, and so differ enough in size to be sampled.
 func (h holding) hasEvents() bool { return h.table().Has(schema.Batch) }
 
-func (h holding) holds(p partition) bool {
-	return p.longLived == (h.name == rollupsName) && slices.ContainsFunc(h.tables, func(t *schema.Table) bool { return t.Name == p.table })
-}
+// end is End in seconds.
+func (h holding) end(start int64) int64 { return h.End(time.Unix(start, 0)).Unix() }
 
-// end returns where the period that begins at start ends, both in seconds.
-func (h holding) end(start int64) int64 {
-	if h.monthly {
-		return time.Unix(start, 0).UTC().AddDate(0, 1, 0).Unix()
-	}
-	return start + int64(day.Seconds())
-}
-
-// partition is what ClickHouse says of the active parts of one.
+// partition is what one shard says of the active parts of one.
 type partition struct {
-	table     string
-	start     int64 // of its day or month, in seconds; 0 for a table that is not partitioned by time
-	longLived bool
-	version   int64 // changes with its rows
+	table   string
+	holding string // the name of that which it is in, if any
+	start   int64  // of its day or month, in seconds
+	version int64  // changes with its rows
 
 	parts, rows, bytes, remoteBytes int64
 	columnBytes, uncompressedBytes  int64
 }
 
+// query asks one replica of each shard.
+func (m *Meter) query(ctx context.Context, statement clickhouse.Statement, visit func(clickhouse.Row) error) error {
+	shards, err := m.cluster.Shards(ctx)
+	if err != nil {
+		return err
+	}
+	return clickhouse.QueryEach(ctx, shards, statement, visit)
+}
+
 func (m *Meter) partitions(ctx context.Context) (all []partition, err error) {
 	s := clickhouse.Statement{Name: "usage-parts", SQL: `SELECT table, partition_id, max(greatest(max_block_number, data_version)), count(), sum(rows),
 	sum(bytes_on_disk), sumIf(bytes_on_disk, disk_name IN (SELECT name FROM system.disks WHERE is_remote)), sum(data_compressed_bytes), sum(data_uncompressed_bytes)
-FROM ` + m.admin.System("parts") + ` WHERE active AND database = currentDatabase() GROUP BY table, partition_id`}
-	err = m.admin.Query(ctx, s, func(row clickhouse.Row) error {
+FROM system.parts WHERE active AND database = currentDatabase() GROUP BY table, partition_id`}
+	err = m.query(ctx, s, func(row clickhouse.Row) error {
 		p := partition{
 			table: string(row.Text(0)), version: row.Int(2), parts: row.Int(3), rows: row.Int(4),
 			bytes: row.Int(5), remoteBytes: row.Int(6), columnBytes: row.Int(7), uncompressedBytes: row.Int(8),
 		}
-		date, class, _ := strings.Cut(string(row.Text(1)), "-")
-		if start, err := time.Parse("20060102", date); err == nil {
-			p.start, p.longLived = start.Unix(), p.table == schema.SpanRollups.Name && class == fmt.Sprint(schema.LongLived)
+		if placed, is := schema.PartitionOf(p.table, string(row.Text(1))); is {
+			p.holding, p.start = placed.Name, placed.Start.Unix()
 		}
 		all = append(all, p)
 		return nil
@@ -92,7 +81,7 @@ FROM ` + m.admin.System("parts") + ` WHERE active AND database = currentDatabase
 	return all, err
 }
 
-// cell is the rows of one service on one day.
+// cell is the rows of one service on one day, in one shard.
 type cell struct {
 	project event.ProjectID
 	service string
@@ -125,7 +114,7 @@ type stock struct {
 func (m *Meter) takeStock(ctx context.Context, h holding, partitions []partition) (*stock, error) {
 	s := &stock{holding: h, periods: map[int64]*period{}}
 	for _, part := range partitions {
-		if !h.holds(part) {
+		if part.holding != h.Name {
 			continue
 		}
 		if s.periods[part.start] == nil {
@@ -140,7 +129,7 @@ func (m *Meter) takeStock(ctx context.Context, h holding, partitions []partition
 	}
 	s.estimatedRows = h.table() == schema.MetricSamples && s.rows > m.maxCountedSamples
 
-	known := m.counted[h.name]
+	known := m.counted[h.Name]
 	maps.DeleteFunc(known, func(start int64, old *period) bool {
 		return s.periods[start] == nil || s.periods[start].contents != old.contents
 	})
@@ -173,7 +162,7 @@ func (m *Meter) count(ctx context.Context, s *stock, starts []int64) error {
 		table = schema.MetricSeries
 	case table == schema.Calls:
 		minute = schema.HourSQL
-	case s.name == rollupsName:
+	case s.LongLived:
 		class = fmt.Sprint("retention_class = ", schema.LongLived)
 	}
 	var during []string
@@ -183,7 +172,7 @@ func (m *Meter) count(ctx context.Context, s *stock, starts []int64) error {
 	statement.SQL = fmt.Sprintf("SELECT project, service, toStartOfDay(%s) AS day, count() FROM %s WHERE %s AND (%s) GROUP BY project, service, day",
 		minute, table.Name, class, strings.Join(during, " OR "))
 	names := map[string]string{}
-	err := m.admin.Query(ctx, statement, func(row clickhouse.Row) error {
+	err := m.query(ctx, statement, func(row clickhouse.Row) error {
 		if _, known := names[string(row.Text(1))]; !known {
 			names[string(row.Text(1))] = string(row.Text(1))
 		}

@@ -31,7 +31,7 @@ func newMeter(t *testing.T) (*Meter, *clickhousetest.Server, control.Project) {
 	t.Cleanup(func() { _ = store.Close() })
 	must(store.Bootstrap(t.Context(), "", ""))
 	project, _ := store.Project(1)
-	return NewMeter(server.Admin, server.Reader, store, control.NewTally(store, prometheus.NewRegistry())), server, project
+	return NewMeter(server.Cluster, server.Reader, store, control.NewTally(store, prometheus.NewRegistry())), server, project
 }
 
 // The limits are lowered, so that a few rows are sampled as billions would be.
