@@ -156,7 +156,13 @@ func (s scattered) repricesAndErasesCalls(t *testing.T) {
 
 	search := fields{"q": "ysolde", "signal": "llm"} // a word in the body of the report that no longer counts
 	equal(t, "the preview", previewErasure(p.Project, search), map[string]int{"llm": 1})
-	equal(t, "what was erased", erase(t, p.Project, search).Receipt.Erased.byCode(), map[string]int{"llm": 1})
+	s.shards[1].SQL("SYSTEM STOP MERGES llm_bodies")
+	ordered := p.Call(http.MethodPost, "/erasures", harness.JSON(search))
+	s.awaitMutations(t, "0", "1")
+	const keys = "SELECT name FROM system.tables WHERE name LIKE 'erasure_%_keys'"
+	s.shards[0].SQL("DROP TABLE " + only(t, s.shards[0].SQL(keys))) // as if it had joined since the calls were listed
+	s.shards[1].SQL("SYSTEM START MERGES llm_bodies")
+	equal(t, "what was erased", waitErased(t, p.Project, ordered).Receipt.Erased.byCode(), map[string]int{"llm": 1})
 	equal(t, "the reports that are left", s.counts(schema.Calls.Name, rowsOf(p.Project, "1")), []string{"0", "1"})
 	equal(t, "the bodies that are left", s.counts(schema.Bodies.Name, rowsOf(p.Project, "1")), []string{"0", "0"})
 	equal(t, "the other call's cost", p.totalCost(), "1")

@@ -11,6 +11,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse/clickhousetest"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/engine"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/jobs"
 	"github.com/plimsoll/plimsoll/internal/programtest"
 )
@@ -25,6 +26,7 @@ type node struct {
 	t    *testing.T
 	host *clickhousetest.Host
 	pair *clickhouse.Cluster
+	port int
 }
 
 func startPair(t *testing.T) (pair [2]*node) {
@@ -35,15 +37,19 @@ func startPair(t *testing.T) (pair [2]*node) {
 	ports := programtest.FreePorts(len(pair))
 	for i, port := range ports {
 		servers := clickhousetest.RemoteServers("pair", clickhousetest.Unreplicated(ports...)...)
-		pair[i] = &node{t: t, host: clickhousetest.NewHost(t, accounts, clickhousetest.ListenOn(port), servers, queryLog)}
+		pair[i] = &node{t: t, port: port, host: clickhousetest.NewHost(t, accounts, clickhousetest.ListenOn(port), servers, queryLog)}
 	}
-	cluster := clickhousetest.Follow(t, clickhouse.Layout{Home: must(clickhouse.ParseDSN(fmt.Sprintf("clickhouse://owner:owner@127.0.0.1:%d?cluster=pair", ports[0])))})
+	cluster := clickhousetest.Follow(t, clickhouse.Layout{Home: pair[0].dsn("cluster=pair")})
 	for i, n := range pair {
 		n.Shard, n.pair = must(cluster.Shards(t.Context()))[i], cluster
 		n.sql("CREATE TABLE t (n UInt64) ENGINE = MergeTree ORDER BY n")
 		n.sql("SYSTEM FLUSH LOGS")
 	}
 	return pair
+}
+
+func (n *node) dsn(parameters string) clickhouse.Endpoint {
+	return must(clickhouse.ParseDSN(fmt.Sprintf("clickhouse://owner:owner@127.0.0.1:%d?%s", n.port, parameters)))
 }
 
 // alone returns the node as a lone server.
@@ -114,6 +120,7 @@ func TestLongStatements(t *testing.T) {
 		"a confidential one leaves no record":  leavesNoRecord,
 		"a mutation is awaited on each server": awaitsEveryReplica,
 		"a shard that is down is waited for":   waitsForAShard,
+		"rows from before a pin are reached":   readsEveryCluster,
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, n := range pair {
@@ -255,4 +262,20 @@ func waitsForAShard(f *fixture, here, there *node) {
 	f.await(cancelled, control.JobCancelled)
 	f.await(held, control.JobDone)
 	f.equal("rows", []int64{here.sql("SELECT count() FROM t"), there.sql("SELECT count() FROM t WHERE n = 2")}, "[9 0]")
+}
+
+func readsEveryCluster(f *fixture, here, there *node) {
+	for i, n := range []*node{here, there} {
+		n.sql("TRUNCATE TABLE log_events")
+		n.sql(fmt.Sprintf("INSERT INTO log_events (project) SELECT 2 FROM numbers(%d)", i+1))
+	}
+	for parameters, want := range map[string]string{"": "[1 2]", "cluster=pair": "[3]"} {
+		pinned := clickhousetest.Follow(f, clickhouse.Layout{Home: here.dsn(parameters), Pins: map[event.ProjectID]clickhouse.Endpoint{2: there.dsn(parameters)}})
+		var counts []int64
+		err := jobs.Whole(pinned).QueryEverywhere(f.Context(), clickhouse.Statement{SQL: "SELECT count() FROM log_events"}, func(row clickhouse.Row) error {
+			counts = append(counts, row.Int(0))
+			return nil
+		})
+		f.equal("the counts with the parameters "+parameters, []any{counts, err}, "["+want+" <nil>]")
+	}
 }
