@@ -47,12 +47,6 @@ func HostClickHouse(t testing.TB, accounts Accounts, configuration ...string) *C
 	return &ClickHouse{host, NewProxy(t, address), t, accounts, admin}
 }
 
-// Start runs it again after Kill.
-func (c *ClickHouse) Start() {
-	c.Host.Start()
-	_ = c.admin.Exec(c.t.Context(), clickhouse.Statement{Name: "test", SQL: "SELECT 1"}) // which fails, and so drops the old connections
-}
-
 // DSN names the admin's account.
 func (c *ClickHouse) DSN() string {
 	return fmt.Sprintf("clickhouse://%s@%s/%s", c.login(c.accounts.Admin), c.Proxy.Address(), clickhouse.DefaultDatabase)

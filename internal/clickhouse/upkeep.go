@@ -35,8 +35,17 @@ func (s *Shard) Blame(err error) error {
 	if err == nil || s.Name == "" {
 		return err
 	}
-	return fmt.Errorf("shard %s: %w", s.Name, err)
+	return &ShardError{s.Name, err}
 }
+
+// ShardError is a failure on one shard.
+type ShardError struct {
+	Shard string
+	Cause error
+}
+
+func (e *ShardError) Error() string { return fmt.Sprintf("shard %s: %v", e.Shard, e.Cause) }
+func (e *ShardError) Unwrap() error { return e.Cause }
 
 // CatchUp returns once the shard's Admin has the rows that any replica had of some tables.
 func (s *Shard) CatchUp(ctx context.Context, tables ...string) error {

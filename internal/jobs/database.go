@@ -53,7 +53,8 @@ func (d Database) Query(ctx context.Context, project event.ProjectID, statement 
 	return across.Query(ctx, statement, visit)
 }
 
-// QueryEverywhere also reaches the rows that a project has from before it was pinned. Each cluster gives a result of its own.
+// QueryEverywhere also reaches the rows that a project has on a cluster that it was pinned to before.
+// Each cluster gives a result of its own.
 func (d Database) QueryEverywhere(ctx context.Context, statement clickhouse.Statement, visit func(clickhouse.Row) error) error {
 	if _, err := d.Shards(ctx); err != nil {
 		return err
@@ -72,7 +73,7 @@ func (d Database) OnEachServer(ctx context.Context, do func(*clickhouse.Admin) e
 	for _, shard := range shards {
 		for _, replica := range shard.Replicas {
 			if err := do(replica); err != nil {
-				return on(err, shard.Name)
+				return shard.Blame(err)
 			}
 		}
 	}
@@ -93,15 +94,11 @@ func (d Database) Insert(ctx context.Context, block *clickhouse.Block) error {
 func (d Database) CatchUp(ctx context.Context, tables ...string) error {
 	shards, err := d.Shards(ctx)
 	return cmp.Or(err, cmp.Or(atOnce(shards, func(shard *clickhouse.Shard) error {
-		if !shard.Replicated {
-			return nil
-		}
 		for _, replica := range shard.Replicas {
-			for _, table := range tables {
-				// LIGHTWEIGHT waits for fetches and drops, but not for merges.
-				if err := replica.Exec(ctx, clickhouse.Statement{Name: "job-sync", SQL: "SYSTEM SYNC REPLICA " + table + " LIGHTWEIGHT"}); err != nil {
-					return err
-				}
+			one := *shard
+			one.Admin = replica
+			if err := one.CatchUp(ctx, tables...); err != nil {
+				return err
 			}
 		}
 		return nil

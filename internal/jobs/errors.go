@@ -54,27 +54,10 @@ func explain(err error) string {
 		return missing.Error()
 	}
 	cause := cmp.Or(SortOf(err), "the server met an error, which its operators can read in their list of jobs")
-	if on, is := errors.AsType[shardError](err); is {
-		cause = on.shard + ": " + cause
+	if on, is := errors.AsType[*clickhouse.ShardError](err); is {
+		cause = fmt.Sprintf("shard %s: %s", on.Shard, cause)
 	}
 	return cause
-}
-
-// shardError says where something has failed.
-type shardError struct {
-	shard string
-	error
-}
-
-func (e shardError) Error() string { return e.shard + ": " + e.error.Error() }
-func (e shardError) Unwrap() error { return e.error }
-
-// on adds the name of a shard to an error. A lone server has none.
-func on(err error, shard string) error {
-	if err == nil || shard == "" {
-		return err
-	}
-	return shardError{"shard " + shard, err}
 }
 
 // SortOf names a failure of a database without its message, which may quote any project's rows. It is empty for other errors.

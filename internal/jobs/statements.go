@@ -72,7 +72,7 @@ func (r *Run) runLong(ctx context.Context, shards []*clickhouse.Shard, step stri
 		own.Parameters = slices.Clone(statement.Parameters)
 		err := shard.RunLong(together, long, own, r.watching(shard))
 		if r.ended(shard, err == nil); clickhouse.Transient(err) {
-			giveUp(on(err, shard.Name))
+			giveUp(shard.Blame(err))
 		}
 		return err
 	})
@@ -99,7 +99,7 @@ func atOnce(shards []*clickhouse.Shard, do func(*clickhouse.Shard) error) []erro
 	failures := make([]error, len(shards))
 	var all sync.WaitGroup
 	for i, shard := range shards {
-		all.Go(func() { failures[i] = on(do(shard), shard.Name) })
+		all.Go(func() { failures[i] = shard.Blame(do(shard)) })
 	}
 	all.Wait()
 	return failures
@@ -187,13 +187,13 @@ func (r *Run) rejoin(ctx context.Context) error {
 	for _, shard := range shards {
 		seen, err := shard.Follow(ctx, *long, r.watching(shard))
 		if err != nil {
-			return Again(on(err, shard.Name))
+			return Again(shard.Blame(err))
 		}
 		if r.ended(shard, seen.Fate == clickhouse.Completed); seen.Fate == clickhouse.Completed {
 			completed = append(completed, shard.ID)
 		}
 		if step != "" && !clickhouse.Transient(seen.Failure) {
-			r.failedMeanwhile[stepOn(step, shard.ID)] = on(seen.Failure, shard.Name)
+			r.failedMeanwhile[stepOn(step, shard.ID)] = shard.Blame(seen.Failure)
 		}
 	}
 	return r.closeStatement(ctx, completed, nil)

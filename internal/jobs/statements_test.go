@@ -120,7 +120,7 @@ func TestLongStatements(t *testing.T) {
 		"a confidential one leaves no record":  leavesNoRecord,
 		"a mutation is awaited on each server": awaitsEveryReplica,
 		"a shard that is down is waited for":   waitsForAShard,
-		"rows from before a pin are reached":   readsEveryCluster,
+		"every cluster is read, and once":      readsEveryCluster,
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, n := range pair {
@@ -270,7 +270,7 @@ func readsEveryCluster(f *fixture, here, there *node) {
 		n.sql(fmt.Sprintf("INSERT INTO log_events (project) SELECT 2 FROM numbers(%d)", i+1))
 	}
 	for parameters, want := range map[string]string{"": "[1 2]", "cluster=pair": "[3]"} {
-		pinned := clickhousetest.Follow(f, clickhouse.Layout{Home: here.dsn(parameters), Pins: map[event.ProjectID]clickhouse.Endpoint{2: there.dsn(parameters)}})
+		pinned := clickhousetest.Follow(f, clickhouse.Layout{Home: here.dsn(parameters), Pins: map[event.ProjectID]clickhouse.Endpoint{3: there.dsn(parameters)}})
 		var counts []int64
 		err := jobs.Whole(pinned).QueryEverywhere(f.Context(), clickhouse.Statement{SQL: "SELECT count() FROM log_events"}, func(row clickhouse.Row) error {
 			counts = append(counts, row.Int(0))
