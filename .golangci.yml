@@ -71,7 +71,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/control
             - github.com/plimsoll/plimsoll/internal/attributes
         services:
-          files: ["**/internal/api/**", "**/internal/load/**", "**/internal/explore/**", "**/internal/jobs/**", "**/internal/nodes/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/api/**", "**/internal/load/**", "**/internal/explore/**", "**/internal/jobs/**", "**/internal/nodes/**", "**/internal/limits/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny:
             - { pkg: github.com/plimsoll/plimsoll/internal, desc: it may import only the layers below it }
@@ -104,6 +104,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/explore
             - github.com/plimsoll/plimsoll/internal/jobs
             - github.com/plimsoll/plimsoll/internal/nodes
+            - github.com/plimsoll/plimsoll/internal/limits
         features:
           files: ["**/internal/accounts/**", "**/internal/metrics/**", "**/internal/promapi/**", "**/internal/alerts/**", "**/internal/channels/**", "**/internal/dashboards/**", "**/internal/sqlconsole/**", "**/internal/mcp/**", "**/internal/demo/**", "**/internal/searches/**", "**/internal/sourcemaps/**", "**/internal/pipelines/**", "**/internal/intake/**", "**/internal/logs/**", "**/internal/traces/**", "**/internal/issues/**", "**/internal/llm/**", "**/internal/llmproxy/**", "**/internal/activity/**", "**/internal/customers/**", "**/internal/budgets/**", "**/internal/prices/**", "**/internal/services/**", "**/internal/projects/**", "**/internal/health/**", "**/internal/lifecycle/**", "**/internal/tiers/**", "**/internal/erasure/**", "**/internal/backup/**", "**/internal/moving/**", "**/internal/doctor/**", "**/internal/usage/**", "**/internal/exports/**", "**/internal/rollups/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -138,6 +139,7 @@ linters:
             - github.com/plimsoll/plimsoll/internal/explore
             - github.com/plimsoll/plimsoll/internal/jobs
             - github.com/plimsoll/plimsoll/internal/nodes
+            - github.com/plimsoll/plimsoll/internal/limits
             - github.com/plimsoll/plimsoll/internal/intake
             - github.com/plimsoll/plimsoll/internal/accounts/
             - github.com/plimsoll/plimsoll/internal/traces/

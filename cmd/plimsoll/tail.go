@@ -39,8 +39,13 @@ func (p *tailPrinter) Row(row json.RawMessage) error {
 	return p.console.out.Flush()
 }
 
-func (p *tailPrinter) Skipped(requests int) {
-	p.console.note("skipped the rows of %s to keep up; search finds them", counted(requests, "request"))
+func (p *tailPrinter) Skipped(requests, nodes int) {
+	if nodes > 0 {
+		p.console.note("cannot reach %s of the server, whose rows are left out meanwhile; search finds them", counted(nodes, "node"))
+	}
+	if requests > 0 {
+		p.console.note("skipped the rows of %s to keep up; search finds them", counted(requests, "request"))
+	}
 }
 
 func (p *tailPrinter) Disconnected(cause error) {

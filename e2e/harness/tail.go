@@ -42,6 +42,18 @@ func (l *Tail) Next() (row Row, ok bool) {
 	return row, false
 }
 
+// Skipped waits for the tail to say that it has left rows out, and returns what it says.
+func (l *Tail) Skipped() string {
+	l.t.Helper()
+	for l.lines.Scan() {
+		if l.lines.Text() == "event: skipped" && l.lines.Scan() {
+			return strings.TrimPrefix(l.lines.Text(), "data: ")
+		}
+	}
+	l.t.Fatalf("the tail ended without skipping (%v)", l.lines.Err())
+	return ""
+}
+
 // Until returns the rows that come before the one with a message.
 func (l *Tail) Until(message string) (rows []Row) {
 	l.t.Helper()

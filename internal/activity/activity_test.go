@@ -49,10 +49,7 @@ func TestOnTheEngine(t *testing.T) {
 		"operators search it as any signal":                     testSignal,
 		"customers are ranked by trouble":                       testRanking,
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(shared.newProject(t))
-		})
+		t.Run(name, func(t *testing.T) { test(shared.newProject(t)) }) // in turn, since a table has one loader at a time
 	}
 }
 
@@ -74,6 +71,9 @@ type project struct {
 	sink     *activity.Sink
 	batches  uint64
 	told     string // the last events, as ids and stream ids
+
+	numbered   event.Stretch // the last batch
+	unfinished []event.Stretch
 }
 
 func (e *engineState) newProject(t *testing.T) *project {
@@ -89,6 +89,11 @@ func (p *project) Project(id event.ProjectID) (control.Project, bool) {
 }
 
 func (p *project) ActivitySettings(event.ProjectID) *control.ActivitySettings { return p.settings }
+
+func (p *project) Number(_ context.Context, _, least uint64, count int, _ bool) (uint64, []event.Stretch, error) {
+	p.numbered = event.Stretch{After: least - 1, Last: least + uint64(count) - 1}
+	return least, p.unfinished, nil
+}
 
 func (p *project) Stored(_ context.Context, _ uint64, events []event.StoredActivity) error {
 	var told []string

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -41,7 +42,7 @@ func (r *Reads) Feed(ctx context.Context, viewer event.Viewer, all bool, cursor 
 		after = fmt.Sprintf("(time < %s OR stream_id < %s)", b.Time(last.time), b.Uint(last.streamID))
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultPage), largestPage)
-	sql := selectEvents(b.From(query.And{}, after), "minute DESC, time DESC, stream_id DESC", limit+1)
+	sql := selectEvents("stream_id", b.From(query.And{}, after), "minute DESC, time DESC, stream_id DESC", limit+1)
 	if page.Rows, err = r.events(ctx, scope, b.Statement("feed", sql)); err != nil {
 		return event.CustomerFeed{}, err
 	}
@@ -52,14 +53,23 @@ func (r *Reads) Feed(ctx context.Context, viewer event.Viewer, all bool, cursor 
 	return page, nil
 }
 
-// Since returns the first of the events that were loaded after a stream id, in that order, and whether more follow.
-func (r *Reads) Since(ctx context.Context, viewer event.Viewer, all bool, after uint64) (events []event.CustomerEvent, more bool, err error) {
+// Since returns the first of the events in some stretches of the stream, with their ids there, and whether more follow.
+func (r *Reads) Since(ctx context.Context, viewer event.Viewer, all bool, stretches []event.Stretch) (events []event.CustomerEvent, more bool, err error) {
 	scope, err := r.rawScope(viewer)
 	if err != nil {
 		return nil, false, err
 	}
 	b := query.NewBuilder(tableOf(all), scope, nil)
-	sql := selectEvents(b.From(query.And{}, "stream_id > "+b.Uint(after)), "stream_id", mostMissed+1) + " SETTINGS use_skip_indexes = 1"
+	within, place := make([]string, len(stretches)), []string{"stream_id"}
+	for i, s := range stretches {
+		within[i] = inStretch(s, b.Uint)
+		if s.Shift != 0 {
+			place = append(place, fmt.Sprintf("if(%s, %s, 0)", within[i], b.Uint(s.Shift)))
+		}
+	}
+	from, id := b.From(query.And{}, "("+strings.Join(within, " OR ")+")"), strings.Join(place, " + ")
+	sql := selectEvents(id, from, id, mostMissed+1) + " SETTINGS use_skip_indexes = 1"
+	ctx = clickhouse.Partial(ctx, nil) // the stream would pass a missing shard's events for good
 	if events, err = r.events(ctx, scope, b.Statement("since", sql)); err != nil {
 		return nil, false, err
 	}
@@ -79,8 +89,8 @@ func tableOf(all bool) *schema.Table {
 	return schema.ActivityFeed
 }
 
-func selectEvents(from, order string, limit int) string {
-	return fmt.Sprintf("SELECT stream_id, other_attributes, %s %s ORDER BY %s LIMIT %d", schema.Names(schema.Shown...), from, order, limit)
+func selectEvents(id, from, order string, limit int) string {
+	return fmt.Sprintf("SELECT %s, other_attributes, %s %s ORDER BY %s LIMIT %d", id, schema.Names(schema.Shown...), from, order, limit)
 }
 
 func (r *Reads) events(ctx context.Context, scope query.Scope, statement clickhouse.Statement) ([]event.CustomerEvent, error) {

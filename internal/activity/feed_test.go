@@ -3,6 +3,7 @@ package activity_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -59,9 +60,14 @@ func testSince(p *project) {
 	now := time.Now()
 	p.load(p.frame(did("first", now, event.ActivityFailed)))
 	p.load(p.frame(did("late", now.Add(-day), event.ActivityFailed), did("fine", now, event.ActivitySucceeded)))
-	events, _, err := p.Since(p.t.Context(), p.acme(), false, 0)
+	after := func(id uint64) []event.Stretch { return []event.Stretch{{After: id, Last: math.MaxInt64}} }
+	events, _, err := p.Since(p.t.Context(), p.acme(), false, after(0))
 	p.same("from the start", idsOf(must(events, err)), "first late")
-	events, more, err := p.Since(p.t.Context(), p.acme(), true, events[0].StreamID)
+	first, late := events[0].StreamID, events[1].StreamID
+	moved := []event.Stretch{{After: first, Last: late}, {After: first - 1, Last: first, Shift: late + 1 - first}}
+	overtaken, _, err := p.Since(p.t.Context(), p.acme(), false, moved)
+	p.same("with a batch that was overtaken", fmt.Sprint(idsOf(must(overtaken, err)), " ", overtaken[1].StreamID-late), "late first 1")
+	events, more, err := p.Since(p.t.Context(), p.acme(), true, after(first))
 	p.same("in debug mode", fmt.Sprint(idsOf(must(events, err)), more), "late finefalse")
 
 	var many []event.Activity
@@ -69,7 +75,7 @@ func testSince(p *project) {
 		many = append(many, did(fmt.Sprint(i), now, event.ActivityWarning))
 	}
 	p.load(p.frame(many...))
-	events, more, err = p.Since(p.t.Context(), p.acme(), false, events[1].StreamID)
+	events, more, err = p.Since(p.t.Context(), p.acme(), false, after(events[1].StreamID))
 	p.same("after a long absence", fmt.Sprint(len(must(events, err)), more), "500 true")
 	p.same("the largest page", len(must(p.Feed(p.t.Context(), p.acme(), false, "", 1000)).Rows), 200)
 }

@@ -18,6 +18,9 @@ import (
 
 // Listener hears of each batch once reads can see it.
 type Listener interface {
+	// Number returns the first stream id of a batch of count events, from least on, and the ids of other batches that are
+	// unfinished. It is asked before any is stored. mayWait says that later batches are loaded first if this one's shard is down.
+	Number(ctx context.Context, batch, least uint64, count int, mayWait bool) (first uint64, unfinished []event.Stretch, err error)
 	// Stored is given the events that the batch has in the table, by StreamID, and must not retain them.
 	// After an error or a crash it is called again with the same batch and events.
 	Stored(ctx context.Context, batch uint64, events []event.StoredActivity) error
@@ -41,6 +44,8 @@ type work struct {
 	feed    *feedColumns
 	rollups *rollups
 	ids     *ids
+
+	unfinished []event.Stretch // other batches, whose hashes may not have been stored
 }
 
 // NewSink returns a sink that lists the keys of contexts in catalog. listener may be nil.
@@ -62,7 +67,7 @@ func (s *Sink) Load(ctx context.Context, spooled spool.Batch) ([]spool.Rejection
 	if len(w.batch.Rows) == 0 {
 		return unreadable, nil
 	}
-	if err := s.decode(ctx); err != nil {
+	if err := s.decode(ctx, spooled.Shard != 0); err != nil {
 		return nil, err
 	}
 	summed, err := summedAlready(ctx, s.writer, &w.batch)
@@ -83,9 +88,15 @@ func (s *Sink) Load(ctx context.Context, spooled spool.Batch) ([]spool.Rejection
 }
 
 // decode fills the events, each with a new stream id.
-func (s *Sink) decode(ctx context.Context) error {
+func (s *Sink) decode(ctx context.Context, onShard bool) error {
 	batch := &s.work.batch
 	streamID, err := s.takeStreamIDs(ctx, batch)
+	s.work.unfinished = nil
+	if err == nil && s.isHeard() {
+		streamID, s.work.unfinished, err = s.listener.Number(ctx, batch.ID, streamID, len(batch.Rows), onShard)
+	} else { // a probe also tries the grant that looking in those needs
+		s.work.unfinished = []event.Stretch{{}}
+	}
 	if err != nil {
 		return err
 	}
@@ -135,7 +146,7 @@ func (s *Sink) takeStreamIDs(ctx context.Context, batch *load.Batch) (first uint
 // rows, since those would be missing there.
 func (s *Sink) insert(ctx context.Context, hasRollups bool) (stored []int32, rejections []spool.Rejection, err error) {
 	w := s.work
-	if stored, err = w.ids.fresh(ctx, s.writer, &w.batch, w.events); err != nil {
+	if stored, err = w.ids.fresh(ctx, s.writer, &w.batch, w.events, w.unfinished); err != nil {
 		return nil, nil, err
 	}
 	store := load.Once
@@ -181,10 +192,15 @@ func startOf(nanos int64, unit time.Duration) int64 {
 	return nanos / int64(unit) * int64(unit/time.Second)
 }
 
+// isHeard is false of a start-up probe.
+func (s *Sink) isHeard() bool {
+	return s.listener != nil && slices.ContainsFunc(s.work.batch.Frames, func(f load.Frame) bool { return f.Project != 0 })
+}
+
 // tell leaves the events in another order than their positions.
 func (s *Sink) tell(ctx context.Context, stored []int32) error {
 	events, told := s.work.events, 0
-	if s.listener == nil || !slices.ContainsFunc(s.work.batch.Frames, func(f load.Frame) bool { return f.Project != 0 }) { // a start-up probe
+	if !s.isHeard() {
 		return nil
 	}
 	for _, position := range stored {

@@ -63,6 +63,15 @@ func testRepeats(p *project) {
 	p.wantStored("A a")
 	other.wantStored("a")
 	p.same("the first copy to arrive", idsOf(must(p.Feed(p.t.Context(), p.acme(), false, "", 0)).Rows), "a")
+
+	dead := p.next(p.frame(did("half", now, event.ActivityFailed)))
+	_, err := activity.NewSink(&crashing{p.Writer, 1}, p.catalog, p).Load(p.t.Context(), dead)
+	p.same("a node's last batch", errors.Is(err, errCrash), true)
+	p.unfinished = []event.Stretch{p.numbered}
+	p.load(p.frame(did("half", now, event.ActivityFailed)))
+	p.unfinished, dead.Resumed = nil, true
+	must(p.sink.Load(p.t.Context(), dead))
+	p.wantStored("A a half")
 }
 
 // refusing refuses the blocks of a number of events, as a constraint on the table would.

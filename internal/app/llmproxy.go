@@ -2,11 +2,13 @@ package app
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/plimsoll/plimsoll/internal/budgets"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/llmproxy"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/outbound"
 	"github.com/plimsoll/plimsoll/internal/pricing"
 	"github.com/plimsoll/plimsoll/internal/spool"
@@ -30,15 +32,20 @@ func (s *server) wireProxy(ctx context.Context, config Config) error {
 }
 
 func (s *server) wireBudgets(ctx context.Context, spooled *spool.Spool) (err error) {
-	if s.budgets, err = budgets.Open(ctx, s.store, s.prices, s.folder.path("budget-balances")); err != nil {
+	if s.budgets, err = budgets.Open(ctx, s.store, s.nodes, s.prices, s.folder.path("budget-balances")); err != nil {
 		return err
 	}
 	s.budgets.Register(s.api)
-	s.spending = budgets.Recorded{Store: s.store, Reader: s.storage.reader, Loaded: func(ctx context.Context) error {
+	const loadedCall = "calls-loaded"
+	loaded := func(ctx context.Context) error {
 		if err := s.proxy.AwaitRecorded(ctx); err != nil {
 			return err
 		}
 		return spooled.AwaitLoaded(ctx, event.Calls)
+	}
+	nodes.Handle(s.nodes, loadedCall, func(ctx context.Context, _ nodes.None) (nodes.None, error) { return nodes.None{}, loaded(ctx) })
+	s.spending = budgets.Recorded{Store: s.store, Reader: s.storage.reader, Loaded: func(ctx context.Context) error {
+		return errors.Join(loaded(ctx), nodes.Each(s.nodes.Peers(), func(peer nodes.Peer) error { return s.nodes.Tell(ctx, peer, loadedCall, nodes.None{}) }))
 	}}
 	return nil
 }

@@ -99,6 +99,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	defer closeLogged(s.budgets)
+	s.wireLive()
 	s.api.Site = api.Site{PublicURL: config.PublicURL.url, TrustedProxies: config.TrustedProxies}
 	s.console.Port, s.console.Secure = ports.sql, ports.certificate != nil
 	s.syslog = config.Syslog.receiver(s.gate, ports.syslog)
@@ -156,6 +157,7 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 	group.Go(func() error {
 		defer stopWork()
 		s.proxy.Run(recording)
+		s.feed.Finish()
 		return nil
 	})
 	group.Go(func() error { return s.tally.Run(working) })

@@ -27,6 +27,7 @@ var errTooManyAccounts = errors.New("too many accounts are in use")
 // account is one in memory. Its Lease is unused: covered says what the row store has.
 type account struct {
 	control.Account
+	grant
 	budget *budget
 
 	// Of the calls under way: the most that they can cost, and what a crash would charge for them.
@@ -45,9 +46,9 @@ type account struct {
 	wanted   bool // a call waits for room in it, so later ones wait too
 }
 
-func add(a, b event.Money) event.Money { return a + min(b, ceiling-a) }
+func add(a, b event.Money) event.Money { return min(a.Plus(b), ceiling) }
 
-func (a *account) used() event.Money { return max(a.Spent.Plus(a.Earlier), 0) }
+func (a *account) used() event.Money { return max(a.Spent.Plus(a.elsewhere.Spent).Plus(a.Earlier), 0) }
 
 func (a *account) left() event.Money { return max(a.budget.Limit-a.used(), 0) }
 
@@ -86,7 +87,7 @@ func (b *Budgets) load(ctx context.Context, s *share) error {
 	if b.pinLoaded(s) {
 		return nil
 	}
-	stored, err := b.store.Account(context.WithoutCancel(ctx), s.id)
+	stored, rest, err := b.read(context.WithoutCancel(ctx), s.id)
 	if err != nil {
 		return err
 	}
@@ -101,15 +102,24 @@ func (b *Budgets) load(ctx context.Context, s *share) error {
 	}
 	stored.Slot = b.balances.take()
 	s.account = &account{Account: stored, budget: s.budget, covered: stored.Spent, claims: 1}
+	s.account.grant = grant{elsewhere: rest, granted: stored.Spent}
 	b.accounts[s.id] = s.account
 	return nil
+}
+
+func (b *Budgets) read(ctx context.Context, id control.AccountID) (control.Account, control.Elsewhere, error) {
+	if b.isShared() {
+		return b.store.NodeAccount(ctx, id, b.viewpoint())
+	}
+	stored, err := b.store.Account(ctx, id)
+	return stored, control.Elsewhere{}, err
 }
 
 func unpinLocked(shares []share) {
 	now := time.Now()
 	for _, s := range shares {
 		s.account.claims--
-		s.account.lastUsed = now
+		s.account.lastUsed, s.account.unreported = now, true
 	}
 }
 
@@ -117,7 +127,8 @@ func unpinLocked(shares []share) {
 // It reports whether the balance is durable already.
 func (b *Budgets) changedLocked(a *account) (covered bool) {
 	b.balances.write(a.Slot, balance{a.owed(), a.Dearest})
-	if a.owed() > a.covered-a.spare/2 {
+	// A call that went alone leaves its node holding all that is left.
+	if a.owed() > a.covered-a.spare/2 || b.isShared() && a.unused() > a.left()/2 {
 		b.unsaved[a] = struct{}{}
 		signal(b.commitWanted)
 	}
@@ -144,7 +155,7 @@ func (b *Budgets) sweepLocked(idle time.Duration, most int) {
 }
 
 func (b *Budgets) retireLocked(a *account) {
-	a.retired, a.spare = true, 0
+	a.retired, a.spare, a.headroom = true, 0, 0
 	b.unsaved[a] = struct{}{}
 }
 
@@ -158,27 +169,37 @@ func newCommit() *commit { return &commit{done: make(chan struct{})} }
 
 // commit saves the accounts that have changed. Only one runs at a time.
 func (b *Budgets) commit(ctx context.Context) error {
-	this, rows := b.beginCommit()
+	this, ids, rows := b.beginCommit()
 	defer close(this.done)
-	this.err = b.store.SaveAccounts(ctx, rows)
+	if b.isShared() {
+		rows, this.err = b.saveShared(ctx, ids)
+	} else {
+		this.err = b.store.SaveAccounts(ctx, rows)
+	}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if this.err != nil {
+		for _, id := range ids {
+			b.unsaved[b.accounts[id]] = struct{}{}
+		}
+		rows = nil
+	}
 	for _, row := range rows {
 		a := b.accounts[row.AccountID]
-		if this.err != nil {
-			b.unsaved[a] = struct{}{}
-			continue
-		}
-		a.covered = row.Spent + row.Lease
-		if a.retired && a.claims == 0 && row.Lease == 0 && row.Spent == a.Spent {
+		a.covered, a.granted = row.Spent+row.Lease, row.Spent+row.Held
+		if a.retired && a.claims == 0 && row.Lease == 0 && row.Held == 0 && row.WantedAt == 0 && row.Spent == a.Spent {
 			b.forgetLocked(a)
 		}
+	}
+	if b.isShared() && len(ids) > 0 {
+		b.resumeLocked(this.err)
 	}
 	return this.err
 }
 
-func (b *Budgets) beginCommit() (this *commit, rows []control.Account) {
+// beginCommit leaves the rows of shared accounts to the transaction.
+func (b *Budgets) beginCommit() (this *commit, ids []control.AccountID, rows []control.Account) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for a := range b.unsaved {
@@ -186,14 +207,21 @@ func (b *Budgets) beginCommit() (this *commit, rows []control.Account) {
 			b.forgetLocked(a)
 			continue
 		}
-		row := a.Account
-		row.Lease = add(a.owed(), a.spare) - a.Spent
-		rows = append(rows, row)
-		a.covered, a.written = min(a.covered, row.Spent+row.Lease), true
+		if ids, a.written = append(ids, a.AccountID), true; !b.isShared() {
+			row := a.leased()
+			rows, a.covered = append(rows, row), min(a.covered, row.Spent+row.Lease)
+		}
 	}
 	clear(b.unsaved)
 	this, b.nextCommit = b.nextCommit, newCommit()
-	return this, rows
+	return this, ids, rows
+}
+
+// leased returns the account with the lease that it needs.
+func (a *account) leased() control.Account {
+	row := a.Account
+	row.Lease = add(a.owed(), a.spare) - a.Spent
+	return row
 }
 
 func (b *Budgets) forgetLocked(a *account) {

@@ -64,11 +64,11 @@ func TestCallsUnderALeaseNeedNoCommit(t *testing.T) {
 func TestACallThatCannotBeSavedIsNotSent(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	id := f.limitProject(1000)
+	f.limitProject(1000)
 	f.spend(event.Call{})
 	must(0, f.store.Close())
 	equal(t, "the refusal", f.spend(event.Call{}), "budget_unavailable")
-	f.wantSpent(id, 100)
+	equal(t, "what is spent", f.Settled()[0].Spent, 100*mill)
 }
 
 func TestMemoryIsBoundedHoweverManyCustomers(t *testing.T) {

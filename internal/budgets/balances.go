@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -80,7 +79,7 @@ func (f *balances) close() error {
 }
 
 // closeLeases charges each account that has a lease what the file says, or else the whole lease.
-func closeLeases(ctx context.Context, store *control.Store, path string) error {
+func (b *Budgets) closeLeases(ctx context.Context, path string) error {
 	noted, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -90,16 +89,19 @@ func closeLeases(ctx context.Context, store *control.Store, path string) error {
 	if !sameBoot || len(boot) == 0 {
 		noted = nil
 	}
-	leased, err := store.LeasedAccounts(ctx)
+	leased, err := b.store.LeasedAccounts(ctx, b.nodes.ID())
 	if err != nil {
 		return err
 	}
 	for i := range leased {
 		a := &leased[i]
-		a.Spent, a.Lease = a.Spent+a.Lease, 0
+		a.Spent, a.Lease, a.Held, a.WantedAt = a.Spent+a.Lease, 0, 0, 0
 		if at := a.Slot * balanceBytes; at+balanceBytes <= int64(len(noted)) {
 			a.Spent, a.Dearest = event.Money(binary.LittleEndian.Uint64(noted[at:])), event.Money(binary.LittleEndian.Uint64(noted[at+8:]))
 		}
 	}
-	return store.SaveAccounts(ctx, leased)
+	if err := b.store.SaveAccounts(ctx, leased); err != nil || b.isShared() {
+		return err
+	}
+	return b.store.MergeNodeAccounts(ctx)
 }

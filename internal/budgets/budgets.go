@@ -2,7 +2,7 @@
 //
 // Spend is kept in accounts, one for each budget and period, or for each customer too. Those in use are in memory.
 // A call is sent only once the row store has a lease that covers it, so no crash forgets it, and ClickHouse is needed
-// only to learn what was spent before a budget was made.
+// only to learn what was spent before a budget was made. Nodes that share the row store each have a part of an account.
 package budgets
 
 import (
@@ -13,12 +13,14 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/pricing"
 )
 
@@ -35,14 +37,16 @@ type Prices interface {
 	Most(project event.ProjectID, call *event.Call, input, maxOutput int64) (most event.Money, priced bool)
 }
 
-// Budgets is safe for concurrent use. No other process may change the row store's budgets or accounts.
+// Budgets is safe for concurrent use.
 type Budgets struct {
 	store    *control.Store
+	nodes    *nodes.Nodes
 	prices   Prices
 	patience time.Duration // how long a call waits for its turn
 
 	// editing is held from a new budget's Since until it is in force, so that no call settles unseen in between.
-	editing sync.RWMutex
+	editing  sync.RWMutex
+	revision atomic.Int64 // of a shared row store's budgets when they were read; it changes under editing
 	// loading is held from reading an account until it is in memory, so that what was read cannot go stale.
 	loading sync.Mutex
 
@@ -56,6 +60,8 @@ type Budgets struct {
 	balances   *balances
 	queues     map[event.ProjectID][]*claim
 	awaited    *simplelru.LRU[responseID, []share]
+	ended      []ended
+	endedBytes int
 
 	commitWanted, countWanted chan struct{}
 }
@@ -68,14 +74,15 @@ type budget struct {
 }
 
 // Open reads the budgets, and settles the accounts that a crash left open. path is the file of balances.
-func Open(ctx context.Context, store *control.Store, prices Prices, path string) (*Budgets, error) {
+func Open(ctx context.Context, store *control.Store, n *nodes.Nodes, prices Prices, path string) (*Budgets, error) {
 	b := &Budgets{
-		store: store, prices: prices, patience: longestWait,
+		store: store, nodes: n, prices: prices, patience: longestWait,
 		byID: map[int64]*budget{}, byTarget: map[control.BudgetTarget][]*budget{},
 		accounts: map[control.AccountID]*account{}, unsaved: map[*account]struct{}{}, nextCommit: newCommit(),
 		queues:       map[event.ProjectID][]*claim{},
 		commitWanted: make(chan struct{}, 1), countWanted: make(chan struct{}, 1),
 	}
+	store.Follow(control.AboutBudgets, b.refresh)
 	if err := b.start(ctx, path); err != nil {
 		return nil, fmt.Errorf("open the LLM budgets: %w", err)
 	}
@@ -93,7 +100,7 @@ func (b *Budgets) start(ctx context.Context, path string) error {
 	if b.awaited, err = simplelru.NewLRU[responseID, []share](maxAwaited, nil); err != nil {
 		return err
 	}
-	if err := closeLeases(ctx, b.store, path); err != nil {
+	if err := b.closeLeases(ctx, path); err != nil {
 		return err
 	}
 	b.balances, err = createBalances(path)
@@ -102,6 +109,11 @@ func (b *Budgets) start(ctx context.Context, path string) error {
 
 // Run saves accounts until ctx ends. Calls under a budget wait for it.
 func (b *Budgets) Run(ctx context.Context) {
+	if b.isShared() {
+		var following sync.WaitGroup
+		defer following.Wait()
+		following.Go(func() { b.follow(ctx) })
+	}
 	sweeps, prunings := time.Tick(time.Second), time.Tick(time.Hour)
 	for failing := false; ; {
 		select {
@@ -175,6 +187,13 @@ func (b *Budgets) findLocked(target control.BudgetTarget, period string) *budget
 		}
 	}
 	return nil
+}
+
+func (one *budget) markCountedLocked() {
+	if !one.Counted {
+		one.Counted = true
+		close(one.counted)
+	}
 }
 
 func (one *budget) isForEach() bool { return one.Scope == ofCustomer && one.Customer == "" }

@@ -16,6 +16,9 @@ const maxBudgets = 5000
 
 // save adds a budget, or replaces the one with its ID. It keeps what was spent if it covers the same calls.
 func (b *Budgets) save(ctx context.Context, draft control.Budget) (*budget, error) {
+	if err := b.refresh(ctx); err != nil {
+		return nil, err
+	}
 	b.editing.Lock()
 	defer b.editing.Unlock()
 	old, err := b.check(draft)
@@ -36,6 +39,9 @@ func (b *Budgets) save(ctx context.Context, draft control.Budget) (*budget, erro
 	defer b.advanceLocked(draft.Project)
 	if same {
 		old.Limit = saved.Limit
+		for _, a := range b.accounts {
+			a.stale = a.stale || b.isShared() && a.budget == old
+		}
 		return old, nil
 	}
 	if old != nil {
@@ -62,6 +68,9 @@ func (b *Budgets) check(draft control.Budget) (old *budget, err error) {
 }
 
 func (b *Budgets) remove(ctx context.Context, project event.ProjectID, id int64) (*budget, error) {
+	if err := b.refresh(ctx); err != nil {
+		return nil, err
+	}
 	b.editing.Lock()
 	defer b.editing.Unlock()
 	one := b.find(project, id)
@@ -119,18 +128,26 @@ func (b *Budgets) ofProjectLocked(project event.ProjectID) (all []*budget) {
 // spent returns what each budget has spent in its present period: for each customer, the most that one has.
 func (b *Budgets) spent(ctx context.Context, all []*budget, now time.Time) (map[*budget]event.Money, error) {
 	spent := make(map[*budget]event.Money, len(all))
-	b.mu.Lock()
-	for _, a := range b.accounts {
-		if a.Ends == 0 || now.Unix() < a.Ends {
-			spent[a.budget] = max(spent[a.budget], a.used())
+	mostSpent := b.store.MostSpent
+	if b.isShared() {
+		mostSpent = func(ctx context.Context, ledger, ends int64) (event.Money, error) {
+			return b.store.MostSpentOnAllNodes(ctx, b.viewpoint(), ledger, ends)
 		}
+		b.report(ctx)
+	} else {
+		b.mu.Lock()
+		for _, a := range b.accounts {
+			if a.Ends == 0 || now.Unix() < a.Ends {
+				spent[a.budget] = max(spent[a.budget], a.used())
+			}
+		}
+		b.mu.Unlock()
 	}
-	b.mu.Unlock()
 	for _, one := range all {
 		if _, inMemory := spent[one]; inMemory && !one.isForEach() {
 			continue
 		}
-		stored, err := b.store.MostSpent(ctx, one.Ledger, one.accountID(now, "").Ends)
+		stored, err := mostSpent(ctx, one.Ledger, one.accountID(now, "").Ends)
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/control/storetest"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/pricing"
 )
 
@@ -42,14 +43,19 @@ type fixture struct {
 	*Budgets
 	t    testing.TB
 	path string
+	node *nodes.Nodes
 	stop func()
 }
 
 func start(t testing.TB) *fixture {
-	dir := t.TempDir()
-	store := must(control.Open(t.Context(), storetest.Location(t)))
+	return startAt(t, storetest.Location(t), "a")
+}
+
+func startAt(t testing.TB, location, node string) *fixture {
+	store := must(control.Open(t.Context(), location))
+	f := &fixture{t: t, path: filepath.Join(t.TempDir(), "balances")}
+	f.node = must(nodes.Join(t.Context(), nodes.Config{Store: store, ID: node, SecretKey: "secret key"}))
 	must(store.Bootstrap(t.Context(), "key", ""))
-	f := &fixture{t: t, path: filepath.Join(dir, "balances")}
 	f.open(store)
 	t.Cleanup(func() {
 		f.stop()
@@ -61,7 +67,7 @@ func start(t testing.TB) *fixture {
 }
 
 func (f *fixture) open(store *control.Store) {
-	b := must(Open(f.t.Context(), store, flatPrices{}, f.path))
+	b := must(Open(f.t.Context(), store, f.node, flatPrices{}, f.path))
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { b.Run(ctx) })

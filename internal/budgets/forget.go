@@ -10,6 +10,9 @@ import (
 
 // Forget deletes the budgets that name a customer, or with "" all of a project's.
 func (b *Budgets) Forget(ctx context.Context, project event.ProjectID, customer string) (deleted int64, _ error) {
+	if err := b.refresh(ctx); err != nil {
+		return 0, err
+	}
 	b.mu.Lock()
 	all := b.ofProjectLocked(project)
 	b.mu.Unlock()

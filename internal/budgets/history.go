@@ -2,6 +2,7 @@ package budgets
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -95,6 +96,13 @@ func (b *Budgets) count(ctx context.Context, history History, one *budget) error
 	if err := b.saveEarlier(ctx, one, found); err != nil {
 		return err
 	}
+	return b.markCounted(ctx, one)
+}
+
+func (b *Budgets) markCounted(ctx context.Context, one *budget) error {
+	if b.isShared() { // another node's count may be the one that holds
+		return errors.Join(b.store.MarkCounted(ctx, one.Ledger), b.refresh(ctx))
+	}
 	b.editing.Lock()
 	defer b.editing.Unlock()
 	if err := b.store.MarkCounted(ctx, one.Ledger); err != nil {
@@ -102,8 +110,7 @@ func (b *Budgets) count(ctx context.Context, history History, one *budget) error
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	one.Counted = true
-	close(one.counted)
+	one.markCountedLocked()
 	return nil
 }
 

@@ -10,7 +10,7 @@ func (b *Budgets) Settled() (accounts []control.Account) {
 	for _, a := range b.accounts {
 		if a.written || a.owed() != a.covered {
 			row := a.Account
-			row.Spent, row.Lease = a.owed(), 0
+			row.Spent, row.Lease, row.Held = a.owed(), 0, 0
 			accounts = append(accounts, row)
 		}
 	}

@@ -17,9 +17,18 @@ var (
 
 // Correct moves a project's spend by changes in the cost of its calls, before those are made in the History.
 // save writes the accounts' Earlier, in the transaction that marks the changes as begun.
-func (b *Budgets) Correct(ctx context.Context, project event.ProjectID, changes control.CostChanges, save func([]control.Account) error) error {
+func (b *Budgets) Correct(ctx context.Context, project event.ProjectID, changes control.CostChanges, save func(*control.Corrections) error) (err error) {
+	if err := b.refresh(ctx); err != nil {
+		return err
+	}
 	b.editing.RLock()
 	defer b.editing.RUnlock()
+	revision := b.revision.Load()
+	if !b.isShared() { // where memory is never behind
+		if revision, err = b.store.BudgetsRevision(ctx); err != nil {
+			return err
+		}
+	}
 	moves, err := b.movesOf(project, changes)
 	if err != nil {
 		return err
@@ -33,7 +42,7 @@ func (b *Budgets) Correct(ctx context.Context, project event.ProjectID, changes 
 		stored.Earlier = stored.Earlier.Plus(move)
 		accounts = append(accounts, stored)
 	}
-	if err := save(accounts); err != nil {
+	if err := save(&control.Corrections{Accounts: accounts, Revision: revision}); err != nil {
 		return err
 	}
 	b.setEarlier(project, accounts)

@@ -27,7 +27,7 @@ func (f *fixture) orderRepricing() control.Job {
 
 // beginStep corrects the budgets as a repricing does, and leaves its step unapplied.
 func (f *fixture) beginStep(job *control.Job, changes control.CostChanges) error {
-	return f.Correct(f.t.Context(), 1, changes, func(accounts []control.Account) error {
+	return f.Correct(f.t.Context(), 1, changes, func(accounts *control.Corrections) error {
 		job.Saved = []byte(`{"Counted":1}`)
 		return f.store.AdvanceRepricing(f.t.Context(), *job, accounts)
 	})
@@ -58,7 +58,7 @@ func TestSpendFollowsARepricing(t *testing.T) {
 	f.wantSpent(monthOfEach, 130)
 
 	failure := errors.New("the disk is full")
-	equal(t, "a step that is not saved", f.Correct(t.Context(), 1, control.CostChanges{today: mill}, func([]control.Account) error { return failure }), failure)
+	equal(t, "a step that is not saved", f.Correct(t.Context(), 1, control.CostChanges{today: mill}, func(*control.Corrections) error { return failure }), failure)
 	f.wantSpent(total, 130)
 }
 

@@ -38,6 +38,7 @@ type claim struct {
 	project  event.ProjectID
 	customer string
 	shares   []share
+	came     int64 // when it asked for room, in nanoseconds
 	edits    int64 // of budgets, when its shares were found
 
 	least           event.Money // the likely cost of its input alone
@@ -127,12 +128,15 @@ func (b *Budgets) admit(ctx context.Context, c *claim) error {
 func (b *Budgets) enqueue(c *claim) (waits bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.decideLocked(c) {
+	if c.came = time.Now().UnixNano(); b.decideLocked(c) {
 		return false
 	}
 	if len(b.queues[c.project]) >= maxWaiting {
 		c.refusal = b.busyLocked(c)
 		return false
+	}
+	if b.isShared() {
+		signal(b.commitWanted)
 	}
 	c.decided = make(chan struct{})
 	b.queues[c.project] = append(b.queues[c.project], c)
@@ -148,20 +152,28 @@ func (b *Budgets) dequeue(c *claim) error {
 		c.refusal = b.busyLocked(c)
 	}
 	if c.waitsFor != nil { // release finds out who else does
-		c.waitsFor.account.wanted = false
+		c.stopWaiting()
 	}
 	return c.refusal
+}
+
+// stopWaiting clears what all the waiting calls have noted in a claim's accounts.
+func (c *claim) stopWaiting() {
+	c.waitsFor.account.wanted = false
+	for _, s := range c.shares {
+		s.account.demand, s.account.wantedAt = 0, 0
+	}
 }
 
 // advanceLocked decides what it can of a project's waiting calls, in the order in which they came.
 func (b *Budgets) advanceLocked(project event.ProjectID) {
 	queue := b.queues[project]
 	for _, c := range queue {
-		c.waitsFor.account.wanted = false
+		c.stopWaiting()
 	}
 	waiting := queue[:0]
 	for _, c := range queue {
-		if b.decideLocked(c) {
+		if c.refusal != nil || b.decideLocked(c) {
 			close(c.decided)
 		} else {
 			waiting = append(waiting, c)
@@ -183,22 +195,26 @@ func (b *Budgets) decideLocked(c *claim) (decided bool) {
 			continue
 		}
 		a := s.account
-		if c.needs(a) > a.left() {
+		if c.needs(a) > a.left() && !a.stale {
 			c.refusal, c.waitsFor = b.exceededLocked(c, s), nil
 			return true
 		}
-		// A call that may cost more than is left takes all of it, and so goes alone.
-		if c.waitsFor == nil && (a.wanted || min(c.worst+a.overrun, a.left()) > a.left()-a.reserved) {
+		if c.waitsFor == nil && (a.wanted || c.takes(a) > a.left()-a.reserved || b.isShared() && a.lacks(c)) {
 			c.waitsFor = s
 		}
 	}
 	if c.waitsFor != nil {
-		c.waitsFor.account.wanted = true
+		if c.waitsFor.account.wanted = true; b.isShared() {
+			b.askLocked(c)
+		}
 		return false
 	}
 	b.reserveLocked(c)
 	return true
 }
+
+// takes returns what the call reserves under a limit. One that may cost more than is left takes all of it, and so goes alone.
+func (c *claim) takes(a *account) event.Money { return min(c.worst+a.overrun, a.left()) }
 
 // needs returns how much must be left in an account for the call to be sent at all.
 func (c *claim) needs(a *account) event.Money {
@@ -223,6 +239,7 @@ func (b *Budgets) reserveLocked(c *claim) {
 		s.atStake = min(s.atStake, s.reserved)
 		a.reserved, a.atStake = a.reserved+s.reserved, a.atStake+s.atStake
 		a.spare = min(a.left()/leasedPart/leasedCalls, s.atStake) * leasedCalls
+		a.headroom = min(a.left()/heldPart/heldCalls, s.reserved-s.atStake) * heldCalls
 		if !b.changedLocked(a) {
 			c.commit = b.nextCommit
 		}
@@ -237,7 +254,7 @@ func (b *Budgets) release(c *claim, charge func(*share) event.Money) {
 		s, a := &c.shares[i], c.shares[i].account
 		a.reserved, a.atStake = a.reserved-s.reserved, a.atStake-s.atStake
 		if amount := charge(s); amount != 0 || c.admitted {
-			a.Spent = max(add(a.Spent, amount), 0)
+			a.Spent = max(add(a.Spent, amount), -a.elsewhere.Spent)
 			b.changedLocked(a)
 		}
 	}

@@ -137,9 +137,9 @@ func TestWaitsEnd(t *testing.T) {
 	equal(t, "a call whose budget was deleted", <-outcome, "")
 	first.end(100)
 
-	f.patience = time.Millisecond
 	f.limitProject(150)
 	must(f.send(request{maxOutput: 90}))
+	f.patience = time.Millisecond
 	equal(t, "a call that waited too long", f.spend(event.Call{}), "budget_reserved")
 }
 

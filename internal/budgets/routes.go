@@ -61,6 +61,9 @@ type deletion struct {
 }
 
 func (b *Budgets) list(ctx context.Context, _ *api.InProject) (*api.Reply[api.ListOf[llmBudget]], error) {
+	if err := b.refresh(ctx); err != nil {
+		return nil, api.Explain(err)
+	}
 	b.mu.Lock()
 	all := b.ofProjectLocked(api.AccessFrom(ctx).Project.ID)
 	b.mu.Unlock()

@@ -63,10 +63,17 @@ func isAwaited(call *event.Call) bool {
 
 // madeMeanwhile returns the budgets that were made while a call was under way. Their count of earlier calls leaves it out.
 func (b *Budgets) madeMeanwhile(c *claim, call *event.Call) []share {
+	var cost event.Money
+	if b.isShared() && call.Basis != event.NoUsage {
+		cost = b.prices.Price(c.project, call).Cost
+	}
 	b.editing.RLock()
 	defer b.editing.RUnlock()
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if cost > 0 {
+		b.rememberLocked(ended{c.project, call.Time, call.Time + call.Duration, call.Key, call.Customer, cost})
+	}
 	if b.edits == c.edits {
 		return nil
 	}

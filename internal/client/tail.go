@@ -27,8 +27,9 @@ const (
 type Watcher interface {
 	Connected()
 	Row(row json.RawMessage) error
-	// Skipped counts the requests whose rows were left out because the watcher was too slow.
-	Skipped(requests int)
+	// Skipped counts the requests whose rows were left out because the watcher was too slow, and the server's
+	// other nodes that it has lost.
+	Skipped(requests, nodes int)
 	Disconnected(cause error)
 }
 
@@ -116,11 +117,11 @@ func (t *tail) dispatch(name string, data []byte) error {
 	case "row":
 		return t.watcher.Row(data)
 	case "skipped":
-		var skipped struct{ Requests int }
+		var skipped struct{ Requests, Nodes int }
 		if err := json.Unmarshal(data, &skipped); err != nil {
 			return fmt.Errorf("read a skipped event: %w", err)
 		}
-		t.watcher.Skipped(skipped.Requests)
+		t.watcher.Skipped(skipped.Requests, skipped.Nodes)
 	}
 	return nil
 }

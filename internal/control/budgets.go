@@ -30,6 +30,8 @@ type Budget struct {
 	Since  time.Time
 	// Counted says that the accounts have the calls before Since too.
 	Counted bool
+	// Revision changes with the budget, and with the Earlier of its accounts.
+	Revision int64
 }
 
 // AccountID names what one budget keeps for one period.
@@ -49,6 +51,12 @@ type Account struct {
 	Slot  int64
 	// Dearest is of the recent calls that stated no limit of output.
 	Dearest event.Money
+
+	// Node is set in the part that one node has of a shared account.
+	Node string
+	// Held is how much more than Spent the other nodes leave for it. WantedAt is since when, in nanoseconds, it has needed more.
+	Held     event.Money
+	WantedAt int64
 }
 
 // Budgets lists those of every project, oldest first.
@@ -56,14 +64,14 @@ func (s *Store) Budgets(ctx context.Context) (all []Budget, err error) {
 	stored, err := s.read.Budgets(ctx)
 	for _, row := range stored {
 		target := BudgetTarget{event.ProjectID(row.ProjectID), row.Scope, KeyID(row.KeyID), row.Customer}
-		all = append(all, Budget{row.ID, target, row.Period, event.Money(row.Amount), row.Ledger, time.Unix(0, row.SinceNs), row.Counted})
+		all = append(all, Budget{row.ID, target, row.Period, event.Money(row.Amount), row.Ledger, time.Unix(0, row.SinceNs), row.Counted, row.Revision})
 	}
 	return all, err
 }
 
 // SaveBudget adds or replaces a budget, and gives it an ID and a Ledger if it has none.
 func (s *Store) SaveBudget(ctx context.Context, b Budget) (Budget, error) {
-	return writeValue(ctx, s, func(q *rows.Queries) (_ Budget, err error) {
+	return writeValueAbout(ctx, s, AboutBudgets, func(q *rows.Queries) (_ Budget, err error) {
 		if b.Ledger == 0 {
 			if b.Ledger, err = nextID(ctx, q, "llm_budgets"); err != nil {
 				return b, err
@@ -72,39 +80,50 @@ func (s *Store) SaveBudget(ctx context.Context, b Budget) (Budget, error) {
 		if b.ID == 0 {
 			b.ID = b.Ledger
 		}
-		return b, q.SaveBudget(ctx, rows.SaveBudgetParams{
+		err = q.SaveBudget(ctx, rows.SaveBudgetParams{
 			ID: b.ID, ProjectID: int64(b.Project), Scope: b.Scope, KeyID: int64(b.Key), Customer: b.Customer, Period: b.Period,
 			Amount: int64(b.Limit), Ledger: b.Ledger, SinceNs: b.Since.UnixNano(), Counted: b.Counted,
 		})
+		return b, errors.Join(err, reviseBudget(ctx, q, b.Ledger))
 	})
 }
 
 // MarkCounted sets Counted in the budget that has a ledger.
 func (s *Store) MarkCounted(ctx context.Context, ledger int64) error {
-	return s.write(ctx, func(q *rows.Queries) error { return q.MarkLedgerCounted(ctx, ledger) })
+	return s.writeAbout(ctx, AboutBudgets, func(q *rows.Queries) error {
+		return errors.Join(q.MarkLedgerCounted(ctx, ledger), reviseBudget(ctx, q, ledger))
+	})
 }
 
 // DeleteBudget leaves the budget's accounts to PruneAccounts.
 func (s *Store) DeleteBudget(ctx context.Context, id int64) error {
-	return s.write(ctx, func(q *rows.Queries) error { return q.DeleteBudget(ctx, id) })
+	return s.writeAbout(ctx, AboutBudgets, func(q *rows.Queries) error { return errors.Join(q.DeleteBudget(ctx, id), reviseBudget(ctx, q, 0)) })
 }
 
 // Account returns an account, which is empty if it was never saved.
 func (s *Store) Account(ctx context.Context, id AccountID) (Account, error) {
-	row, err := s.read.Account(ctx, rows.AccountParams{Ledger: id.Ledger, EndsAt: id.Ends, Customer: id.Customer})
+	return readAccount(ctx, s.read, id)
+}
+
+func readAccount(ctx context.Context, q *rows.Queries, id AccountID) (Account, error) {
+	row, err := q.Account(ctx, rows.AccountParams{Ledger: id.Ledger, EndsAt: id.Ends, Customer: id.Customer})
 	if errors.Is(err, sql.ErrNoRows) {
 		return Account{AccountID: id}, nil
 	}
 	return accountFromRow(row), err
 }
 
-// LeasedAccounts lists those that have a Lease.
-func (s *Store) LeasedAccounts(ctx context.Context) (all []Account, err error) {
+// LeasedAccounts lists those that have a Lease, and the parts in which a node holds or wants anything.
+func (s *Store) LeasedAccounts(ctx context.Context, node string) (all []Account, err error) {
 	stored, err := s.read.LeasedAccounts(ctx)
 	for _, row := range stored {
 		all = append(all, accountFromRow(row))
 	}
-	return all, err
+	parts, failure := s.read.OpenNodeAccounts(ctx, node)
+	for _, row := range parts {
+		all = append(all, nodeAccountFromRow(row))
+	}
+	return all, errors.Join(err, failure)
 }
 
 // MostSpent returns the most that any account of a ledger has spent in a period.
@@ -116,15 +135,23 @@ func (s *Store) MostSpent(ctx context.Context, ledger, ends int64) (event.Money,
 // SaveAccounts writes all but their Earlier, in one transaction.
 func (s *Store) SaveAccounts(ctx context.Context, accounts []Account) error {
 	return s.writeAccounts(ctx, accounts, func(q *rows.Queries, a Account) error {
+		if a.Node != "" {
+			return saveNodeAccount(ctx, q, a)
+		}
 		return q.SaveAccount(ctx, rows.SaveAccountParams{
 			Ledger: a.Ledger, EndsAt: a.Ends, Customer: a.Customer, Spent: int64(a.Spent), Lease: int64(a.Lease), Slot: a.Slot, Dearest: int64(a.Dearest),
 		})
 	})
 }
 
-// SaveEarlier writes only their Earlier, in one transaction.
+// SaveEarlier writes only their Earlier, in one transaction. It passes over those of a budget that another node has counted.
 func (s *Store) SaveEarlier(ctx context.Context, accounts []Account) error {
-	return s.writeAccounts(ctx, accounts, func(q *rows.Queries, a Account) error { return saveEarlier(ctx, q, a) })
+	return s.writeAccounts(ctx, accounts, func(q *rows.Queries, a Account) error {
+		if counted, err := q.IsLedgerCounted(ctx, a.Ledger); err != nil || counted {
+			return err
+		}
+		return saveEarlier(ctx, q, a)
+	})
 }
 
 func saveEarlier(ctx context.Context, q *rows.Queries, a Account) error {
@@ -143,11 +170,6 @@ func (s *Store) writeAccounts(ctx context.Context, accounts []Account, save func
 		}
 		return nil
 	})
-}
-
-// PruneAccounts deletes those of no budget, and those of periods that ended before a time.
-func (s *Store) PruneAccounts(ctx context.Context, before time.Time) error {
-	return s.write(ctx, func(q *rows.Queries) error { return q.PruneAccounts(ctx, before.Unix()) })
 }
 
 func accountFromRow(row rows.LlmAccount) Account {

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"time"
 
@@ -16,48 +17,49 @@ type Customer struct {
 	Environment, Name string
 }
 
-// Portal is what is kept in memory, while the server runs, to serve customers.
+// Portal is where the serving of customers stands.
 type Portal struct {
 	// Salt keeps a customer's token from opening another installation that was given the same secret key, and from
 	// helping anyone to guess that key.
 	Salt string
-	// StreamHead is the stream id of the last event that Incidents have counted.
+	// StreamHead is the stream id of the last event that the incidents have counted.
 	StreamHead uint64
-	DebugEnds  map[Customer]time.Time
-	Incidents  []Incident
+	// Revision grows with each change to incidents, and DeletedIn is the last that deleted any.
+	Revision, DeletedIn int64
 }
 
 // OpenPortal reads the Portal, and makes it the first time.
 func (s *Store) OpenPortal(ctx context.Context) (Portal, error) {
-	return writeValue(ctx, s, func(q *rows.Queries) (Portal, error) {
-		if err := q.AddCustomerPortal(ctx, rand.Text()); err != nil {
-			return Portal{}, err
-		}
-		row, err := q.CustomerPortal(ctx)
-		if err != nil {
-			return Portal{}, err
-		}
-		portal := Portal{Salt: row.Salt, StreamHead: uint64(row.StreamHead), DebugEnds: map[Customer]time.Time{}}
-		modes, err := q.DebugModes(ctx)
-		if err != nil {
-			return Portal{}, err
-		}
-		for _, mode := range modes {
-			portal.DebugEnds[Customer{event.ProjectID(mode.ProjectID), mode.Environment, mode.Customer}] = fromUnix(mode.EndsAt)
-		}
-		portal.Incidents, err = readIncidents(ctx, q)
-		return portal, err
-	})
+	if err := s.write(ctx, func(q *rows.Queries) error { return q.AddCustomerPortal(ctx, rand.Text()) }); err != nil {
+		return Portal{}, err
+	}
+	return s.Portal(ctx)
+}
+
+// Portal reads it as it is now.
+func (s *Store) Portal(ctx context.Context) (Portal, error) {
+	row, err := s.read.CustomerPortal(ctx)
+	return Portal{row.Salt, uint64(row.StreamHead), row.Revision, row.DeletedIn}, err
+}
+
+// DebugEnds returns when each customer's debug mode ends.
+func (s *Store) DebugEnds(ctx context.Context) (map[Customer]time.Time, error) {
+	modes, err := s.read.DebugModes(ctx)
+	ends := make(map[Customer]time.Time, len(modes))
+	for _, mode := range modes {
+		ends[Customer{event.ProjectID(mode.ProjectID), mode.Environment, mode.Customer}] = fromUnix(mode.EndsAt)
+	}
+	return ends, err
 }
 
 // SetDebugEnd stores when a customer's debug mode ends, to the second.
 func (s *Store) SetDebugEnd(ctx context.Context, c Customer, end time.Time) error {
-	return s.write(ctx, func(q *rows.Queries) error {
+	return s.writeAbout(ctx, AboutDebugModes, func(q *rows.Queries) error {
 		return q.SetDebugMode(ctx, rows.SetDebugModeParams{ProjectID: int64(c.Project), Environment: c.Environment, Customer: c.Name, EndsAt: toUnix(end)})
 	})
 }
 
-// PruneCustomers deletes the debug modes that have ended, and the notifications that are past their project's retention.
+// PruneCustomers deletes the debug modes that have ended, old detours, and the notifications that are past their project's retention.
 func (s *Store) PruneCustomers(ctx context.Context, now time.Time) error {
 	return s.write(ctx, func(q *rows.Queries) error {
 		for _, project := range s.current.Load().projects {
@@ -66,7 +68,7 @@ func (s *Store) PruneCustomers(ctx context.Context, now time.Time) error {
 				return err
 			}
 		}
-		return q.PruneDebugModes(ctx, now.Unix())
+		return errors.Join(q.PruneDebugModes(ctx, now.Unix()), q.PruneDetours(ctx, now.Add(-detourLife).Unix()))
 	})
 }
 

@@ -30,7 +30,8 @@ func (s *Store) DeleteProject(ctx context.Context, project Owner) error {
 		for _, table := range projectTables {
 			err = errors.Join(err, q.DeleteOfProject(ctx, table, id))
 		}
-		return errors.Join(err, q.PruneAccounts(ctx, 0), leavePermits(ctx, q, project), q.DeleteProject(ctx, id))
+		err = errors.Join(err, q.NoteDeletedIncidents(ctx), pruneAccounts(ctx, q, 0), reviseBudget(ctx, q, 0))
+		return errors.Join(err, leavePermits(ctx, q, project), q.DeleteProject(ctx, id))
 	})
 }
 

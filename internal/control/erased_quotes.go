@@ -122,13 +122,13 @@ func (s *Store) DeleteIncidents(ctx context.Context, project event.ProjectID, ty
 				notifications, err = notifications+deleted, errors.Join(failure, q.DeleteIncident(ctx, incident))
 			}
 		}
-		return notifications, err
+		return notifications, errors.Join(err, q.NoteDeletedIncidents(ctx))
 	})
 }
 
 // DeleteDebugModes ends a customer's, in every environment.
 func (s *Store) DeleteDebugModes(ctx context.Context, project event.ProjectID, customer string) error {
-	return s.write(ctx, func(q *rows.Queries) error {
+	return s.writeAbout(ctx, AboutDebugModes, func(q *rows.Queries) error {
 		return q.DeleteDebugModesOfCustomer(ctx, rows.DeleteDebugModesOfCustomerParams{ProjectID: int64(project), Customer: customer})
 	})
 }

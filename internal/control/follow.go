@@ -24,6 +24,9 @@ const (
 	AboutPrices      Topic = "prices"
 	AboutProviders   Topic = "providers"
 	AboutSourceMaps  Topic = "source maps"
+	AboutBudgets     Topic = "budgets"
+	AboutDebugModes  Topic = "debug modes"
+	AboutMinters     Topic = "minters"
 	AboutJobs        Topic = "jobs"
 )
 

@@ -43,7 +43,7 @@ func (s *Store) RevokeMinter(ctx context.Context, project Project, id MinterID) 
 	err = s.change(ctx, func(q *rows.Queries) error {
 		name, err = revokeCredential(ctx, q, project.Owner(), kindMinter, int64(id))
 		return err
-	})
+	}, AboutMinters)
 	return name, err
 }
 

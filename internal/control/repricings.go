@@ -42,16 +42,40 @@ func SpenderOf(call *event.Call) Spender {
 // CostChanges is by how much the cost of each one's calls rises.
 type CostChanges map[Spender]event.Money
 
-// AdvanceRepricing saves a job together with the Earlier of the accounts that it has corrected.
-func (s *Store) AdvanceRepricing(ctx context.Context, job Job, corrected []Account) error {
+// Corrections is the Earlier of the accounts that a step of a repricing moves.
+type Corrections struct {
+	Accounts []Account
+	// Revision is the BudgetsRevision from which they were worked out.
+	Revision int64
+}
+
+var errBudgetsChanged = InvalidError("a budget was changed meanwhile")
+
+// AdvanceRepricing saves a job together with its corrections, if any.
+func (s *Store) AdvanceRepricing(ctx context.Context, job Job, corrected *Corrections) error {
 	return s.write(ctx, func(q *rows.Queries) error {
-		for _, account := range corrected {
-			if err := saveEarlier(ctx, q, account); err != nil {
+		if corrected != nil {
+			if err := saveCorrections(ctx, q, corrected); err != nil {
 				return err
 			}
 		}
 		return saveJob(ctx, q, job)
 	})
+}
+
+func saveCorrections(ctx context.Context, q *rows.Queries, corrected *Corrections) error {
+	revision, err := q.Counter(ctx, budgetsCounter)
+	if err == nil && revision != corrected.Revision {
+		return errBudgetsChanged
+	}
+	revised := map[int64]bool{}
+	for i := 0; err == nil && i < len(corrected.Accounts); i++ {
+		account := corrected.Accounts[i]
+		if err = saveEarlier(ctx, q, account); err == nil && !revised[account.Ledger] {
+			revised[account.Ledger], err = true, reviseBudget(ctx, q, account.Ledger)
+		}
+	}
+	return err
 }
 
 // IsWithinRepricingStep reports whether some of a project's calls are in budgets at prices that they may not have yet.

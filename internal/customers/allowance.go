@@ -7,48 +7,49 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/time/rate"
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/limits"
 )
 
 const (
 	// A page opens with five requests, and a customer may have a few dozen people looking.
 	requestsPerSecond, requestBurst = 10, 100
+	requestCost                     = time.Second / requestsPerSecond
+	requestCredit                   = (requestBurst - 1) * requestCost
 	// So that a burst waits behind itself, and not in front of other customers.
 	queriesAtOnce = 3
-	// One that is forgotten has its burst again, which it would after ten quiet seconds anyway.
+	// One that is forgotten has been quiet for long, and has no query under way.
 	maxAllowances = 50_000
 )
 
 // allowance is what one customer may ask, in all environments and with all tokens together.
 type allowance struct {
-	requests *rate.Limiter
-	queries  chan struct{}
+	meter   *limits.Meter
+	key     limits.Key
+	queries chan struct{} // on this node
 }
 
 type allowances struct {
-	recent *lru.Cache[allowanceKey, *allowance]
+	meter  *limits.Meter
+	recent *lru.Cache[limits.Key, *allowance]
 }
 
-type allowanceKey struct {
-	control.Customer
-	ofOperators bool
-}
-
-func newAllowances() *allowances {
-	recent, _ := lru.New[allowanceKey, *allowance](maxAllowances) // fails only for a size below 1
-	return &allowances{recent}
+func newAllowances(meter *limits.Meter) *allowances {
+	recent, _ := lru.New[limits.Key, *allowance](maxAllowances) // fails only for a size below 1
+	return &allowances{meter, recent}
 }
 
 func (all *allowances) of(c control.Customer, ofOperators bool) *allowance {
-	c.Environment = ""
-	key := allowanceKey{c, ofOperators}
+	key := limits.Key{Project: c.Project, Name: "by " + c.Name}
+	if ofOperators {
+		key.Name = "about " + c.Name
+	}
 	if known, found := all.recent.Get(key); found {
 		return known
 	}
-	fresh := &allowance{rate.NewLimiter(requestsPerSecond, requestBurst), make(chan struct{}, queriesAtOnce)}
+	fresh := &allowance{all.meter, key, make(chan struct{}, queriesAtOnce)}
 	if raced, found, _ := all.recent.PeekOrAdd(key, fresh); found {
 		return raced
 	}
@@ -56,10 +57,20 @@ func (all *allowances) of(c control.Customer, ofOperators bool) *allowance {
 }
 
 func (a *allowance) spend(now time.Time) *api.Problem {
-	if a.requests.AllowN(now, 1) {
+	if a.meter.Spend(a.key, now, requestCost, requestCredit) == 0 {
 		return nil
 	}
 	return api.TryLater(http.StatusTooManyRequests, "rate_limited", fmt.Sprintf("a customer may make %d requests a second", requestsPerSecond), time.Second)
+}
+
+// await is spend for what waits rather than be refused.
+func (a *allowance) await(ctx context.Context, now time.Time) error {
+	select {
+	case <-time.After(a.meter.Owe(a.key, now, requestCost) - requestCredit):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // inTurn runs a query once few enough of the allowance's others are running.

@@ -14,6 +14,7 @@ import (
 type debugModes struct {
 	store   *control.Store
 	setting sync.Mutex // keeps memory in the order of the row store, with no reader waiting for an fsync
+	loading sync.Mutex // keeps a reload from undoing a later setting, and is not held while other nodes are told
 
 	mu   sync.RWMutex
 	ends map[control.Customer]time.Time
@@ -41,9 +42,24 @@ func (d *debugModes) set(ctx context.Context, c control.Customer, end time.Time)
 	if err := d.store.SetDebugEnd(ctx, c, end); err != nil {
 		return err
 	}
+	d.loading.Lock()
+	defer d.loading.Unlock()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.ends[c] = end
+	return nil
+}
+
+func (d *debugModes) reload(ctx context.Context) error {
+	d.loading.Lock()
+	defer d.loading.Unlock()
+	ends, err := d.store.DebugEnds(ctx)
+	if err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.ends = ends
 	return nil
 }
 

@@ -54,14 +54,17 @@ type history struct {
 	events []event.StoredActivity
 }
 
-func (h *history) Since(_ context.Context, v event.Viewer, all bool, streamID uint64) (page []event.CustomerEvent, more bool, _ error) {
+func (h *history) Since(_ context.Context, v event.Viewer, all bool, stretches []event.Stretch) (page []event.CustomerEvent, more bool, _ error) {
 	const pageSize = 100
 	h.queries.Add(1)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, e := range after(h.events, streamID) {
-		if string(e.Customer) == v.Customer && (all || e.Notable()) {
-			page = append(page, h.Show(&e))
+	for _, stretch := range stretches {
+		for _, e := range after(h.events, stretch.After) {
+			if e.StreamID <= stretch.Last && string(e.Customer) == v.Customer && (all || e.Notable()) {
+				e.StreamID += stretch.Shift
+				page = append(page, h.Show(&e))
+			}
 		}
 	}
 	return page[:min(len(page), pageSize)], len(page) > pageSize, nil

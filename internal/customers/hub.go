@@ -13,6 +13,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/limits"
 )
 
 const (
@@ -31,19 +32,21 @@ const (
 // hub holds the latest events of the customers who are watching. A stream has no queue, only a place among them.
 type hub struct {
 	closed chan struct{}
+	meter  *limits.Meter // of the streams of each project and customer
 
-	mu        sync.Mutex
-	head      uint64 // the stream id up to which ClickHouse has every event
-	channels  map[control.Customer]*channel
-	streams   int
-	inProject map[event.ProjectID]int // of the streams
+	mu       sync.Mutex
+	head     uint64        // the stream id up to which ClickHouse has every event
+	moved    chan struct{} // closed when head next does
+	channels map[control.Customer]*channel
+	streams  int
 }
 
 // channel is one customer's.
 type channel struct {
-	floor uint64 // held has all that the customer is shown above this stream id
-	held  []*heldEvent
-	bytes int
+	digest digest
+	floor  uint64 // held has all that the customer is shown above this stream id
+	held   []*heldEvent
+	bytes  int
 
 	wakers    map[chan struct{}]struct{} // one for each stream
 	idleSince time.Time
@@ -56,8 +59,8 @@ type heldEvent struct {
 	since time.Time
 }
 
-func newHub(head uint64) *hub {
-	return &hub{closed: make(chan struct{}), head: head, channels: map[control.Customer]*channel{}, inProject: map[event.ProjectID]int{}}
+func newHub(head uint64, meter *limits.Meter) *hub {
+	return &hub{closed: make(chan struct{}), moved: make(chan struct{}), meter: meter, head: head, channels: map[control.Customer]*channel{}}
 }
 
 // subscription is a stream's part in the hub.
@@ -72,22 +75,28 @@ type subscription struct {
 func (h *hub) subscribe(customer control.Customer) (*subscription, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	c := h.channels[customer]
-	switch {
-	case h.streams >= maxStreams || h.inProject[customer.Project] >= maxStreamsOfProject:
+	ofProject, ofCustomer := streamKeys(customer)
+	if h.streams >= maxStreams || !h.meter.TryHold(ofProject, maxStreamsOfProject) {
 		return nil, api.TryLater(http.StatusServiceUnavailable, "unavailable", "no more streams can be opened just now", api.HeartbeatInterval)
-	case c == nil:
-		c = &channel{floor: h.head, wakers: map[chan struct{}]struct{}{}}
-		h.channels[customer] = c
-	case len(c.wakers) >= maxStreamsOfCustomer:
+	}
+	if !h.meter.TryHold(ofCustomer, maxStreamsOfCustomer) {
+		h.meter.Release(ofProject)
 		detail := fmt.Sprintf("a customer may have %d streams open", maxStreamsOfCustomer)
 		return nil, api.TryLater(http.StatusTooManyRequests, "too_many_streams", detail, api.HeartbeatInterval)
+	}
+	c := h.channels[customer]
+	if c == nil {
+		c = &channel{digest: digestOf(customer), floor: h.head, wakers: map[chan struct{}]struct{}{}}
+		h.channels[customer] = c
 	}
 	s := &subscription{h, customer, c, make(chan struct{}, 1), h.head}
 	c.wakers[s.woken] = struct{}{}
 	h.streams++
-	h.inProject[customer.Project]++
 	return s, nil
+}
+
+func streamKeys(c control.Customer) (ofProject, ofCustomer limits.Key) {
+	return limits.Key{Project: c.Project}, limits.Key{Project: c.Project, Name: fmt.Sprintf("%q %q", c.Environment, c.Name)}
 }
 
 func (s *subscription) cancel(now time.Time) {
@@ -96,7 +105,9 @@ func (s *subscription) cancel(now time.Time) {
 	defer h.mu.Unlock()
 	delete(s.channel.wakers, s.woken)
 	h.streams--
-	h.inProject[s.customer.Project]--
+	ofProject, ofCustomer := streamKeys(s.customer)
+	h.meter.Release(ofProject)
+	h.meter.Release(ofCustomer)
 	s.channel.idleSince = now
 	if len(s.channel.wakers) == 0 && len(h.channels) > 2*maxStreams {
 		delete(h.channels, s.customer)
@@ -119,14 +130,16 @@ func (s *subscription) take(after uint64) (events []*heldEvent, upTo uint64, inM
 	return slices.Clone(events[:eventsPerTake]), events[eventsPerTake-1].StreamID, true
 }
 
-// publish copies the events that someone is watching for.
-func (h *hub) publish(events []event.StoredActivity, now time.Time, inDebugMode func(control.Customer) bool) {
+// publish copies the events that someone is watching for. It first waits a little for any batch that comes before.
+func (h *hub) publish(n news, now time.Time, debug *debugModes) {
+	h.await(n.From)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if events = after(events, h.head); len(events) == 0 {
+	if h.skipLocked(n.From); n.To <= h.head {
 		return
 	}
-	h.head = events[len(events)-1].StreamID
+	events := after(n.Events, h.head)
+	h.moveLocked(n.To)
 	seesAll := map[*channel]bool{}
 	for i := range events {
 		e := &events[i]
@@ -136,7 +149,7 @@ func (h *hub) publish(events []event.StoredActivity, now time.Time, inDebugMode 
 		}
 		all, known := seesAll[c]
 		if !known {
-			all = inDebugMode(customerOf(e))
+			all = debug.isOn(customerOf(e), now)
 			seesAll[c] = all
 		}
 		if all || e.Notable() {
@@ -148,6 +161,9 @@ func (h *hub) publish(events []event.StoredActivity, now time.Time, inDebugMode 
 		if len(c.held) > 0 && c.held[len(c.held)-1].StreamID >= events[0].StreamID {
 			c.wake()
 		}
+	}
+	for c := range h.watchingLocked(n.LeftOut) {
+		c.skip(n.To)
 	}
 	h.trimLocked()
 }
@@ -196,14 +212,12 @@ func (h *hub) forget(now time.Time) {
 	}
 }
 
-// wakeProject has the streams of a project look at their tokens again.
-func (h *hub) wakeProject(project event.ProjectID) {
+// wakeAll has the streams look at their tokens again.
+func (h *hub) wakeAll() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for customer, c := range h.channels {
-		if customer.Project == project {
-			c.wake()
-		}
+	for _, c := range h.channels {
+		c.wake()
 	}
 }
 

@@ -3,6 +3,7 @@ package customers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -25,61 +26,132 @@ const (
 	maxIncidentsOfCustomer, maxIncidentsOfProject = 50, 100_000
 )
 
-// incidents turns failures and successes into notifications. Memory is as the row store is.
+// incidents turns failures and successes into notifications. Memory is as the row store was at a revision, and changes
+// that another node has overtaken are made again.
 type incidents struct {
 	store *control.Store
 
 	mu         sync.Mutex
+	revision   int64  // -1 until they are read
 	head       uint64 // the stream id of the last event that was counted
 	ofCustomer map[control.Customer][]control.Incident
 	inProject  map[event.ProjectID]int
 	successes  *successes
+	outdated   bool // another node's incident lacks a success that this one loaded
 }
 
-func newIncidents(store *control.Store, stored []control.Incident, head uint64) *incidents {
-	all := &incidents{
-		store: store, head: head, ofCustomer: map[control.Customer][]control.Incident{}, inProject: map[event.ProjectID]int{}, successes: newSuccesses(),
+func newIncidents(store *control.Store) *incidents {
+	return &incidents{
+		store: store, revision: -1, ofCustomer: map[control.Customer][]control.Incident{}, inProject: map[event.ProjectID]int{}, successes: newSuccesses(),
 	}
-	for _, i := range stored {
-		all.ofCustomer[i.Customer] = append(all.ofCustomer[i.Customer], i)
-		all.inProject[i.Customer.Project]++
-	}
-	return all
 }
 
-// count applies a batch. Recoveries are decided only at its end, so that its failures and successes make one incident.
-func (all *incidents) count(ctx context.Context, events []event.StoredActivity, now time.Time) error {
+// refresh reads what has changed, and returns the Portal as it was just before. It reports whether advance is due.
+func (all *incidents) refresh(ctx context.Context) (_ control.Portal, due bool, _ error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if events = after(events, all.head); len(events) == 0 {
-		return nil
+	portal, err := all.refreshLocked(ctx)
+	return portal, all.outdated, err
+}
+
+func (all *incidents) refreshLocked(ctx context.Context) (control.Portal, error) {
+	portal, err := all.store.Portal(ctx)
+	if err != nil {
+		return portal, err
 	}
-	d := all.newDraft(events[len(events)-1].StreamID, now)
-	for i := range events {
-		switch e := &events[i]; e.Outcome {
-		case event.ActivityFailed:
-			d.failed(e)
-		case event.ActivitySucceeded:
-			d.succeeded(e)
+	if all.head = portal.StreamHead; portal.Revision == all.revision {
+		return portal, nil
+	}
+	since := all.revision
+	if portal.DeletedIn > since {
+		since = -1
+	}
+	changed, err := all.store.Incidents(ctx, since)
+	if err != nil {
+		return portal, err
+	}
+	if since < 0 {
+		clear(all.ofCustomer)
+		clear(all.inProject)
+	}
+	for _, i := range changed {
+		list := all.ofCustomer[i.Customer]
+		if at := slices.IndexFunc(list, func(other control.Incident) bool { return other.Type == i.Type }); at >= 0 {
+			list[at] = i
+		} else {
+			all.ofCustomer[i.Customer] = append(list, i)
+			all.inProject[i.Customer.Project]++
+		}
+		all.outdated = all.outdated || all.lacksSuccess(i)
+	}
+	all.revision = portal.Revision
+	return portal, nil
+}
+
+func (all *incidents) lacksSuccess(i control.Incident) bool {
+	return i.RecoveredAt == 0 && all.successes.last(i) > max(i.SucceededAt, i.FailedAt)
+}
+
+// changeLocked commits what edit does to a draft, unless it returns false.
+func (all *incidents) changeLocked(ctx context.Context, now time.Time, edit func(*draft) bool) (control.Advance, error) {
+	for {
+		d := &draft{all, now, map[control.Customer][]control.Incident{}, map[event.ProjectID]int{}, control.IncidentChanges{Revision: all.revision}}
+		if !edit(d) {
+			return control.Advance{}, nil
+		}
+		advance, err := d.commit(ctx)
+		if !errors.Is(err, control.ErrIncidentsChanged) {
+			return advance, err
+		}
+		if _, err := all.refreshLocked(ctx); err != nil {
+			return control.Advance{}, err
 		}
 	}
-	return d.commit(ctx)
+}
+
+// count applies a batch, and returns those of its events that it had not counted before.
+// Recoveries are decided only at its end, so that its failures and successes make one incident.
+func (all *incidents) count(ctx context.Context, reserved control.Detour, events []event.StoredActivity, now time.Time) ([]event.StoredActivity, control.Advance, error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	advance, err := all.changeLocked(ctx, now, func(d *draft) bool {
+		counted := all.head
+		if d.changes.Reserved = reserved; reserved.First != 0 {
+			counted = min(counted, reserved.First-1)
+		}
+		events = after(events, counted)
+		for i := range events {
+			switch e := &events[i]; e.Outcome {
+			case event.ActivityFailed:
+				d.failed(e)
+			case event.ActivitySucceeded:
+				d.succeeded(e)
+			}
+			d.changes.LastEvent = events[i].StreamID
+		}
+		return len(events) > 0 || reserved.First != 0
+	})
+	return events, advance, err
 }
 
 // advance recovers the incidents that have held for long enough, and forgets those that no longer matter.
 func (all *incidents) advance(ctx context.Context, now time.Time) error {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	d := all.newDraft(all.head, now)
-	for customer, list := range all.ofCustomer {
-		if slices.ContainsFunc(list, func(i control.Incident) bool { return hasRecovered(i, now) || isObsolete(i, now) }) {
-			d.edit(customer)
+	_, err := all.changeLocked(ctx, now, func(d *draft) bool {
+		for customer, list := range all.ofCustomer {
+			for at, i := range list {
+				if all.lacksSuccess(i) {
+					d.edit(customer)[at].SucceededAt = all.successes.last(i)
+				} else if hasRecovered(i, now) || isObsolete(i, now) {
+					d.edit(customer)
+				}
+			}
 		}
-	}
-	if len(d.edited) == 0 {
-		return nil
-	}
-	return d.commit(ctx)
+		return len(d.edited) > 0
+	})
+	all.outdated = all.outdated && err != nil
+	return err
 }
 
 func hasRecovered(i control.Incident, now time.Time) bool {
@@ -102,10 +174,6 @@ type draft struct {
 	edited  map[control.Customer][]control.Incident
 	added   map[event.ProjectID]int
 	changes control.IncidentChanges
-}
-
-func (all *incidents) newDraft(head uint64, now time.Time) *draft {
-	return &draft{all, now, map[control.Customer][]control.Incident{}, map[event.ProjectID]int{}, control.IncidentChanges{StreamHead: head}}
 }
 
 // edit returns the draft's own copy of a customer's incidents.
@@ -167,8 +235,9 @@ func (d *draft) begin(e *event.StoredActivity, hold time.Duration) control.Incid
 	c.Environment = strings.Clone(c.Environment)
 	i := control.Incident{
 		Customer: c, Type: string(e.Type), Service: strings.Clone(e.Service), Category: string(e.Category),
-		FailedAt: e.Time, SucceededAt: d.all.successes.last(e), Hold: hold,
+		FailedAt: e.Time, Hold: hold,
 	}
+	i.SucceededAt = d.all.successes.last(i)
 	d.notify(control.OfIncident, i, e.Time)
 	return i
 }
@@ -197,22 +266,23 @@ func (d *draft) settle(customer control.Customer) (remaining []control.Incident)
 	return remaining
 }
 
-func (d *draft) commit(ctx context.Context) error {
+func (d *draft) commit(ctx context.Context) (control.Advance, error) {
 	for customer := range d.edited {
 		d.edited[customer] = d.settle(customer)
 	}
 	slices.SortStableFunc(d.changes.Notifications, func(a, b control.Notification) int { return a.Time.Compare(b.Time) })
-	if err := d.all.store.ChangeIncidents(ctx, d.changes); err != nil {
-		return err
+	advance, err := d.all.store.ChangeIncidents(ctx, d.changes)
+	if err != nil {
+		return advance, err
 	}
-	d.all.head = d.changes.StreamHead
+	d.all.head, d.all.revision = advance.To, advance.Revision
 	for customer, list := range d.edited {
 		d.all.inProject[customer.Project] += len(list) - len(d.all.ofCustomer[customer])
 		if delete(d.all.ofCustomer, customer); len(list) > 0 {
 			d.all.ofCustomer[list[0].Customer] = list
 		}
 	}
-	return nil
+	return advance, nil
 }
 
 // after returns those of the events, which are in order, whose stream ids are above one.

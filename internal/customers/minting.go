@@ -89,7 +89,7 @@ func (p *Portal) revokeMinter(ctx context.Context, in *minterInProject) (*struct
 	project := api.AccessFrom(ctx).Project
 	name, err := p.store.RevokeMinter(ctx, project, control.MinterID(in.ID))
 	api.Describe(ctx, name, fmt.Sprint("minter ", in.ID))
-	p.hub.wakeProject(project.ID)
+	p.hub.wakeAll()
 	return nil, api.Explain(err)
 }
 

@@ -3,11 +3,13 @@ package customers
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/limits"
 )
 
 const (
@@ -22,8 +24,8 @@ type Reads interface {
 	Feed(ctx context.Context, v event.Viewer, all bool, cursor string, limit int) (event.CustomerFeed, error)
 	Insights(ctx context.Context, v event.Viewer, now time.Time) (event.Insights, error)
 	Metrics(ctx context.Context, v event.Viewer, rangeName, zone string, now time.Time) (event.CustomerMetrics, error)
-	// Since returns the first of the events whose stream ids are above after, and whether there are more.
-	Since(ctx context.Context, v event.Viewer, all bool, after uint64) (events []event.CustomerEvent, more bool, err error)
+	// Since returns the first of the events in some stretches, with their ids in the stream, and whether there are more.
+	Since(ctx context.Context, v event.Viewer, all bool, stretches []event.Stretch) (events []event.CustomerEvent, more bool, err error)
 	// Show and Explain go by the project's settings of this moment.
 	Show(e *event.StoredActivity) event.CustomerEvent
 	Explain(project event.ProjectID, category string) event.Explanation
@@ -40,6 +42,7 @@ type Portal struct {
 	debug      *debugModes
 	incidents  *incidents
 	hub        *hub
+	others     *others // nil unless the row store is shared
 }
 
 // Open reads what the row store keeps of customers.
@@ -52,24 +55,51 @@ func Open(ctx context.Context, store *control.Store, reads Reads, secretKey stri
 	if err != nil {
 		return nil, err
 	}
-	return &Portal{
+	meter := limits.NewMeter()
+	p := &Portal{
 		store: store, reads: reads, now: time.Now, keys: keys,
-		allowances: newAllowances(),
-		debug:      &debugModes{store: store, ends: kept.DebugEnds},
-		incidents:  newIncidents(store, kept.Incidents, kept.StreamHead),
-		hub:        newHub(kept.StreamHead),
-	}, nil
+		allowances: newAllowances(meter),
+		debug:      &debugModes{store: store},
+		incidents:  newIncidents(store),
+		hub:        newHub(kept.StreamHead, meter),
+	}
+	_, err = p.refresh(ctx)
+	return p, errors.Join(err, p.debug.reload(ctx))
 }
 
-// Stored takes a batch that reads can see, in the order of its stream ids. It passes over the events that it has had
-// before, also before a restart, and retains none.
-func (p *Portal) Stored(ctx context.Context, _ uint64, events []event.StoredActivity) error {
-	now := p.now()
-	// Incidents come first, so that a page that is streamed a failure finds its notification.
-	if err := p.incidents.count(ctx, events, now); err != nil {
+// refresh brings the incidents up to date with the row store, and returns the stream's head there.
+func (p *Portal) refresh(ctx context.Context) (head uint64, err error) {
+	portal, due, err := p.incidents.refresh(ctx)
+	if err == nil && due {
+		err = p.incidents.advance(ctx, p.now())
+	}
+	return portal.StreamHead, err
+}
+
+// Stored takes a batch that reads can see, in the order of its stream ids, which it may change. It passes over the
+// events that it has had before, also before a restart, and retains none.
+func (p *Portal) Stored(ctx context.Context, batch uint64, events []event.StoredActivity) error {
+	reserved, err := p.store.Reservation(ctx, batch)
+	if err == nil && p.others != nil { // or the first attempt would mostly be on outdated incidents
+		_, err = p.refresh(ctx)
+	}
+	if err != nil {
 		return err
 	}
-	p.hub.publish(events, now, func(c control.Customer) bool { return p.debug.isOn(c, now) })
+	now := p.now()
+	// Incidents come first, so that a page that is streamed a failure finds its notification.
+	events, advance, err := p.incidents.count(ctx, reserved, events, now)
+	if err != nil || advance.From == advance.To {
+		return err
+	}
+	for i := range events {
+		events[i].StreamID += advance.Shift
+	}
+	n := news{From: advance.From, To: advance.To, Events: events}
+	if p.others != nil {
+		p.announce(n, now)
+	}
+	p.hub.publish(n, now, p.debug)
 	return nil
 }
 
@@ -98,6 +128,9 @@ func (p *Portal) tidy(ctx context.Context) error {
 	p.debug.forget(now)
 	return p.incidents.advance(ctx, now)
 }
+
+// Meter is that of the customers' requests and streams, for sharing with other nodes.
+func (p *Portal) Meter() *limits.Meter { return p.hub.meter }
 
 // EndStreams ends every stream, so that the server can stop. Call it once.
 func (p *Portal) EndStreams() { close(p.hub.closed) }

@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -44,13 +45,24 @@ func (p *Portal) openStream(ctx context.Context, in *streamRequest) (*huma.Strea
 		return nil, err
 	}
 	if s.cursor = s.subscription.start; resumes {
-		s.cursor = min(s.cursor, last)
+		s.cursor = p.resumeAt(ctx, last, s.cursor)
 	}
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		defer func() { s.subscription.cancel(p.now()) }()
 		_, s.w = humago.Unwrap(ctx)
 		s.run(ctx.Context())
 	}}, nil
+}
+
+// resumeAt returns last, unless that is beyond the stream, as after a restore. It may be beyond only this node's head.
+func (p *Portal) resumeAt(ctx context.Context, last, head uint64) uint64 {
+	if last <= head {
+		return last
+	}
+	if portal, err := p.store.Portal(ctx); err == nil {
+		return min(last, portal.StreamHead)
+	}
+	return last
 }
 
 func (s *stream) run(ctx context.Context) {
@@ -93,7 +105,7 @@ func (s *stream) sendNew(ctx context.Context) error {
 		case len(held) > 0:
 			err = s.sendHeld(held, all, upTo)
 		default:
-			s.cursor = upTo
+			s.cursor = max(s.cursor, upTo)
 			return nil
 		}
 		if err != nil {
@@ -124,7 +136,7 @@ func (s *stream) sendHeld(held []*heldEvent, all bool, upTo uint64) error {
 
 // sendStored sends a page of what memory no longer has. It stops at upTo, since a later batch may be only partly stored.
 func (s *stream) sendStored(ctx context.Context, all bool, upTo uint64) error {
-	if err := s.visitor.allowance.requests.Wait(ctx); err != nil {
+	if err := s.visitor.allowance.await(ctx, s.now()); err != nil {
 		return err
 	}
 	var (
@@ -132,26 +144,26 @@ func (s *stream) sendStored(ctx context.Context, all bool, upTo uint64) error {
 		more   bool
 	)
 	if err := s.visitor.allowance.inTurn(ctx, func() (err error) {
-		events, more, err = s.reads.Since(ctx, s.visitor.viewer(), all, s.cursor)
+		var stretches []event.Stretch
+		if stretches, upTo, err = s.stretches(ctx, s.cursor, upTo); err == nil && len(stretches) > 0 {
+			events, more, err = s.reads.Since(ctx, s.visitor.viewer(), all, stretches)
+		}
 		return err
 	}); err != nil {
-		if _, expected := errors.AsType[*api.Problem](err); !expected && ctx.Err() == nil {
+		if _, expected := errors.AsType[*api.Problem](err); !expected && !errors.Is(err, control.ErrAway) && ctx.Err() == nil {
 			slog.ErrorContext(ctx, "a customer's stream could not catch up", "project", s.visitor.customer.Project, "cause", err)
 		}
 		return err
 	}
 	if more {
-		upTo = min(upTo, events[len(events)-1].StreamID)
+		upTo = events[len(events)-1].StreamID
 	}
 	return s.send(events, upTo)
 }
 
-// send writes those of the events that are not above upTo, and moves the cursor there.
+// send writes the events, and moves the cursor to upTo.
 func (s *stream) send(events []event.CustomerEvent, upTo uint64) error {
 	for _, e := range events {
-		if e.StreamID > upTo {
-			break
-		}
 		if !s.mayGoOn() {
 			return errStreamEnded
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/limits"
 )
 
 func TestStreamsNeedNoQuery(t *testing.T) {
@@ -171,7 +172,7 @@ func TestLimitsAreEachCustomersOwn(t *testing.T) {
 
 func TestOneProjectCannotTakeEveryStream(t *testing.T) {
 	t.Parallel()
-	h := newHub(0)
+	h := newHub(0, limits.NewMeter())
 	var last *subscription
 	for i := range maxStreamsOfProject {
 		last = must(h.subscribe(control.Customer{Project: 1, Name: strconv.Itoa(i)}))

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
 
@@ -29,18 +30,16 @@ func (s *successes) note(e *event.StoredActivity, now time.Time) {
 	if len(s.current) >= maxSuccesses || now.Sub(s.began) > newsworthy {
 		s.current, s.earlier, s.began = map[uint64]int64{}, s.current, now
 	}
-	key := s.keyOf(e)
+	key := s.keyOf(e.Project, e.Environment, maphash.Bytes(s.seed, e.Customer), maphash.Bytes(s.seed, e.Type))
 	s.current[key] = max(s.current[key], e.Time)
 }
 
 // last returns nanoseconds, or 0 if it knows of none.
-func (s *successes) last(e *event.StoredActivity) int64 {
-	key := s.keyOf(e)
+func (s *successes) last(i control.Incident) int64 {
+	key := s.keyOf(i.Customer.Project, i.Customer.Environment, maphash.String(s.seed, i.Customer.Name), maphash.String(s.seed, i.Type))
 	return max(s.current[key], s.earlier[key])
 }
 
-func (s *successes) keyOf(e *event.StoredActivity) uint64 {
-	return maphash.Comparable(s.seed, [...]uint64{
-		uint64(e.Project), maphash.String(s.seed, e.Environment), maphash.Bytes(s.seed, e.Customer), maphash.Bytes(s.seed, e.Type),
-	})
+func (s *successes) keyOf(project event.ProjectID, environment string, customerHash, typeHash uint64) uint64 {
+	return maphash.Comparable(s.seed, [...]uint64{uint64(project), maphash.String(s.seed, environment), customerHash, typeHash})
 }

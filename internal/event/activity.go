@@ -74,9 +74,13 @@ type StoredActivity struct {
 	Activity
 	Project              ProjectID
 	Service, Environment string
-	// StreamID grows in order of loading, across restarts too. It is never below the Unix microseconds of that.
+	// StreamID grows in the order in which loading began, across restarts too. It is never below the Unix microseconds of that.
 	StreamID uint64
 }
+
+// Stretch is a part of the customers' streams: the events whose stored ids are above After and up to Last.
+// Their ids in a stream are higher by Shift.
+type Stretch struct{ After, Last, Shift uint64 }
 
 // Milliseconds returns a latency or a stage's duration as the API shows it.
 func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -84,10 +84,10 @@ func TestASlowTailSkipsAndSaysSo(t *testing.T) {
 	for _, project := range []event.ProjectID{1, 2, 1, 1, 1} {
 		feed.Publish(project, frame)
 	}
-	frames, skipped := mine.take()
+	first := mine.take()
 	feed.Publish(1, frame)
-	later, _ := mine.take()
-	if got := fmt.Sprint(len(frames), skipped, len(later)); got != "2 2 1" {
+	later := mine.take()
+	if got := fmt.Sprint(len(first.Frames), first.Skipped, len(later.Frames)); got != "2 2 1" {
 		t.Errorf("frames taken, skipped and taken later: %s", got)
 	}
 }

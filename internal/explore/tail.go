@@ -21,6 +21,9 @@ type tail[Row query.Record] struct {
 }
 
 func (t tail[Row]) stream(ctx context.Context, w http.ResponseWriter, closed <-chan struct{}) {
+	if relay := t.subscription.relay; relay != nil {
+		<-relay.connected
+	}
 	api.BeginEvents(w)
 	connection, heartbeat := http.NewResponseController(w), time.Tick(api.HeartbeatInterval)
 	send := func(format string, arguments ...any) error {
@@ -45,7 +48,7 @@ func (t tail[Row]) stream(ctx context.Context, w http.ResponseWriter, closed <-c
 }
 
 func (t tail[Row]) sendArrived(send func(format string, arguments ...any) error) (err error) {
-	frames, skipped := t.subscription.take()
+	taken := t.subscription.take()
 	sendRow := func(row Row) bool {
 		if t.signal.Foresee != nil {
 			t.signal.Foresee(t.selection.Scope, row)
@@ -59,13 +62,16 @@ func (t tail[Row]) sendArrived(send func(format string, arguments ...any) error)
 		}
 		return err == nil
 	}
-	for _, frame := range frames {
+	for _, frame := range taken.Frames {
 		if unreadable := t.signal.FrameRows(frame, sendRow); unreadable != nil || err != nil {
 			return cmp.Or(err, unreadable)
 		}
 	}
-	if skipped > 0 {
-		return send("event: skipped\ndata: {\"requests\":%d}", skipped)
+	switch {
+	case taken.Unreachable > 0:
+		return send("event: skipped\ndata: {\"requests\":%d,\"nodes\":%d}", taken.Skipped, taken.Unreachable)
+	case taken.Skipped > 0:
+		return send("event: skipped\ndata: {\"requests\":%d}", taken.Skipped)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/limits"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -44,7 +45,7 @@ type Config struct {
 // Gate is the one way into the spool for every protocol.
 type Gate struct {
 	config  Config
-	rates   rates
+	rates   *limits.Meter
 	budget  *budget
 	bodies  bodyReader
 	batches sync.Pool
@@ -59,7 +60,7 @@ func NewGate(config Config) *Gate {
 	config.ReadTimeout = cmp.Or(config.ReadTimeout, defaultReadTimeout)
 	return &Gate{
 		config:  config,
-		rates:   rates{balances: map[event.ProjectID]balance{}},
+		rates:   limits.NewMeter(),
 		budget:  newBudget(),
 		series:  seriesTables{byProject: map[event.ProjectID]*seriesTable{}},
 		batches: sync.Pool{New: func() any { return newBatch() }},
@@ -118,7 +119,7 @@ func (g *Gate) admitAndTally(ctx context.Context, key control.KeyID, project *co
 }
 
 func (g *Gate) admit(ctx context.Context, key control.KeyID, project *control.Project, request *Request, decode Decoder) (Receipt, *Refusal) {
-	if refusal := g.rates.spend(project, 0); refusal != nil {
+	if refusal := g.spend(project, 0); refusal != nil {
 		return Receipt{}, refusal
 	}
 	memory := &lease{budget: g.budget, ctx: ctx, project: project.ID}
@@ -134,7 +135,7 @@ func (g *Gate) admit(ctx context.Context, key control.KeyID, project *control.Pr
 
 // accept is the part of admission that does not depend on how the records came.
 func (g *Gate) accept(memory *lease, key control.KeyID, project *control.Project, signal event.Signal, delivery *Delivery) (Receipt, *Refusal) {
-	if refusal := g.rates.spend(project, delivery.Bytes); refusal != nil {
+	if refusal := g.spend(project, delivery.Bytes); refusal != nil {
 		return Receipt{}, refusal
 	}
 	batch := g.batches.Get().(*Batch)

@@ -86,7 +86,7 @@ func (b *Batch) Unzlib(compressed []byte) ([]byte, *Refusal) {
 		return nil, refusal
 	}
 	added := max(0, len(*buffer)-b.bytes)
-	b.gate.rates.owe(b.memory.project, added)
+	b.gate.owe(b.memory.project, added)
 	b.bytes, b.maxGrowth = b.bytes+added, b.maxGrowth+added*maxGrowth
 	return *buffer, nil
 }

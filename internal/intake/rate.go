@@ -1,46 +1,38 @@
 package intake
 
 import (
-	"sync"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/limits"
 )
 
-// rates holds each project to its ingest rate, with a burst of one second. A request passes
-// whenever the project is not in debt, so that one larger than the burst can pass too.
-type rates struct {
-	mu       sync.Mutex
-	balances map[event.ProjectID]balance
-}
+// Meter is that of the projects' ingest rates, for sharing with other nodes.
+func (g *Gate) Meter() *limits.Meter { return g.rates }
 
-type balance struct {
-	bytes float64
-	at    time.Time
-}
-
-func (r *rates) spend(project *control.Project, bytes int) *Refusal {
-	limit := project.Limits.IngestBytesPerSecond
-	if limit <= 0 {
+// spend holds a project to its ingest rate, with a burst of one second. A request passes
+// whenever the project has some of that left, so that one larger than the burst can pass too.
+func (g *Gate) spend(project *control.Project, bytes int) *Refusal {
+	key, cost := ingestCost(project, bytes)
+	if key.Limit <= 0 {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	now, rate, last := time.Now(), float64(limit), r.balances[project.ID]
-	available := min(rate, last.bytes+now.Sub(last.at).Seconds()*rate)
-	if available < 0 {
-		return rateLimited(limit, time.Duration(-available/rate*float64(time.Second)))
+	if wait := g.rates.Spend(key, time.Now(), cost, time.Second); wait > 0 {
+		return rateLimited(key.Limit, wait)
 	}
-	r.balances[project.ID] = balance{available - float64(bytes), now}
 	return nil
 }
 
 // owe adds to what a request that has passed has spent.
-func (r *rates) owe(project event.ProjectID, bytes int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if last, limited := r.balances[project]; limited {
-		r.balances[project] = balance{last.bytes - float64(bytes), last.at}
+func (g *Gate) owe(id event.ProjectID, bytes int) {
+	project, _ := g.config.Keys.Project(id)
+	if key, cost := ingestCost(&project, bytes); key.Limit > 0 {
+		g.rates.Owe(key, time.Now(), cost)
 	}
+}
+
+func ingestCost(project *control.Project, bytes int) (limits.Key, time.Duration) {
+	limit := project.Limits.IngestBytesPerSecond
+	return limits.Key{Project: project.ID, Limit: limit}, time.Duration(bytes) * time.Second / time.Duration(max(limit, 1))
 }

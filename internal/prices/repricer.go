@@ -32,7 +32,7 @@ type Spool interface {
 
 // Budgets is the part of budgets.Budgets that repricing uses.
 type Budgets interface {
-	Correct(ctx context.Context, project event.ProjectID, changes control.CostChanges, save func([]control.Account) error) error
+	Correct(ctx context.Context, project event.ProjectID, changes control.CostChanges, save func(*control.Corrections) error) error
 }
 
 // Repricer carries out the repricings of all projects, one at a time.
@@ -143,7 +143,7 @@ func (a *attempt) take(ctx context.Context, s step) error {
 		}
 		a.Counted, a.Calls, a.Changed = s.to, a.Calls+found.calls, a.Changed+int64(found.block.Rows)
 		a.Difference.Add(a.Difference, &found.difference)
-		if err := a.budgets.Correct(ctx, a.job.Project, found.spending, func(corrected []control.Account) error { return a.save(ctx, corrected) }); err != nil {
+		if err := a.budgets.Correct(ctx, a.job.Project, found.spending, func(corrected *control.Corrections) error { return a.save(ctx, corrected) }); err != nil {
 			return err
 		}
 	}
@@ -158,6 +158,6 @@ func (a *attempt) take(ctx context.Context, s step) error {
 	return a.save(ctx, nil)
 }
 
-func (a *attempt) save(ctx context.Context, corrected []control.Account) error {
+func (a *attempt) save(ctx context.Context, corrected *control.Corrections) error {
 	return a.run.SaveWith(a.RepricingProgress, func(job jobs.Job) error { return a.prices.store.AdvanceRepricing(ctx, job, corrected) })
 }

@@ -44,7 +44,7 @@ type ledger struct {
 	charged event.Money // to budgets
 }
 
-func (l *ledger) Correct(_ context.Context, _ event.ProjectID, changes control.CostChanges, save func([]control.Account) error) error {
+func (l *ledger) Correct(_ context.Context, _ event.ProjectID, changes control.CostChanges, save func(*control.Corrections) error) error {
 	for _, change := range changes {
 		l.charged += change
 	}

@@ -80,7 +80,7 @@ func guardedTables() []guarded {
 		{SpanRollups, operatorPolicy, slices.Concat(RollupKeys, []Column{Project, RetentionClass, Resolution, Minute, Loaded})},
 		{Calls, operatorPolicy, slices.Concat(Compared, []Column{Minute, Batch, Position})},
 		{Bodies, bodiesPolicy, slices.Concat(placed, []Column{Project, CallID, Digest})},
-		{Activity, activityPolicy, slices.Concat(placed, []Column{StreamID})},
+		{Activity, activityPolicy, slices.Concat(placed, []Column{StreamID, Project, ActivityID})},
 		{ActivityFeed, activityPolicy, slices.Concat(placed, []Column{Project})},
 		{ActivityRollups, activityPolicy, []Column{Project, RetentionClass, Customer, Environment, Resolution, Minute, Service, Loaded}},
 		{ActivityIDs, projectPolicy, []Column{HashHigh, HashLow}},

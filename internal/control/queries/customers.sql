@@ -2,10 +2,37 @@
 INSERT INTO customer_portal (id, salt, stream_head) VALUES (1, $1, 0) ON CONFLICT DO NOTHING;
 
 -- name: CustomerPortal :one
-SELECT salt, stream_head FROM customer_portal;
+SELECT * FROM customer_portal;
 
--- name: SetStreamHead :exec
-UPDATE customer_portal SET stream_head = $1;
+-- name: AdvancePortal :exec
+UPDATE customer_portal SET stream_head = $1, revision = $2, deleted_in = $3;
+
+-- name: NoteDeletedIncidents :exec
+UPDATE customer_portal SET revision = revision + 1, deleted_in = revision + 1;
+
+-- name: SetReservedStreamID :exec
+UPDATE customer_portal SET reserved = $1;
+
+-- name: AddDetour :exec
+INSERT INTO stream_detours (last_id, first_id, shift, batch, made_at) VALUES ($1, $2, $3, $4, $5);
+
+-- name: DetourOfBatch :one
+SELECT * FROM stream_detours WHERE batch = $1 AND batch <> 0;
+
+-- name: UnfinishedDetours :many
+SELECT * FROM stream_detours WHERE batch <> 0 AND batch <> $1 AND made_at > $2 ORDER BY last_id DESC LIMIT 100;
+
+-- name: Detours :many
+SELECT * FROM stream_detours WHERE last_id > $1 ORDER BY last_id LIMIT $2;
+
+-- name: CloseDetour :exec
+UPDATE stream_detours SET batch = 0 WHERE last_id = $1;
+
+-- name: DeleteDetour :exec
+DELETE FROM stream_detours WHERE last_id = $1;
+
+-- name: PruneDetours :exec
+DELETE FROM stream_detours WHERE made_at < $1;
 
 -- name: DebugModes :many
 SELECT * FROM customer_debug_modes;
@@ -18,14 +45,14 @@ ON CONFLICT (project_id, environment, customer) DO UPDATE SET ends_at = excluded
 DELETE FROM customer_debug_modes WHERE ends_at <= $1;
 
 -- name: Incidents :many
-SELECT * FROM customer_incidents;
+SELECT * FROM customer_incidents WHERE revision > $1;
 
 -- name: SaveIncident :exec
-INSERT INTO customer_incidents (project_id, environment, customer, type, service, category, failed_at, succeeded_at, recovered_at, hold)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO customer_incidents (project_id, environment, customer, type, service, category, failed_at, succeeded_at, recovered_at, hold, revision)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 ON CONFLICT (project_id, environment, customer, type) DO UPDATE SET
     service = excluded.service, category = excluded.category, failed_at = excluded.failed_at,
-    succeeded_at = excluded.succeeded_at, recovered_at = excluded.recovered_at, hold = excluded.hold;
+    succeeded_at = excluded.succeeded_at, recovered_at = excluded.recovered_at, hold = excluded.hold, revision = excluded.revision;
 
 -- name: DeleteIncident :exec
 DELETE FROM customer_incidents WHERE project_id = $1 AND environment = $2 AND customer = $3 AND type = $4;

@@ -44,7 +44,10 @@ export function EventList<Row extends EventRow>({
           </Note>
         )}
         {tail.fellBehind && (
-          <Note>Some {signal.noun}s came too fast to be shown here. They are stored all the same.</Note>
+          <Note>
+            Some {signal.noun}s came too fast to be shown here, or to a node that could not be reached. They
+            are stored all the same.
+          </Note>
         )}
         <EventTable
           {...table}

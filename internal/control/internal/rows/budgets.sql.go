@@ -35,8 +35,19 @@ func (q *Queries) Account(ctx context.Context, arg AccountParams) (LlmAccount, e
 	return i, err
 }
 
+const anyNodeAccount = `-- name: AnyNodeAccount :one
+SELECT EXISTS (SELECT 1 FROM llm_node_accounts)
+`
+
+func (q *Queries) AnyNodeAccount(ctx context.Context) (bool, error) {
+	row := q.db.QueryRowContext(ctx, anyNodeAccount)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const budgets = `-- name: Budgets :many
-SELECT id, project_id, scope, key_id, customer, period, amount, ledger, since_ns, counted FROM llm_budgets ORDER BY id
+SELECT id, project_id, scope, key_id, customer, period, amount, ledger, since_ns, counted, revision FROM llm_budgets ORDER BY id
 `
 
 func (q *Queries) Budgets(ctx context.Context) ([]LlmBudget, error) {
@@ -59,6 +70,7 @@ func (q *Queries) Budgets(ctx context.Context) ([]LlmBudget, error) {
 			&i.Ledger,
 			&i.SinceNs,
 			&i.Counted,
+			&i.Revision,
 		); err != nil {
 			return nil, err
 		}
@@ -80,6 +92,26 @@ DELETE FROM llm_budgets WHERE id = $1
 func (q *Queries) DeleteBudget(ctx context.Context, id int64) error {
 	_, err := q.db.ExecContext(ctx, deleteBudget, id)
 	return err
+}
+
+const deleteNodeAccounts = `-- name: DeleteNodeAccounts :exec
+DELETE FROM llm_node_accounts
+`
+
+func (q *Queries) DeleteNodeAccounts(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, deleteNodeAccounts)
+	return err
+}
+
+const isLedgerCounted = `-- name: IsLedgerCounted :one
+SELECT EXISTS (SELECT 1 FROM llm_budgets WHERE ledger = $1 AND counted)
+`
+
+func (q *Queries) IsLedgerCounted(ctx context.Context, ledger int64) (bool, error) {
+	row := q.db.QueryRowContext(ctx, isLedgerCounted, ledger)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const leasedAccounts = `-- name: LeasedAccounts :many
@@ -127,6 +159,17 @@ func (q *Queries) MarkLedgerCounted(ctx context.Context, ledger int64) error {
 	return err
 }
 
+const mergeNodeAccounts = `-- name: MergeNodeAccounts :exec
+INSERT INTO llm_accounts (ledger, ends_at, customer, earlier, spent, lease, slot, dearest)
+SELECT ledger, ends_at, customer, 0, sum(spent + lease), 0, 0, max(dearest) FROM llm_node_accounts WHERE TRUE GROUP BY ledger, ends_at, customer
+ON CONFLICT (ledger, ends_at, customer) DO UPDATE SET spent = llm_accounts.spent + excluded.spent, dearest = excluded.dearest
+`
+
+func (q *Queries) MergeNodeAccounts(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, mergeNodeAccounts)
+	return err
+}
+
 const mostSpent = `-- name: MostSpent :one
 SELECT CAST(coalesce(max(earlier + spent), 0) AS BIGINT) FROM llm_accounts WHERE ledger = $1 AND ends_at = $2
 `
@@ -143,12 +186,156 @@ func (q *Queries) MostSpent(ctx context.Context, arg MostSpentParams) (int64, er
 	return column_1, err
 }
 
+const mostSpentOnAllNodes = `-- name: MostSpentOnAllNodes :one
+SELECT CAST(least(coalesce(max(total), 0), 9000000000000000000) AS BIGINT) FROM (
+    SELECT sum(spent) AS total FROM (
+        SELECT c.customer, c.earlier + c.spent AS spent FROM llm_accounts c WHERE c.ledger = $1 AND c.ends_at = $2
+        UNION ALL
+        SELECT a.customer, a.spent + CASE WHEN EXISTS (SELECT 1 FROM nodes n WHERE n.id = a.node AND n.state = 'running' AND n.run <> ALL (CAST(CAST($3 AS TEXT) AS BIGINT[]))) THEN 0 ELSE a.lease END
+        FROM llm_node_accounts a WHERE a.ledger = $1 AND a.ends_at = $2
+    ) parts GROUP BY customer
+) totals
+`
+
+type MostSpentOnAllNodesParams struct {
+	Ledger int64
+	EndsAt int64
+	Down   string
+}
+
+func (q *Queries) MostSpentOnAllNodes(ctx context.Context, arg MostSpentOnAllNodesParams) (int64, error) {
+	row := q.db.QueryRowContext(ctx, mostSpentOnAllNodes, arg.Ledger, arg.EndsAt, arg.Down)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const nodeAccounts = `-- name: NodeAccounts :many
+
+SELECT a.ledger, a.ends_at, a.customer, a.node, a.spent, a.lease, a.slot, a.dearest, a.held, a.wanted_at, EXISTS (SELECT 1 FROM nodes n WHERE n.id = a.node AND n.state = 'running' AND n.run <> ALL (CAST(CAST($1 AS TEXT) AS BIGINT[]))) AS live
+FROM llm_node_accounts a WHERE a.ledger = $2 AND a.ends_at = $3 AND a.customer = $4
+`
+
+type NodeAccountsParams struct {
+	Down     string
+	Ledger   int64
+	EndsAt   int64
+	Customer string
+}
+
+type NodeAccountsRow struct {
+	LlmNodeAccount LlmNodeAccount
+	Live           bool
+}
+
+// The three queries that take the runs which are down run only in PostgreSQL.
+func (q *Queries) NodeAccounts(ctx context.Context, arg NodeAccountsParams) ([]NodeAccountsRow, error) {
+	rows, err := q.db.QueryContext(ctx, nodeAccounts,
+		arg.Down,
+		arg.Ledger,
+		arg.EndsAt,
+		arg.Customer,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []NodeAccountsRow
+	for rows.Next() {
+		var i NodeAccountsRow
+		if err := rows.Scan(
+			&i.LlmNodeAccount.Ledger,
+			&i.LlmNodeAccount.EndsAt,
+			&i.LlmNodeAccount.Customer,
+			&i.LlmNodeAccount.Node,
+			&i.LlmNodeAccount.Spent,
+			&i.LlmNodeAccount.Lease,
+			&i.LlmNodeAccount.Slot,
+			&i.LlmNodeAccount.Dearest,
+			&i.LlmNodeAccount.Held,
+			&i.LlmNodeAccount.WantedAt,
+			&i.Live,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const openNodeAccounts = `-- name: OpenNodeAccounts :many
+SELECT ledger, ends_at, customer, node, spent, lease, slot, dearest, held, wanted_at FROM llm_node_accounts WHERE node = $1 AND (held > 0 OR wanted_at > 0)
+`
+
+func (q *Queries) OpenNodeAccounts(ctx context.Context, node string) ([]LlmNodeAccount, error) {
+	rows, err := q.db.QueryContext(ctx, openNodeAccounts, node)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LlmNodeAccount
+	for rows.Next() {
+		var i LlmNodeAccount
+		if err := rows.Scan(
+			&i.Ledger,
+			&i.EndsAt,
+			&i.Customer,
+			&i.Node,
+			&i.Spent,
+			&i.Lease,
+			&i.Slot,
+			&i.Dearest,
+			&i.Held,
+			&i.WantedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pruneAccounts = `-- name: PruneAccounts :exec
 DELETE FROM llm_accounts WHERE ends_at > 0 AND ends_at < $1 OR ledger NOT IN (SELECT ledger FROM llm_budgets)
 `
 
 func (q *Queries) PruneAccounts(ctx context.Context, endsAt int64) error {
 	_, err := q.db.ExecContext(ctx, pruneAccounts, endsAt)
+	return err
+}
+
+const pruneNodeAccounts = `-- name: PruneNodeAccounts :exec
+DELETE FROM llm_node_accounts WHERE ends_at > 0 AND ends_at < $1 OR ledger NOT IN (SELECT ledger FROM llm_budgets)
+`
+
+func (q *Queries) PruneNodeAccounts(ctx context.Context, endsAt int64) error {
+	_, err := q.db.ExecContext(ctx, pruneNodeAccounts, endsAt)
+	return err
+}
+
+const reviseBudget = `-- name: ReviseBudget :exec
+UPDATE llm_budgets SET revision = $2 WHERE ledger = $1
+`
+
+type ReviseBudgetParams struct {
+	Ledger   int64
+	Revision int64
+}
+
+func (q *Queries) ReviseBudget(ctx context.Context, arg ReviseBudgetParams) error {
+	_, err := q.db.ExecContext(ctx, reviseBudget, arg.Ledger, arg.Revision)
 	return err
 }
 
@@ -196,7 +383,7 @@ ON CONFLICT (id) DO UPDATE SET
     amount = excluded.amount,
     ledger = excluded.ledger,
     since_ns = excluded.since_ns,
-    counted = excluded.counted
+    counted = excluded.counted OR llm_budgets.counted AND llm_budgets.ledger = excluded.ledger
 `
 
 type SaveBudgetParams struct {
@@ -249,4 +436,79 @@ func (q *Queries) SaveEarlierSpend(ctx context.Context, arg SaveEarlierSpendPara
 		arg.Earlier,
 	)
 	return err
+}
+
+const saveNodeAccount = `-- name: SaveNodeAccount :exec
+INSERT INTO llm_node_accounts (ledger, ends_at, customer, node, spent, lease, slot, dearest, held, wanted_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+ON CONFLICT (ledger, ends_at, customer, node) DO UPDATE SET
+    spent = excluded.spent, lease = excluded.lease, slot = excluded.slot, dearest = excluded.dearest, held = excluded.held, wanted_at = excluded.wanted_at
+`
+
+type SaveNodeAccountParams struct {
+	Ledger   int64
+	EndsAt   int64
+	Customer string
+	Node     string
+	Spent    int64
+	Lease    int64
+	Slot     int64
+	Dearest  int64
+	Held     int64
+	WantedAt int64
+}
+
+func (q *Queries) SaveNodeAccount(ctx context.Context, arg SaveNodeAccountParams) error {
+	_, err := q.db.ExecContext(ctx, saveNodeAccount,
+		arg.Ledger,
+		arg.EndsAt,
+		arg.Customer,
+		arg.Node,
+		arg.Spent,
+		arg.Lease,
+		arg.Slot,
+		arg.Dearest,
+		arg.Held,
+		arg.WantedAt,
+	)
+	return err
+}
+
+const wantedAccounts = `-- name: WantedAccounts :many
+SELECT a.ledger, a.ends_at, a.customer FROM llm_node_accounts a WHERE a.wanted_at > 0 AND a.node <> $1
+    AND EXISTS (SELECT 1 FROM nodes n WHERE n.id = a.node AND n.state = 'running' AND n.run <> ALL (CAST(CAST($2 AS TEXT) AS BIGINT[])))
+`
+
+type WantedAccountsParams struct {
+	Node string
+	Down string
+}
+
+type WantedAccountsRow struct {
+	Ledger   int64
+	EndsAt   int64
+	Customer string
+}
+
+func (q *Queries) WantedAccounts(ctx context.Context, arg WantedAccountsParams) ([]WantedAccountsRow, error) {
+	rows, err := q.db.QueryContext(ctx, wantedAccounts, arg.Node, arg.Down)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WantedAccountsRow
+	for rows.Next() {
+		var i WantedAccountsRow
+		if err := rows.Scan(&i.Ledger, &i.EndsAt, &i.Customer); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -18,6 +18,29 @@ func (q *Queries) AddCustomerPortal(ctx context.Context, salt string) error {
 	return err
 }
 
+const addDetour = `-- name: AddDetour :exec
+INSERT INTO stream_detours (last_id, first_id, shift, batch, made_at) VALUES ($1, $2, $3, $4, $5)
+`
+
+type AddDetourParams struct {
+	LastID  int64
+	FirstID int64
+	Shift   int64
+	Batch   int64
+	MadeAt  int64
+}
+
+func (q *Queries) AddDetour(ctx context.Context, arg AddDetourParams) error {
+	_, err := q.db.ExecContext(ctx, addDetour,
+		arg.LastID,
+		arg.FirstID,
+		arg.Shift,
+		arg.Batch,
+		arg.MadeAt,
+	)
+	return err
+}
+
 const addNotification = `-- name: AddNotification :exec
 INSERT INTO customer_notifications (project_id, environment, customer, number, id, kind, happened_at, type, service, category)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
@@ -73,19 +96,45 @@ func (q *Queries) AddNotificationEvent(ctx context.Context, arg AddNotificationE
 	return err
 }
 
-const customerPortal = `-- name: CustomerPortal :one
-SELECT salt, stream_head FROM customer_portal
+const advancePortal = `-- name: AdvancePortal :exec
+UPDATE customer_portal SET stream_head = $1, revision = $2, deleted_in = $3
 `
 
-type CustomerPortalRow struct {
-	Salt       string
+type AdvancePortalParams struct {
 	StreamHead int64
+	Revision   int64
+	DeletedIn  int64
 }
 
-func (q *Queries) CustomerPortal(ctx context.Context) (CustomerPortalRow, error) {
+func (q *Queries) AdvancePortal(ctx context.Context, arg AdvancePortalParams) error {
+	_, err := q.db.ExecContext(ctx, advancePortal, arg.StreamHead, arg.Revision, arg.DeletedIn)
+	return err
+}
+
+const closeDetour = `-- name: CloseDetour :exec
+UPDATE stream_detours SET batch = 0 WHERE last_id = $1
+`
+
+func (q *Queries) CloseDetour(ctx context.Context, lastID int64) error {
+	_, err := q.db.ExecContext(ctx, closeDetour, lastID)
+	return err
+}
+
+const customerPortal = `-- name: CustomerPortal :one
+SELECT id, salt, stream_head, revision, deleted_in, reserved FROM customer_portal
+`
+
+func (q *Queries) CustomerPortal(ctx context.Context) (CustomerPortal, error) {
 	row := q.db.QueryRowContext(ctx, customerPortal)
-	var i CustomerPortalRow
-	err := row.Scan(&i.Salt, &i.StreamHead)
+	var i CustomerPortal
+	err := row.Scan(
+		&i.ID,
+		&i.Salt,
+		&i.StreamHead,
+		&i.Revision,
+		&i.DeletedIn,
+		&i.Reserved,
+	)
 	return i, err
 }
 
@@ -121,6 +170,15 @@ func (q *Queries) DebugModes(ctx context.Context) ([]CustomerDebugMode, error) {
 	return items, nil
 }
 
+const deleteDetour = `-- name: DeleteDetour :exec
+DELETE FROM stream_detours WHERE last_id = $1
+`
+
+func (q *Queries) DeleteDetour(ctx context.Context, lastID int64) error {
+	_, err := q.db.ExecContext(ctx, deleteDetour, lastID)
+	return err
+}
+
 const deleteIncident = `-- name: DeleteIncident :exec
 DELETE FROM customer_incidents WHERE project_id = $1 AND environment = $2 AND customer = $3 AND type = $4
 `
@@ -142,12 +200,67 @@ func (q *Queries) DeleteIncident(ctx context.Context, arg DeleteIncidentParams) 
 	return err
 }
 
-const incidents = `-- name: Incidents :many
-SELECT project_id, environment, customer, type, service, category, failed_at, succeeded_at, recovered_at, hold FROM customer_incidents
+const detourOfBatch = `-- name: DetourOfBatch :one
+SELECT last_id, first_id, shift, batch, made_at FROM stream_detours WHERE batch = $1 AND batch <> 0
 `
 
-func (q *Queries) Incidents(ctx context.Context) ([]CustomerIncident, error) {
-	rows, err := q.db.QueryContext(ctx, incidents)
+func (q *Queries) DetourOfBatch(ctx context.Context, batch int64) (StreamDetour, error) {
+	row := q.db.QueryRowContext(ctx, detourOfBatch, batch)
+	var i StreamDetour
+	err := row.Scan(
+		&i.LastID,
+		&i.FirstID,
+		&i.Shift,
+		&i.Batch,
+		&i.MadeAt,
+	)
+	return i, err
+}
+
+const detours = `-- name: Detours :many
+SELECT last_id, first_id, shift, batch, made_at FROM stream_detours WHERE last_id > $1 ORDER BY last_id LIMIT $2
+`
+
+type DetoursParams struct {
+	LastID int64
+	Limit  int32
+}
+
+func (q *Queries) Detours(ctx context.Context, arg DetoursParams) ([]StreamDetour, error) {
+	rows, err := q.db.QueryContext(ctx, detours, arg.LastID, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []StreamDetour
+	for rows.Next() {
+		var i StreamDetour
+		if err := rows.Scan(
+			&i.LastID,
+			&i.FirstID,
+			&i.Shift,
+			&i.Batch,
+			&i.MadeAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const incidents = `-- name: Incidents :many
+SELECT project_id, environment, customer, type, service, category, failed_at, succeeded_at, recovered_at, hold, revision FROM customer_incidents WHERE revision > $1
+`
+
+func (q *Queries) Incidents(ctx context.Context, revision int64) ([]CustomerIncident, error) {
+	rows, err := q.db.QueryContext(ctx, incidents, revision)
 	if err != nil {
 		return nil, err
 	}
@@ -166,6 +279,7 @@ func (q *Queries) Incidents(ctx context.Context) ([]CustomerIncident, error) {
 			&i.SucceededAt,
 			&i.RecoveredAt,
 			&i.Hold,
+			&i.Revision,
 		); err != nil {
 			return nil, err
 		}
@@ -225,6 +339,15 @@ func (q *Queries) LastNotificationNumber(ctx context.Context, arg LastNotificati
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const noteDeletedIncidents = `-- name: NoteDeletedIncidents :exec
+UPDATE customer_portal SET revision = revision + 1, deleted_in = revision + 1
+`
+
+func (q *Queries) NoteDeletedIncidents(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, noteDeletedIncidents)
+	return err
 }
 
 const notifications = `-- name: Notifications :many
@@ -297,6 +420,15 @@ func (q *Queries) PruneDebugModes(ctx context.Context, endsAt int64) error {
 	return err
 }
 
+const pruneDetours = `-- name: PruneDetours :exec
+DELETE FROM stream_detours WHERE made_at < $1
+`
+
+func (q *Queries) PruneDetours(ctx context.Context, madeAt int64) error {
+	_, err := q.db.ExecContext(ctx, pruneDetours, madeAt)
+	return err
+}
+
 const pruneNotificationEvents = `-- name: PruneNotificationEvents :exec
 DELETE FROM customer_notification_events WHERE notification_id = $1 AND position > 0 AND position <= $2
 `
@@ -326,11 +458,11 @@ func (q *Queries) PruneNotifications(ctx context.Context, arg PruneNotifications
 }
 
 const saveIncident = `-- name: SaveIncident :exec
-INSERT INTO customer_incidents (project_id, environment, customer, type, service, category, failed_at, succeeded_at, recovered_at, hold)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO customer_incidents (project_id, environment, customer, type, service, category, failed_at, succeeded_at, recovered_at, hold, revision)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 ON CONFLICT (project_id, environment, customer, type) DO UPDATE SET
     service = excluded.service, category = excluded.category, failed_at = excluded.failed_at,
-    succeeded_at = excluded.succeeded_at, recovered_at = excluded.recovered_at, hold = excluded.hold
+    succeeded_at = excluded.succeeded_at, recovered_at = excluded.recovered_at, hold = excluded.hold, revision = excluded.revision
 `
 
 type SaveIncidentParams struct {
@@ -344,6 +476,7 @@ type SaveIncidentParams struct {
 	SucceededAt int64
 	RecoveredAt int64
 	Hold        int64
+	Revision    int64
 }
 
 func (q *Queries) SaveIncident(ctx context.Context, arg SaveIncidentParams) error {
@@ -358,6 +491,7 @@ func (q *Queries) SaveIncident(ctx context.Context, arg SaveIncidentParams) erro
 		arg.SucceededAt,
 		arg.RecoveredAt,
 		arg.Hold,
+		arg.Revision,
 	)
 	return err
 }
@@ -384,11 +518,49 @@ func (q *Queries) SetDebugMode(ctx context.Context, arg SetDebugModeParams) erro
 	return err
 }
 
-const setStreamHead = `-- name: SetStreamHead :exec
-UPDATE customer_portal SET stream_head = $1
+const setReservedStreamID = `-- name: SetReservedStreamID :exec
+UPDATE customer_portal SET reserved = $1
 `
 
-func (q *Queries) SetStreamHead(ctx context.Context, streamHead int64) error {
-	_, err := q.db.ExecContext(ctx, setStreamHead, streamHead)
+func (q *Queries) SetReservedStreamID(ctx context.Context, reserved int64) error {
+	_, err := q.db.ExecContext(ctx, setReservedStreamID, reserved)
 	return err
+}
+
+const unfinishedDetours = `-- name: UnfinishedDetours :many
+SELECT last_id, first_id, shift, batch, made_at FROM stream_detours WHERE batch <> 0 AND batch <> $1 AND made_at > $2 ORDER BY last_id DESC LIMIT 100
+`
+
+type UnfinishedDetoursParams struct {
+	Batch  int64
+	MadeAt int64
+}
+
+func (q *Queries) UnfinishedDetours(ctx context.Context, arg UnfinishedDetoursParams) ([]StreamDetour, error) {
+	rows, err := q.db.QueryContext(ctx, unfinishedDetours, arg.Batch, arg.MadeAt)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []StreamDetour
+	for rows.Next() {
+		var i StreamDetour
+		if err := rows.Scan(
+			&i.LastID,
+			&i.FirstID,
+			&i.Shift,
+			&i.Batch,
+			&i.MadeAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -73,6 +73,7 @@ type CustomerIncident struct {
 	SucceededAt int64
 	RecoveredAt int64
 	Hold        int64
+	Revision    int64
 }
 
 type CustomerNotificationEvent struct {
@@ -80,6 +81,15 @@ type CustomerNotificationEvent struct {
 	Position       int64
 	State          string
 	CreatedAt      int64
+}
+
+type CustomerPortal struct {
+	ID         int64
+	Salt       string
+	StreamHead int64
+	Revision   int64
+	DeletedIn  int64
+	Reserved   int64
 }
 
 type Definition struct {
@@ -259,6 +269,20 @@ type LlmBudget struct {
 	Ledger    int64
 	SinceNs   int64
 	Counted   bool
+	Revision  int64
+}
+
+type LlmNodeAccount struct {
+	Ledger   int64
+	EndsAt   int64
+	Customer string
+	Node     string
+	Spent    int64
+	Lease    int64
+	Slot     int64
+	Dearest  int64
+	Held     int64
+	WantedAt int64
 }
 
 type LlmProvider struct {
@@ -369,6 +393,14 @@ type SourceBundle struct {
 	Author      string
 	Turn        int64
 	UploadedAt  int64
+}
+
+type StreamDetour struct {
+	LastID  int64
+	FirstID int64
+	Shift   int64
+	Batch   int64
+	MadeAt  int64
 }
 
 type User struct {
