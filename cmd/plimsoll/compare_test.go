@@ -33,6 +33,7 @@ type compareSession struct {
 	change        [2]string
 	status        int
 	days, carts   int
+	missing       string // Plimsoll's shards
 	authorization string
 	asked         []string // of both sides
 }
@@ -45,6 +46,7 @@ func newCompareSession(t *testing.T) *compareSession {
 			return
 		}
 		s.asked = append(s.asked, r.FormValue("from")+" "+r.FormValue("to"))
+		w.Header().Set("X-Plimsoll-Missing-Shards", s.missing)
 		row := `{"time":"2026-01-01T10:00:00Z","group":{"service":%q},"values":{"count":%d}}`
 		reply(w, 200, `{"rows":[`+row+","+row+`],"truncated":false}`, "cart", s.carts, "db", min(s.carts, 5))
 	})
@@ -115,6 +117,9 @@ func TestCompareTakesNoPartialAnswerForAMatch(t *testing.T) {
 	}
 	s.change = [2]string{}
 	s.expect(outcome{1, "", `named "nope"`}, "compare", "--service-field", "nope")
+	s.missing = "main/2"
+	s.expect(outcome{1, "", "shard main/2 cannot be read"}, "compare")
+	s.missing = ""
 	s.carts, s.change = 0, [2]string{fmt.Sprintf(pageAnswer, firstPage), strings.Replace(fmt.Sprintf(pageAnswer, `"buckets":[]`), "1005", "0", 1)}
 	s.expect(outcome{1, "", "neither side has a record"}, "compare")
 }

@@ -36,7 +36,14 @@ func (f *serverFlags) client(c *console, secret string, patience time.Duration) 
 		return client.Client{}, errors.New("set PLIMSOLL_TOKEN to an API token; the server printed one at its first start")
 	}
 	onWait := func(cause error, wait time.Duration) { c.note("%v; trying again in %v", cause, wait) }
-	return client.Client{URL: address, Secret: secret, Patience: patience, OnWait: onWait}, nil
+	warned := ""
+	onPartial := func(warning string) { // once for all pages
+		if warning != warned {
+			warned = warning
+			c.note("warning: %s", warning)
+		}
+	}
+	return client.Client{URL: address, Secret: secret, Patience: patience, OnWait: onWait, OnPartial: onPartial}, nil
 }
 
 // queryFlags are those of every verb that takes a search.

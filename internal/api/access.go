@@ -57,6 +57,7 @@ type Access struct {
 
 	request   *http.Request
 	operation *huma.Operation
+	gaps      *Gaps
 }
 
 type accessKey struct{}
@@ -89,6 +90,7 @@ func (s *Server) guard(ctx huma.Context, next func(huma.Context)) {
 	} else if err != nil {
 		WriteProblem(w, failed(ctx, err.Error()))
 	} else {
+		access.gaps = &Gaps{header: w.Header()}
 		next(huma.WithValue(ctx, accessKey{}, access))
 	}
 }

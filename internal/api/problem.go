@@ -31,6 +31,8 @@ type Problem struct {
 	Advice   string `json:"advice,omitempty" doc:"What to try instead."`
 	Project  uint32 `json:"project,omitempty" doc:"With the code ingest_key, the project that the key writes to."`
 
+	MissingShards []string `json:"missing_shards,omitempty" doc:"The shards that could not be read. What was not found may be there."`
+
 	// RetryAfter becomes the header of that name.
 	RetryAfter time.Duration `json:"-"`
 }

@@ -44,10 +44,10 @@ func New(store *control.Store, version string) *Server {
 				"session":  {Type: "apiKey", In: "cookie", Name: SessionCookie, Description: "Over HTTPS the name begins with __Host-."},
 			}},
 			Security:       []map[string][]string{{"token": {}}, {"session": {}}},
-			OnAddOperation: []huma.AddOpFunc{documentProblems, documentNeed},
+			OnAddOperation: []huma.AddOpFunc{documentProblems, documentNeed, documentMissing},
 		},
 		Formats:      huma.DefaultFormats,
-		Transformers: []huma.Transformer{asProblem},
+		Transformers: []huma.Transformer{asProblem, sayMissing},
 	})
 	s.API.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[event.Money](), reflect.TypeFor[float64]())
 	s.API.UseMiddleware(s.trace, s.guard, s.audit, assumeJSON)

@@ -57,19 +57,19 @@ func (c *Catalog) Forget(id event.ProjectID) {
 	delete(c.projects, id)
 }
 
-// Refresh adds the placements that other processes have made.
+// Refresh adds the placements that other processes have made, or that were on a shard that was missing.
 func (c *Catalog) Refresh(ctx context.Context, places *Places) error {
-	if !c.shared {
+	if !c.shared && places.loaded.Load() {
 		return nil
 	}
 	return c.read(ctx, places)
 }
 
 func (c *Catalog) read(ctx context.Context, places *Places) error {
-	found, err := c.writer.Placements(ctx, c.signal, places.project, places.Version())
+	found, whole, err := c.writer.Placements(ctx, c.signal, places.project, places.Version())
 	if err == nil {
 		places.add(found...)
-		places.loaded.Store(true)
+		places.loaded.CompareAndSwap(false, whole) // or else they are read again at each use
 	}
 	return err
 }

@@ -18,18 +18,19 @@ type Placement struct {
 }
 
 // Placements returns those of one project and signal, unless there are exactly known of them.
-func (w *Writer) Placements(ctx context.Context, signal event.Signal, project event.ProjectID, known int) ([]Placement, error) {
+// They are not whole if a shard was missing.
+func (w *Writer) Placements(ctx context.Context, signal event.Signal, project event.ProjectID, known int) (found []Placement, whole bool, err error) {
 	s := Statement{Name: "placements"}
 	p := &s.Parameters
 	rows := fmt.Sprintf("FROM %s WHERE project = %s AND signal = %s", schema.PlacementsTable, p.Uint(uint64(project)), p.Text(signal.String()))
 	s.SQL = fmt.Sprintf("SELECT DISTINCT key, place %[1]s AND (SELECT uniqExact(key, place) %[1]s) != %s", rows, p.Int(int64(known)))
-	var found []Placement
+	whole = true
 	// Those of a shard that is missing are missed no more than its rows.
-	err := w.read(Partial(ctx, func([]string) bool { return true }), project, "", s, func(row Row) error {
+	err = w.read(Partial(ctx, func([]string) bool { whole = false; return true }), project, "", s, func(row Row) error {
 		found = append(found, Placement{project, string(row.Text(0)), string(row.Text(1))})
 		return nil
 	})
-	return found, err
+	return found, whole, err
 }
 
 // AddPlacements records placements durably, on each shard that is up, since later batches take them as known. Repeating one is harmless.

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/clock"
 )
 
@@ -24,6 +25,8 @@ type Client struct {
 	Patience time.Duration
 	// OnWait is told of each such wait.
 	OnWait func(cause error, wait time.Duration)
+	// OnPartial is told of each answer that lacks shards. Without it such an answer is an error.
+	OnPartial func(warning string)
 }
 
 // Problem is a server's refusal.
@@ -97,6 +100,12 @@ func (c Client) callOnce(ctx context.Context, r request, reply any) error {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
+	if missing := api.MissingIn(response.Header); len(missing) > 0 {
+		if c.OnPartial == nil {
+			return errors.New(missing.Warning())
+		}
+		c.OnPartial(missing.Warning())
+	}
 	if reply == nil {
 		return nil
 	}

@@ -42,6 +42,7 @@ func (c Client) RetentionDays(ctx context.Context, project uint32) (int, error) 
 
 // Count counts the rows that match a search, by hour and, if byService is set, by any number of services.
 func (c Client) Count(ctx context.Context, project uint32, search string, window Window, byService bool) (Counts, error) {
+	c.OnPartial = nil // a count of some shards would pass for a loss, or hide an excess
 	counts := Counts{}
 	for from := window.From; from.Before(window.To); {
 		to := from.Truncate(time.Hour).Add(hoursPerRequest * time.Hour)

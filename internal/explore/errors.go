@@ -55,6 +55,9 @@ func asProblem(err error) error {
 			if problem.Advice = known.advice; known.status == http.StatusServiceUnavailable {
 				problem.RetryAfter = time.Second
 			}
+			if missing, ok := errors.AsType[clickhouse.MissingShards](err); ok {
+				problem.Detail, problem.MissingShards = missing.Error(), missing
+			}
 			return problem
 		}
 	}

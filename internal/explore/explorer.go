@@ -55,6 +55,22 @@ func (s Signal[Row]) Retention(retention control.Retention) time.Duration {
 	return retention.Of(s.Table.Signal)
 }
 
+// A page of the last day asks for a little more than 24 hours.
+const longestLightRead = 25 * time.Hour
+
+type byKeyKey struct{}
+
+// ByKey marks reads whose rows the sort key finds, which are light however long their scope.
+func ByKey(ctx context.Context) context.Context { return context.WithValue(ctx, byKeyKey{}, true) }
+
+// Weigh marks a read of a scope's events as heavy if it covers more than a day.
+func Weigh(ctx context.Context, scope query.Scope) context.Context {
+	if scope.Before(time.Now()).To().Sub(scope.From()) <= longestLightRead || ctx.Value(byKeyKey{}) != nil {
+		return ctx
+	}
+	return clickhouse.Heavy(ctx)
+}
+
 // Read runs the statement that build makes, and returns each of its rows as decode reads it.
 func Read[Row query.Record, T any](
 	ctx context.Context, e *Explorer[Row], scope query.Scope,
@@ -91,7 +107,7 @@ func (e *Explorer[Row]) stream(
 		if err := builder.Err(); err != nil {
 			return err
 		}
-		err := e.Reader.Read(ctx, scope.Lock(), statement, begin())
+		err := e.Reader.Read(Weigh(ctx, scope), scope.Lock(), statement, begin())
 		if err != nil && !errors.Is(err, ErrEnough) {
 			return err
 		}

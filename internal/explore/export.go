@@ -15,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/plimsoll/plimsoll/internal/api"
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/query"
 )
 
@@ -63,6 +64,7 @@ func (e *Explorer[Row]) registerExport(routes Routes) {
 		Headers:     map[string]*huma.Param{truncatedHeader: {Description: "More rows match than the limit.", Schema: &huma.Schema{Type: huma.TypeBoolean}}},
 	}}
 	huma.Register(routes.Server.API, operation, func(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
+		ctx = clickhouse.Heavy(ctx)
 		x, err := e.newExport(ctx, routes, *in)
 		if err != nil {
 			return nil, asProblem(err)

@@ -72,13 +72,13 @@ type findInput struct {
 // RegisterFind adds the route that finds an id in every signal.
 func RegisterFind(routes Routes, signals Sources) {
 	operation := huma.Operation{OperationID: "find-id", Method: http.MethodGet, Path: api.ProjectPath + "/find", Summary: "Find an id in every signal"}
-	huma.Register(routes.Server.API, operation, func(ctx context.Context, in *findInput) (*struct{ Body Finds }, error) {
+	huma.Register(routes.Server.API, api.MayBePartial(operation), func(ctx context.Context, in *findInput) (*struct{ Body Finds }, error) {
 		id := query.ParseID(in.ID)
 		if id.Text == "" || !utf8.ValidString(in.ID) {
 			return nil, asProblem(InvalidError("id: give the text of an id, such as a trace's, a request's or a customer's"))
 		}
 		reply := struct{ Body Finds }{Finds{ID: id.Text, SpanID: id.Span}}
-		return &reply, routes.Guard(ctx, func(ctx context.Context) (err error) {
+		return &reply, routes.GuardPartial(ctx, func(ctx context.Context) (err error) {
 			reply.Body.Signals, err = in.ask(ctx, signals, id)
 			return err
 		})

@@ -85,6 +85,16 @@ func (r Routes) Guard(ctx context.Context, read func(context.Context) error) err
 	return r.GuardFor(ctx, api.AccessFrom(ctx).Project, read)
 }
 
+// GuardPartial is Guard for an answer that a person looks at. It goes without the shards that are missing, and says so.
+// Nothing that read finds may be kept, or be sent before it returns.
+func (r Routes) GuardPartial(ctx context.Context, read func(context.Context) error) error {
+	gaps := api.GapsFrom(ctx)
+	return r.Guard(clickhouse.Partial(ctx, func(missing []string) bool {
+		gaps.Note(missing)
+		return true
+	}), read)
+}
+
 // GuardFor is Guard for a read that did not come through the API.
 func (r Routes) GuardFor(ctx context.Context, project control.Project, read func(context.Context) error) error {
 	done, err := r.Quotas.admit(ctx, project)
@@ -97,18 +107,18 @@ func (r Routes) GuardFor(ctx context.Context, project control.Project, read func
 	return asProblem(read(ctx))
 }
 
-// Get registers a guarded read of what is stored within retention.
+// Get registers a guarded read of what is stored within retention, which may be partial.
 func Get[In Selecting, Out any](
 	routes Routes, retention func(control.Retention) time.Duration, operation huma.Operation, answer func(context.Context, Selection, In) (Out, error),
 ) {
 	operation.Method = http.MethodGet
-	huma.Register(routes.Server.API, operation, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+	huma.Register(routes.Server.API, api.MayBePartial(operation), func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		selection, err := Select(ctx, (*in).ranged(), retention)
 		if err != nil {
 			return nil, err
 		}
 		var reply struct{ Body Out }
-		return &reply, routes.Guard(ctx, func(ctx context.Context) (err error) {
+		return &reply, routes.GuardPartial(ctx, func(ctx context.Context) (err error) {
 			reply.Body, err = answer(ctx, selection, *in)
 			return err
 		})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
 )
@@ -51,7 +52,7 @@ func (e *Explorer[Row]) File(routes Routes, formatName, columns, sort string) (_
 			return FilePage{}, err
 		}
 		defer done()
-		rows, more, err := e.firstRows(ctx, selection, order, exportPageRows)
+		rows, more, err := e.firstRows(clickhouse.Heavy(ctx), selection, order, exportPageRows)
 		page := FilePage{Rows: len(rows), Write: func(w *bufio.Writer) error { return format.writeRows(w, rows) }}
 		if more {
 			last := rows[len(rows)-1].place

@@ -26,6 +26,7 @@ const defaultFrom = "now-1h"
 type client struct {
 	api     http.Handler
 	request *http.Request
+	gaps    *api.Gaps // of one call of a tool
 }
 
 // parameters are those of a query string. Empty ones are not sent.
@@ -96,7 +97,8 @@ func (c client) get(ctx context.Context, project, path string, query parameters,
 	request.Host, request.RemoteAddr = c.request.Host, c.request.RemoteAddr
 	request.Header = http.Header{"Authorization": c.request.Header["Authorization"], api.ProjectHeader: {project}}
 	response := &recorder{header: http.Header{}, status: http.StatusOK}
-	if c.api.ServeHTTP(response, request); response.status != http.StatusOK {
+	c.api.ServeHTTP(response, request)
+	if c.gaps.Note(api.MissingIn(response.header)); response.status != http.StatusOK {
 		return response.refusal()
 	}
 	decoder := json.NewDecoder(&response.Buffer)

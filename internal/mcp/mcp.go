@@ -7,10 +7,12 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"reflect"
 	"runtime/debug"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -60,7 +62,7 @@ func Register(server *api.Server, version string) {
 			api.WriteProblem(w, problem)
 			return
 		}
-		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), clientKey{}, client{server, r})))
+		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), clientKey{}, client{api: server, request: r})))
 	})
 }
 
@@ -94,10 +96,17 @@ func add[In any](tools *sdk.Server, name, description string, answer func(contex
 			}
 		}()
 		caller := ctx.Value(clientKey{}).(client)
+		caller.gaps = new(api.Gaps)
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(caller.request.Context(), cancel)() // the SDK would go on after its caller has left
 		reply, err := answer(ctx, caller, in)
+		if missing := caller.gaps.Missing(); missing != nil && err == nil {
+			delete(reply, api.MissingMember)
+			reply["partial"] = missing.Warning() + ", so counts may be low and absence proves nothing"
+		} else if missing != nil && !strings.Contains(err.Error(), missing.Warning()) {
+			err = fmt.Errorf("%w; %s", err, missing.Warning())
+		}
 		if err != nil {
 			return nil, nil, err
 		}

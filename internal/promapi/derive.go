@@ -12,6 +12,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
@@ -88,6 +89,9 @@ func (d *deriver) read(ctx context.Context, metric *derived, scope query.Scope, 
 	var identity []byte
 	b := query.NewBuilder(metric.table, scope, nil)
 	statement := b.Statement("promql", metric.sql(b, scope, metric.search(matchers), keys, g))
+	if metric.table != schema.SpanRollups {
+		ctx = explore.Weigh(ctx, scope)
+	}
 	err = d.config.Reader.Read(ctx, scope.Lock(), statement, func(row clickhouse.Row) error {
 		identity = identity[:0]
 		for i := range keys {

@@ -55,7 +55,7 @@ func constant(data any) endpoint {
 func (e *Engine) guarded(routes explore.Routes, answer endpoint) endpoint {
 	return func(ctx context.Context, scope query.Scope, f *form) (answered reply, err error) {
 		var cause error
-		err = routes.Guard(ctx, func(ctx context.Context) error {
+		err = routes.GuardPartial(ctx, func(ctx context.Context) error {
 			answered, cause = answer(ctx, scope, f)
 			cause = e.blame(cause)
 			return cause
@@ -95,6 +95,9 @@ func serve(w http.ResponseWriter, r *http.Request, answer endpoint) {
 	if err != nil {
 		refuse(w, r, err)
 		return
+	}
+	if missing := api.GapsFrom(ctx).Missing(); missing != nil {
+		answered.warnings = append(answered.warnings, missing.Warning())
 	}
 	answered.writeTo(w)
 }

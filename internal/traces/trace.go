@@ -75,7 +75,7 @@ type clauses func(*query.Builder) string
 // locate returns the clauses for those of a trace's spans that match search, or nil if it has none at all.
 // ClickHouse plans and runs the two statements sooner than one that holds the other.
 func (s Store) locate(ctx context.Context, scope query.Scope, traceID string, search query.Node) (clauses, error) {
-	minutes, err := explore.Read(ctx, s.Explorer, scope, func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
+	minutes, err := explore.Read(explore.ByKey(ctx), s.Explorer, scope, func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 		return b.Statement("minutes", b.MinutesOfTrace(traceID))
 	}, func(row clickhouse.Row) (int64, error) { return row.Int(0), nil })
 	if len(minutes) == 0 {
@@ -115,7 +115,7 @@ func (s Store) read(
 		rows, bytes = 0, 0
 		return b.Statement("trace", fmt.Sprintf("SELECT %s %s", schema.Names(columns(places)...), from(b)))
 	}
-	spans, err := explore.Read(ctx, s.Explorer, scope, build, func(row clickhouse.Row) (*Span, error) {
+	spans, err := explore.Read(explore.ByKey(ctx), s.Explorer, scope, build, func(row clickhouse.Row) (*Span, error) {
 		if rows, bytes = rows+1, bytes+row.Bytes(); rows > MaxSpans || bytes > maxTraceBytes {
 			return nil, explore.ErrEnough
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"time"
 
@@ -43,11 +44,17 @@ func (a API) Register(routes explore.Routes) {
 
 // envelope is the shape of every answer.
 type envelope[Item any] struct {
-	Data   []Item `json:"data"`
-	Total  int    `json:"total"`
-	Limit  int    `json:"limit"`
-	Offset int    `json:"offset"`
-	Errors any    `json:"errors"`
+	Data   []Item  `json:"data"`
+	Total  int     `json:"total"`
+	Limit  int     `json:"limit"`
+	Offset int     `json:"offset"`
+	Errors []fault `json:"errors"`
+}
+
+// fault is what went wrong with a part of an answer.
+type fault struct {
+	Code    int    `json:"code"`
+	Message string `json:"msg"`
 }
 
 func get[In explore.Selecting, Item any](a API, routes explore.Routes, name, path string, answer func(context.Context, query.Scope, In) ([]Item, error)) {
@@ -56,7 +63,11 @@ func get[In explore.Selecting, Item any](a API, routes explore.Routes, name, pat
 	// The answer has no type for huma, which would list it among the OpenAPI document's.
 	explore.Get(routes, a.Store.Retention, operation, func(ctx context.Context, all explore.Selection, in In) (any, error) {
 		items, err := answer(ctx, all.Scope, in)
-		return envelope[Item]{Data: append([]Item{}, items...), Total: len(items)}, err
+		reply := envelope[Item]{Data: append([]Item{}, items...), Total: len(items)}
+		if missing := api.GapsFrom(ctx).Missing(); missing != nil {
+			reply.Errors = []fault{{http.StatusServiceUnavailable, missing.Warning()}}
+		}
+		return reply, err
 	})
 }
 

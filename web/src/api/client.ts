@@ -1,5 +1,6 @@
 import { noteServerTime } from "../time/clock";
 import { parseExactly } from "./json";
+import { noteMissing } from "./missing";
 import type { components, paths } from "./schema";
 
 const base = "/api/v1";
@@ -86,6 +87,7 @@ export async function send(
     throw request.signal?.aborted ? cause : new Problem({ status: 0, detail: "the server cannot be reached" });
   });
   noteServerTime(response.headers.get("Date"));
+  noteMissing(response);
   if (response.ok) return response;
   const type = response.headers.get("Content-Type");
   if (readRefusal && type?.startsWith("application/json")) throw await readRefusal(response);

@@ -26,6 +26,7 @@ import { themePreference, useTheme } from "../ui/theme";
 import { useCarried } from "./carried";
 import { NotFound } from "./DeadEnds";
 import mark from "./mark.svg";
+import { PartialNotice } from "./PartialNotice";
 import { useProjectChoices } from "./projectChoices";
 import { useNewProject } from "./useNewProject";
 import "./shell.css";
@@ -47,6 +48,7 @@ export function ProjectShell() {
   return (
     <ProjectContext key={project.id} value={project}>
       <TopBar />
+      <PartialNotice />
       <Outlet />
     </ProjectContext>
   );
