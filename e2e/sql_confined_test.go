@@ -64,6 +64,7 @@ func tableFunctions(t *testing.T) []string {
 		fmt.Sprintf("SELECT toString(c1) FROM default.`%s`", file),
 		fmt.Sprintf("SELECT line FROM url('http://%s/', LineAsString)", listener.Addr()),
 		fmt.Sprintf("SELECT service FROM remote('%s', plimsoll.log_events)", listener.Addr()),
+		"SELECT service FROM cluster(main, plimsoll.log_events)",
 	}
 }
 
@@ -74,6 +75,11 @@ func logsOf(project event.ProjectID) schema.ViewLock {
 func TestSQLIsConfined(t *testing.T) {
 	t.Parallel()
 	app, server := startWithSQL(t, "--sql-listen", "127.0.0.1:0")
+	testConfinement(t, app, server, server.Proxy)
+}
+
+// testConfinement takes a server like that of startWithSQL, and the proxy through which it reaches ClickHouse, if any.
+func testConfinement(t *testing.T, app *harness.App, server *harness.ClickHouse, proxy *harness.Proxy) {
 	as := func(role string, services ...string) *harness.Project {
 		return app.As(app.Create("/tokens", fields{"name": role, "role": role, "services": services}).Token)
 	}
@@ -105,6 +111,7 @@ func TestSQLIsConfined(t *testing.T) {
 	})
 
 	beyondViews := append(tableFunctions(t), "SELECT service FROM log_events", "SELECT ServiceName FROM otel_logs", "SELECT key FROM placements",
+		"SELECT service FROM plimsoll_all.log_events",
 		"SELECT query FROM system.processes", "SELECT toString(rows) FROM system.parts", "INSERT INTO log_events (project) VALUES (1)", "DROP VIEW logs")
 
 	t.Run("by refusing it", func(t *testing.T) {
@@ -148,7 +155,7 @@ func TestSQLIsConfined(t *testing.T) {
 		}
 	})
 
-	t.Run("on the port", func(t *testing.T) { testAnalysts(t, app, server, beyondViews) })
+	t.Run("on the port", func(t *testing.T) { testAnalysts(t, app, proxy, beyondViews) })
 }
 
 func TestSQLNeedsAnAccountThatReadsOnlyViews(t *testing.T) {

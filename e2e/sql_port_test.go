@@ -61,8 +61,8 @@ func refusedWith(t *testing.T, what string, err error, code int32) {
 	}
 }
 
-// testAnalysts takes the server of startWithSQL.
-func testAnalysts(t *testing.T, app *harness.App, server *harness.ClickHouse, beyondViews []string) {
+// testAnalysts is a part of testConfinement.
+func testAnalysts(t *testing.T, app *harness.App, proxy *harness.Proxy, beyondViews []string) {
 	p := app.In(t)
 	var all, cart analyst
 	p.Call(http.MethodPost, "/analysts", `{"name":"Grafana"}`).Into(&all)
@@ -121,11 +121,13 @@ func testAnalysts(t *testing.T, app *harness.App, server *harness.ClickHouse, be
 	gives(ctx, db, services, "billing", "cart")
 	_, err = firstColumn(driver.Context(ctx, driver.WithSettings(driver.Settings{"max_execution_time": 1})), db, endless)
 	refusedWith(t, "a query past its time", err, 159)
-	time.AfterFunc(200*time.Millisecond, server.Proxy.Cut)
-	if found, err := firstColumn(ctx, db, endless); err == nil {
-		t.Errorf("a query that was cut off gave %q", found)
+	if proxy != nil {
+		time.AfterFunc(200*time.Millisecond, proxy.Cut)
+		if found, err := firstColumn(ctx, db, endless); err == nil {
+			t.Errorf("a query that was cut off gave %q", found)
+		}
+		proxy.Mend()
 	}
-	server.Proxy.Mend()
 	gives(ctx, db, services, "billing", "cart")
 
 	for _, wrong := range []analyst{{User: all.User, Password: cart.Password}, {User: "default"}, {User: all.User, Password: p.Token}} {

@@ -23,13 +23,9 @@ func (s *server) wireSQL(reads explore.Routes) {
 // prepareSQL is not a part of the start, since all else works on a server whose administrator has not allowed SQL.
 func (s *server) prepareSQL(ctx context.Context) error {
 	st, reader := s.storage, s.storage.accounts[0].User
-	err := st.admin.EnsureViews(ctx, reader)
-	if err == nil {
-		err = ensureAccounts(ctx, st.admin, st.consoleAccount)
-	}
-	if err == nil {
-		err = st.console.CheckConfined(ctx)
-	}
+	err := st.console.Prepare(ctx, st.cluster, reader, func(ctx context.Context, admin *clickhouse.Admin) error {
+		return ensureAccounts(ctx, admin, st.consoleAccount)
+	})
 	if st.engine != nil || !errors.Is(err, clickhouse.ErrDenied) && !errors.Is(err, clickhouse.ErrUnconfined) {
 		return err
 	}
@@ -38,6 +34,6 @@ func (s *server) prepareSQL(ctx context.Context) error {
 	if failure := writeStatements(instructions, statements); failure != nil {
 		return errors.Join(err, failure)
 	}
-	slog.Warn(fmt.Sprintf("for SQL, have an administrator run %s, and name that account with --clickhouse-console", instructions), "cause", err)
+	slog.Warn(fmt.Sprintf("for SQL, have an administrator run %s on every ClickHouse server, and name that account with --clickhouse-console", instructions), "cause", err)
 	return api.NewProblem(http.StatusNotImplemented, "sql_not_set_up", "SQL needs a ClickHouse account of its own; the server's log says how to make it")
 }

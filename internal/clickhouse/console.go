@@ -2,9 +2,8 @@ package clickhouse
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"slices"
+	"sync"
 
 	"github.com/ClickHouse/ch-go/proto"
 
@@ -14,7 +13,12 @@ import (
 const consoleConnections = 32
 
 // Console runs users' own SQL, as the account that may select only from schema.Views.
-type Console struct{ *routes }
+type Console struct {
+	*routes
+
+	preparing sync.Mutex
+	prepared  map[*server]viewHost
+}
 
 // NewConsole connects when first used. Its queries together may take limits.MemoryBytes.
 func NewConsole(endpoint Endpoint, limits ReadLimits) *Console {
@@ -40,7 +44,9 @@ func NewConsole(endpoint Endpoint, limits ReadLimits) *Console {
 		"output_format_json_quote_64bit_integers":   0,
 		"output_format_json_escape_forward_slashes": 0,
 	})
-	return &Console{newRoutes(endpoint, consoleConnections, limits.Timeout, settings)}
+	r := newRoutes(endpoint, consoleConnections, limits.Timeout, settings)
+	r.ownDatabase = true
+	return &Console{routes: r, prepared: map[*server]viewHost{}}
 }
 
 // Read calls visit for each row that statement finds among those that lock opens.
@@ -49,19 +55,20 @@ func (c *Console) Read(ctx context.Context, lock schema.ViewLock, statement Stat
 	return c.read(Heavy(ctx), lock.Project, lock.QueryIDPrefix(), statement, visit)
 }
 
-// ErrUnconfined is an account for users' own SQL that has a right to a table.
-var ErrUnconfined = errors.New("the console's account may read tables, and should only read views")
-
-// CheckConfined returns ErrUnconfined if the account can see any table of the database but schema.Views.
-func (c *Console) CheckConfined(ctx context.Context) error {
-	statement := Statement{Name: "probe", SQL: "SELECT name FROM system.tables WHERE database = currentDatabase()"}
-	return c.Read(ctx, schema.ViewLock{}, statement, func(row Row) error {
-		if !slices.ContainsFunc(schema.Views(), func(view schema.View) bool { return view.Name == string(row.Text(0)) }) {
-			return ErrUnconfined
-		}
-		return nil
-	})
+// Ask is Read for a statement that reads no view, and so needs no shard.
+func (c *Console) Ask(ctx context.Context, statement Statement, visit func(Row) error) error {
+	return c.Read(shardless(ctx), schema.ViewLock{}, statement, visit)
 }
+
+func shardless(ctx context.Context) context.Context {
+	return Partial(ctx, func([]string) bool { return true })
+}
+
+// Sharded reports whether a query may be run in parts, by several servers.
+func (c *Console) Sharded() bool { return c.endpoint.via != nil && c.endpoint.via.Sharded() }
+
+// Pieces returns the database that has the parts of which a cluster's views are made.
+func (c *Console) Pieces() string { return schema.Across(c.endpoint.Database) }
 
 // BindText gives a value to the parameter that the SQL writes as {name:Type}. The server reads it as that type.
 func (s *Statement) BindText(name, value string) {
@@ -71,20 +78,4 @@ func (s *Statement) BindText(name, value string) {
 // BindTexts is BindText for an array of strings, or of a type whose values are quoted like them.
 func (s *Statement) BindTexts(name string, values []string) {
 	s.named = append(s.named, proto.Parameter{Key: name, Value: quote(textList(values))})
-}
-
-// EnsureViews makes those of schema.Views that are missing or out of date. They read as the account reader.
-func (a *Admin) EnsureViews(ctx context.Context, reader string) error {
-	comments := map[string]string{}
-	existing := Statement{Name: "views", SQL: "SELECT name, comment FROM system.tables WHERE database = currentDatabase()"}
-	err := a.Query(ctx, existing, func(row Row) error {
-		comments[string(row.Text(0))] = string(row.Text(1))
-		return nil
-	})
-	for _, view := range schema.Views() {
-		if create, comment := view.Create(reader); err == nil && comments[view.Name] != comment {
-			err = a.Exec(ctx, Statement{Name: "views", SQL: create})
-		}
-	}
-	return err
 }

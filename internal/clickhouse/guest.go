@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/ch-go/proto"
+
+	"github.com/plimsoll/plimsoll/internal/event"
 )
 
 const (
@@ -86,8 +88,16 @@ func (g *Guest) Refuse(code ErrorCode, message string) error {
 }
 
 // Welcome answers the greeting with ClickHouse's version. The guest is read from until ctx ends and its connection is closed.
-func (g *Guest) Welcome(ctx context.Context) error {
-	connection, err := g.console.connections.Acquire(ctx)
+func (g *Guest) Welcome(ctx context.Context, project event.ProjectID) error {
+	entry, _, err := g.console.plan(shardless(Heavy(ctx)), project)
+	if err != nil {
+		return err
+	}
+	p := g.console.pool
+	if entry != nil {
+		p = g.console.at(entry, true)
+	}
+	connection, err := p.connections.Acquire(ctx)
 	if err != nil {
 		return typed(ctx, err)
 	}

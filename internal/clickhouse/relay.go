@@ -10,9 +10,11 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ClickHouse/ch-go"
 	"github.com/ClickHouse/ch-go/compress"
 	"github.com/ClickHouse/ch-go/proto"
 
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
@@ -31,12 +33,12 @@ var encodingSettings = []string{
 func (g *Guest) Relay(ctx context.Context, lock schema.ViewLock, query GuestQuery) error {
 	ctx, cancel := context.WithTimeout(ctx, g.console.timeout+serverGrace) // so that ClickHouse says that time ran out
 	defer cancel()
-	server, err := g.dial(ctx)
+	server, across, err := g.reach(ctx, lock.Project)
 	if err != nil {
 		return err
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	packets, err := g.encode(ctx, lock, query)
+	packets, err := g.encode(ctx, lock, query, across)
 	if err == nil {
 		_, err = server.Write(packets)
 	}
@@ -71,9 +73,28 @@ func (g *Guest) Relay(ctx context.Context, lock schema.ViewLock, query GuestQuer
 	}
 }
 
+// reach dials the server at which a project's reads begin, and returns the settings that they need there.
+// The protocol cannot say that an answer is partial, so every shard must be up.
+func (g *Guest) reach(ctx context.Context, project event.ProjectID) (net.Conn, []ch.Setting, error) {
+	for attempt := 1; ; attempt++ {
+		entry, settings, err := g.console.plan(Partial(Heavy(ctx), nil), project)
+		if err != nil {
+			return nil, nil, err
+		}
+		endpoint := g.console.endpoint
+		if entry != nil {
+			endpoint = g.console.endpointAt(entry, true)
+		}
+		server, err := g.dial(ctx, endpoint)
+		if err == nil || entry == nil || attempt == readAttempts {
+			return server, settings, err
+		}
+		endpoint.via.survey(ctx)
+	}
+}
+
 // dial returns a connection that speaks the guest's revision of the protocol. Each query has its own, so no state outlasts one.
-func (g *Guest) dial(ctx context.Context) (net.Conn, error) {
-	endpoint := g.console.endpoint
+func (g *Guest) dial(ctx context.Context, endpoint Endpoint) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	server, err := endpoint.connect(ctx)
@@ -106,7 +127,7 @@ func greet(server net.Conn, endpoint Endpoint, revision int) error {
 }
 
 // encode returns all that follows the greeting.
-func (g *Guest) encode(ctx context.Context, lock schema.ViewLock, query GuestQuery) ([]byte, error) {
+func (g *Guest) encode(ctx context.Context, lock schema.ViewLock, query GuestQuery, across []ch.Setting) ([]byte, error) {
 	deadline, _ := ctx.Deadline()
 	seconds := max(1, int(min(g.console.timeout, time.Until(deadline)).Seconds()))
 	var settings []proto.Setting
@@ -117,8 +138,11 @@ func (g *Guest) encode(ctx context.Context, lock schema.ViewLock, query GuestQue
 			seconds = min(seconds, asked)
 		}
 	}
-	for _, setting := range g.console.settings {
+	for _, setting := range slices.Concat(g.console.settings, across) {
 		settings = append(settings, proto.Setting{Key: setting.Key, Value: setting.Value})
+	}
+	if across != nil { // so that tools list the one database that they may read
+		settings = append(settings, proto.Setting{Key: "additional_table_filters", Value: "{'system.databases':" + quote("name != "+quote(g.console.Pieces())) + "}"})
 	}
 	// The server then hangs up after its answer, which is how we learn of the end without reading it.
 	settings = append(settings, proto.Setting{Key: "idle_connection_timeout", Value: "0"}, proto.Setting{Key: "max_execution_time", Value: strconv.Itoa(seconds)})

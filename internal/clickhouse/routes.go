@@ -24,6 +24,8 @@ const (
 type routes struct {
 	pool     // for the endpoint itself
 	endpoint Endpoint
+	// ownDatabase says that what its reads select from is not in schema.Across.
+	ownDatabase bool
 
 	mu     sync.Mutex
 	others map[[2]string]pool // by address and database
@@ -99,7 +101,7 @@ func (r *routes) read(ctx context.Context, project event.ProjectID, idPrefix str
 		}
 		delivered, p := false, r.pool
 		if entry != nil {
-			p = r.at(entry, false)
+			p = r.at(entry, r.ownDatabase)
 		}
 		query := statement.query(idPrefix+statement.uniqueID(), func(row Row) error {
 			delivered = true

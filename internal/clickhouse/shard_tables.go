@@ -134,7 +134,7 @@ type tableInfo struct{ engine, create, comment, columns string }
 
 // isPlainView is true of those that migrations make.
 func (t tableInfo) isPlainView() bool {
-	return t.engine == "View" && strings.Contains(t.create, " SQL SECURITY INVOKER ")
+	return t.engine == "View" && t.comment == "" && strings.Contains(t.create, " SQL SECURITY INVOKER ")
 }
 
 func moved(sql, from, to string) string { return strings.ReplaceAll(sql, " "+from+".", " "+to+".") }

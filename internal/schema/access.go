@@ -142,7 +142,10 @@ func Across(database string) string { return database + "_all" }
 
 // OnCluster returns the role with what it needs besides on a cluster.
 func (r Role) OnCluster(database string) Role {
-	r.Grants = slices.Clone(r.Grants)
+	if r.Grants = slices.Clone(r.Grants); r.Name == consoleName {
+		r.Grants = consoleOnCluster(r.Grants, database)
+		return r
+	}
 	for _, grant := range r.Grants {
 		if r.Name != "writer" || strings.HasSuffix(grant, PlacementsTable) {
 			if privileges, table, found := strings.Cut(grant, " ON "+database+"."); found {

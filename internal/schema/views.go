@@ -98,8 +98,11 @@ func eventView(name, about string, t *Table, condition string, more ...ViewColum
 	for _, c := range t.Fields {
 		columns = append(columns, shown(c))
 	}
-	source := fmt.Sprintf("%s PREWHERE %s AND %s AND %s", t.Name, inWindow(t.Signal), inEnvironment, condition)
-	return View{name, about, t.Signal, append(columns, more...), source}
+	return View{name, about, t.Signal, append(columns, more...), eventSource(t, condition)}
+}
+
+func eventSource(t *Table, condition string) string {
+	return fmt.Sprintf("%s PREWHERE %s AND %s AND %s", t.Name, inWindow(t.Signal), inEnvironment, condition)
 }
 
 func bodiesView() View {
@@ -110,43 +113,78 @@ func bodiesView() View {
 	}
 }
 
-func metricsView() View {
+// namedColumn is a series' labels, under a name that no column has.
+var namedColumn = ViewColumn{"named", textMap, "mapFromArrays(label_names, label_values)"}
+
+func samplesSource() string {
 	from, to := windowSQL(event.Metrics)
-	// A series has a row for each day, which names the last hour with a sample.
-	source := fmt.Sprintf(`(SELECT metric, series, minute, time, value, delta FROM %[1]s FINAL
-	PREWHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND minute <= toStartOfHour(%[5]s) AND time >= %[4]s AND time < %[5]s WHERE bits != %[6]d) AS samples
-JOIN (SELECT DISTINCT metric, series, name, service, environment, CAST(mapFromArrays(label_names, label_values) AS %[8]s) AS named FROM %[2]s
-	PREWHERE %[3]s AND minute >= toStartOfHour(%[4]s) AND toDate(minute) <= toDate(%[5]s) AND %[7]s) AS described USING (metric, series)`,
-		MetricSamples.Name, MetricSeries.Name, operatorPolicy, from, to, uint64(event.StaleBits), inEnvironment, textMap)
+	return fmt.Sprintf("%s FINAL PREWHERE %s AND minute >= toStartOfHour(%[3]s) AND minute <= toStartOfHour(%[4]s) AND time >= %[3]s AND time < %[4]s",
+		MetricSamples.Name, operatorPolicy, from, to)
+}
+
+// seriesSource has a row for each series and day, which names the last hour with a sample.
+func seriesSource() string {
+	from, to := windowSQL(event.Metrics)
+	return fmt.Sprintf("%s PREWHERE %s AND minute >= toStartOfHour(%s) AND toDate(minute) <= toDate(%s) AND %s", MetricSeries.Name, operatorPolicy, from, to, inEnvironment)
+}
+
+func joinedMetrics(samples, series string) string {
+	return samples + " AS samples\nJOIN " + series + " AS described USING (metric, series)"
+}
+
+func metricsView() View {
 	return View{
 		Name: "metrics", About: "Samples as they were sent. A delta is a change, and the value of a native histogram is its count.", Signal: event.Metrics,
 		Columns: []ViewColumn{
-			shown(SampleTime), shown(Service), shown(Environment), shown(MetricName), {SeriesLabels.Name, textMap, "named"},
+			shown(SampleTime), shown(Service), shown(Environment), shown(MetricName), {SeriesLabels.Name, textMap, namedColumn.Name},
 			shown(SampleValue), {"is_delta", "Bool", "delta != 0"}, shown(SeriesHash),
 			// Samples are sorted by these, so only a filter on them reads less.
 			{"name_crc32", MetricID.Type, MetricID.Name}, {"hour", Minute.Type, Minute.Name},
 		},
-		source: source,
+		source: joinedMetrics(
+			fmt.Sprintf("(SELECT metric, series, minute, time, value, delta FROM %s WHERE bits != %d)", samplesSource(), uint64(event.StaleBits)),
+			fmt.Sprintf("(SELECT DISTINCT metric, series, name, service, environment, CAST(%s AS %s) AS %s FROM %s)", namedColumn.value, textMap, namedColumn.Name, seriesSource())),
 	}
 }
 
-// Create returns the statement that makes the view read as definer, and the comment by which a view is known to be from it.
-func (v View) Create(definer string) (statement, comment string) {
+func (v View) selectSQL() string {
 	// Two steps, since an alias would hide the column of its name from the other expressions.
 	var values, names []string
 	for i, c := range v.Columns {
 		values = append(values, fmt.Sprintf("CAST(%s AS %s) AS column_%d", c.value, c.Type, i))
 		names = append(names, fmt.Sprintf("column_%d AS %s", i, c.Name))
 	}
-	statement = fmt.Sprintf("CREATE OR REPLACE VIEW %s DEFINER = %s SQL SECURITY DEFINER AS (SELECT %s FROM (SELECT\n\t%s\nFROM %s))",
-		v.Name, quoteName(definer), strings.Join(names, ", "), strings.Join(values, ",\n\t"), v.source)
-	comment = fmt.Sprintf("%.8x", sha256.Sum256([]byte(statement)))
-	return statement + " COMMENT '" + comment + "'", comment
+	return fmt.Sprintf("SELECT %s FROM (SELECT\n\t%s\nFROM %s)", strings.Join(names, ", "), strings.Join(values, ",\n\t"), v.source)
 }
+
+// Definition makes a view or a table, which is known to be from it by its Comment.
+type Definition struct{ Database, Name, Create, Comment string }
+
+// Table returns database.name.
+func (d Definition) Table() string { return d.Database + "." + d.Name }
+
+func define(kind, database, name, body string) Definition {
+	comment := fmt.Sprintf("%.8x", sha256.Sum256([]byte(body)))
+	return Definition{database, name, fmt.Sprintf("CREATE OR REPLACE %s %s.%s %s COMMENT '%s'", kind, database, name, body, comment), comment}
+}
+
+func (v View) definedAs(database, name, definer string) Definition {
+	return define("VIEW", database, name, fmt.Sprintf("DEFINER = %s SQL SECURITY DEFINER AS (%s)", quoteName(definer), v.selectSQL()))
+}
+
+// PlainViews are Views on a server that is in no cluster. They read as definer.
+func PlainViews(database, definer string) (all []Definition) {
+	for _, view := range Views() {
+		all = append(all, view.definedAs(database, view.Name, definer))
+	}
+	return all
+}
+
+const consoleName = "console"
 
 // ConsoleRole runs users' own SQL. It has no right to a table, since a row policy does not hold against every table function.
 func ConsoleRole(database string) Role {
-	role := Role{Name: "console"}
+	role := Role{Name: consoleName}
 	for _, view := range Views() {
 		role.Grants = append(role.Grants, "SELECT ON "+database+"."+view.Name)
 	}

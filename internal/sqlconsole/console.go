@@ -23,7 +23,7 @@ const maxSQLBytes = 256 << 10
 // Config is what a Console needs.
 type Config struct {
 	Account *clickhouse.Console
-	// Prepare makes the account and the views. It is called at the first query, and at each later one until it succeeds.
+	// Prepare makes the account and the views. It is called before each query, since servers come and go.
 	Prepare func(context.Context) error
 	// Ready is closed once ClickHouse has the tables.
 	Ready <-chan struct{}
@@ -53,15 +53,12 @@ func New(config Config) *Console {
 func (c *Console) prepare(ctx context.Context) (tableFunctions map[string]bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.tableFunctions != nil {
-		return c.tableFunctions, nil
-	}
-	if err := c.Prepare(ctx); err != nil {
-		return nil, err
+	if err := c.Prepare(ctx); err != nil || c.tableFunctions != nil {
+		return c.tableFunctions, err
 	}
 	names := map[string]bool{}
 	all := clickhouse.Statement{Name: "sql", SQL: "SELECT lower(name) FROM system.table_functions"}
-	err = c.Account.Read(ctx, schema.ViewLock{}, all, func(row clickhouse.Row) error {
+	err = c.Account.Ask(ctx, all, func(row clickhouse.Row) error {
 		names[string(row.Text(0))] = true
 		return nil
 	})
@@ -90,7 +87,7 @@ func (c *Console) read(ctx context.Context, sql string, alsoAllowed func([]token
 	}
 	format := clickhouse.Statement{Name: "sql"}
 	format.SQL = "SELECT formatQuerySingleLine(" + format.Parameters.Text(sql) + ")"
-	err = c.Account.Read(ctx, schema.ViewLock{}, format, func(row clickhouse.Row) error {
+	err = c.Account.Ask(ctx, format, func(row clickhouse.Row) error {
 		s.formatted = string(row.Text(0))
 		return nil
 	})
@@ -98,10 +95,14 @@ func (c *Console) read(ctx context.Context, sql string, alsoAllowed func([]token
 		return s, explain(err, sql)
 	}
 	s.typed, s.tokens = sql, tokenise(s.formatted)
+	if c.Account.Sharded() && isSelect(s.tokens) && needsAllRows(s.tokens) {
+		s.formatted = gathered(s.formatted, s.tokens)
+		s.tokens = tokenise(s.formatted)
+	}
 	if !isSelect(s.tokens) && (alsoAllowed == nil || !alsoAllowed(s.tokens)) {
 		return s, (&fault{near: verb(s.tokens), cause: "only SELECT can be run, not " + verb(s.tokens)}).in(sql)
 	}
-	if f := screen(s.tokens, tableFunctions); f != nil {
+	if f := screen(s.tokens, tableFunctions, c.Account.Pieces()); f != nil {
 		return s, f.in(sql)
 	}
 	return s, nil

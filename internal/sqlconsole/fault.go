@@ -69,6 +69,7 @@ const (
 var (
 	syntaxPattern = regexp.MustCompile(`(?s)^(?:([^:]*): )?Syntax error(?: \((.*?)\))?: failed at position (\d+) \((.*?)\)(?: \(line \d+, col \d+\))?: `)
 	expected      = regexp.MustCompile(`\. (Expected one of: |Expected |Unmatched parenthes)([^\n]*?)(: In scope |$)`)
+	sender        = regexp.MustCompile(`^(?:DB::Exception: |Received from \S+ )+`)
 	// What follows these quotes the views, or the query as it was rewritten.
 	internals  = regexp.MustCompile(`(?s)[.:,]? [Ii]n (?:scope|query) .*|: [Ww]hile (?:executing|processing|converting|reading) .*`)
 	hint       = regexp.MustCompile(`Maybe you meant: [^.]*$`)
@@ -82,7 +83,7 @@ func explain(err error, sql string) error {
 	if !isException || clickhouse.Transient(err) || errors.Is(err, clickhouse.ErrDamaged) || errors.Is(err, clickhouse.ErrDenied) && exception.Code != codeDenied {
 		return err
 	}
-	message := strings.TrimPrefix(exception.Message, "DB::Exception: ")
+	message := sender.ReplaceAllString(exception.Message, "")
 	if found := syntaxPattern.FindStringSubmatch(message); found != nil && exception.Code == codeSyntax {
 		return syntaxFault(message, found[1]+found[2], found[3], found[4]).in(sql)
 	}

@@ -75,7 +75,7 @@ func (c *Console) host(ctx context.Context, conn net.Conn) {
 		return err
 	})
 	if err == nil {
-		err = guest.Welcome(ctx)
+		err = guest.Welcome(ctx, project.ID)
 	}
 	if err != nil {
 		_ = refuse(ctx, guest, err)

@@ -20,7 +20,7 @@ func (c *Console) Register() {
 	reading := func(id, path, summary string) huma.Operation {
 		return huma.Operation{OperationID: id, Method: http.MethodPost, Path: path, Summary: summary, Metadata: api.Needs(api.AnyToken)}
 	}
-	huma.Register(a, reading("run-sql", path, "Run a SELECT"), c.answer)
+	huma.Register(a, api.MayBePartial(reading("run-sql", path, "Run a SELECT")), c.answer)
 	huma.Register(a, reading("export-sql", path+"/export", "Run a SELECT, and give its result as CSV"), c.export)
 	huma.Register(a, api.Operation("list-sql-views", http.MethodGet, path+"/views", api.AnyToken), listViews)
 	c.registerAnalysts(a)
@@ -32,7 +32,7 @@ type requestInProject struct {
 }
 
 func (c *Console) answer(ctx context.Context, in *requestInProject) (*api.Reply[SQLResult], error) {
-	return api.Answer(c.run(ctx, in.Body, maxRows))
+	return api.Answer(c.run(ctx, in.Body, maxRows, c.Reads.GuardPartial))
 }
 
 type csvFile struct {
@@ -42,7 +42,7 @@ type csvFile struct {
 }
 
 func (c *Console) export(ctx context.Context, in *requestInProject) (*csvFile, error) {
-	result, err := c.run(ctx, in.Body, maxExportRows)
+	result, err := c.run(ctx, in.Body, maxExportRows, c.Reads.Guard)
 	if err != nil {
 		return nil, err
 	}

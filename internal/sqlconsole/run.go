@@ -56,11 +56,14 @@ func (resultRow) Schema(huma.Registry) *huma.Schema {
 
 var errFull = errors.New("the result is full")
 
+// guard is explore.Routes.Guard or its like.
+type guard func(context.Context, func(context.Context) error) error
+
 // run answers the caller of an operation with at most so many rows.
-func (c *Console) run(ctx context.Context, request SQLRequest, most int) (result SQLResult, err error) {
+func (c *Console) run(ctx context.Context, request SQLRequest, most int, guard guard) (result SQLResult, err error) {
 	access := api.AccessFrom(ctx)
 	api.Unaudited(ctx)
-	err = c.Reads.Guard(ctx, func(ctx context.Context) error {
+	err = guard(ctx, func(ctx context.Context) error {
 		began := time.Now()
 		period, err := parsePeriod(request.From, request.To)
 		if err != nil {

@@ -11,7 +11,8 @@ import (
 type token struct {
 	text string
 	// name is that of an identifier or keyword, without its quotes.
-	name string
+	name   string
+	offset int
 }
 
 var tokenPattern = regexp.MustCompile(strings.Join([]string{
@@ -26,14 +27,22 @@ var strays = []string{"--", "/*", "//", "#", "$", `"`, "'", "`", "{"}
 
 func tokenise(formatted string) []token {
 	var tokens []token
-	for _, text := range tokenPattern.FindAllString(formatted, -1) {
-		t := token{text: text}
+	for _, place := range tokenPattern.FindAllStringIndex(formatted, -1) {
+		text := formatted[place[0]:place[1]]
+		t := token{text: text, offset: place[0]}
 		if first := text[0]; first == '`' || first == '_' || first|0x20-'a' < 26 {
 			t.name = strings.Trim(text, "`")
 		}
 		tokens = append(tokens, t)
 	}
 	return tokens
+}
+
+func textAt(tokens []token, i int) string {
+	if i < 0 || i >= len(tokens) {
+		return ""
+	}
+	return tokens[i].text
 }
 
 // parameter returns the two halves of {name:Type}.
@@ -63,13 +72,8 @@ var (
 
 // screen returns the first thing in a formatted query that is not allowed. It reads tokens and not ClickHouse's tree,
 // which leaves some expressions out. Grants keep projects apart without it, but a subquery's SETTINGS would lift the limits.
-func screen(tokens []token, tableFunctions map[string]bool) *fault {
-	at := func(i int) string {
-		if i < len(tokens) {
-			return tokens[i].text
-		}
-		return ""
-	}
+func screen(tokens []token, tableFunctions map[string]bool, pieces string) *fault {
+	at := func(i int) string { return textAt(tokens, i) }
 	for i, t := range tokens {
 		name := strings.ToLower(t.name)
 		database, _, isDotted := strings.Cut(name, ".")
@@ -92,6 +96,8 @@ func screen(tokens []token, tableFunctions map[string]bool) *fault {
 		case slices.Contains(aggregators, name) && (at(i+1) != "(" || !plainAggregate.MatchString(at(i+2)) || at(i+3) != ","):
 			return &fault{near: t.name, cause: t.name + " needs a plain name first, such as 'sum' or 'quantile(0.9)'"}
 		case database == "default" && (isDotted || at(i+1) == "." && strings.HasPrefix(at(i+2), "`")): // the embedded engine takes it for a file
+			return &fault{near: database, cause: onlyViews()}
+		case strings.EqualFold(database, pieces) && (isDotted || at(i+1) == "."): // they are confined too, but each has one shard's rows or counts some twice
 			return &fault{near: database, cause: onlyViews()}
 		case isParameter && strings.Contains(strings.ToLower(sqlType), "identifier"):
 			return &fault{near: "Identifier", cause: "a parameter can be a value, but not a name"}
