@@ -110,6 +110,15 @@ func testMovingUp(t *testing.T, s3 *harness.S3) {
 	contains(t, "the rollups of activity", stalled.Get("/customers").OK().Body, `"events":4`)
 	equal(t, "the answers after resends", answers(app.Project), before)
 
+	// New rows go to both shards, and each moves its own to the bucket.
+	for range 2 {
+		stalled.Send(lineAt(old, "late"))
+		stalled.WaitLoaded()
+	}
+	harness.Wait(t, "the other shard to use the bucket", func() bool {
+		return len(target.Shards[1].SQL("SELECT name FROM system.parts WHERE table = 'log_events' AND disk_name != 'default'")) > 0
+	})
+
 	contains(t, "the doctor", examine(t, app, 3), "still has the events from before their move")
 	password := strings.FieldsFunc(target.DSN(), func(r rune) bool { return r == ':' || r == '@' })[2]
 	lacks(t, "the engine's files", fmt.Sprint(filesUnder(t, filepath.Join(data, "clickhouse"))), password)

@@ -73,13 +73,8 @@ func (s *server) prepareStorage(ctx context.Context, check clickhouse.Check) err
 	move := moving.Move{Arrived: s.tiers.MoveNow}
 	prepare := func(ctx context.Context) error {
 		return s.storage.prepare(ctx, check, func(ctx context.Context) error {
-			if s.storage.engine == nil && !exists(s.folder.serverMark()) {
-				if err := s.moveEvents(ctx, &move); err != nil {
-					return fmt.Errorf("move the events: %w", err)
-				}
-				if err := s.folder.writeLine(s.folder.serverMark(), time.Now().UTC().Format(time.RFC3339)); err != nil {
-					return err
-				}
+			if err := s.settleEvents(ctx, &move); err != nil {
+				return err
 			}
 			return s.adopt(ctx)
 		})
@@ -93,10 +88,29 @@ func (s *server) prepareStorage(ctx context.Context, check clickhouse.Check) err
 	return nil
 }
 
-func (s *server) moveEvents(ctx context.Context, move *moving.Move) error {
-	if s.departing == nil {
+// settleEvents ties the folder to a ClickHouse server, once that has all the events.
+func (s *server) settleEvents(ctx context.Context, move *moving.Move) (err error) {
+	marked := exists(s.folder.serverMark())
+	switch {
+	case s.storage.engine != nil:
 		return nil
+	case s.departing != nil && !marked:
+		if err = s.moveEvents(ctx, move); err != nil {
+			err = fmt.Errorf("move the events: %w", err)
+		}
+	case !s.folder.hasLeftEvents():
+		err = moving.CheckFinished(ctx, s.storage.cluster)
 	}
+	if err == nil && !marked {
+		err = s.folder.writeLine(s.folder.serverMark(), time.Now().UTC().Format(time.RFC3339))
+	}
+	if err == nil && s.folder.hasLeftEvents() {
+		err = moving.Finish(ctx, s.storage.cluster)
+	}
+	return err
+}
+
+func (s *server) moveEvents(ctx context.Context, move *moving.Move) error {
 	unfinished, err := s.store.UnfinishedJobs(ctx)
 	for _, job := range unfinished {
 		if !job.Started.IsZero() && job.Kind != backup.Kind { // it would go on from statements and tables that stay behind

@@ -44,32 +44,32 @@ func (m *Move) Run(ctx context.Context, from *clickhouse.Admin, cluster *clickho
 	if err != nil {
 		return 0, err
 	}
-	if err := refuseOthers(ctx, shard, all); err != nil {
-		return 0, err
+	begun, err := listExpected(ctx, shard, all)
+	for i := 0; err == nil && i < len(others); i++ {
+		_, err = listExpected(ctx, others[i], nil)
 	}
-	for _, other := range others {
-		if err := refuseOthers(ctx, other, nil); err != nil {
-			return 0, err
-		}
+	if err != nil {
+		return 0, err
 	}
 	if m.verified == nil {
 		m.verified = map[partition]digest{}
 	}
+	// What the server has comes first, so that nothing is added to a database that turns out to be another's.
+	all = slices.Concat(begun, slices.DeleteFunc(all, func(p partition) bool { return slices.Contains(begun, p) }))
 	var reported time.Time
 	for i, p := range all {
 		if time.Since(reported) >= reportEvery {
 			slog.Info("moving events to the ClickHouse server", "partitions_done", i, "partitions", len(all), "rows_done", rows)
 			reported = time.Now()
 		}
-		if _, done := m.verified[p]; !done {
-			equal, err := p.transfer(ctx, from, shard.Admin)
-			if err != nil {
-				return 0, fmt.Errorf("%s: %w", p, err)
-			}
-			if err := m.Arrived(ctx); err != nil {
-				return 0, err
-			}
-			m.verified[p] = equal
+		if i == len(begun) {
+			err = shard.Exec(ctx, clickhouse.Statement{Name: "move", SQL: "CREATE VIEW IF NOT EXISTS " + sign + " AS SELECT 1"})
+		}
+		if _, done := m.verified[p]; err == nil && !done {
+			err = m.verify(ctx, p, from, shard.Admin)
+		}
+		if err != nil {
+			return 0, err
 		}
 		rows += m.verified[p].rows
 	}
@@ -81,6 +81,17 @@ func (m *Move) Run(ctx context.Context, from *clickhouse.Admin, cluster *clickho
 		}
 	}
 	return rows, nil
+}
+
+func (m *Move) verify(ctx context.Context, p partition, from, to *clickhouse.Admin) error {
+	equal, err := p.transfer(ctx, from, to)
+	if err != nil {
+		return fmt.Errorf("%s: %w", p, err)
+	}
+	if err = m.Arrived(ctx); err == nil {
+		m.verified[p] = equal
+	}
+	return err
 }
 
 func tables() []string {
@@ -108,14 +119,15 @@ func listPartitions(ctx context.Context, admin *clickhouse.Admin) (all []partiti
 
 var errNotEmpty = errors.New("the server has events that the embedded ClickHouse lacks, and a move deletes nothing: name an empty database in --clickhouse, or drop this one")
 
-func refuseOthers(ctx context.Context, shard *clickhouse.Shard, expected []partition) error {
+// listExpected returns a shard's partitions, unless it has others.
+func listExpected(ctx context.Context, shard *clickhouse.Shard, expected []partition) ([]partition, error) {
 	found, err := listPartitions(ctx, shard.Admin)
 	for _, p := range found {
 		if !slices.Contains(expected, p) {
-			return shard.Blame(fmt.Errorf("%s: %w", p, errNotEmpty))
+			return nil, shard.Blame(fmt.Errorf("%s: %w", p, errNotEmpty))
 		}
 	}
-	return err
+	return found, err
 }
 
 // awaitMutations waits for what expiry had ordered before the stop, since that changes rows.

@@ -46,6 +46,20 @@ func (p partition) digestIn(ctx context.Context, admin *clickhouse.Admin, table 
 // stagingOf names the table in which a partition gathers, so that an interrupted copy leaves nothing in the real one.
 func stagingOf(table string) string { return table + "_arriving" }
 
+// createStaging gives it the table's settings, which decide how its parts are laid out and that they are fsynced.
+// It merges no rows, and is on this replica alone.
+func createStaging(ctx context.Context, to *clickhouse.Admin, table string) error {
+	look, create := clickhouse.Statement{Name: "move"}, clickhouse.Statement{Name: "move"}
+	look.SQL = "SELECT extract(engine_full, ' SETTINGS .*') FROM system.tables WHERE database = currentDatabase() AND name = " + look.Parameters.Text(table)
+	if err := to.Query(ctx, look, func(row clickhouse.Row) error {
+		create.SQL = fmt.Sprintf("CREATE TABLE %s AS %s ENGINE = MergeTree%s", stagingOf(table), table, row.Text(0))
+		return nil
+	}); err != nil {
+		return err
+	}
+	return to.Exec(ctx, create)
+}
+
 // dropStaging also waits for any statement that a killed move has left working on it.
 func dropStaging(ctx context.Context, to *clickhouse.Admin, table string) error {
 	return to.Exec(ctx, clickhouse.Statement{Name: "move", SQL: fmt.Sprintf("DROP TABLE IF EXISTS %s SYNC SETTINGS max_table_size_to_drop = 0", stagingOf(table))})
@@ -86,7 +100,7 @@ func (p partition) copy(ctx context.Context, from, to *clickhouse.Admin) error {
 		return err
 	}
 	staging := stagingOf(p.table)
-	if err := to.Exec(ctx, clickhouse.Statement{Name: "move", SQL: fmt.Sprintf("CREATE TABLE %s AS %s ENGINE = MergeTree", staging, p.table)}); err != nil {
+	if err := createStaging(ctx, to, p.table); err != nil {
 		return err
 	}
 	if err := from.Send(ctx, p.selecting("move-send", "*", p.table), to, staging); err != nil {
