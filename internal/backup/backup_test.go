@@ -90,7 +90,7 @@ func TestDamageToAnyFileIsFound(t *testing.T) {
 		check(os.WriteFile(at.path(name), whole, 0o600))
 	}
 
-	check(at.put(t.Context(), manifestName(idOf(2)), strings.NewReader(`{"format":2}`)))
+	check(at.put(t.Context(), manifestName(idOf(2)), strings.NewReader(`{"format":3}`)))
 	if err := verify(t, at, ""); err == nil || !strings.Contains(err.Error(), "newer Plimsoll") {
 		t.Errorf("a later format: %v", err)
 	}
