@@ -18,7 +18,7 @@ var (
 //
 //	go test -run TestKills -v -timeout 1h -kills 1000 -seed 7
 func TestKills(t *testing.T) {
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, harness.Options{Data: t.TempDir()})
 	ledgers := []*ledger{newLedger(t, app.Project), newLedger(t, app.NewProject("second"))}
 	spans, metrics := newSpanLedger(t, app.Project), newMetricLedger(t, app.Project)
 	k := killer{t: t, app: app, disk: dataFolder{t: t, path: app.Data()}, random: rand.New(rand.NewPCG(*killSeed, 0)), victims: map[victim]int{}, inFlight: map[string]int{}}

@@ -17,7 +17,7 @@ import (
 
 func TestEngineRestartsAfterACrash(t *testing.T) {
 	t.Parallel()
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, harness.Options{Data: t.TempDir()})
 	app.Send(numbered(0, 10)...)
 	app.WaitRows(10)
 	crashed := app.Engine()
@@ -35,7 +35,7 @@ func TestNoOrphan(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		for _, ready := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%v,ready=%t", signal, ready), func(t *testing.T) {
-				app := suite.Start(t, harness.Options{})
+				app := suite.Start(t, harness.Options{Data: t.TempDir()})
 				engine := app.Engine()
 				t.Cleanup(func() { _ = engine.Kill() })
 				if ready {
@@ -56,7 +56,7 @@ func TestNoOrphan(t *testing.T) {
 func TestSIGTERMFinishesRequestsAndEndsTails(t *testing.T) {
 	t.Parallel()
 	const body = `{"message":"in flight"}`
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, harness.Options{Data: t.TempDir()})
 	tail := app.Tail("q=absent")
 	connection, err := net.Dial("tcp", strings.TrimPrefix(app.URL(), "http://"))
 	harness.Check(t, err)

@@ -20,7 +20,7 @@ func refusesToStart(t *testing.T, server *harness.Process, explanation ...string
 
 func TestCredentialsAreShownOnce(t *testing.T) {
 	t.Parallel()
-	app := suite.Start(t, harness.Options{})
+	app := suite.Start(t, harness.Options{Data: t.TempDir()})
 	contains(t, "the first banner", app.Process().Stdout.String(), app.Data(), app.URL()+"/ingest/logs")
 	equal(t, "/healthz and /readyz", []int{app.Status("/healthz"), app.Status("/readyz")}, []int{http.StatusOK, http.StatusOK})
 	app.Send(numbered(0, 1)...)

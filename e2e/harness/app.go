@@ -12,7 +12,7 @@ import (
 
 // Options say how a server is started.
 type Options struct {
-	Data string // by default a temporary folder
+	Data string // by default a temporary folder that has the tables already, so name one to test a first start
 	Args []string
 	Env  []string
 }
@@ -48,10 +48,13 @@ func ServeArgs(extra ...string) []string {
 // Start returns once a new server has printed its banner, which is before ClickHouse is ready.
 func (s *Suite) Start(t *testing.T, options Options) *App {
 	t.Helper()
-	if options.Data == "" {
+	isNew := options.Data == ""
+	if isNew {
 		options.Data = t.TempDir()
 	}
-	options.Args = append(elsewhere(t, options), options.Args...)
+	if options.Args = append(elsewhere(t, options), options.Args...); isNew {
+		s.addTables(t, options)
+	}
 	own := &server{suite: s, options: options}
 	t.Cleanup(own.destroy)
 	own.logOnFailure(t)

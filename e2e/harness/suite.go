@@ -20,6 +20,7 @@ const Patience = 45 * time.Second
 type Suite struct {
 	dir, binary string
 
+	makeTables  sync.Once
 	startShared sync.Once
 	shared      *server
 	cleanups    []func()
