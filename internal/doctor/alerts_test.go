@@ -92,3 +92,29 @@ func TestEachChangeIsToldOnce(t *testing.T) {
 		t.Errorf("the project's log shows %v, with %v", shown, err)
 	}
 }
+
+func TestAnOutageThatBeginsInARoundIsNotToldAsFailedChecks(t *testing.T) {
+	t.Parallel()
+	config := newConfig(t)
+	config.Cluster = clickhouse.NewCluster(clickhouse.Layout{})
+	d := open(t, config)
+	reading, checks := d.checks[slices.IndexFunc(d.checks, func(c Check) bool { return len(c.Reads) > 0 })], d.checks[len(d.checks)-1]
+	alertsAfter := func(failures ...error) int {
+		for _, failure := range failures {
+			d.note(reading, Outcome{}, failure)
+			outcome, err := checks.Run(t.Context())
+			d.note(checks, outcome, err)
+		}
+		must(t, d.tell(t.Context(), time.Now().Add(time.Hour)))
+		return len(d.memory.Alerts)
+	}
+	if alerts := alertsAfter(clickhouse.ErrTimeout, errNeedsClickHouse); alerts != 0 {
+		t.Errorf("its beginning made %d alerts", alerts)
+	}
+	if alerts := alertsAfter(clickhouse.ErrTimeout); alerts != 1 {
+		t.Errorf("a check that keeps failing made %d alerts", alerts)
+	}
+	if alertsAfter(errNeedsClickHouse); len(d.found[checks.Name]) != 1 {
+		t.Error("an outage ended what had been told")
+	}
+}

@@ -256,7 +256,10 @@ func (d *Doctor) checkChecks(context.Context) (outcome Outcome, _ error) {
 		case result.State != Unknown:
 		case result.Note == errNeedsClickHouse.Error():
 			// Whether they lack a grant cannot be told now, and the outage has a finding of its own.
-			return Outcome{Findings: slices.Clone(d.found["checks"])}, nil
+			// Errors that nobody has heard of yet were probably its beginning, in the middle of a round.
+			return Outcome{Findings: slices.DeleteFunc(slices.Clone(d.found["checks"]), func(f Finding) bool {
+				return f.Subject == "errors" && !slices.ContainsFunc(d.memory.Alerts, func(a alert) bool { return a.Finding.isSame(f) })
+			})}, nil
 		case d.denied[check.Name] != nil:
 			blind = append(blind, check.Name+": "+result.Note)
 		default:
