@@ -68,7 +68,7 @@ func (s *Shard) RunLong(ctx context.Context, long Long, statement Statement, wat
 		return err
 	}
 	// A server that shuts down stops waiting for a mutation without an error, so the table has the last word.
-	if seen, lookErr := s.Admin.lookAtMutation(ctx, long); lookErr != nil || seen.Fate == NotFound {
+	if seen, lookErr := s.lookAtMutation(ctx, long); lookErr != nil || seen.Fate == NotFound {
 		return cmp.Or(lookErr, causeOfMutation(err))
 	}
 	seen, err := s.Follow(ctx, long, watch)
