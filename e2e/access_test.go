@@ -208,7 +208,7 @@ func TestEveryWriteIsAudited(t *testing.T) {
 	app := suite.Start(t, harness.Options{Args: brokers.Args("logs", "--outbound-allow", "127.0.0.1", "--export-size", "1B")})
 	owner := app.SetUp("owner@example.com")
 	for i, o := range operations(app.Project) {
-		if o.method == http.MethodGet || o.open || o.onlyAsks() {
+		if o.method == http.MethodGet || o.open || o.onlyAsks() || strings.Contains(o.path, "/nodes/") { // which a lone server has none of
 			continue
 		}
 		t.Run(o.method+" "+o.path, func(t *testing.T) {

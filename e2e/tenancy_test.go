@@ -166,7 +166,7 @@ func newTenant(p *harness.Project, name string) tenant {
 	// The first three are not a project's, and the others take a while. A test that reaches them puts its own in their place.
 	ids := map[string]int{
 		"/members": 1, "/invitations": 1, "/account/tokens": 1,
-		"/issues": 1, "/customer/v1/notifications": 1, "/exports": 1, "/jobs": 1, "/server/jobs": 1, "/erasures": 1,
+		"/issues": 1, "/customer/v1/notifications": 1, "/exports": 1, "/jobs": 1, "/server/jobs": 1, "/server/nodes": 1, "/erasures": 1,
 	}
 	for _, list := range []string{"/keys", "/dsns", "/tokens", "/minters", "/analysts"} {
 		ids[list] = p.Create(list, fields{"name": name}).ID

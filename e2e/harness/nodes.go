@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"slices"
 	"testing"
 )
 
@@ -13,11 +12,18 @@ func NodeArgs(database string, args ...string) []string {
 // StartNodes starts servers that work as one, each with NodeArgs. All have the first one's credentials.
 func (s *Suite) StartNodes(t *testing.T, count int, database string, args ...string) (nodes []*App) {
 	t.Helper()
-	for range count {
-		node := s.Start(t, Options{Args: NodeArgs(database, slices.Clone(args)...)})
-		nodes = append(nodes, node)
-		node.server.key, node.server.token = nodes[0].Key, nodes[0].Token
-		node.Key, node.Token = nodes[0].Key, nodes[0].Token
+	nodes = append(nodes, s.Start(t, Options{Args: NodeArgs(database, args...)}))
+	for range count - 1 {
+		nodes = append(nodes, s.StartBeside(nodes[0], NodeArgs(database, args...)...))
 	}
 	return nodes
+}
+
+// StartBeside starts another node, which has the credentials of the first.
+func (s *Suite) StartBeside(first *App, args ...string) *App {
+	first.t.Helper()
+	node := s.Start(first.t, Options{Args: args})
+	node.server.key, node.server.token = first.Key, first.Token
+	node.Key, node.Token = first.Key, first.Token
+	return node
 }

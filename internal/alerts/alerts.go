@@ -36,6 +36,7 @@ type Alerts struct {
 	// mu is held across each commit, so that memory and the row store agree whenever it is free.
 	mu          sync.Mutex
 	rules       map[int64]*watched
+	stale       bool  // another node may have led since they were read
 	definitions int64 // the store's count of changes when they were read
 	// outages has, for each audience, the one rule that tells it that nothing can be read.
 	outages map[string]int64
@@ -58,35 +59,47 @@ type watched struct {
 	ruledOut map[string]int64
 }
 
-// Open reads the rules and how they stood.
+// Open reads the rules and how they stood. In a shared row store it leaves that to Run, which only the leader calls.
 func Open(ctx context.Context, config Config) (*Alerts, error) {
 	a := &Alerts{Config: config, started: time.Now(), worked: time.Now(), rules: map[int64]*watched{}, slots: newSlots()}
 	evaluations := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "plimsoll_alert_evaluations_total", Help: "Evaluations of alerts, by whether their query was answered.",
 	}, []string{"outcome"})
 	a.answered, a.failed = evaluations.WithLabelValues("answered"), evaluations.WithLabelValues("failed")
+	if a.stale = a.Store.IsShared(); !a.stale {
+		if err := a.resumeLocked(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return a, a.Metrics.Register(evaluations)
+}
+
+// resumeLocked goes on from what is stored, as after a restart.
+func (a *Alerts) resumeLocked(ctx context.Context) error {
 	stored, err := a.Store.AlertStandings(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	a.rules = map[int64]*watched{}
 	for id, body := range stored {
 		w := &watched{rule: &rule{}}
 		if err := json.Unmarshal([]byte(body), &w.standing); err != nil {
-			return nil, fmt.Errorf("read the state of alert %d: %w", id, err)
+			return fmt.Errorf("read the state of alert %d: %w", id, err)
 		}
 		a.rules[id] = w
 	}
 	progress, err := a.Store.AlertProgress(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = a.reloadLocked(ctx)
 	}
-	if err := a.reloadLocked(ctx); err != nil {
-		return nil, err
+	if err != nil {
+		return err
 	}
 	for _, w := range a.rules {
 		w.resumeAfter(progress)
 	}
-	return a, a.Metrics.Register(evaluations)
+	a.stale = false
+	return nil
 }
 
 // resumeAfter goes back for the windows that were missed, but never to one that has changed the rule.
@@ -207,7 +220,7 @@ func (a *Alerts) viewOf(id int64) view {
 	defer a.mu.Unlock()
 	w := a.rules[id]
 	switch {
-	case w == nil:
+	case w == nil || a.stale:
 		return view{}
 	case w.evaluated.IsZero():
 		return view{w.rule, w.standing, w.standing.Changed}

@@ -13,6 +13,11 @@ import (
 func (a *Alerts) Forget(ctx context.Context, project event.ProjectID, quotes control.Quotes) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.stale {
+		if err := a.resumeLocked(ctx); err != nil {
+			return err
+		}
+	}
 	var updates []control.AlertUpdate
 	fresh := map[int64]*watched{}
 	for id, old := range a.rules {

@@ -29,8 +29,13 @@ type round struct {
 	apart  bool // it is one rule that has been a burden
 }
 
-// Run evaluates rules until ctx ends.
+// Run evaluates rules until ctx ends. It may be called again.
 func (a *Alerts) Run(ctx context.Context) {
+	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.stale, a.unsaved = a.Store.IsShared(), time.Time{}
+	}()
 	var rounds sync.WaitGroup
 	defer rounds.Wait()
 	for saved := time.Now(); ; {
@@ -57,7 +62,7 @@ func (a *Alerts) Stalled() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
-	case time.Since(a.worked) > stalledAfter:
+	case !a.stale && time.Since(a.worked) > stalledAfter:
 		return errors.New("alerts are not being evaluated")
 	case !a.unsaved.IsZero() && time.Since(a.unsaved) > stalledAfter:
 		return errors.New("the changes of alerts cannot be stored")
@@ -69,7 +74,12 @@ func (a *Alerts) Stalled() error {
 func (a *Alerts) dispatch(ctx context.Context, now time.Time) (due []*round, progress time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.worked = now; a.definitions != a.Store.DefinitionChanges() {
+	if a.worked = now; a.stale {
+		if a.noteCommitLocked(ctx, a.resumeLocked(ctx)); a.stale {
+			return nil, progress
+		}
+	}
+	if a.definitions != a.Store.DefinitionChanges() {
 		a.noteCommitLocked(ctx, a.reloadLocked(ctx))
 	}
 	type likeness struct {

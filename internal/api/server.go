@@ -27,6 +27,8 @@ type Server struct {
 	Site Site
 	// Tracer, if set before serving, gets a span for each operation.
 	Tracer trace.Tracer
+	// Divert, if set before serving, may answer a request that has been allowed, in its operation's place.
+	Divert func(w http.ResponseWriter, r *http.Request, operation *huma.Operation, visit Visit) (answered bool)
 
 	store       *control.Store
 	crossOrigin http.CrossOriginProtection
@@ -50,7 +52,7 @@ func New(store *control.Store, version string) *Server {
 		Transformers: []huma.Transformer{asProblem, sayMissing},
 	})
 	s.API.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[event.Money](), reflect.TypeFor[float64]())
-	s.API.UseMiddleware(s.trace, s.guard, s.audit, assumeJSON)
+	s.API.UseMiddleware(s.trace, s.guard, s.divert, s.audit, assumeJSON)
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.API.OpenAPI()) })
 	s.Mux.HandleFunc("GET /api/v1/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
@@ -84,6 +86,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		status, detail = http.StatusMethodNotAllowed, fmt.Sprintf("this path takes %s, not %s", allowed, r.Method)
 	}
 	WriteProblem(w, NewProblem(status, codeFor(status), detail))
+}
+
+func (s *Server) divert(ctx huma.Context, next func(huma.Context)) {
+	if s.Divert != nil {
+		if r, w := humago.Unwrap(ctx); s.Divert(w, r, ctx.Operation(), s.Site.Visit(r)) {
+			return
+		}
+	}
+	next(ctx)
 }
 
 // headerRecorder is a ResponseWriter that keeps only the header.

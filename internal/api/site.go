@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"net"
 	"net/http"
 	"net/netip"
@@ -25,8 +26,18 @@ type Visit struct {
 	Secure  bool
 }
 
+type visitKey struct{}
+
+// WithVisit is for a request that another node has passed on, and has read the visit of.
+func WithVisit(ctx context.Context, visit Visit) context.Context {
+	return context.WithValue(ctx, visitKey{}, visit)
+}
+
 // Visit reads r in the light of the site's settings.
 func (s Site) Visit(r *http.Request) Visit {
+	if visit, relayed := r.Context().Value(visitKey{}).(Visit); relayed {
+		return visit
+	}
 	peer := parseAddress(r.RemoteAddr)
 	visit := Visit{peer.String(), r.Host, r.TLS != nil}
 	if s.trusts(peer) {

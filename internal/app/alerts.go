@@ -7,14 +7,13 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/outbound"
-	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
-func (s *server) wireAlerts(ctx context.Context, config Config, spooled *spool.Spool, reads explore.Routes) (err error) {
+func (s *server) wireAlerts(ctx context.Context, config Config, reads explore.Routes) (err error) {
 	loaded := func(ctx context.Context, signal event.Signal) error {
 		select {
 		case <-s.ready:
-			return spooled.AwaitLoaded(ctx, signal)
+			return s.spools.Live().AwaitLoaded(ctx, signal)
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/backup"
@@ -16,7 +17,7 @@ type Backups struct {
 	Access        bucket.Access `embed:"" prefix:"backup-"`
 }
 
-func (s *server) wireBackups(config Config) (err error) {
+func (s *server) wireBackups(ctx context.Context, config Config) (err error) {
 	settings, links := config.Backups, ""
 	if s.storage.engine != nil {
 		links = s.folder.path("clickhouse/data/backup.tmp")
@@ -24,14 +25,25 @@ func (s *server) wireBackups(config Config) (err error) {
 	s.backups, err = backup.New(backup.Config{
 		Data: config.Data, Version: s.version, SecretKey: config.SecretKey, Access: settings.Access,
 		Schedule: backup.Schedule{Order: backup.Order{Destination: settings.To, Keep: settings.Keep, WithoutEvents: settings.WithoutEvents}, Every: settings.Every},
-		Jobs:     s.jobs, Store: s.store, Spool: s.spool, Cluster: s.storage.cluster, Links: links,
+		Jobs:     s.jobs, Store: s.store, Spool: s.spools.Live(), Cluster: s.storage.cluster, Links: links,
 		OpenRemote:   s.tiers.Open,
-		AwaitSpooled: s.proxy.AwaitRecorded, Accounts: s.budgets.Settled,
+		AwaitSpooled: s.awaitBackable, Accounts: s.budgets.Settled,
 	})
+	if err == nil && s.nodes.Shared() {
+		err = s.backups.Share(ctx)
+	}
 	if err != nil {
 		return err
 	}
 	s.backups.Register(s.api)
-	s.whenReady = append(s.whenReady, s.backups.RunSchedule)
+	s.whenReady = append(s.whenReady, s.nodes.Leading(s.backups.RunSchedule))
 	return nil
+}
+
+// awaitBackable returns once all that has been answered is in this node's spool or in ClickHouse, which are what a backup copies.
+func (s *server) awaitBackable(ctx context.Context) error {
+	if err := s.proxy.AwaitRecorded(ctx); err != nil || len(s.nodes.Peers()) == 0 {
+		return err
+	}
+	return s.spools.Live().AwaitAllLoaded(ctx)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/channels"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/outbound"
 	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
@@ -34,9 +35,10 @@ func (s *server) wireChannels(config Config, origin string, spooled *spool.Spool
 }
 
 // run does not wait for ClickHouse, whose absence may be just what there is to tell.
-func (n notifier) run(ctx context.Context, group *errgroup.Group) {
-	group.Go(func() error { n.Run(ctx); return nil })
-	group.Go(func() error { n.heartbeat.Run(ctx, n.health); return nil })
+// Only the leader sends the heartbeat, since only its health says whether alerts work.
+func (n notifier) run(ctx context.Context, group *errgroup.Group, among *nodes.Nodes) {
+	beat := func(ctx context.Context) { n.heartbeat.Run(ctx, n.health) }
+	runEach(ctx, group, []func(context.Context){among.Leading(n.Run), among.Leading(beat)})
 }
 
 // couldAlert returns why trouble might now go unnoticed.

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/plimsoll/plimsoll/internal/alerts"
@@ -14,9 +15,11 @@ func (s *server) runDemo(ctx context.Context) {
 	select {
 	case <-ctx.Done():
 	case <-s.ready:
-		if err := s.demo.Run(ctx, s.addDemoAlerts); err != nil {
-			slog.Error("the demo has stopped; it goes on at the next start with --demo", "cause", err)
-		}
+		s.nodes.Lead(ctx, func(ctx context.Context) {
+			if err := s.demo.Run(ctx, s.addDemoAlerts); err != nil && !errors.Is(err, control.ErrDeposed) {
+				slog.Error("the demo has stopped; it goes on at the next start with --demo", "cause", err)
+			}
+		})
 	}
 }
 

@@ -24,7 +24,7 @@ func (s *server) wireDoctor(ctx context.Context, config Config) error {
 		return errors.New("--health-every must be positive")
 	}
 	checker, err := doctor.Open(ctx, doctor.Config{
-		Store: s.store, Jobs: s.jobs, Spool: s.spool, Cluster: s.storage.cluster, Account: s.storage.adminUser, Ready: s.ready,
+		Store: s.store, Jobs: s.jobs, Spool: s.spool, Nodes: s.nodes, Cluster: s.storage.cluster, Account: s.storage.adminUser, Ready: s.ready,
 		Folders: s.folder.forDoctor(s.storage.engine != nil), Metrics: s.metrics,
 		// A list in the file of settings comes as lines.
 		Every: config.Health.HealthEvery, Ignore: strings.Fields(strings.Join(config.Health.HealthIgnore, " ")),

@@ -15,7 +15,7 @@ import (
 
 func (s *server) wireErasure(config Config) {
 	erasure.Register(erasure.Config{
-		Store: s.store, Tally: s.tally, Spool: s.spool, Cluster: s.storage.cluster, Jobs: s.jobs, Reads: s.reads,
+		Store: s.store, Tally: s.tally, Spool: s.spools, Nodes: s.nodes, Cluster: s.storage.cluster, Jobs: s.jobs, Reads: s.reads,
 		Sources: []erasure.Source{
 			erasure.SourceOf(s.logs.Signal), erasure.SourceOf(s.spans.Signal), erasure.SourceOf(s.issues.Signal),
 			erasure.SourceOf(s.calls.Signal), erasure.SourceOf(s.activity.Signal),
@@ -73,6 +73,7 @@ func (s *server) beyondErasure(config Config, project event.ProjectID) (remains 
 	add(len(quarantined) > 0, "quarantine", "Copies of parts that plimsoll doctor --fix has moved aside stay until an operator deletes them.")
 	add(s.folder.hasLeftEvents(), "left_events", "The copy of the events from before their move to a ClickHouse server stays until an operator deletes it.")
 	add(s.storage.engine == nil, "clickhouse_logs", "The ClickHouse server's own logs, and its backups, may quote earlier searches for what is erased.")
+	add(s.nodes.Shared() && s.storage.engine == nil, "former_nodes", "The data folder of a node that has left or was given up may still hold exports and the rows of its spool.")
 	add(config.Database != "", "postgresql", "PostgreSQL's write-ahead log, its statistics, its own backups, and rows that an older transaction there still sees may hold what is erased.")
 	return remains
 }

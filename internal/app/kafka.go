@@ -9,7 +9,7 @@ import (
 
 // wireKafka checks the sources. It connects to nothing yet.
 func (s *server) wireKafka(config Config, spooled *spool.Spool) (err error) {
-	c := kafka.Config{Sources: config.Kafka, Gate: s.gate, Spool: spooled, Projects: s.store, Jobs: s.jobs}
+	c := kafka.Config{Sources: config.Kafka, Gate: s.gate, Spool: spooled, Projects: s.store, Jobs: s.jobs, AwaitEverywhere: s.spools.AwaitLoaded}
 	if !reflect.ValueOf(config.KafkaSource).IsZero() {
 		c.Sources = append(c.Sources, config.KafkaSource)
 	}

@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
+	"fmt"
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/nodes"
-	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // Node is the settings of a server that shares its row store with others.
@@ -66,9 +67,54 @@ func (l listeners) nodeURL(towardsPostgres, hostname string) string {
 	return scheme + net.JoinHostPort(host, strconv.Itoa(listener.Port))
 }
 
-// leave is given no spool if the start failed before that was opened.
-func leave(joined *nodes.Nodes, spooled *spool.Spool) {
-	if err := joined.Leave(spooled != nil && spooled.PendingBytes() == 0); err != nil {
-		slog.Warn("could not tell the other nodes that this one has left, so they will count it as down", "cause", err)
+const storageCall = "clickhouse-databases"
+
+func (s *server) wireNodes() {
+	s.leaving = make(chan struct{})
+	s.nodes.Register(s.api)
+	s.spools = nodes.NewSpools(s.nodes, s.spool, func(ctx context.Context) error { return s.proxy.AwaitRecorded(ctx) })
+	if s.nodes.Shared() {
+		s.api.Divert = s.divert
 	}
+	nodes.Handle(s.nodes, storageCall, func(ctx context.Context, _ nodes.None) ([]string, error) { return s.storage.databases(ctx) })
+}
+
+// meetPeers comes before anything is loaded. It refuses a ClickHouse that is not the other nodes', if they can say which theirs is.
+func (s *server) meetPeers(ctx context.Context) error {
+	_ = s.nodes.Refresh(ctx) // or else those that were known will do
+	if len(s.nodes.Peers()) == 0 {
+		return nil
+	}
+	asking, cancel := context.WithTimeout(ctx, nodes.Lease)
+	defer cancel()
+	own, _ := s.storage.databases(asking)
+	err := nodes.Each(s.nodes.Peers(), func(peer nodes.Peer) error {
+		theirs, _ := nodes.Call[[]string](asking, s.nodes, peer, storageCall, nodes.None{})
+		if len(own) > 0 && len(theirs) > 0 && !slices.ContainsFunc(own, func(id string) bool { return slices.Contains(theirs, id) }) {
+			return fmt.Errorf("%s shares this PostgreSQL database, but uses another ClickHouse; give every node the same --clickhouse, or for regions the same --clickhouse-regions", peer)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.spools.AwaitPauses(ctx)
+}
+
+// databases names those of all shards, in a way that does not depend on the addresses at which they are reached.
+func (s *storage) databases(ctx context.Context) (ids []string, _ error) {
+	shards, err := s.cluster.Shards(ctx)
+	for _, shard := range shards {
+		for _, replica := range shard.Replicas {
+			statement := clickhouse.Statement{Name: "nodes", SQL: "SELECT concat(name, ' ', toString(uuid)) FROM system.databases WHERE name = currentDatabase()"}
+			err = errors.Join(err, replica.Query(ctx, statement, func(row clickhouse.Row) error {
+				ids = append(ids, string(row.Text(0)))
+				return nil
+			}))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
 }

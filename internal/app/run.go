@@ -16,6 +16,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/apply"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
+	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/demo"
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/intake/syslog"
@@ -69,7 +70,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	var spooled *spool.Spool
-	defer func() { leave(joined, spooled) }()
+	defer func() { data.leave(joined, spooled) }()
 	if err := config.OIDC.checkOrganisations(ctx, store); err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 		return err
 	}
 	s.departing = departing
-	if err := s.wireBudgets(ctx, spooled); err != nil {
+	if err := s.wireBudgets(ctx); err != nil {
 		return err
 	}
 	defer closeLogged(s.budgets)
@@ -129,12 +130,15 @@ func Run(ctx context.Context, config Config, version string, out, progress io.Wr
 	}
 	piped.WarnOfUnknownProjects()
 	// Nothing may fail the start from here to the banner, which is the only place that has the credentials.
-	setup, err := store.CreateSetupLink(ctx)
+	var setup control.Link
+	if credentials.FirstStart || len(joined.Peers()) == 0 { // a new one would replace that which another node has printed
+		setup, err = store.CreateSetupLink(ctx)
+	}
 	if err = errors.Join(err, os.WriteFile(data.origin(), []byte(config.origin(ports)+"\n"), 0o600)); err != nil {
 		slog.Error("could not prepare for the first sign-in or for plimsoll recover", "cause", err)
 	}
 	printBanner(out, config, version, ports, credentials, setup, s.demo)
-	return s.run(ctx, ports)
+	return s.run(ctx, ports, config.Node.DrainTimeout)
 }
 
 func closeLogged(resource io.Closer) {
@@ -145,8 +149,11 @@ func closeLogged(resource io.Closer) {
 
 // run stops in layers, so that requests in flight still have all that they need: first the listeners, then
 // the recording of proxied calls, then the background work, and last the engine. A failure in any layer stops them all.
-func (s *server) run(ctx context.Context, ports listeners) error {
-	group, ctx := errgroup.WithContext(ctx)
+// A node that is told to stop first gives notice, and loads its spool before the background work ends.
+func (s *server) run(told context.Context, ports listeners, drainTimeout time.Duration) error {
+	noticed, stopServing := s.afterNotice(told)
+	defer stopServing()
+	group, ctx := errgroup.WithContext(noticed)
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	hosting, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
 	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
@@ -157,14 +164,16 @@ func (s *server) run(ctx context.Context, ports listeners) error {
 	group.Go(func() error {
 		defer stopWork()
 		s.proxy.Run(recording)
-		s.feed.Finish()
+		if s.feed.Finish(); told.Err() != nil {
+			s.drain(working, drainTimeout)
+		}
 		return nil
 	})
 	group.Go(func() error { return s.tally.Run(working) })
 	context.AfterFunc(ctx, s.store.StopWaiting)
 	group.Go(func() error { return s.nodes.Run(working) })
-	runEach(working, group, append(s.always, s.maps.Run, s.portal.Run, s.budgets.Run, s.alerts.Run))
-	s.channels.run(working, group)
+	runEach(working, group, append(s.always, s.maps.Run, s.portal.Run, s.budgets.Run, s.nodes.Leading(s.alerts.Run)))
+	s.channels.run(working, group, s.nodes)
 	group.Go(func() error {
 		defer stopEngine()
 		defer s.storage.close()
@@ -187,13 +196,16 @@ func (s *server) work(ctx context.Context) error {
 	if err := s.prepareStorage(ctx, check); err != nil || ctx.Err() != nil {
 		return err
 	}
+	if err := s.meetPeers(ctx); err != nil || ctx.Err() != nil {
+		return unless(err, context.Canceled)
+	}
 	close(s.ready)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loader := range s.loaders {
 		group.Go(func() error { return loader.Run(ctx) })
 	}
 	group.Go(func() error { s.storage.cluster.Run(ctx, check); return nil })
-	group.Go(func() error { return s.expiry.Run(ctx) })
+	group.Go(func() error { s.nodes.Lead(ctx, func(ctx context.Context) { _ = s.expiry.Run(ctx) }); return nil }) // it never fails
 	group.Go(func() error { s.budgets.CountEarlier(ctx, s.spending); return nil })
 	runEach(ctx, group, append(s.whenReady, s.refiller.Run))
 	return group.Wait()

@@ -59,9 +59,11 @@ type server struct {
 	store   *control.Store
 	nodes   *nodes.Nodes
 	spool   *spool.Spool
+	spools  nodes.Spools // those of all nodes
 	reads   explore.Routes
 	version string
 	ready   chan struct{} // closed once ClickHouse is migrated and has passed the probe
+	leaving chan struct{} // closed once it has been told to stop
 
 	// Each of these runs until its context ends: from the start, or once ClickHouse is ready.
 	always, whenReady []func(context.Context)
@@ -125,7 +127,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 		sinks:   map[event.Signal]spool.Sink{},
 	}
 
-	joined.Register(s.api.Mux)
+	s.wireNodes()
 	s.tiers = storage.newTiers(data)
 
 	gate := intake.NewGate(intake.Config{
@@ -161,7 +163,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.sources = explore.Sources{s.logs, s.spans, s.issues, s.calls, s.activity}
 	explore.RegisterFind(reads, s.sources)
 
-	if err := s.wireAlerts(ctx, config, spooled, reads); err != nil {
+	if err := s.wireAlerts(ctx, config, reads); err != nil {
 		return nil, err
 	}
 
@@ -173,7 +175,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.maps.Register(s.api)
 	s.prices.Register(s.api)
 	storage.countQueries(registry)
-	health.Register(s.api, spooled, registry)
+	health.Register(s.api, s.spools.Live(), s.leaving, registry)
 	mcp.Register(s.api, version)
 	web.Register(s.api.Mux)
 	web.RegisterCustomerPage(s.api.Mux, func(project event.ProjectID) []string { return store.ActivitySettings(project).EmbedOrigins })

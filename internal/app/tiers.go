@@ -71,5 +71,5 @@ func (s *storage) newTiers(data folder) *tiers.Tiers {
 
 func (s *server) wireTiers() {
 	s.tiers.Register(s.api, s.ready)
-	s.whenReady = append(s.whenReady, s.tiers.Run, func(ctx context.Context) { s.tiers.Release(ctx, s.spool, s.store) })
+	s.whenReady = append(s.whenReady, s.nodes.Leading(s.tiers.Run), func(ctx context.Context) { s.tiers.Release(ctx, s.spool, s.store) })
 }

@@ -29,12 +29,12 @@ type upkeep struct {
 func (s *server) wireJobs() {
 	s.jobs = jobs.New(s.store, s.storage.cluster)
 	s.jobs.RegisterRoutes(s.api)
-	prices.NewRepricer(s.prices, s.jobs, s.storage.cluster, s.spool, s.budgets).Register(s.api)
-	s.whenReady = append(s.whenReady, s.jobs.Run)
+	prices.NewRepricer(s.prices, s.jobs, s.storage.cluster, s.spools.Live(), s.budgets).Register(s.api)
+	s.whenReady = append(s.whenReady, s.nodes.Leading(s.jobs.Run))
 }
 
 func (s *server) wireUpkeep(ctx context.Context, config Config) error {
-	s.rollups = rollups.New(s.storage.cluster, s.store, s.spool, s.jobs)
+	s.rollups = rollups.New(s.storage.cluster, s.store, s.spools, s.jobs)
 	s.rollups.Register(s.api)
 	usage.NewMeter(s.storage.cluster, s.storage.reader, s.store, s.tally).Register(s.reads)
 	s.wireExports(config)
@@ -43,7 +43,7 @@ func (s *server) wireUpkeep(ctx context.Context, config Config) error {
 	if err := s.wireRetention(config); err != nil {
 		return err
 	}
-	if err := s.wireBackups(config); err != nil {
+	if err := s.wireBackups(ctx, config); err != nil {
 		return err
 	}
 	return s.wireDoctor(ctx, config)
@@ -51,7 +51,7 @@ func (s *server) wireUpkeep(ctx context.Context, config Config) error {
 
 func (s *server) wireExports(config Config) {
 	s.exports = exports.New(exports.Config{
-		Dir: s.folder.path("exports"), Store: s.store, Runner: s.jobs, Reads: s.reads,
+		Dir: s.folder.path("exports"), Store: s.store, Runner: s.jobs, Nodes: s.nodes, Reads: s.reads,
 		Sources:      []explore.Exporter{s.logs, s.spans, s.issues, s.calls, s.activity},
 		ProjectBytes: int64(config.ExportSize), FreeShare: float64(config.Disk.DiskKeepFree) / 100,
 	})

@@ -16,7 +16,9 @@ import (
 	"github.com/plimsoll/plimsoll/internal/bucket"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -44,7 +46,7 @@ type Config struct {
 
 	Jobs    *jobs.Runner
 	Store   *control.Store
-	Spool   *spool.Spool
+	Spool   Spool
 	Cluster *clickhouse.Cluster
 	// Links is a folder to work in, on the file system of the embedded engine's parts. It is empty with a ClickHouse server.
 	Links string
@@ -54,6 +56,13 @@ type Config struct {
 	AwaitSpooled func(context.Context) error
 	// Accounts returns what budgets have spent, as far as the row store does not have it yet.
 	Accounts func() []control.Account
+}
+
+// Spool waits for and pauses the loaders of every node, and cuts this node's own files.
+type Spool interface {
+	AwaitAllLoaded(ctx context.Context) error
+	Pause(ctx context.Context, signals ...event.Signal) (resume func(), err error)
+	Cut(rewind bool) (*spool.Cut, error)
 }
 
 func (c Config) isEmbedded() bool { return c.Links != "" }
@@ -91,6 +100,9 @@ func New(config Config) (*Backups, error) {
 	config.Jobs.Register(jobs.Kind{Name: Kind, Title: "Back up", Cancel: jobs.AnyTime, Run: b.run, Abandon: b.abandon})
 	return b, nil
 }
+
+// Share keeps what is remembered of backups in the row store too, so that whichever node leads goes on with them.
+func (b *Backups) Share(ctx context.Context) error { return b.ledger.share(ctx, b.config.Store) }
 
 // open returns the destination of an order that makes sense for this server.
 func (b *Backups) open(order Order) (shelf, error) {
@@ -143,6 +155,8 @@ func (b *Backups) run(ctx context.Context, run *jobs.Run) error {
 	case err == nil:
 		return run.SetResult(receipt)
 	case ctx.Err() != nil || clickhouse.Transient(err) && !errors.Is(err, clickhouse.ErrDiskFull):
+		return err
+	case nodes.Trouble(err) != nil || errors.Is(err, control.ErrAway):
 		return err
 	case errors.Is(err, errPartGone): // it has left the S3 tier since the cut
 		return jobs.Again(err)

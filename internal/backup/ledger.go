@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/plimsoll/plimsoll/internal/control"
 )
 
 const ledgerFile = "backups.json"
@@ -27,7 +29,8 @@ type Destination struct {
 
 // ledger is what the data folder remembers of its backups.
 type ledger struct {
-	dir string
+	dir    string
+	shared *control.Store // nil without other nodes
 
 	mu    sync.Mutex
 	saved entries
@@ -64,7 +67,36 @@ func (l *ledger) note(ctx context.Context, seen Destination) error {
 	next := l.read()
 	others := slices.DeleteFunc(slices.Clone(next.Destinations), func(d Destination) bool { return d.Address == seen.Address })
 	next.Destinations = append([]Destination{seen}, others...)
+	return l.save(ctx, next, l.shared)
+}
+
+// share adopts the row store's ledger. The first node gives it its own.
+func (l *ledger) share(ctx context.Context, store *control.Store) error {
+	adopt := func(ctx context.Context) error {
+		var stored entries
+		text, err := store.SharedFile(ctx, ledgerFile)
+		if err == nil {
+			err = json.Unmarshal([]byte(text), &stored)
+		}
+		if err != nil {
+			return err
+		}
+		return l.save(ctx, stored, nil)
+	}
+	l.shared = store
+	store.Follow(control.AboutSharedFiles, adopt)
+	if err := adopt(ctx); !errors.Is(err, control.ErrNotFound) {
+		return err
+	}
+	return l.save(ctx, l.read(), store)
+}
+
+// save writes the file, which a backup takes along, and also to store unless that is nil.
+func (l *ledger) save(ctx context.Context, next entries, store *control.Store) error {
 	text, err := json.Marshal(next)
+	if err == nil && store != nil {
+		err = store.SaveSharedFile(ctx, ledgerFile, string(text))
+	}
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -129,6 +130,9 @@ func (c *Channels) attempt(ctx context.Context, front control.Delivery) (outcome
 		}
 		tried = merged(ch.Kind, waiting)
 	}
+	if err := c.store.CheckTerm(ctx); err != nil { // or the next leader may be sending it too
+		return outcome, 0, err
+	}
 	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, cancel) })()
@@ -138,7 +142,8 @@ func (c *Channels) attempt(ctx context.Context, front control.Delivery) (outcome
 		failure = hopelessError{errors.New("the channel has been deleted")}
 	}
 	outcome = outcomeOf(failure, ch, tried, time.Now())
-	persist(ctx, func() error { return c.store.RecordAttempt(context.WithoutCancel(ctx), tried, outcome) })
+	recording := nodes.Beyond(ctx)
+	persist(recording, func() error { return c.store.RecordAttempt(context.WithoutCancel(recording), tried, outcome) })
 	c.report(ctx, tried, outcome)
 	if busy, isBusy := errors.AsType[busyError](failure); isBusy { // keeping the turn slows the channel's other alerts too
 		c.pause(ctx, front, time.Now().Add(busy.wait), version)

@@ -32,7 +32,7 @@ func (s *Store) DeleteProject(ctx context.Context, project Owner) error {
 		}
 		err = errors.Join(err, q.NoteDeletedIncidents(ctx), pruneAccounts(ctx, q, 0), reviseBudget(ctx, q, 0))
 		return errors.Join(err, leavePermits(ctx, q, project), q.DeleteProject(ctx, id))
-	})
+	}, aboutDefinitions, AboutPipelines, AboutPrices, AboutProviders, AboutSourceMaps, AboutBudgets)
 }
 
 // leavePermits takes a project out of the permits that list others too. One that lists no other stays, and opens nothing.

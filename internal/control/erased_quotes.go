@@ -73,7 +73,7 @@ func (s *Store) ForgetDeliveries(ctx context.Context, project event.ProjectID, q
 // ForgetExamples empties a project's examples of refused records, which quote their senders, and deletes the counts of
 // the dropped context keys that pass a test.
 func (t *Tally) ForgetExamples(ctx context.Context, project event.ProjectID, erased func(key string) bool) error {
-	if err := t.flush(ctx); err != nil {
+	if err := t.Flush(ctx); err != nil {
 		return err
 	}
 	return t.store.write(ctx, func(q *rows.Queries) error {

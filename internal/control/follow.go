@@ -27,6 +27,7 @@ const (
 	AboutBudgets     Topic = "budgets"
 	AboutDebugModes  Topic = "debug modes"
 	AboutMinters     Topic = "minters"
+	AboutSharedFiles Topic = "files"
 	AboutJobs        Topic = "jobs"
 )
 

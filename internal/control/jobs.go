@@ -74,7 +74,7 @@ type JobFilter struct {
 
 // CreateJob queues job, or returns the unfinished one that has its kind, project and Key.
 func (s *Store) CreateJob(ctx context.Context, job Job) (Job, error) {
-	return writeValue(ctx, s, func(q *rows.Queries) (Job, error) { return createJob(ctx, q, job) })
+	return writeValueAbout(ctx, s, AboutJobs, func(q *rows.Queries) (Job, error) { return createJob(ctx, q, job) })
 }
 
 func createJob(ctx context.Context, q *rows.Queries, job Job) (Job, error) {

@@ -42,7 +42,7 @@ func (s *Store) Establish(ctx context.Context, identity int64, from *Store) erro
 func copyTables(ctx context.Context, listed, from, to rows.DBTX) error {
 	var tables string
 	if err := listed.QueryRowContext(ctx, `SELECT group_concat(name, ' ' ORDER BY rowid) FROM sqlite_schema
-		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'migration_checksums', 'additive_migrations', 'nodes', 'sqlite_sequence')`).Scan(&tables); err != nil {
+		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'migration_checksums', 'additive_migrations', 'nodes', 'shared_files', 'sqlite_sequence')`).Scan(&tables); err != nil {
 		return err
 	}
 	for table := range strings.FieldsSeq(tables) {

@@ -154,6 +154,11 @@ func (s *Store) TakeLead(ctx context.Context, after int64) error {
 	})
 }
 
+// Resign leaves the lead to whoever takes it next.
+func (s *Store) Resign(ctx context.Context) error {
+	return s.write(ctx, func(q *rows.Queries) error { return q.SetNodeTerm(ctx, rows.SetNodeTermParams{ID: s.claim.node}) })
+}
+
 type termKey struct{}
 
 // InTerm returns a context under which writes fail with ErrDeposed once the term is over.
@@ -210,5 +215,17 @@ func (s *Store) ForgetNode(ctx context.Context, id string, check func(Node) erro
 			return err
 		}
 		return q.SetNodeState(ctx, rows.SetNodeStateParams{ID: id, State: string(NodeForgotten)})
+	})
+}
+
+// SharedFile returns what SaveSharedFile was last given for a name, or ErrNotFound.
+func (s *Store) SharedFile(ctx context.Context, name string) (string, error) {
+	return found(s.read.SharedFile(ctx, name))
+}
+
+// SaveSharedFile keeps a file of the data folder where every node finds it.
+func (s *Store) SaveSharedFile(ctx context.Context, name, body string) error {
+	return s.writeAbout(ctx, AboutSharedFiles, func(q *rows.Queries) error {
+		return q.SaveSharedFile(ctx, rows.SaveSharedFileParams{Name: name, Body: body})
 	})
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -34,6 +35,9 @@ func (s *Store) SavePipeline(ctx context.Context, p SavedPipeline) error {
 }
 
 func savePipeline(ctx context.Context, q *rows.Queries, p SavedPipeline) error {
+	if stored, err := q.PipelineVersion(ctx, int64(p.Project)); err != nil || stored >= p.Version { // on another node, a moment ago
+		return cmp.Or(err, ErrOvertaken)
+	}
 	return q.SavePipeline(ctx, rows.SavePipelineParams{
 		ProjectID: int64(p.Project), Version: p.Version, Steps: p.Steps, Author: p.Author, UpdatedAt: p.Updated.Unix(),
 	})

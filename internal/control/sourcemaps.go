@@ -35,7 +35,7 @@ type SourceUse struct{ Bundles, Scripts, Bytes int64 }
 
 // RenewSourceBundle makes a bundle the newest of its project, and reports whether it is there.
 func (s *Store) RenewSourceBundle(ctx context.Context, bundle SourceBundle) (bool, error) {
-	return writeValue(ctx, s, func(q *rows.Queries) (bool, error) {
+	return writeValueAbout(ctx, s, AboutSourceMaps, func(q *rows.Queries) (bool, error) {
 		turn, err := nextID(ctx, q, "source_bundles")
 		if err != nil {
 			return false, err
@@ -53,7 +53,7 @@ func renewBundle(ctx context.Context, q *rows.Queries, b SourceBundle, turn int6
 
 // AddSourceBundle stores a bundle, and drops the project's oldest until it is within its limit. It returns their number.
 func (s *Store) AddSourceBundle(ctx context.Context, bundle SourceBundle, contents SourceContents, limit SourceUse) (dropped int, err error) {
-	return writeValue(ctx, s, func(q *rows.Queries) (int, error) {
+	return writeValueAbout(ctx, s, AboutSourceMaps, func(q *rows.Queries) (int, error) {
 		if bundle.ID, err = nextID(ctx, q, "source_bundles"); err != nil {
 			return 0, err
 		}
@@ -123,7 +123,7 @@ func sourceUse(ctx context.Context, q *rows.Queries, project event.ProjectID) (S
 
 // DeleteSourceBundle removes a bundle, with the files that no other needs, and returns it.
 func (s *Store) DeleteSourceBundle(ctx context.Context, project event.ProjectID, id int64) (SourceBundle, error) {
-	return writeValue(ctx, s, func(q *rows.Queries) (SourceBundle, error) { return deleteBundle(ctx, q, project, id) })
+	return writeValueAbout(ctx, s, AboutSourceMaps, func(q *rows.Queries) (SourceBundle, error) { return deleteBundle(ctx, q, project, id) })
 }
 
 func deleteBundle(ctx context.Context, q *rows.Queries, project event.ProjectID, id int64) (SourceBundle, error) {

@@ -137,16 +137,17 @@ func (t *Tally) Run(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
-			return t.flush(lasting)
+			return t.Flush(lasting)
 		case <-ticker.C:
-			if err := t.flush(lasting); err != nil {
+			if err := t.Flush(lasting); err != nil {
 				slog.WarnContext(ctx, "intake counts stay in memory for now", "error", err)
 			}
 		}
 	}
 }
 
-func (t *Tally) flush(ctx context.Context) error {
+// Flush writes the counts to the database now.
+func (t *Tally) Flush(ctx context.Context) error {
 	t.flushing.Lock()
 	defer t.flushing.Unlock()
 	t.counting.Lock()

@@ -39,7 +39,7 @@ func TestTallyAddsUpAndForgets(t *testing.T) {
 	key, _, _ := store.IngestKey("key")
 	tally, now := tallyAt(store)
 	for _, example := range []string{"first", "second", "third"} {
-		check(tally.flush(t.Context()))
+		check(tally.Flush(t.Context()))
 		tally.Accepted(1, key, event.Logs, 10, 100)
 		tally.Accepted(2, key, event.Logs, 1, 1)
 		tally.Refused(1, key, event.Logs, "malformed", 1, example)
@@ -51,7 +51,7 @@ func TestTallyAddsUpAndForgets(t *testing.T) {
 	wantReport(t, tally, 1, latest)
 
 	*now = now.AddDate(0, 0, keptDays-1)
-	check(tally.flush(t.Context()))
+	check(tally.Flush(t.Context()))
 	wantReport(t, tally, 1000, latest)
 }
 
@@ -60,7 +60,7 @@ func TestTallyKeepsCountsThatItCouldNotSave(t *testing.T) {
 	tally, _ := tallyAt(store)
 	tally.Accepted(1, 0, event.Logs, 1, 10)
 	must(store.db.Exec("ALTER TABLE intake_counts RENAME TO away"))
-	wantError(t, tally.flush(t.Context()), "save intake counts")
+	wantError(t, tally.Flush(t.Context()), "save intake counts")
 	must(store.db.Exec("ALTER TABLE away RENAME TO intake_counts"))
 	tally.Accepted(1, 0, event.Logs, 2, 20)
 
@@ -77,7 +77,7 @@ func TestReportIsExactDuringFlushes(t *testing.T) {
 	defer flushing.Wait()
 	for sent := 1; sent <= 50; sent++ {
 		tally.Accepted(1, 0, event.Logs, 1, 0)
-		flushing.Go(func() { check(tally.flush(t.Context())) })
+		flushing.Go(func() { check(tally.Flush(t.Context())) })
 		wantReport(t, tally, 1, fmt.Sprintf(`2025-03-04  "" %d 0 ""`, sent))
 	}
 }

@@ -25,11 +25,16 @@ type Demo struct {
 // New plans what to send, and changes nothing. intake must serve /v1/logs, /v1/traces, /v1/metrics, /ingest/logs, /ingest/activity and Sentry's envelopes.
 func New(ctx context.Context, store *control.Store, intake http.Handler) (*Demo, error) {
 	d := &Demo{store: store, intake: intake}
-	if err := store.ReadDemoProgress(ctx, &d.ledger); err != nil {
-		return nil, fmt.Errorf("read how far the demo has come: %w", err)
+	return d, d.plan(ctx)
+}
+
+func (d *Demo) plan(ctx context.Context) error {
+	d.ledger = ledger{}
+	if err := d.store.ReadDemoProgress(ctx, &d.ledger); err != nil {
+		return fmt.Errorf("read how far the demo has come: %w", err)
 	}
 	d.ledger.catchUp(time.Now())
-	return d, nil
+	return nil
 }
 
 // Hint says in a line what to look for. Call it before Run.
@@ -41,6 +46,11 @@ func (d *Demo) Hint() string {
 // Run sends history and live traffic until ctx ends. The secret of its key never leaves memory. First it lets furnish add to its project.
 func (d *Demo) Run(ctx context.Context, furnish func(context.Context, control.Project) error) error {
 	lasting := context.WithoutCancel(ctx)
+	if d.store.IsShared() { // another node may have run it since
+		if err := d.plan(lasting); err != nil {
+			return err
+		}
+	}
 	key, err := d.store.StartDemo(lasting)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -30,6 +31,7 @@ type Config struct {
 	Store   *control.Store
 	Jobs    *jobs.Runner
 	Spool   *spool.Spool
+	Nodes   *nodes.Nodes
 	Cluster *clickhouse.Cluster
 	Account string          // the admin's name
 	Ready   <-chan struct{} // closed once ClickHouse is migrated
@@ -90,6 +92,7 @@ func Open(ctx context.Context, config Config) (*Doctor, error) {
 	if err := d.recall(ctx); err != nil {
 		return nil, err
 	}
+	nodes.Handle(config.Nodes, ownFindingsCall, d.ownFindings)
 	config.Jobs.Register(jobs.Kind{Name: quarantineJob, Title: "Move orphaned parts aside", Run: d.quarantine, Cancel: jobs.AnyTime})
 	return d, config.Metrics.Register(d.findings)
 }
@@ -112,13 +115,28 @@ func (d *Doctor) ownChecks() []Check {
 		d.config.Folders.quarantineCheck(),
 		{Name: "read-only-replicas", Title: "Read-only replicas and Keeper", Reads: []string{"replicas"}, Run: d.checkReplicas},
 		{Name: "replicas-apart", Title: "Replicas that have drifted apart", Costly: true, Reads: []string{"replicas", "parts", "disks"}, Run: d.checkDrift},
+		{Name: "nodes", Title: "The other nodes", Run: d.checkNodes},
 		{Name: "jobs", Title: "Failed jobs", Run: d.checkJobs},
 	}
 }
 
-// Run checks in the background until ctx ends. The first round waits too, which leaves a start to itself.
+// Run checks in the background, while this node leads, until ctx ends. The first round waits too, which leaves a start to itself.
 func (d *Doctor) Run(ctx context.Context) {
 	defer d.system.close()
+	d.config.Nodes.Lead(ctx, d.watch)
+}
+
+func (d *Doctor) watch(ctx context.Context) {
+	if d.config.Nodes.Shared() {
+		defer d.findings.Reset()
+		for retry := (spool.Retry{}); ctx.Err() == nil; {
+			err := d.takeOver(ctx)
+			if err == nil {
+				break
+			}
+			retry.Wait(ctx, slog.Default(), "could not read what is known of the server's health", err)
+		}
+	}
 	for round, tick := 0, time.Tick(d.config.Every); ; round++ {
 		select {
 		case <-tick:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
 	"github.com/plimsoll/plimsoll/internal/spool"
@@ -59,6 +60,9 @@ func (e *eraser) countAsides(s selection, src Source) (count int64, err error) {
 		}
 		return nil, records, nil
 	})
+	if nodes.Trouble(err) != nil { // the erasure itself waits for that node
+		err = nil
+	}
 	return count, err
 }
 
@@ -108,7 +112,10 @@ func (w *work) eraseAsides(ctx context.Context, src Source) (calls []string, err
 
 // eraseBodyAsides takes those of the calls that are listed, and those that have the words of the search.
 func (w *work) eraseBodyAsides(calls *keyList) error {
-	asides, _ := w.Spool.Asides(w.Project) // filterAsides tells of those that are damaged
+	asides, err := w.Spool.Asides(w.Project)
+	if nodes.Trouble(err) != nil { // filterAsides tells of those that are damaged
+		return err
+	}
 	if !slices.ContainsFunc(asides, func(a spool.Aside) bool { return a.Signal == event.Bodies.String() }) {
 		return nil
 	}

@@ -221,6 +221,9 @@ func (w *work) eraseAlerts(ctx context.Context, g gone) error {
 }
 
 func (w *work) eraseCopies(ctx context.Context, g gone) error {
+	if err := w.forgetElsewhere(ctx, ""); err != nil {
+		return err
+	}
 	files, err := w.Exports.Purge(ctx, w.Project)
 	w.state.Others[exportsCode] += int64(files)
 	return errors.Join(err, w.Rollups.Discard(ctx, w.Project), w.Tally.ForgetExamples(ctx, w.Project, g.quotedIn()))

@@ -12,16 +12,17 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/query"
 	"github.com/plimsoll/plimsoll/internal/schema"
-	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // Config is the stores, and the features that keep copies of events or something made from them.
 type Config struct {
 	Store   *control.Store
 	Tally   *control.Tally
-	Spool   *spool.Spool
+	Spool   Spool
+	Nodes   *nodes.Nodes
 	Cluster *clickhouse.Cluster
 	Jobs    *jobs.Runner
 	Reads   explore.Routes
@@ -97,6 +98,7 @@ func Register(config Config) {
 	e := &eraser{Config: config, database: jobs.Whole(config.Cluster)}
 	e.Jobs.Register(jobs.Kind{Name: erasureJob, Title: "Erase data", Run: e.run, Abandon: e.abandon, Cancel: jobs.UntilBegun, Confidential: true})
 	e.Jobs.Register(jobs.Kind{Name: deletionJob, Title: "Delete a project", Run: e.run, Abandon: e.abandon, Cancel: jobs.Never, Confidential: true})
+	nodes.Handle(e.Nodes, forgetCall, e.forgetHere)
 	e.addRoutes()
 }
 

@@ -178,7 +178,7 @@ func (w *work) eraseSelected(ctx context.Context) error {
 		return nil
 	}
 	w.announce(event.Metrics)
-	return w.eraseSeries(ctx)
+	return errors.Join(w.eraseSeries(ctx), w.forgetElsewhere(ctx, ""))
 }
 
 func (w *work) announce(signal event.Signal) {

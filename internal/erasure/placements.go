@@ -74,10 +74,9 @@ func (w *work) unlist(ctx context.Context, src Source, keys []string) error {
 		if err != nil || len(keys) == 0 {
 			return err
 		}
-		defer src.catalog.Forget(w.Project)
-		return w.deletePlacements(ctx, func(p *clickhouse.Parameters) string {
+		return errors.Join(w.deletePlacements(ctx, func(p *clickhouse.Parameters) string {
 			return fmt.Sprintf("signal = %s AND key IN %s", p.Text(src.table.Signal.String()), p.Texts(keys))
-		})
+		}), w.forgetPlacements(ctx, src))
 	})
 }
 

@@ -46,7 +46,7 @@ func (w *work) eraseProject(ctx context.Context) error {
 		return err
 	}
 	for _, src := range w.Sources {
-		if err := w.paused(ctx, src.table.Signal, func() error { src.catalog.Forget(w.Project); return nil }); err != nil {
+		if err := w.paused(ctx, src.table.Signal, func() error { return w.forgetPlacements(ctx, src) }); err != nil {
 			return err
 		}
 	}

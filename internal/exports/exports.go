@@ -18,6 +18,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
@@ -39,6 +40,7 @@ type Config struct {
 	Dir     string
 	Store   *control.Store
 	Runner  *jobs.Runner
+	Nodes   *nodes.Nodes
 	Reads   explore.Routes
 	Sources []explore.Exporter
 	// ProjectBytes is the most that the files of one project may take together.
@@ -52,6 +54,7 @@ type Exports struct {
 	dir          string
 	store        *control.Store
 	runner       *jobs.Runner
+	nodes        *nodes.Nodes
 	reads        explore.Routes
 	sources      map[string]explore.Exporter // by signal
 	projectBytes int64
@@ -60,7 +63,8 @@ type Exports struct {
 
 // New adds the kind of job to the runner.
 func New(c Config) *Exports {
-	e := &Exports{c.Dir, c.Store, c.Runner, c.Reads, map[string]explore.Exporter{}, c.ProjectBytes, c.FreeShare}
+	e := &Exports{c.Dir, c.Store, c.Runner, c.Nodes, c.Reads, map[string]explore.Exporter{}, c.ProjectBytes, c.FreeShare}
+	e.answerPeers()
 	for _, source := range c.Sources {
 		e.sources[source.Holds().String()] = source
 	}
@@ -173,7 +177,11 @@ func (e *Exports) Purge(ctx context.Context, project event.ProjectID) (deleted i
 			deleted, err = deleted+1, e.remove(file)
 		}
 	}
-	return deleted, err
+	if err != nil {
+		return deleted, err
+	}
+	more, err := e.removeElsewhere(ctx, named{Project: project})
+	return deleted + more, err
 }
 
 func hasExpired(job jobs.Job) bool { return !job.Finished.IsZero() && time.Now().After(job.Expires) }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/explore"
 	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 )
 
 const (
@@ -135,10 +135,12 @@ func (e *Exports) find(ctx context.Context, id int64) (job jobs.Job, shown Expor
 	if asked.Signal == event.Calls.String() && !(control.Author{Services: api.AccessFrom(ctx).BodyServices}).Sees(asked.BodyServices) {
 		return job, ExportStatus{}, control.ErrNotFound // its search may have been of what the calls said
 	}
-	_, missing := os.Stat(e.path(job))
+	if shown.Available = job.State == control.JobDone && e.sizeOf(job) == shown.Bytes; !shown.Available && job.State == control.JobDone {
+		_, shown.Available = e.holder(ctx, job, shown.Result)
+	}
 	shown.Job, shown.Signal, shown.Q, shown.Format = e.runner.Show(ctx, job), asked.Signal, asked.Search, asked.Format
 	shown.FileName = fmt.Sprintf("%s-%s.%s.gz", asked.Signal, job.Created.UTC().Format("20060102T150405Z"), asked.Format)
-	shown.Available, shown.Expires = job.State == control.JobDone && missing == nil, job.Expires
+	shown.Expires = job.Expires
 	return job, shown, nil
 }
 
@@ -161,6 +163,9 @@ func (e *Exports) delete(ctx context.Context, in *exportInput) (*struct{}, error
 	if err == nil {
 		err = e.discard(ctx, job)
 	}
+	if err == nil { // a node that misses this finds the job gone at its next sweep
+		_, _ = e.removeElsewhere(ctx, named{job.Project, job.ID})
+	}
 	if errors.Is(err, jobs.ErrBusy) {
 		return nil, api.TryLater(http.StatusServiceUnavailable, "still_stopping", "the export has been asked to stop, and has yet to", stopPatience)
 	}
@@ -176,10 +181,10 @@ func (e *Exports) download(ctx context.Context, in *exportInput) (*huma.StreamRe
 	if job.State != control.JobDone {
 		return nil, api.NewProblem(http.StatusConflict, "not_done", cmp.Or(job.Cause, "the export has no file, since its job is "+string(job.State)))
 	}
-	file, err := os.Open(e.path(job))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, api.NewProblem(http.StatusGone, "file_gone", "the export's file is no longer on the server; export again")
+	if e.sizeOf(job) != shown.Bytes {
+		return e.downloadElsewhere(ctx, job, shown.Result)
 	}
+	file, err := os.Open(e.path(job))
 	if err != nil {
 		return nil, err
 	}
@@ -190,5 +195,18 @@ func (e *Exports) download(ctx context.Context, in *exportInput) (*huma.StreamRe
 		w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s"`, shown.FileName))
 		w.Header().Set("X-Accel-Buffering", "no")
 		http.ServeContent(api.Impatient{ResponseWriter: w}, r, "", job.Finished, file)
+	}}, nil
+}
+
+func (e *Exports) downloadElsewhere(ctx context.Context, job jobs.Job, done Result) (*huma.StreamResponse, error) {
+	peer, found := e.holder(ctx, job, done)
+	if !found || nodes.WasRelayed(ctx) {
+		return nil, api.NewProblem(http.StatusGone, "file_gone", "the export's file is no longer on the server; export again")
+	}
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		r, w := humago.Unwrap(response)
+		if e.nodes.Relay(api.Impatient{ResponseWriter: w}, r, api.AccessFrom(ctx).Visit, peer) != nil {
+			api.WriteProblem(w, api.TryLater(http.StatusServiceUnavailable, "node_unavailable", "the node that has the export's file cannot be reached", nodes.Lease))
+		}
 	}}, nil
 }

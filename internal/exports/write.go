@@ -46,6 +46,7 @@ type progress struct {
 	place
 	mark
 	Rows, Expected int64
+	Node           string `json:",omitempty"` // that has the file
 }
 
 // Result is the receipt of an export.
@@ -77,8 +78,8 @@ func (e *Exports) work(ctx context.Context, run *jobs.Run) (err error) {
 		return err
 	}
 	// The file is gone after a restore, and after it has run out of room.
-	if info, err := os.Stat(e.path(x.job)); err != nil || saved.Bytes == 0 || info.Size() < saved.Bytes {
-		saved = progress{place: place{From: x.From, To: x.To, Width: x.To.Sub(x.From)}, Expected: x.count(ctx)}
+	if info, err := os.Stat(e.path(x.job)); err != nil || saved.Bytes == 0 || info.Size() < saved.Bytes || saved.Node != e.nodes.ID() {
+		saved = progress{place: place{From: x.From, To: x.To, Width: x.To.Sub(x.From)}, Expected: x.count(ctx), Node: e.nodes.ID()}
 	}
 	err = x.write(ctx, saved)
 	if errors.Is(err, syscall.ENOSPC) {

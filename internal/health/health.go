@@ -10,15 +10,22 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
-// Register adds /healthz, /readyz, /metrics and the routes for rows that were set aside.
-func Register(server *api.Server, spooled *spool.Spool, metrics *prometheus.Registry) {
+// Register adds /healthz, /readyz, /metrics and the routes for rows that were set aside. The server is not ready once leaving is closed.
+func Register(server *api.Server, spooled nodes.Spools, leaving <-chan struct{}, metrics *prometheus.Registry) {
 	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) }
 	server.Mux.HandleFunc("GET /healthz", ok)
 	ready := func(w http.ResponseWriter, r *http.Request) {
-		if err := spooled.Accepting(); err != nil {
+		err := spooled.Accepting()
+		select {
+		case <-leaving:
+			err = spool.ErrClosed
+		default:
+		}
+		if err != nil {
 			api.WriteProblem(w, api.NewProblem(http.StatusServiceUnavailable, "not_ready", err.Error()))
 			return
 		}

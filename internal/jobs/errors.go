@@ -8,6 +8,7 @@ import (
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/control"
+	"github.com/plimsoll/plimsoll/internal/nodes"
 )
 
 // ErrCancelled ends a job as cancelled.
@@ -42,7 +43,7 @@ func isWorthRepeating(err error, failures int) bool {
 	if errors.Is(err, clickhouse.ErrOutOfMemory) || errors.Is(err, clickhouse.ErrTimeout) {
 		return failures < attemptsAtLimits
 	}
-	return clickhouse.Transient(err) || errors.Is(err, control.ErrAway)
+	return clickhouse.Transient(err) || errors.Is(err, control.ErrAway) || errors.Is(err, control.ErrDeposed) || nodes.Trouble(err) != nil
 }
 
 // explain returns what anybody may be told of an error.
@@ -65,6 +66,7 @@ func SortOf(err error) string {
 	for _, sort := range []error{
 		clickhouse.ErrBucket, clickhouse.ErrUnavailable, clickhouse.ErrOverloaded, clickhouse.ErrOutOfMemory, clickhouse.ErrTimeout,
 		clickhouse.ErrDiskFull, clickhouse.ErrDenied, clickhouse.ErrStillRunning, clickhouse.ErrDamaged, clickhouse.ErrKilled, control.ErrAway,
+		nodes.ErrDown, nodes.ErrUnreachable, nodes.ErrUnknownCall,
 	} {
 		if errors.Is(err, sort) {
 			return sort.Error()

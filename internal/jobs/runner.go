@@ -36,6 +36,7 @@ type Runner struct {
 func New(store *control.Store, cluster *clickhouse.Cluster) *Runner {
 	r := &Runner{store: store, cluster: cluster, kinds: map[string]Kind{}, running: map[int64]*Run{}, setbacks: map[int64]setback{}}
 	r.changed.Store(new(make(chan struct{})))
+	store.Follow(control.AboutJobs, func(context.Context) error { r.announce(); return nil })
 	return r
 }
 

@@ -74,24 +74,42 @@ func OpenProviders(ctx context.Context, config ProvidersConfig) (*Providers, err
 		return nil, err
 	}
 	all := &Providers{config: config, sealer: sealer, builtIn: map[string]*provider{}, saved: map[event.ProjectID]map[string]*provider{}}
-	stored, err := config.Store.Providers(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the LLM providers: %w", err)
-	}
 	for kind, address := range officialAddresses {
-		stored = append(stored, control.Provider{Name: string(kind), Kind: string(kind), BaseURL: address})
-	}
-	for _, row := range stored {
-		p, err := all.prepare(row)
+		p, err := all.prepare(control.Provider{Name: string(kind), Kind: string(kind), BaseURL: address})
 		if err != nil {
-			return nil, fmt.Errorf("read the LLM provider %s: %w", row.Name, err)
-		}
-		if p.keyIsLost() {
-			slog.WarnContext(ctx, lostKeyAdvice(p), "project", p.Project)
+			return nil, err
 		}
 		all.keep(p)
 	}
-	return all, nil
+	config.Store.Follow(control.AboutProviders, all.reload)
+	return all, all.reload(ctx)
+}
+
+// reload keeps those that have not changed, with what has been learnt of them.
+func (all *Providers) reload(ctx context.Context) error {
+	all.saving.Lock()
+	defer all.saving.Unlock()
+	stored, err := all.config.Store.Providers(ctx)
+	if err != nil {
+		return fmt.Errorf("read the LLM providers: %w", err)
+	}
+	fresh := Providers{saved: map[event.ProjectID]map[string]*provider{}}
+	for _, row := range stored {
+		p := all.find(row.Project, row.Name)
+		if p == nil || p.Provider != row {
+			if p, err = all.prepare(row); err != nil {
+				return fmt.Errorf("read the LLM provider %s: %w", row.Name, err)
+			}
+			if p.keyIsLost() {
+				slog.WarnContext(ctx, lostKeyAdvice(p), "project", p.Project)
+			}
+		}
+		fresh.keep(p)
+	}
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	all.saved = fresh.saved
+	return nil
 }
 
 func lostKeyAdvice(p *provider) string {

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -49,13 +50,13 @@ func (n *Nodes) Run(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return nil
 		case err != nil:
-			n.noteAway(err)
+			n.noteAway(err, began)
 		default:
-			if last.IsZero() || n.current.Load().away || time.Since(last) > Lease/2 {
+			if last.IsZero() || n.view().away || time.Since(last) > Lease/2 {
 				inTouchSince = time.Now()
 			}
 			// After an outage of PostgreSQL every node seems silent, until it too has found its way back.
-			if err := n.take(roll, time.Since(inTouchSince) < Lease); err != nil {
+			if err := n.take(roll, began, time.Since(inTouchSince) < Lease); err != nil {
 				return err
 			}
 			last = time.Now()
@@ -63,23 +64,47 @@ func (n *Nodes) Run(ctx context.Context) error {
 		}
 		select {
 		case <-time.After(beatInterval):
-		case <-n.elected:
+		case <-n.hurry:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (n *Nodes) noteAway(cause error) {
+func (n *Nodes) beatNow() {
+	select {
+	case n.hurry <- struct{}{}:
+	default:
+	}
+}
+
+// Refresh returns once Peers and Listed are no older than the call.
+func (n *Nodes) Refresh(ctx context.Context) error {
+	if !n.Shared() {
+		return nil
+	}
+	asked := time.Now()
+	for n.beatNow(); n.view().asOf.Before(asked); {
+		if err := cmp.Or(clock.Sleep(ctx, time.Millisecond), n.serving.Err()); err != nil {
+			return err
+		}
+	}
+	if n.view().away {
+		return control.ErrAway
+	}
+	return nil
+}
+
+func (n *Nodes) noteAway(cause error, asOf time.Time) {
 	n.update(func(v *view) {
 		if !v.away {
 			slog.Warn("lost PostgreSQL; intake goes on with the keys in memory", "cause", cause)
 		}
-		v.away = true
+		v.away, v.asOf = true, asOf
 	})
 }
 
 // take makes a roll the view. If lenient, those that were live stay so though they are silent.
-func (n *Nodes) take(roll control.Roll, lenient bool) (err error) {
+func (n *Nodes) take(roll control.Roll, asOf time.Time, lenient bool) (err error) {
 	own := slices.IndexFunc(roll.Nodes, func(node control.Node) bool { return node.Run == n.self.Run })
 	switch {
 	case own < 0:
@@ -92,6 +117,7 @@ func (n *Nodes) take(roll control.Roll, lenient bool) (err error) {
 			slog.Info("PostgreSQL is back")
 		}
 		before := v.live
+		v.asOf, v.lenient = asOf, lenient
 		v.listed, v.live, v.leader, v.term, v.away = nil, nil, "", roll.Term, false
 		if roll.Nodes[own].Leads {
 			v.leader = n.self.ID
@@ -124,7 +150,7 @@ func (n *Nodes) take(roll control.Roll, lenient bool) (err error) {
 func (n *Nodes) update(edit func(*view)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	before := n.current.Load()
+	before := n.view()
 	after := *before
 	edit(&after)
 	alike := func(a, b Peer) bool { return a.Run == b.Run && a.Live == b.Live }

@@ -18,10 +18,20 @@ const (
 
 var (
 	// ErrUnreachable says that a peer did not answer, or was lost in the midst of a call. The call may have had its effect.
-	ErrUnreachable = errors.New("cannot be reached")
+	ErrUnreachable = errors.New("another node cannot be reached")
 	// ErrUnknownCall says that a peer's build lacks a call, as it may during an upgrade.
-	ErrUnknownCall = errors.New("runs a version that does not know this call")
+	ErrUnknownCall = errors.New("another node runs a version that does not know a call")
 )
+
+// Trouble returns whichever of ErrDown, ErrUnreachable and ErrUnknownCall err is, or nil. Each passes once all nodes are well.
+func Trouble(err error) error {
+	for _, sort := range []error{ErrDown, ErrUnreachable, ErrUnknownCall} {
+		if errors.Is(err, sort) {
+			return sort
+		}
+	}
+	return nil
+}
 
 // None is the question or the answer of a call that has none.
 type None struct{}
@@ -29,6 +39,9 @@ type None struct{}
 // HandleStream answers peers' calls of a name. Both ends may write while they read, and each write is sent at once.
 // ctx ends when the caller leaves. An error reaches the caller as text. Call it before the server runs.
 func (n *Nodes) HandleStream(name string, answer func(ctx context.Context, in io.Reader, out io.Writer) error) {
+	if !n.Shared() {
+		return
+	}
 	n.handlers.HandleFunc("POST "+callPath+name, func(w http.ResponseWriter, r *http.Request) {
 		out := flushing{w}
 		_, _ = out.Write(nil) // the caller waits for the header
@@ -60,7 +73,7 @@ func (n *Nodes) Stream(ctx context.Context, peer Peer, name string, in io.Reader
 		return nil, lost(ctx, peer, err)
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, errors.Join(fmt.Errorf("%s %w: %s", peer, ErrUnknownCall, name), response.Body.Close())
+		return nil, errors.Join(fmt.Errorf("%w: %s lacks %s", ErrUnknownCall, peer, name), response.Body.Close())
 	}
 	return answer{response.Body, response, peer, ctx}, nil
 }
@@ -69,7 +82,7 @@ func lost(ctx context.Context, peer Peer, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return fmt.Errorf("%s %w: %w", peer, ErrUnreachable, cause)
+	return fmt.Errorf("%w: %s: %w", ErrUnreachable, peer, cause)
 }
 
 type answer struct {

@@ -17,11 +17,11 @@ type reign struct {
 }
 
 // Leads reports whether this node does at present.
-func (n *Nodes) Leads() bool { return !n.Shared() || n.current.Load().reign != nil }
+func (n *Nodes) Leads() bool { return !n.Shared() || n.view().reign != nil }
 
 // Leader returns the peer that leads. There is none if this node does, or for some seconds after a leader has died.
 func (n *Nodes) Leader() (_ Peer, found bool) {
-	v := n.current.Load()
+	v := n.view()
 	for _, peer := range v.live {
 		if peer.ID == v.leader {
 			return peer, true
@@ -38,19 +38,61 @@ func (n *Nodes) Lead(ctx context.Context, work func(context.Context)) {
 		return
 	}
 	for done := (*reign)(nil); ctx.Err() == nil; {
-		v := n.current.Load()
+		v := n.view()
 		if v.reign != nil && v.reign != done {
 			done = v.reign
-			leading, cancel := context.WithCancel(control.InTerm(ctx, done.term))
-			release := context.AfterFunc(done, cancel)
-			work(leading)
-			release()
-			cancel()
+			n.serve(ctx, done, work)
 		}
 		select {
 		case <-v.changed:
 		case <-ctx.Done():
 		}
+	}
+}
+
+func (n *Nodes) serve(ctx context.Context, during *reign, work func(context.Context)) {
+	n.leading.RLock()
+	defer n.leading.RUnlock()
+	leading, cancel := context.WithCancel(context.WithValue(control.InTerm(ctx, during.term), beyondKey{}, ctx))
+	defer cancel()
+	defer context.AfterFunc(during, cancel)()
+	if during.Err() == nil {
+		work(leading)
+	}
+}
+
+type beyondKey struct{}
+
+// Beyond returns the context that Lead was given, for recording what has happened whoever leads by now.
+func Beyond(leading context.Context) context.Context {
+	if ctx, found := leading.Value(beyondKey{}).(context.Context); found {
+		return ctx
+	}
+	return leading
+}
+
+// Resign hands the lead to a peer, if there is one, once the work under it has ended. This node does not take it again.
+func (n *Nodes) Resign(ctx context.Context) error {
+	if len(n.Peers()) == 0 {
+		return nil
+	}
+	n.update(func(v *view) {
+		if v.resigned = true; v.reign != nil {
+			v.reign.end()
+			v.reign = nil
+		}
+	})
+	idle := make(chan struct{})
+	go func() {
+		n.leading.Lock()
+		defer n.leading.Unlock()
+		close(idle)
+	}()
+	select {
+	case <-idle:
+		return n.store.Resign(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -61,7 +103,7 @@ func (n *Nodes) Leading(work func(context.Context)) func(context.Context) {
 
 // crown begins or ends the reign, as a view that has just been read requires.
 func (n *Nodes) crown(v *view) {
-	leads := v.leader == n.self.ID
+	leads := v.leader == n.self.ID && !v.resigned
 	if v.reign != nil && (!leads || v.reign.term != v.term) {
 		slog.Warn("another node has taken the lead")
 		v.reign.end()
@@ -90,8 +132,8 @@ func (n *Nodes) standDown() {
 // campaign takes the lead whenever no live node has it.
 func (n *Nodes) campaign(ctx context.Context) {
 	for ctx.Err() == nil {
-		v := n.current.Load()
-		if v.leader != "" {
+		v := n.view()
+		if v.leader != "" || v.resigned {
 			select {
 			case <-v.changed:
 			case <-ctx.Done():
@@ -99,10 +141,7 @@ func (n *Nodes) campaign(ctx context.Context) {
 			continue
 		}
 		if err := n.store.TakeLead(ctx, v.term); err == nil || errors.Is(err, control.ErrDeposed) {
-			select {
-			case n.elected <- struct{}{}:
-			default:
-			}
+			n.beatNow()
 		}
 		_ = clock.Sleep(ctx, beatInterval)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/control"
 )
@@ -36,17 +37,19 @@ type Peer struct {
 
 func (p Peer) String() string { return fmt.Sprintf("node %s (%s)", p.ID, p.Name) }
 
-// Nodes is this node, and what it knows of the others. It is safe for concurrent use.
+// Nodes is this node, and what it knows of the others. It is safe for concurrent use. A nil *Nodes is a lone server.
 type Nodes struct {
 	store    *control.Store
 	self     control.Node
 	secure   *tls.Config
 	peers    http.RoundTripper
 	handlers *http.ServeMux
-	elected  chan struct{} // asks for a beat at once
+	hurry    chan struct{} // asks for a beat at once
 
 	serving     context.Context // peers' connections last as long
 	stopServing context.CancelFunc
+
+	leading sync.RWMutex // read-locked by the work of a reign
 
 	mu      sync.Mutex // held while the view is replaced
 	current atomic.Pointer[view]
@@ -59,13 +62,16 @@ type view struct {
 	leader       string // the id of a live node, or none
 	reign        *reign // nil unless this node leads
 	away         bool   // the last beat failed
+	lenient      bool   // the row store has only just come back, so silent peers count as live
+	resigned     bool
+	asOf         time.Time // when the last beat began
 	changed      chan struct{}
 }
 
 // Join lists this node in the row store, unless it cannot work with those that are running. Call it before anything is read
 // into memory, and then Run.
 func Join(ctx context.Context, config Config) (*Nodes, error) {
-	n := &Nodes{store: config.Store, handlers: http.NewServeMux(), elected: make(chan struct{}, 1)}
+	n := &Nodes{store: config.Store, handlers: http.NewServeMux(), hurry: make(chan struct{}, 1)}
 	n.serving, n.stopServing = context.WithCancel(context.Background())
 	n.current.Store(&view{changed: make(chan struct{})})
 	if !n.Shared() {
@@ -85,7 +91,7 @@ func Join(ctx context.Context, config Config) (*Nodes, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n, n.take(roll, false)
+	return n, n.take(roll, time.Now(), false)
 }
 
 var errForgotten = errors.New("an operator has given this node up, so its spool may hold rows that have since been erased; " +
@@ -120,16 +126,28 @@ func (n *Nodes) agree(other control.Node) error {
 }
 
 // Shared reports whether this node could have peers.
-func (n *Nodes) Shared() bool { return n.store.IsShared() }
+func (n *Nodes) Shared() bool { return n != nil && n.store.IsShared() }
+
+func (n *Nodes) view() *view {
+	if n == nil {
+		return &view{}
+	}
+	return n.current.Load()
+}
 
 // ID is this node's. It is empty unless Shared.
-func (n *Nodes) ID() string { return n.self.ID }
+func (n *Nodes) ID() string {
+	if n == nil {
+		return ""
+	}
+	return n.self.ID
+}
 
 // Peers returns the other nodes that are live, in order of id. It waits for nothing. The caller must not change the list.
-func (n *Nodes) Peers() []Peer { return n.current.Load().live }
+func (n *Nodes) Peers() []Peer { return n.view().live }
 
 // Listed is Peers together with those that are down and may have rows in their spools.
-func (n *Nodes) Listed() []Peer { return n.current.Load().listed }
+func (n *Nodes) Listed() []Peer { return n.view().listed }
 
 // IsLive reports whether Peers has one.
 func (n *Nodes) IsLive(id string) bool {
@@ -137,7 +155,7 @@ func (n *Nodes) IsLive(id string) bool {
 }
 
 // Changed is closed when a peer comes, goes or restarts, or another node leads. Take it before reading those.
-func (n *Nodes) Changed() <-chan struct{} { return n.current.Load().changed }
+func (n *Nodes) Changed() <-chan struct{} { return n.view().changed }
 
 // EachPeer runs work for each peer for as long as that is live, and anew if it restarts. It returns once ctx and all work have ended.
 func (n *Nodes) EachPeer(ctx context.Context, work func(context.Context, Peer)) {

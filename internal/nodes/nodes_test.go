@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/control/storetest"
 )
@@ -25,7 +25,7 @@ func join(t *testing.T, dsn string, config Config) (*node, error) {
 	store, err := control.Open(t.Context(), dsn)
 	check(t, err)
 	t.Cleanup(func() { check(t, store.Close()) })
-	mux := http.NewServeMux()
+	mux := api.New(store, "test")
 	server := httptest.NewTLSServer(mux)
 	t.Cleanup(server.Close)
 	config.Store, config.URL = store, server.URL
@@ -95,7 +95,7 @@ func TestTwoNodes(t *testing.T) {
 		_, err = join(t, dsn, Config{ID: "d", SecretKey: "shared", Embedded: true})
 		wantError(t, err, "only if all have --clickhouse")
 
-		misconfigured := &Nodes{}
+		misconfigured := &Nodes{store: b.store}
 		misconfigured.current.Store(b.current.Load())
 		misconfigured.secure, _, _ = secureWith("other")
 		misconfigured.secure.VerifyConnection = nil // so that it is the other end that refuses

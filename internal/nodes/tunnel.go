@@ -58,13 +58,6 @@ func secureWith(secretKey string) (_ *tls.Config, publicKey string, _ error) {
 	}, hex.EncodeToString(public), err
 }
 
-// Register adds the route by which peers connect.
-func (n *Nodes) Register(mux *http.ServeMux) {
-	if n.Shared() {
-		mux.HandleFunc("GET "+tunnelPath+"{id}", n.accept)
-	}
-}
-
 func (n *Nodes) accept(w http.ResponseWriter, r *http.Request) {
 	if r.PathValue("id") != n.self.ID || r.Header.Get("Upgrade") != tunnelProtocol {
 		api.WriteProblem(w, api.NewProblem(http.StatusNotFound, "no_such_node", "this path is for the other nodes of this one"))

@@ -59,12 +59,26 @@ func Open(ctx context.Context, store *control.Store, configured []Config) (*Regi
 		}
 		entries[c.Project] = entry{Definition{Steps: c.Steps, ReadOnly: true}, pipeline}
 	}
-	saved, err := store.Pipelines(ctx)
+	r := &Registry{store: store}
+	r.current.Store(&entries)
+	store.Follow(control.AboutPipelines, r.reload)
+	return r, r.reload(ctx)
+}
+
+// reload compiles the pipelines that have changed. One that it cannot compile stays as it was.
+func (r *Registry) reload(ctx context.Context) (failures error) {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	saved, err := r.store.Pipelines(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	before := *r.current.Load()
+	entries := maps.Clone(before)
+	maps.DeleteFunc(entries, func(_ event.ProjectID, e entry) bool { return !e.ReadOnly })
 	for _, s := range saved {
-		if entries[s.Project].ReadOnly {
+		old, known := before[s.Project]
+		if entries[s.Project] = old; old.ReadOnly || known && old.Version == s.Version {
 			continue
 		}
 		e := entry{Definition: Definition{Version: s.Version, Author: s.Author, Updated: s.Updated}}
@@ -72,13 +86,13 @@ func Open(ctx context.Context, store *control.Store, configured []Config) (*Regi
 			e.pipeline, err = Compile(e.Steps)
 		}
 		if err != nil { // to go on without it would store what it masks
-			return nil, fmt.Errorf("the saved pipeline of project %d, %w", s.Project, err)
+			failures = errors.Join(failures, fmt.Errorf("the saved pipeline of project %d, %w", s.Project, err))
+			continue
 		}
 		entries[s.Project] = e
 	}
-	r := &Registry{store: store}
 	r.current.Store(&entries)
-	return r, nil
+	return failures
 }
 
 // WarnOfUnknownProjects logs each configured pipeline that has no project. The project may be yet to be created.

@@ -46,9 +46,17 @@ func newOverrides(saved []control.PriceOverride) overrides {
 
 // Open reads the saved overrides.
 func Open(ctx context.Context, store *control.Store) (*Prices, error) {
-	saved, err := store.PriceOverrides(ctx)
+	p := &Prices{store: store, table: pricing.Bundled()}
+	store.Follow(control.AboutPrices, p.reload)
+	return p, p.reload(ctx)
+}
+
+func (p *Prices) reload(ctx context.Context) error {
+	p.saving.Lock()
+	defer p.saving.Unlock()
+	saved, err := p.store.PriceOverrides(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("read the price overrides: %w", err)
+		return fmt.Errorf("read the price overrides: %w", err)
 	}
 	byProject, current := map[event.ProjectID][]control.PriceOverride{}, map[event.ProjectID]overrides{}
 	for _, o := range saved {
@@ -57,9 +65,8 @@ func Open(ctx context.Context, store *control.Store) (*Prices, error) {
 	for project, own := range byProject {
 		current[project] = newOverrides(own)
 	}
-	p := &Prices{store: store, table: pricing.Bundled()}
 	p.current.Store(&current)
-	return p, nil
+	return nil
 }
 
 func (p *Prices) of(project event.ProjectID) overrides { return (*p.current.Load())[project] }

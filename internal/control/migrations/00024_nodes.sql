@@ -17,3 +17,9 @@ CREATE TABLE nodes (
 CREATE TABLE additive_migrations (
     version BIGINT PRIMARY KEY
 );
+
+-- What a lone server keeps in its data folder, and nodes must agree on.
+CREATE TABLE shared_files (
+    name TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+);

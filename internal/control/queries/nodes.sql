@@ -24,3 +24,9 @@ SELECT name, last_id FROM counters WHERE name LIKE 'shared %';
 
 -- name: DeleteCounter :exec
 DELETE FROM counters WHERE name = $1;
+
+-- name: SharedFile :one
+SELECT body FROM shared_files WHERE name = $1;
+
+-- name: SaveSharedFile :exec
+INSERT INTO shared_files (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body;

@@ -9,3 +9,6 @@ ON CONFLICT (project_id) DO UPDATE SET
     steps = excluded.steps,
     author = excluded.author,
     updated_at = excluded.updated_at;
+
+-- name: PipelineVersion :one
+SELECT CAST(coalesce(max(version), 0) AS BIGINT) FROM pipelines WHERE project_id = $1;

@@ -37,6 +37,8 @@ type Config struct {
 		ErasedPlaces(ctx context.Context, project event.ProjectID, asked control.Places) (control.Places, error)
 	}
 	Jobs *jobs.Runner
+	// AwaitEverywhere, if set, is Spool.AwaitLoaded for the spools of all nodes.
+	AwaitEverywhere func(context.Context, event.Signal) error
 }
 
 // Consumers reads every topic of every source.

@@ -59,7 +59,11 @@ func (t *topic) deleteEarlier(ctx context.Context, r *replay) error {
 }
 
 func (t *topic) orderDeletion(ctx context.Context, r *replay) error {
-	if err := t.Spool.AwaitLoaded(ctx, event.Logs); err != nil {
+	await := t.Spool.AwaitLoaded
+	if t.AwaitEverywhere != nil {
+		await = t.AwaitEverywhere
+	}
+	if err := await(ctx, event.Logs); err != nil {
 		return err
 	}
 	replaced := replay{Number: r.Number, Topic: r.Topic, Read: r.Read}

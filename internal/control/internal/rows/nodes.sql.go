@@ -115,6 +115,20 @@ func (q *Queries) NoteNodeSeen(ctx context.Context, arg NoteNodeSeenParams) erro
 	return err
 }
 
+const saveSharedFile = `-- name: SaveSharedFile :exec
+INSERT INTO shared_files (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body
+`
+
+type SaveSharedFileParams struct {
+	Name string
+	Body string
+}
+
+func (q *Queries) SaveSharedFile(ctx context.Context, arg SaveSharedFileParams) error {
+	_, err := q.db.ExecContext(ctx, saveSharedFile, arg.Name, arg.Body)
+	return err
+}
+
 const setNodeState = `-- name: SetNodeState :exec
 UPDATE nodes SET state = $2 WHERE id = $1
 `
@@ -168,4 +182,15 @@ func (q *Queries) SharedCounters(ctx context.Context) ([]Counter, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const sharedFile = `-- name: SharedFile :one
+SELECT body FROM shared_files WHERE name = $1
+`
+
+func (q *Queries) SharedFile(ctx context.Context, name string) (string, error) {
+	row := q.db.QueryRowContext(ctx, sharedFile, name)
+	var body string
+	err := row.Scan(&body)
+	return body, err
 }

@@ -9,6 +9,17 @@ import (
 	"context"
 )
 
+const pipelineVersion = `-- name: PipelineVersion :one
+SELECT CAST(coalesce(max(version), 0) AS BIGINT) FROM pipelines WHERE project_id = $1
+`
+
+func (q *Queries) PipelineVersion(ctx context.Context, projectID int64) (int64, error) {
+	row := q.db.QueryRowContext(ctx, pipelineVersion, projectID)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const pipelines = `-- name: Pipelines :many
 SELECT project_id, version, steps, author, updated_at FROM pipelines ORDER BY project_id
 `
