@@ -63,6 +63,13 @@ func TestWhatIsLiveSpansNodes(t *testing.T) {
 		onA.Call(http.MethodPut, "debug", `{"hours":1}`).OK()
 		sendCustomerEvents(t, b.In(t), customerEvent("b4", "succeeded", nil))
 		equal(t, "in debug mode", again.Until("b4"), []string{"b4"})
+		var flood []string // more than is sent between nodes
+		for i, hour := 0, time.Now().Add(-time.Hour).Truncate(time.Hour); i < 700; i++ {
+			more := fields{"message": strings.Repeat("x ", 1000), "time": hour.Add(time.Duration(i) * time.Second)}
+			flood = append(flood, customerEvent(fmt.Sprint(i), "info", more))
+		}
+		sendCustomerEvents(t, a.In(t), flood...)
+		equal(t, "a flood", len(again.Until("699")), len(flood))
 		revoked := time.Now()
 		a.In(t).Call(http.MethodDelete, fmt.Sprint("/minters/", minter.ID), "").OK()
 		equal(t, "after its minter is revoked elsewhere", again.Until(""), nil)
@@ -96,12 +103,26 @@ func TestWhatIsLiveSpansNodes(t *testing.T) {
 		b.Restart()
 		b.In(t).Send(`{"message":"at once","service":"shop"}`)
 		equal(t, "rows before a restarted node's", len(tail.Until("at once")), 0)
+		b.Stop()
+		a.In(t).Send(`{"message":"last","service":"shop"}`)
+		equal(t, "what it says of a node that stops in good order", len(tail.Until("last")), 0)
+		b.Restart()
 	})
 
-	t.Run("a rate, without PostgreSQL", func(t *testing.T) {
+	t.Run("rates, without PostgreSQL", func(t *testing.T) {
 		onA, onB := a.In(t), b.In(t)
-		onA.Set("/limits", fields{"ingest_bytes_per_second": 1000})
+		onB.WaitReadable()
+		onA.Set("/limits", fields{"ingest_bytes_per_second": 1000, "reads_per_minute": 10})
 		postgres.Crash()
+		admitted := 0
+		for _, node := range []*harness.Project{onA, onB} {
+			for node.Get("/logs").Status == http.StatusOK {
+				admitted++
+			}
+		}
+		if admitted < 10 || admitted >= 20 { // the last of the first node's may not have been heard of
+			t.Errorf("%d reads were admitted, want the 10 of one burst", admitted)
+		}
 		onB.Send(fmt.Sprintf(`{"message":%q}`, strings.Repeat("x ", 300_000)))
 		// An empty request spends nothing, so only the other node's can have put this one in debt.
 		harness.Wait(t, "the other node to refuse", func() bool { return onA.Do(onA.Ingestion()).Status == http.StatusTooManyRequests })

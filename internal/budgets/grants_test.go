@@ -2,6 +2,8 @@ package budgets
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -62,7 +64,7 @@ func TestNodesShareABudget(t *testing.T) {
 		wantSpent(id, 800)
 	})
 
-	t.Run("a call is charged though its node knew of no budget", func(t *testing.T) {
+	t.Run("a call is charged though its node knew of no budget", func(*testing.T) {
 		b.spend(forCustomer("new")) // left to the count of earlier calls
 		id := limit("new", 1000)
 		b.spend(forCustomer("new"))
@@ -100,6 +102,18 @@ func TestNodesShareABudget(t *testing.T) {
 		must(a.send(request{Call: forCustomer("crash"), maxOutput: 2_000_000})).end(100) // which needs all that is left
 		if b.crash(); len(bootID()) > 0 {
 			wantSpent(id, 250)
+		}
+	})
+
+	t.Run("a copy for one server has the spend of all", func(t *testing.T) {
+		id := limit("copied", 1000)
+		must(0, b.refresh(t.Context()))
+		a.spend(forCustomer("copied"))
+		b.spend(forCustomer("copied"))
+		cut, path := must(a.store.Cut(t.Context())), filepath.Join(t.TempDir(), "control.db")
+		must(0, errors.Join(cut.CopyTo(t.Context(), path), cut.Close()))
+		if spent := startAt(t, path, "").spentOf(id) / mill; spent < 200 || spent > 200+2*1000/leasedPart {
+			t.Errorf("%d tokens are charged for 200", int64(spent))
 		}
 	})
 }

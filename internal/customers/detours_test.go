@@ -72,10 +72,12 @@ func TestTwoLoadersKeepOneIncident(t *testing.T) {
 		}
 		return kinds
 	}
+	w := f.watch(f.token("acme"), "")
 	load(f, 1, f.happen("acme", "F"))
 	load(other, 2, f.happen("acme", "F"))
 	load(other, 3, f.happen("acme", "S"))
 	load(f, 4, f.happen("acme", "S"))
+	equal(t, "a stream that had no news of the other", w.next(2), []string{"1.0", "2.0"})
 	equal(t, "in turn", notified("acme"), []string{"2recovery", "1incident"})
 
 	retried := f.happen("globex", "FS")

@@ -50,8 +50,10 @@ func TestARateHoldsHoweverTheTrafficIsSpread(t *testing.T) {
 func TestSlotsAreCountedOnAllNodesThatAreHeard(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b, key := NewMeter(), NewMeter(), Key{Project: 1}
-		if !a.TryHold(key, 3) || !a.TryHold(key, 3) || !a.TryHold(key, 3) || a.TryHold(key, 3) {
-			t.Fatal("a node alone does not have exactly its three slots")
+		for i := range 4 {
+			if a.TryHold(key, 3) != (i < 3) {
+				t.Fatal("a node alone does not have exactly its three slots")
+			}
 		}
 		cut := connect(t, a, b)
 		if b.TryHold(key, 3) {
