@@ -88,7 +88,11 @@ func testMovingUp(t *testing.T, s3 *harness.S3) {
 	app := suite.Start(t, harness.Options{Data: data, Args: append(target.Args(embedded...), "--move-events")})
 	app.Token, app.Key, stalled = first.Token, first.Key, sameProject(app, stalled)
 	sendSignals(t, stalled, 2, now)
-	harness.Wait(t, "the move to begin", func() bool { return strings.Contains(app.Process().Stderr.String(), "moving events") })
+	logs := func(text string) {
+		t.Helper()
+		harness.Wait(t, "the log to say "+text, func() bool { return strings.Contains(app.Process().Stderr.String(), text) })
+	}
+	logs("moving events")
 	harness.Wait(t, "the move to be under way", func() bool {
 		return slices.Contains(target.Shards[0].SQL("SELECT table FROM system.parts WHERE disk_name != 'default'"), "log_events")
 	})
@@ -96,8 +100,9 @@ func testMovingUp(t *testing.T, s3 *harness.S3) {
 	lacks(t, "the log before the kill", app.Process().Stderr.String(), "the events have moved")
 	app.Restart()
 	sendSignals(t, stalled, 3, now)
+	logs("moving events")
+	logs("every checksum agrees")
 	app.WaitLoaded()
-	contains(t, "the log", app.Process().Stderr.String(), "every checksum agrees")
 	equal(t, "the answers after the move", answers(app.Project), before)
 	inBucket(app.Project)
 
