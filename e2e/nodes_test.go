@@ -34,6 +34,8 @@ func TestNodesWorkAsOne(t *testing.T) {
 	b := suite.StartBeside(a, harness.NodeArgs(postgres.DSN(), args...)...)
 	b.WaitReadable()
 	failsWith(t, suite.Run(t, nil, harness.ServeArgs(server.Args("--database", postgres.DSN(), "--data", t.TempDir())...)...), "another secret key")
+	other := harness.HostClickHouse(t, harness.NewAccounts())
+	failsWith(t, suite.Run(t, nil, harness.ServeArgs(harness.NodeArgs(postgres.DSN(), other.Args("--data", t.TempDir())...)...)...), "uses another ClickHouse")
 	nodes := listNodes(b)
 	equal(t, "the nodes, and whether the second leads", []any{len(nodes), nodes[0].Self == nodes[0].Leads}, []any{2, false})
 	awaitText := func(from *harness.App, route, text string) {
@@ -72,7 +74,7 @@ func TestNodesWorkAsOne(t *testing.T) {
 	b.WaitLoaded()
 	equal(t, "what is left", a.Messages("q=zelda OR norah"), []string{"norah aside", "norah waits"})
 
-	// An alert is told once, though its leader is cut off and comes back, and an export stays within reach.
+	// An alert is told once, though its leader is cut off and comes back. Backups and exports work through either node.
 	export := b.Create("/exports", fields{"signal": "logs"}).ID
 	awaitText(b, fmt.Sprint("/exports/", export), `"available":true`)
 	rule := fields{"name": "first", "q": "fire", "above": 0, "window": "1h", "every": "1s", "webhook": hook.URL}
@@ -80,6 +82,8 @@ func TestNodesWorkAsOne(t *testing.T) {
 	b.Send(`{"message":"fire"}`)
 	awaitText(b, "/deliveries", `"delivered"`)
 	contains(t, "the state, from the follower", b.Get("/alerts").OK().Body, `"firing"`)
+	shelf := t.TempDir()
+	backUp(t, b, shelf, "--without-events")
 	toPostgres.Cut()
 	a.Send(`{"message":"taken in without PostgreSQL"}`)
 	rule["name"] = "second"
@@ -92,6 +96,7 @@ func TestNodesWorkAsOne(t *testing.T) {
 	toPostgres.Mend()
 	waitErased(t, b.Project, ordered)
 	a.Get(fmt.Sprint("/exports/", export, "/file")).Problem(http.StatusNotFound, "not_found") // an erasure deletes exports on every node
+	backUp(t, a, shelf, "--without-events")                                                   // by another leader, to the same destination
 	export = a.Create("/exports", fields{"signal": "logs"}).ID
 	awaitText(a, fmt.Sprint("/exports/", export), `"available":true`)
 	equal(t, "the file through either node", a.Get(fmt.Sprint("/exports/", export, "/file")).OK().Body, b.Get(fmt.Sprint("/exports/", export, "/file")).OK().Body)

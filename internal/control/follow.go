@@ -31,6 +31,9 @@ const (
 	AboutJobs        Topic = "jobs"
 )
 
+// ErrCannotFollow, from a follower, stops the node: it would be unsafe to go on without the change.
+var ErrCannotFollow = errors.New("this build cannot use what is saved")
+
 // following is how far memory has followed the other nodes' changes.
 type following struct {
 	catching  sync.Mutex // held while followers run

@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"net"
@@ -96,7 +97,10 @@ func (p *postgres) Close() error {
 	return errors.Join(p.DB.Close(), p.fresh.Close())
 }
 
-func (p *postgres) migrate(ctx context.Context) error {
+func (p *postgres) migrate(ctx context.Context) error { return p.migrateWith(ctx, embedded) }
+
+// migrateWith takes turns with the other nodes that are starting.
+func (p *postgres) migrateWith(ctx context.Context, migrations fs.FS) error {
 	var encoding string
 	if err := p.QueryRowContext(ctx, "SHOW server_encoding").Scan(&encoding); err != nil {
 		return err
@@ -112,7 +116,7 @@ func (p *postgres) migrate(ctx context.Context) error {
 	if _, err := session.ExecContext(ctx, "SELECT pg_advisory_lock($1, hashtext(coalesce(current_schema(), '')))", migrationLock); err != nil {
 		return err
 	}
-	if err := migrate(ctx, p.DB, goose.DialectPostgres, embedded, func() error {
+	if err := migrate(ctx, p.DB, goose.DialectPostgres, migrations, func() error {
 		err := tryLock(ctx, session, "pg_try_advisory_lock", serverLock, "")
 		if errors.Is(err, errLocked) {
 			return errInUse

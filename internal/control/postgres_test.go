@@ -31,7 +31,7 @@ func TestPostgres(t *testing.T) {
 	})
 	for name, test := range map[string]func(*testing.T, *storetest.Postgres, string){
 		"holds all that SQLite did": testMovingBothWays, "tells what became of a commit": testLostCommits, "is shared by nodes": testNodes,
-		"gives way to a long read": testScrubbingBesideALongRead,
+		"gives way to a long read": testScrubbingBesideALongRead, "takes a rolling upgrade": testRollingUpgrade,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, storetest.NewSchema(t, server.DSN())) })
 	}

@@ -33,12 +33,12 @@ func (n *Nodes) Run(ctx context.Context) error {
 	if !n.Shared() {
 		return nil
 	}
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
-	defer stop()
+	defer stop(nil)
 	defer n.stopServing()
-	helpers.Go(func() { n.follow(ctx) })
+	helpers.Go(func() { stop(n.follow(ctx)) })
 	helpers.Go(func() { n.campaign(ctx) })
 	lapse := time.AfterFunc(leadWithoutBeat, n.standDown)
 	defer lapse.Stop()
@@ -47,6 +47,8 @@ func (n *Nodes) Run(ctx context.Context) error {
 		began := time.Now()
 		roll, err := n.store.Beat(ctx)
 		switch {
+		case errors.Is(context.Cause(ctx), control.ErrCannotFollow):
+			return context.Cause(ctx)
 		case ctx.Err() != nil:
 			return nil
 		case err != nil:
@@ -172,14 +174,18 @@ func (n *Nodes) followChanges() {
 	})
 }
 
-func (n *Nodes) follow(ctx context.Context) {
+func (n *Nodes) follow(ctx context.Context) error {
 	for failing := false; clock.Sleep(ctx, beatInterval) == nil; {
 		err := n.store.CatchUp(ctx)
+		if errors.Is(err, control.ErrCannotFollow) {
+			return err
+		}
 		if err != nil && !failing && !errors.Is(err, control.ErrAway) && ctx.Err() == nil {
 			slog.Error("cannot follow what another node has changed", "cause", err)
 		}
 		failing = err != nil
 	}
+	return nil
 }
 
 // Leave takes this node off the list if its spool is empty. Otherwise it stays there, as down. Call it once Run has returned.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -13,12 +14,15 @@ import (
 	"github.com/plimsoll/plimsoll/internal/api"
 	"github.com/plimsoll/plimsoll/internal/control"
 	"github.com/plimsoll/plimsoll/internal/control/storetest"
+	"github.com/plimsoll/plimsoll/internal/event"
+	"github.com/plimsoll/plimsoll/internal/spool"
 )
 
 // node is one that has joined, and listens.
 type node struct {
 	*Nodes
-	stop func() // as a kill would
+	spools Spools
+	stop   func() // as a kill would
 }
 
 func join(t *testing.T, dsn string, config Config) (*node, error) {
@@ -30,10 +34,14 @@ func join(t *testing.T, dsn string, config Config) (*node, error) {
 	t.Cleanup(server.Close)
 	config.Store, config.URL = store, server.URL
 	joined, err := Join(t.Context(), config)
-	if err == nil {
-		joined.Register(mux)
+	if err != nil {
+		return nil, err
 	}
-	return &node{Nodes: joined}, err
+	joined.Register(mux)
+	own, err := spool.Open(spool.Config{Dir: t.TempDir(), MaxBytes: 1 << 20, Signals: []event.Signal{event.Logs}, Logger: slog.Default()})
+	check(t, err)
+	t.Cleanup(func() { check(t, own.Close()) })
+	return &node{Nodes: joined, spools: NewSpools(joined, own, func(context.Context) error { return nil })}, nil
 }
 
 func (n *node) run(t *testing.T) {
@@ -123,6 +131,26 @@ func TestTwoNodes(t *testing.T) {
 		}
 		check(t, errors.Join(send.Close(), stream.Close()))
 	})
+	isPaused := func(n *node) bool {
+		briefly, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+		defer cancel()
+		resume, err := n.spools.Spool.Pause(briefly)
+		if err == nil {
+			resume()
+		}
+		return err != nil
+	}
+	t.Run("pause each other's loaders", func(t *testing.T) {
+		resume, err := a.spools.Pause(ctx, event.Logs)
+		check(t, err)
+		briefly, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+		defer cancel()
+		if !isPaused(b) || b.spools.AwaitPauses(briefly) == nil {
+			t.Error("the peer could load, now or after a restart")
+		}
+		resume()
+		await(t, "the peer to go on", func() bool { return !isPaused(b) })
+	})
 	t.Run("fail over, and fence the former leader", func(t *testing.T) {
 		terms := make(chan context.Context, 1)
 		go a.Lead(ctx, func(leading context.Context) { terms <- leading })
@@ -130,8 +158,14 @@ func TestTwoNodes(t *testing.T) {
 		if check(t, a.store.SetAlertProgress(former, time.Now())); b.Leads() {
 			t.Fatal("both lead")
 		}
+		_, err := a.spools.Pause(ctx)
+		check(t, err)
 		a.stop()
 		await(t, "the second to lead", b.Leads)
+		await(t, "the dead node's pause to end", func() bool { return !isPaused(b) })
+		if strict, lenient := b.spools.AwaitLoaded(ctx, event.Logs), b.spools.Live().AwaitLoaded(ctx, event.Logs); !errors.Is(strict, ErrDown) || lenient != nil {
+			t.Errorf("waits for all spools: %v, and for the live ones: %v", strict, lenient)
+		}
 		if err := a.store.SetAlertProgress(former, time.Now()); !errors.Is(err, control.ErrDeposed) {
 			t.Errorf("the former leader's write: %v", err)
 		}

@@ -65,8 +65,8 @@ func Open(ctx context.Context, store *control.Store, configured []Config) (*Regi
 	return r, r.reload(ctx)
 }
 
-// reload compiles the pipelines that have changed. One that it cannot compile stays as it was.
-func (r *Registry) reload(ctx context.Context) (failures error) {
+// reload compiles the pipelines that have changed.
+func (r *Registry) reload(ctx context.Context) error {
 	r.saving.Lock()
 	defer r.saving.Unlock()
 	saved, err := r.store.Pipelines(ctx)
@@ -86,13 +86,12 @@ func (r *Registry) reload(ctx context.Context) (failures error) {
 			e.pipeline, err = Compile(e.Steps)
 		}
 		if err != nil { // to go on without it would store what it masks
-			failures = errors.Join(failures, fmt.Errorf("the saved pipeline of project %d, %w", s.Project, err))
-			continue
+			return fmt.Errorf("%w: the saved pipeline of project %d, %w", control.ErrCannotFollow, s.Project, err)
 		}
 		entries[s.Project] = e
 	}
 	r.current.Store(&entries)
-	return failures
+	return nil
 }
 
 // WarnOfUnknownProjects logs each configured pipeline that has no project. The project may be yet to be created.
