@@ -33,6 +33,7 @@ func TestUpkeepOnShards(t *testing.T) {
 		}
 	}
 	send(0)
+	equal(t, "SQL, whose views are then in the backup", sqlRows(app.Project, "SELECT count() FROM logs"), "[[2]]")
 	whole := backUp(t, app, dest)
 	send(2)
 	if next := backUp(t, app, dest, "--keep", "1"); next.NewBytes >= next.Bytes || next.Bytes <= whole.Bytes {

@@ -33,8 +33,10 @@ func sendApart(p *harness.Project, at time.Time) {
 
 func TestSQLAndPartialAnswersOnShards(t *testing.T) {
 	t.Parallel()
-	cluster := harness.HostCluster(t, 2)
-	app := suite.Start(t, harness.Options{Args: cluster.Args("--sql-listen", "127.0.0.1:0")})
+	cluster := harness.HostCluster(t, 2, `<clickhouse><query_log><database>system</database><table>query_log</table>
+		<engine>ENGINE = Memory</engine><flush_interval_milliseconds>50</flush_interval_milliseconds></query_log></clickhouse>`)
+	app := suite.Start(t, harness.Options{Args: cluster.Args("--sql-listen", "127.0.0.1:0",
+		"--clickhouse-reads", fmt.Sprint("127.0.0.1:", cluster.Ports[0]), "--clickhouse-heavy-reads", fmt.Sprint("127.0.0.1:", cluster.Ports[1]))})
 	theirs, at := app.NewProject(hidden), time.Now().Add(-time.Minute).Truncate(time.Second)
 	for i, service := range []string{"cart", "billing"} {
 		sendToEveryView(app.Project, service, i+1, at)
@@ -50,6 +52,12 @@ func TestSQLAndPartialAnswersOnShards(t *testing.T) {
 			equal(t, "whether a shard has "+table, shard.SQL(fmt.Sprintf("SELECT toString(count() > 0) FROM %s WHERE project = %d", table, p.ID)), []string{"1"})
 		}
 	}
+
+	cluster.Shards[1].SQL("CREATE TABLE logs ENGINE = MergeTree ORDER BY tuple() AS SELECT 'kept' AS line")
+	askSQL(p, "SELECT 1").Problem(http.StatusInternalServerError, "internal")
+	equal(t, "another's table of a view's name", cluster.Shards[1].SQL("SELECT line FROM logs"), []string{"kept"})
+	cluster.Shards[1].SQL("DROP TABLE logs")
+	cluster.Shards[1].SQL("CREATE VIEW logs AS SELECT 'from when it stood alone'")
 
 	testConfinement(t, app, cluster.Shards[0], nil)
 
@@ -85,6 +93,19 @@ func TestSQLAndPartialAnswersOnShards(t *testing.T) {
 		equal(t, "the calls", sqlRows(p, "SELECT span_id FROM llm"), `[["`+spanID(2)+`"]]`)
 		equal(t, "the samples", sqlRows(p, "SELECT count(), sum(value) FROM metrics"), "[[3,21]]")
 		askSQL(p, "SELECT * FROM plimsoll_all.shard_view_logs").Problem(http.StatusBadRequest, "invalid_sql")
+	})
+
+	t.Run("heavy reads begin at their own server", func(t *testing.T) {
+		p := p.In(t)
+		p.Get("/logs/stats", "q=service:light_mark", "from=now-24h").OK()
+		p.Get("/logs/stats", "q=service:long_mark", "from=now-2d").OK()
+		p.Get("/logs/export", "q=service:export_mark", "from=now-1h").OK()
+		askSQL(p, "SELECT count() FROM logs WHERE service = 'sql_mark'").OK()
+		const begun = `SELECT DISTINCT extract(query, '([a-z]+)_mark') AS kind FROM system.query_log
+			WHERE is_initial_query AND user IN ('reader', 'console') AND kind != '' ORDER BY kind`
+		for i, want := range []string{"light", "export long sql"} {
+			harness.Wait(t, "only the reads "+want, func() bool { return strings.Join(cluster.Shards[i].SQL(begun), " ") == want })
+		}
 	})
 
 	const header, warning = "X-Plimsoll-Missing-Shards", "shard main/1 cannot be read"

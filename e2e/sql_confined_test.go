@@ -165,6 +165,7 @@ func TestSQLNeedsAnAccountThatReadsOnlyViews(t *testing.T) {
 	server := harness.HostClickHouse(t, accounts)
 	for _, args := range [][]string{{"--clickhouse-console", server.ConsoleLogin()}, nil} {
 		app := suite.Start(t, harness.Options{Args: server.Args(args...), Data: t.TempDir()})
+		app.WaitReadable()
 		askSQL(app.Project, "SELECT 1").Problem(http.StatusNotImplemented, "sql_not_set_up")
 		instructions := filepath.Join(app.Data(), "clickhouse-console.sql")
 		waitForLog(t, app, instructions)

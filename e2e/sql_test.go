@@ -177,6 +177,7 @@ func TestSQLRunsNoFunctionOnWhatIsOutOfRange(t *testing.T) {
 func TestSQLMistakesAreNamed(t *testing.T) {
 	t.Parallel()
 	p := suite.NewProject(t)
+	p.WaitReadable()
 	for sql, want := range map[string]string{
 		"SELECT 'é',\n  'é' frm logs":             "line 2, column 11: syntax error at logs",
 		"SELECT 'levl' -- levl\n, levl FROM logs": "line 2, column 3: Unknown expression identifier `levl`. Maybe you meant: ['level']",
@@ -199,6 +200,7 @@ func TestSQLMistakesAreNamed(t *testing.T) {
 func TestSQLResultsAreBounded(t *testing.T) {
 	t.Parallel()
 	p := suite.NewProject(t)
+	p.WaitReadable()
 	for sql, want := range map[string]string{
 		"SELECT arrayJoin(range(10000))":                                     "10000 false",
 		"SELECT arrayJoin(range(10001))":                                     "10000 true",

@@ -128,11 +128,23 @@ func (a *Admin) define(ctx context.Context, definitions []schema.Definition) err
 			}
 		}
 		if err == nil && existing[d.Database][d.Name].comment != d.Comment {
-			err = a.Exec(ctx, Statement{Name: "views", SQL: d.Create})
+			err = a.replace(ctx, existing[d.Database][d.Name], d)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// replace changes a view into a table or back when a server joins or leaves a cluster, and leaves alone what has rows.
+func (a *Admin) replace(ctx context.Context, old tableInfo, d schema.Definition) error {
+	statements := []string{d.Create}
+	switch {
+	case old.engine != "" && old.engine != "View" && old.engine != "Distributed":
+		return fmt.Errorf("SQL needs the name %s for a view, but a %s table has it", d.Table(), old.engine)
+	case old.engine != "" && (old.engine == "View") != d.IsView:
+		statements = []string{"DROP TABLE IF EXISTS " + d.Table(), d.Create}
+	}
+	return a.execAll(ctx, statements)
 }

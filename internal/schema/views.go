@@ -158,14 +158,17 @@ func (v View) selectSQL() string {
 }
 
 // Definition makes a view or a table, which is known to be from it by its Comment.
-type Definition struct{ Database, Name, Create, Comment string }
+type Definition struct {
+	Database, Name, Create, Comment string
+	IsView                          bool
+}
 
 // Table returns database.name.
 func (d Definition) Table() string { return d.Database + "." + d.Name }
 
 func define(kind, database, name, body string) Definition {
 	comment := fmt.Sprintf("%.8x", sha256.Sum256([]byte(body)))
-	return Definition{database, name, fmt.Sprintf("CREATE OR REPLACE %s %s.%s %s COMMENT '%s'", kind, database, name, body, comment), comment}
+	return Definition{database, name, fmt.Sprintf("CREATE OR REPLACE %s %s.%s %s COMMENT '%s'", kind, database, name, body, comment), comment, kind == "VIEW"}
 }
 
 func (v View) definedAs(database, name, definer string) Definition {
