@@ -45,8 +45,8 @@ export function EventList<Row extends EventRow>({
         )}
         {tail.fellBehind && (
           <Note>
-            Some {signal.noun}s came too fast to be shown here, or to a node that could not be reached. They
-            are stored all the same.
+            Some {signal.noun}s came too fast to be shown here, or to a node that could not be reached. They are stored
+            all the same.
           </Note>
         )}
         <EventTable
