@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -26,20 +25,6 @@ const (
 	// A part would have to be merged and removed within milliseconds of each.
 	mostCutAttempts = 10
 )
-
-var createsTable = regexp.MustCompile(`^CREATE TABLE IF NOT EXISTS (\w+)`)
-
-// tables returns those that migrations make. Any other is some job's scratch.
-func tables() (names []string) {
-	for _, migration := range schema.Migrations() {
-		for _, statement := range migration.Statements {
-			if found := createsTable.FindStringSubmatch(statement); found != nil {
-				names = append(names, found[1])
-			}
-		}
-	}
-	return names
-}
 
 // livePart is a part and the folder of its files, which in the S3 tier only point to objects.
 type livePart struct {
@@ -115,7 +100,7 @@ func newPartCopier(ctx context.Context, t *taking, present listing) (*partCopier
 func (c *partCopier) survey(ctx context.Context) (all, lacking []*livePart, err error) {
 	s := clickhouse.Statement{Name: "backup"}
 	s.SQL = fmt.Sprintf(`SELECT table, partition_id, name, rows, bytes_on_disk, lower(hash_of_all_files), disk_name IN (SELECT name FROM system.disks WHERE is_remote), path
-FROM system.parts WHERE database = currentDatabase() AND table IN %s AND active AND rows > 0 ORDER BY partition_id`, s.Parameters.Texts(tables()))
+FROM system.parts WHERE database = currentDatabase() AND table IN %s AND active AND rows > 0 ORDER BY partition_id`, s.Parameters.Texts(schema.TableNames()))
 	var bytes int64
 	err = c.Cluster.Entry().Query(ctx, s, func(row clickhouse.Row) error {
 		p := &livePart{dir: string(row.Text(7)), part: part{

@@ -198,7 +198,7 @@ func (b *Backup) RestoreParts(ctx context.Context, admin *clickhouse.Admin, move
 // stopMerges keeps the tables' counts of rows as they were attached. It returns where each looks for parts to attach.
 func stopMerges(ctx context.Context, admin *clickhouse.Admin) (detached map[string]string, err error) {
 	list, detached := clickhouse.Statement{Name: "restore"}, map[string]string{}
-	list.SQL = "SELECT name, data_paths[1] FROM system.tables WHERE database = currentDatabase() AND name IN " + list.Parameters.Texts(tables())
+	list.SQL = "SELECT name, data_paths[1] FROM system.tables WHERE database = currentDatabase() AND name IN " + list.Parameters.Texts(schema.TableNames())
 	err = admin.Query(ctx, list, func(row clickhouse.Row) error {
 		detached[string(row.Text(0))] = filepath.Join(string(row.Text(1)), "detached")
 		return nil

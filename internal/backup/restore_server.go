@@ -86,7 +86,7 @@ func deal(copies []serverCopy, shards []*clickhouse.Shard, byName bool) (map[*cl
 // checkNoRows lets the probes of an earlier start pass.
 func checkNoRows(ctx context.Context, shards []*clickhouse.Shard) error {
 	var looks []string
-	for _, table := range tables() {
+	for _, table := range schema.TableNames() {
 		looks = append(looks, fmt.Sprintf("(SELECT 1 FROM %s WHERE project != 0 LIMIT 1)", table))
 	}
 	return clickhouse.QueryEach(ctx, shards, clickhouse.Statement{Name: "restore", SQL: strings.Join(looks, " UNION ALL ")}, func(clickhouse.Row) error {
@@ -98,7 +98,7 @@ func checkNoRows(ctx context.Context, shards []*clickhouse.Shard) error {
 func (b *Backup) restoreRows(ctx context.Context, shard *clickhouse.Shard, copies []serverCopy) error {
 	for _, c := range copies {
 		var each []string
-		for _, table := range tables() {
+		for _, table := range schema.TableNames() {
 			each = append(each, fmt.Sprintf("TABLE `%s`.%s AS `%s`.%[2]s", b.Database, table, shard.Database()))
 		}
 		const settings = ", create_table = 'must-exist', allow_different_table_def = true, allow_non_empty_tables = true"

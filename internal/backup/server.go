@@ -17,6 +17,7 @@ import (
 	"github.com/plimsoll/plimsoll/internal/bucket"
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
 	"github.com/plimsoll/plimsoll/internal/jobs"
+	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // A copy needs all those that it builds on, so pruning frees nothing of a chain until a new one has begun.
@@ -153,7 +154,7 @@ func (c shardCopying) run(ctx context.Context, long clickhouse.Long, fixed func(
 	defer stop(nil)
 	tooLong := time.AfterFunc(longestCut, func() { stop(errCutTooLong) })
 	defer tooLong.Stop()
-	if err := c.CatchUp(copying, tables()...); err != nil {
+	if err := c.CatchUp(copying, schema.TableNames()...); err != nil {
 		return cmp.Or(context.Cause(copying), err)
 	}
 	var watcher sync.WaitGroup

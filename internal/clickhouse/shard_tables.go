@@ -69,7 +69,7 @@ func (a *Admin) buildReplicated(ctx context.Context, id uint32, adapt func(strin
 		return err
 	}
 	var statements []string
-	for _, name := range distributedTables() {
+	for _, name := range schema.TableNames() {
 		statements = append(statements, adapt(strings.Replace(tables[name].create, "CREATE TABLE "+draftDatabase+".", "CREATE TABLE IF NOT EXISTS ", 1)))
 	}
 	statements = append(statements, viewsMoved(tables, draftDatabase, database)...)
@@ -92,14 +92,6 @@ func replicatedSQL(sql string, shard uint32, replica string) string {
 	return fmt.Sprintf("%sReplicated%s(%s)%s", parts[1], parts[3], strings.Join(arguments, ", "), parts[5])
 }
 
-func distributedTables() []string {
-	names := []string{schema.PlacementsTable}
-	for _, table := range schema.Tables() {
-		names = append(names, table.Name)
-	}
-	return names
-}
-
 // distribute makes a Distributed table over each local one. They follow from those alone, so nodes of two versions agree.
 func (a *Admin) distribute(ctx context.Context, cluster string) error {
 	database, across := a.endpoint.Database, schema.Across(a.endpoint.Database)
@@ -115,7 +107,7 @@ func (a *Admin) distribute(ctx context.Context, cluster string) error {
 		return err
 	}
 	var stale, views []string
-	for _, name := range distributedTables() {
+	for _, name := range schema.TableNames() {
 		// A computed column is a plain one here, so that the shard works it out.
 		create := fmt.Sprintf("CREATE OR REPLACE TABLE %s.%s (%s) ENGINE = Distributed(%s, %s, %s)", across, name, local[name].columns, quote(cluster), quote(database), quote(name))
 		if comment := checksum(create)[:16]; existing[name].comment != comment {

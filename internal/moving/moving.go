@@ -37,7 +37,7 @@ func (m *Move) Run(ctx context.Context, from *clickhouse.Admin, cluster *clickho
 	if err != nil {
 		return 0, err
 	}
-	if err := cmp.Or(awaitMutations(ctx, from), shard.CatchUp(ctx, tables()...)); err != nil {
+	if err := cmp.Or(awaitMutations(ctx, from), shard.CatchUp(ctx, schema.TableNames()...)); err != nil {
 		return 0, err
 	}
 	all, err := listPartitions(ctx, from)
@@ -74,7 +74,7 @@ func (m *Move) Run(ctx context.Context, from *clickhouse.Admin, cluster *clickho
 		rows += m.verified[p].rows
 	}
 	for _, replica := range shard.Replicas { // of a move that was killed
-		for _, table := range tables() {
+		for _, table := range schema.TableNames() {
 			if err := dropStaging(ctx, replica, table); err != nil {
 				return 0, err
 			}
@@ -94,17 +94,9 @@ func (m *Move) verify(ctx context.Context, p partition, from, to *clickhouse.Adm
 	return err
 }
 
-func tables() []string {
-	names := []string{schema.PlacementsTable}
-	for _, table := range schema.Tables() {
-		names = append(names, table.Name)
-	}
-	return names
-}
-
 // listPartitions returns the oldest first, so that those for an S3 tier pass while the server's disk has room.
 func listPartitions(ctx context.Context, admin *clickhouse.Admin) (all []partition, _ error) {
-	for _, table := range tables() {
+	for _, table := range schema.TableNames() {
 		s := clickhouse.Statement{Name: "move-list", SQL: fmt.Sprintf("SELECT DISTINCT _partition_id FROM %s WHERE %s SETTINGS %s", table, ofProjects, whole)}
 		if err := admin.Query(ctx, s, func(row clickhouse.Row) error {
 			all = append(all, partition{table, string(row.Text(0))})

@@ -7,3 +7,12 @@ func Tables() (tables []*Table) {
 	}
 	return tables
 }
+
+// TableNames returns those of all the tables that migrations make. Any other is some job's scratch.
+func TableNames() []string {
+	names := []string{PlacementsTable}
+	for _, table := range Tables() {
+		names = append(names, table.Name)
+	}
+	return names
+}
