@@ -12,7 +12,7 @@ import (
 func TestAPanicFailsOnlyItsCall(t *testing.T) {
 	tools := sdk.NewServer(&sdk.Implementation{Name: "server"}, nil)
 	addEventTools(tools)
-	faulty := client{http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("a fault") }), httptest.NewRequest(http.MethodPost, "/mcp", nil)}
+	faulty := client{api: http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("a fault") }), request: httptest.NewRequest(http.MethodPost, "/mcp", nil)}
 	near, far := sdk.NewInMemoryTransports()
 	if _, err := tools.Connect(context.WithValue(t.Context(), clientKey{}, faulty), far, nil); err != nil {
 		t.Fatal(err)
