@@ -25,7 +25,7 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
-      # 5 seconds of preStop, 20 for requests in flight, the drain, and 20 for the rest.
+      # 5 seconds of preStop, 22 for requests in flight, the drain, and 18 for the rest.
       terminationGracePeriodSeconds: {{ add 45 .Values.drainSeconds }}
       # The variables of services whose names begin with plimsoll would be taken for settings.
       enableServiceLinks: false
