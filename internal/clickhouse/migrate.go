@@ -54,18 +54,15 @@ func (a *Admin) migrate(ctx context.Context, migrations []schema.Migration, adap
 func (a *Admin) ensureDatabase(ctx context.Context, name string) error {
 	outside := a.outside()
 	defer outside.Close()
-	if exists, err := outside.exists(ctx, "DATABASE `"+name+"`"); err != nil || exists {
-		return err
-	}
-	return outside.Exec(ctx, Statement{Name: "migrate", SQL: "CREATE DATABASE IF NOT EXISTS `" + name + "`"})
-}
-
-func (a *Admin) exists(ctx context.Context, what string) (exists bool, err error) {
-	err = a.Query(ctx, Statement{Name: "migrate", SQL: "EXISTS " + what}, func(row Row) error {
+	exists := false
+	err := outside.Query(ctx, Statement{Name: "migrate", SQL: "EXISTS DATABASE `" + name + "`"}, func(row Row) error {
 		exists = row.Int(0) == 1
 		return nil
 	})
-	return exists, err
+	if err != nil || exists {
+		return err
+	}
+	return outside.Exec(ctx, Statement{Name: "migrate", SQL: "CREATE DATABASE IF NOT EXISTS `" + name + "`"})
 }
 
 // outside is for while ours may not exist: the embedded engine aborts when a connection names a database that it lacks.

@@ -92,6 +92,9 @@ func (r *Reader) Read(ctx context.Context, lock schema.Lock, statement Statement
 	return r.read(ctx, lock.Project, lock.QueryIDPrefix(), statement, visit)
 }
 
+// Sharded reports whether rows may be on several servers, each of which merges only its own.
+func (r *Reader) Sharded() bool { return r.endpoint.via != nil && r.endpoint.via.Sharded() }
+
 // WithDeadline gives several reads that answer one question the time that one would have.
 func (r *Reader) WithDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, r.timeout)

@@ -22,7 +22,7 @@ func (a *Admin) joinShard(ctx context.Context, id uint32, replica string, mayRep
 	_, isOld := tables["migrations"]
 	replicated := strings.HasPrefix(tables[schema.Logs.Name].engine, "Replicated")
 	if !isOld && mayReplicate {
-		if replicated, err = outside.exists(ctx, "TABLE system.zookeeper"); err != nil {
+		if replicated, err = outside.hasKeeper(ctx); err != nil {
 			return err
 		}
 	}
@@ -42,6 +42,15 @@ func (a *Admin) joinShard(ctx context.Context, id uint32, replica string, mayRep
 		return err
 	}
 	return a.markShard(ctx, id)
+}
+
+// hasKeeper tries the one function that needs it, since not every kind of server has the tables that would tell.
+func (a *Admin) hasKeeper(ctx context.Context) (bool, error) {
+	err := a.Exec(ctx, Statement{Name: "migrate", SQL: "SELECT generateSerialID('plimsoll')"})
+	if exception, is := errors.AsType[*Exception](err); is && exception.Code == 139 { // NO_ELEMENTS_IN_CONFIG
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (a *Admin) markShard(ctx context.Context, id uint32) error {

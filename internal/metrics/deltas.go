@@ -95,6 +95,10 @@ func (s *Store) sumStored(ctx context.Context, earlier query.Scope, found []seri
 	}
 	// FINAL leaves out the copies of resent samples. Floats are added up there, and each distinct histogram comes as a row.
 	statement := samplesOf(earlier, wanted, "totals", func(_ *query.Builder, where string) string {
+		if s.reader.Sharded() { // which may each have a copy
+			return `SELECT series, sumIf(reinterpretAsFloat64(kept) AS number, isFinite(number)), native, count()
+FROM (SELECT series, max(bits) AS kept, argMax(histogram, bits) AS native ` + where + ` AND delta != 0 GROUP BY series, minute, millisecond, delta) GROUP BY series, native`
+		}
 		return "SELECT series, sumIf(value, isFinite(value)), histogram, count() " + where + " AND delta != 0 GROUP BY series, histogram SETTINGS final = 1"
 	})
 	var (

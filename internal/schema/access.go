@@ -157,7 +157,7 @@ func (r Role) OnCluster(database string) Role {
 		for _, engine := range []string{"Distributed", "ReplicatedMergeTree", "ReplicatedReplacingMergeTree", "ReplicatedAggregatingMergeTree"} {
 			r.Grants = append(r.Grants, "TABLE ENGINE ON "+engine)
 		}
-		r.Grants = append(r.Grants, "REMOTE ON *.*", "SELECT ON system.zookeeper")
+		r.Grants = append(r.Grants, "REMOTE ON *.*")
 	}
 	return r
 }
