@@ -49,3 +49,4 @@ bench:
 	go run -C bench . -signal metrics
 	go run -C bench . -signal alerts
 	go run -C bench . -signal year
+	go run -C bench . -signal shards

@@ -29,6 +29,7 @@ With -signal activity it sends Plimsoll a month of customers' events, and times 
 With -signal metrics it remote-writes to Plimsoll and to the prometheus on the PATH, and times the queries of a dashboard.
 With -signal alerts it measures the CPU that Plimsoll takes for -rules alerts, while logs and metrics arrive.
 With -signal year it times Plimsoll's start and the 13 queries of the last hour, with one day of logs and with -days.
+With -signal shards it sends the logs to Plimsoll alone, on one shard and on two, and counts the bytes between those for each query.
 Exits with 1 if any answer differs from the one computed from the generator. A missed target is only reported.
 Encoded logs are held in memory, at about 350 bytes a row as OTLP and 1,100 as JSON.
 
@@ -63,7 +64,7 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.rows, "rows", 6_000_000, "rows to send as OTLP, spread over the last 6 hours")
 	flag.IntVar(&o.jsonRows, "json-rows", 3_000_000, "rows to send as bulk and as JSON lines")
 	flag.IntVar(&o.openSearchRows, "opensearch-rows", 1_000_000, "the most rows to send to OpenSearch")
-	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors, llm, activity, metrics, alerts or year")
+	flag.StringVar(&o.signal, "signal", "logs", "what to send: logs, spans, errors, llm, activity, metrics, alerts, year or shards")
 	flag.IntVar(&o.days, "days", 365, "daily partitions to compare with one")
 	flag.IntVar(&o.hourRows, "hour-rows", 200_000, "rows in the last hour of the -days")
 	flag.IntVar(&o.dayRows, "day-rows", 1000, "rows on each of the earlier -days")
@@ -126,14 +127,14 @@ func parseOptions() (options, error) {
 	if o.signal == system.LLM || o.signal == system.Activity || o.signal == system.Metrics {
 		o.formats = []system.Format{{Protocol: o.signal}}
 	}
-	if o.signal == alertsSignal || o.signal == yearSignal {
+	if o.signal == alertsSignal || o.signal == yearSignal || o.signal == shardsSignal {
 		o.formats, o.systems = []system.Format{{Protocol: system.OTLP}}, []string{system.Plimsoll}
 	}
 	switch {
 	case min(o.rules, o.alertMinutes) < 1:
 		return o, errors.New("-rules and -alert-minutes must be at least 1")
-	case !slices.Contains([]string{"logs", system.Spans, system.Errors, system.LLM, system.Activity, system.Metrics, alertsSignal, yearSignal}, o.signal):
-		return o, fmt.Errorf("unknown signal %q: choose logs, spans, errors, llm, activity, metrics, alerts or year", o.signal)
+	case !slices.Contains([]string{"logs", system.Spans, system.Errors, system.LLM, system.Activity, system.Metrics, alertsSignal, yearSignal, shardsSignal}, o.signal):
+		return o, fmt.Errorf("unknown signal %q: choose logs, spans, errors, llm, activity, metrics, alerts, year or shards", o.signal)
 	case min(o.days-1, o.dayRows, o.hourRows) < 1:
 		return o, errors.New("-days must be at least 2, and -day-rows and -hour-rows at least 1")
 	case o.series < corpus.SeriesPerTarget || o.scrapes < 2 || o.liveScrapes < 0:
@@ -146,7 +147,7 @@ func parseOptions() (options, error) {
 		return o, fmt.Errorf("-events and -event-senders must be at least 1, and the issues from 1 to %d", corpus.MaxIssues)
 	case o.part != "" && (o.signal != system.LLM || o.part != proxyPart && o.part != readsPart):
 		return o, errors.New("-part is proxy or reads, and needs -signal llm")
-	case o.queriesOnly && (o.signal == system.Errors || o.signal == alertsSignal || o.signal == yearSignal || o.part == proxyPart):
+	case o.queriesOnly && (o.signal == system.Errors || o.signal == alertsSignal || o.signal == yearSignal || o.signal == shardsSignal || o.part == proxyPart):
 		return o, errors.New("-queries-only is for logs, spans, activity, metrics and the reads of LLM calls")
 	case o.week && o.signal != system.Spans:
 		return o, errors.New("-week needs -signal spans")

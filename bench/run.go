@@ -67,6 +67,9 @@ func run(ctx context.Context, o options) error {
 	if o.signal == yearSignal {
 		return runYear(ctx, o)
 	}
+	if o.signal == shardsSignal {
+		return runShards(ctx, o)
+	}
 	var all []*contestant
 	for _, format := range o.formats {
 		contestants, err := build(ctx, o, format)

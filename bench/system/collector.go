@@ -29,39 +29,26 @@ type collector struct {
 
 type collectorServer struct {
 	httpServer
-	engine     *engine.Engine
-	stopEngine func() error
-	reader     *ch.Client
+	engine hosted
+	reader *ch.Client
 }
 
 func (c collector) Start(ctx context.Context, binary string, place Place) (Server, error) {
-	library, err := engine.FindLibrary(ctx, "", os.Stderr)
-	if err != nil {
-		return nil, err
-	}
-	hosted, err := engine.New(engine.Config{Library: library, Dir: place.Data(), Accounts: []engine.Account{{
+	hosted, err := host(ctx, place.Data(), []engine.Account{{
 		Name: collectorAccount, Grants: []string{"ALL ON *.*"},
 		Settings: map[string]string{"date_time_output_format": "iso", "use_query_condition_cache": "0"},
-	}}})
+	}})
 	if err != nil {
 		return nil, err
 	}
-	// The engine must outlast an interrupt, until the collector has stopped.
-	engineCtx, cancelEngine := context.WithCancel(context.WithoutCancel(ctx))
-	startCtx, cancelStart := context.WithCancel(ctx)
-	ended := make(chan error, 1)
-	go func() {
-		defer cancelStart()
-		ended <- hosted.Run(engineCtx)
-	}()
-	server := &collectorServer{engine: hosted, stopEngine: func() error { cancelEngine(); return <-ended }}
-	if err := server.connect(startCtx, binary, place, c.format); err != nil {
-		return nil, errors.Join(err, server.stopEngine())
+	server := &collectorServer{engine: hosted}
+	if err := server.connect(ctx, binary, place, c.format); err != nil {
+		return nil, errors.Join(err, hosted.stop())
 	}
 	return server, nil
 }
 
-// connect starts the collector, and the connection for queries, once the engine listens.
+// connect starts the collector, and the connection for queries.
 func (s *collectorServer) connect(ctx context.Context, binary string, place Place, format Format) error {
 	address, err := s.engine.Address(ctx)
 	if err != nil {
@@ -92,7 +79,7 @@ func (s *collectorServer) connect(ctx context.Context, binary string, place Plac
 func (s *collectorServer) PIDs() []int { return append(s.process.PIDs(), s.engine.PID()) }
 
 func (s *collectorServer) Stop() error {
-	return errors.Join(s.reader.Close(), s.process.Stop(), s.stopEngine())
+	return errors.Join(s.reader.Close(), s.process.Stop(), s.engine.stop())
 }
 
 func (s *collectorServer) Fetch(ctx context.Context, sql string) ([]byte, error) {

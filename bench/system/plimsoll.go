@@ -31,6 +31,10 @@ func (s plimsollServer) String() string {
 }
 
 func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server, error) {
+	return p.startWith(ctx, binary, place)
+}
+
+func (p plimsoll) startWith(ctx context.Context, binary string, place Place, flags ...string) (Server, error) {
 	paths := map[string]string{
 		OTLP: "/v1/logs", Bulk: "/elasticsearch/_bulk", JSONLines: "/ingest/logs", Spans: "/v1/traces", Calls: "/v1/traces", Errors: "/api/1/envelope/",
 		Activity: "/ingest/activity", Metrics: "/prometheus/api/v1/write",
@@ -58,6 +62,7 @@ func (p plimsoll) Start(ctx context.Context, binary string, place Place) (Server
 	if p.format.Uncached {
 		command.Args = append(command.Args, "--metrics-memory", "1KiB")
 	}
+	command.Args = append(command.Args, flags...)
 	command.Env = append(os.Environ(), "PLIMSOLL_INGEST_KEY="+ingestKey, "PLIMSOLL_ADMIN_TOKEN="+token)
 	running, err := launch(ctx, command, place, api.answers("/readyz"))
 	return plimsollServer{httpServer{api, running}, ingestKey, token}, err
