@@ -40,15 +40,14 @@ func TestShardsGoAndComeAndGrow(t *testing.T) {
 	}
 	equal(t, "the rows of two batches", []int{logsOn(t, first, app.Project), logsOn(t, second, app.Project)}, []int{10, 10})
 
-	// The insert commits and then hangs in this view, so its outcome is unknown when the shard dies.
-	second.SQL("CREATE MATERIALIZED VIEW stall ENGINE = MergeTree ORDER BY () AS SELECT count() AS n FROM log_events WHERE NOT ignore(sleep(3)) AND project = 1")
-	for isStalled := false; !isStalled; {
-		send()
-		harness.Wait(t, "the batch", func() bool {
-			isStalled = len(second.SQL("SELECT query_id FROM system.processes WHERE query_id LIKE 'load-log_events-%' AND elapsed > 0.5")) > 0
-			return isStalled || app.Loaded()
-		})
-	}
+	// An insert lingers in this view, so its outcome is unknown when the shard dies.
+	second.SQL("CREATE MATERIALIZED VIEW stall ENGINE = MergeTree ORDER BY () AS SELECT sleepEachRow(0.29) AS n FROM log_events WHERE project = 1")
+	harness.Wait(t, "an insert into the second shard", func() bool {
+		if app.Loaded() {
+			send()
+		}
+		return len(second.SQL("SELECT query_id FROM system.processes WHERE query_id LIKE 'load-log_events-%' AND elapsed > 0.3")) > 0
+	})
 	second.Kill()
 	before := logsOn(t, first, app.Project)
 	send()

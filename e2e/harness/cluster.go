@@ -62,3 +62,6 @@ func (c *Cluster) ArgsWith(dsn string, extra ...string) []string {
 	args[1] = dsn
 	return append(args, extra...)
 }
+
+// SetArgs changes the flags of the next Restart.
+func (a *App) SetArgs(args ...string) { a.server.options.Args = args }
