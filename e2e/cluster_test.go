@@ -41,7 +41,7 @@ func TestShardsGoAndComeAndGrow(t *testing.T) {
 	equal(t, "the rows of two batches", []int{logsOn(t, first, app.Project), logsOn(t, second, app.Project)}, []int{10, 10})
 
 	// An insert lingers in this view, so its outcome is unknown when the shard dies.
-	second.SQL("CREATE MATERIALIZED VIEW stall ENGINE = MergeTree ORDER BY () AS SELECT sleepEachRow(0.29) AS n FROM log_events WHERE project = 1")
+	second.SQL("CREATE MATERIALIZED VIEW stall ENGINE = MergeTree ORDER BY () AS SELECT sleepEachRow(0.29) + position AS n FROM log_events")
 	harness.Wait(t, "an insert into the second shard", func() bool {
 		if app.Loaded() {
 			send()

@@ -30,6 +30,7 @@ type Cluster struct {
 	pins   map[event.ProjectID]*site
 	fronts [2][]*server // for reads, and for heavy ones
 
+	running   atomic.Bool
 	surveying sync.Mutex
 	surveys   atomic.Int64 // how many have begun
 	known     map[string]*server

@@ -89,7 +89,9 @@ func (c *Cluster) prepareAll(ctx context.Context, check Check) (lasting error) {
 			lasting = errors.Join(lasting, c.refuse(ctx, one, err, !Transient(err)))
 			continue
 		}
-		slog.Info("a ClickHouse server is ready", "address", one.address)
+		if c.running.Load() {
+			slog.Info("a ClickHouse server is ready", "address", one.address)
+		}
 		c.mu.Lock()
 		one.ready, one.failure, one.unsafe = true, nil, false
 		c.mu.Unlock()

@@ -26,6 +26,7 @@ func (c *Cluster) Run(ctx context.Context, check Check) {
 	if c.lone {
 		return
 	}
+	c.running.Store(true)
 	var running sync.WaitGroup
 	defer running.Wait()
 	// Apart, so that a long migration delays no news of a loss.

@@ -39,10 +39,10 @@ func (s *Sharded) Load(ctx context.Context, batch spool.Batch) (rejections []spo
 		rejections, err = s.Sink.Load(ctx, batch)
 		return err
 	})
-	switch {
+	switch _, isServers := errors.AsType[*clickhouse.Exception](err); {
 	case errors.Is(err, clickhouse.ErrShardGone):
 		return nil, spool.ErrShardGone
-	case batch.Shard != 0 && clickhouse.Transient(err) && !errors.Is(err, clickhouse.ErrStillRunning):
+	case batch.Shard != 0 && (isServers || clickhouse.Transient(err)) && !errors.Is(err, clickhouse.ErrStillRunning):
 		return nil, fmt.Errorf("%w: %w", spool.ErrShardAway, err)
 	}
 	return rejections, err
