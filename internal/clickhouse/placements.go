@@ -23,10 +23,18 @@ func (w *Writer) Placements(ctx context.Context, signal event.Signal, project ev
 	s := Statement{Name: "placements"}
 	p := &s.Parameters
 	rows := fmt.Sprintf("FROM %s WHERE project = %s AND signal = %s", schema.PlacementsTable, p.Uint(uint64(project)), p.Text(signal.String()))
-	s.SQL = fmt.Sprintf("SELECT DISTINCT key, place %[1]s AND (SELECT uniqExact(key, place) %[1]s) != %s", rows, p.Int(int64(known)))
 	whole = true
 	// Those of a shard that is missing are missed no more than its rows.
-	err = w.read(Partial(ctx, func([]string) bool { whole = false; return true }), project, "", s, func(row Row) error {
+	ctx = Partial(ctx, func([]string) bool { whole = false; return true })
+	if known > 0 {
+		s.SQL = "SELECT uniqExact(key, place) " + rows
+		stored := 0
+		if err := w.read(ctx, project, "", s, func(row Row) error { stored = int(row.Int(0)); return nil }); err != nil || stored == known {
+			return nil, whole, err
+		}
+	}
+	s.SQL = "SELECT DISTINCT key, place " + rows
+	err = w.read(ctx, project, "", s, func(row Row) error {
 		found = append(found, Placement{project, string(row.Text(0)), string(row.Text(1))})
 		return nil
 	})

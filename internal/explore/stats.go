@@ -39,6 +39,8 @@ type StatsRequest struct {
 
 	// ManySearches says that the aggregates test more searches than are worth grouping by, and that no projection has their fields.
 	ManySearches bool
+
+	sharded bool
 }
 
 // Sliding is windows of one length, whose ends are the multiples of a step from First to Last.
@@ -66,6 +68,7 @@ type StatsRow struct {
 // Stats aggregates exactly if memory allows, and otherwise says what it has estimated.
 func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request StatsRequest) (Stats, error) {
 	stats := Stats{Approximate: []string{}}
+	request.sharded = e.Reader.Sharded()
 	run := func(approximate bool) (err error) {
 		build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
 			return b.Statement("stats", request.sql(b, selection.Search, approximate))
@@ -108,7 +111,7 @@ func (e *Explorer[Row]) count(ctx context.Context, selection Selection) (int64, 
 // sql selects each group's values, then its aggregates, and with a step its bucket and rank.
 func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool) string {
 	var columns, groups []string
-	parts := partials{aggregates: r.Aggregates, percentiles: map[string]string{}, scattered: r.ManySearches}
+	parts := partials{aggregates: r.Aggregates, percentiles: map[string]string{}, scattered: r.ManySearches, sharded: r.sharded}
 	for i, name := range r.By {
 		field := b.Field(name)
 		keys := field.Keys()
