@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -72,6 +73,9 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 	s.cluster, s.shared, s.adminUser = clickhouse.NewCluster(layout), s.engine == nil && config.Database != "", admin.User
 	s.admin = s.cluster.Entry()
 	for _, a := range []*account{&s.accounts[0], &s.accounts[1], &s.consoleAccount} {
+		if s.router() != nil && !slices.Equal(a.Hosts, admin.Hosts) {
+			return nil, fmt.Errorf("--clickhouse-%s: with several servers, give only user:password; --clickhouse-reads takes addresses", a.role.Name)
+		}
 		if a.Endpoint = a.On(s.cluster); s.cluster.Sharded() {
 			a.role = a.role.OnCluster(admin.Database)
 		}

@@ -47,6 +47,9 @@ func (c *Cluster) Prepare(ctx context.Context, check Check) error {
 		if s.failure != nil && !Transient(s.failure) {
 			return s.failure
 		}
+		if refusing := firstOf(s.searched, func(s *server) bool { return errors.Is(s.failure, ErrDenied) }); refusing != nil {
+			return refusing.failure
+		}
 	}
 	own := serversOf(c.home.own)
 	if slices.ContainsFunc(own, (*server).isUsable) {

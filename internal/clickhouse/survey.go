@@ -118,19 +118,22 @@ func (s *server) identify(ctx context.Context) (id uint32, replicated bool, err 
 }
 
 func (s *server) noteLocked(id uint32, replicated bool, err error) {
-	switch wasUp := s.isUp(); {
-	case err != nil && wasUp:
-		slog.Warn("a ClickHouse server does not answer", "address", s.address, "cause", err)
-		s.lose()
-	case err == nil && !wasUp:
-		if s.alive != nil {
+	wasUp := s.isUp()
+	if err != nil {
+		if wasUp || s.failure == nil {
+			slog.Warn("a ClickHouse server does not answer", "address", s.address, "cause", err)
+		}
+		if s.failure = fmt.Errorf("%s: %w", s.address, err); wasUp {
+			s.lose()
+		}
+		return
+	}
+	if !wasUp {
+		if s.failure != nil {
 			slog.Info("a ClickHouse server is back", "address", s.address)
 		}
 		s.alive, s.lose = context.WithCancel(context.Background())
-	}
-	if err != nil {
-		s.failure = err
-		return
+		s.failure = nil
 	}
 	s.ready = s.ready && id == s.id // or else it has been emptied or replaced
 	s.id, s.replicated = id, replicated
