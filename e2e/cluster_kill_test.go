@@ -107,8 +107,8 @@ func (f *traffic) awaitRounds(more int64) {
 	harness.Wait(f.t, "more requests to be acknowledged", func() bool { return f.rounds.Load() >= want })
 }
 
-// ofTheStore is what names a row's place or arrival, and not its content.
-var ofTheStore = regexp.MustCompile(`"(next_cursor|cursor|row_id|stream_id)":("[^"]*"|\d+)`)
+// ofTheStore is what names a row's place or its project's key, and not its content.
+var ofTheStore = regexp.MustCompile(`"next_cursor":"[^"]*"|"row_ids":\[[^\]]*\]|"key_id":\d+`)
 
 func (f *traffic) answers(p *harness.Project) map[string]string {
 	until := f.at(int(f.rounds.Load()), 0).Add(time.Minute)
