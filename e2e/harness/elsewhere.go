@@ -43,7 +43,7 @@ func elsewhere(t testing.TB, options Options) []string {
 func dropAll(endpoint clickhouse.Endpoint) error {
 	ctx, cluster := context.Background(), clickhouse.NewCluster(clickhouse.Layout{Home: endpoint})
 	defer cluster.Close()
-	if err := cluster.Prepare(ctx, func(context.Context, *clickhouse.Admin) error { return nil }); err != nil {
+	if err := cluster.Prepare(ctx, clickhouse.Check{}); err != nil {
 		return err
 	}
 	shards, err := cluster.Shards(ctx)

@@ -28,10 +28,27 @@ type probe struct {
 	scope query.Scope
 }
 
+func (s *server) newProbe() probe {
+	now := time.Now()
+	return probe{s, rand.Uint64(), now, query.NewScope(0, []string{probeService}, time.Minute, now)}
+}
+
+// probeRoute reads the rows that probe has just left on each shard. One table tells whether they apply the reader's policies.
+func (s *server) probeRoute(ctx context.Context) error {
+	p, found := s.newProbe(), false
+	p.now = p.now.Add(-time.Hour) // a day may have begun since
+	err := s.storage.reader.Read(ctx, p.scope.Lock(), p.anyRow(schema.Logs), func(clickhouse.Row) error { found = true; return nil })
+	if err := readBack(err, found); err != nil {
+		return err
+	}
+	return s.storage.reader.Read(ctx, schema.Lock{Project: 1}, p.anyRow(schema.Logs), func(clickhouse.Row) error {
+		return fmt.Errorf("%w: through another shard, the reader sees rows outside its scope; give the cluster a <secret>", errUnconfined)
+	})
+}
+
 // probe writes rows and reads them back, and checks that each account sees what it should.
 func (s *server) probe(ctx context.Context) error {
-	now := time.Now()
-	p := probe{s, rand.Uint64(), now, query.NewScope(0, []string{probeService}, time.Minute, now)}
+	p := s.newProbe()
 	for _, step := range []func(context.Context) error{p.log, p.span, p.error, p.call, p.activity, p.metric, p.locks} {
 		if err := step(ctx); err != nil {
 			return err

@@ -150,7 +150,7 @@ func restoreServerCopy(ctx context.Context, from *backup.Backup, config Config) 
 	defer storage.close()
 	return from.RestoreServerCopy(ctx, storage.cluster, func(ctx context.Context) error {
 		// The first start makes the accounts, and tries them.
-		if err := storage.cluster.Prepare(ctx, func(context.Context, *clickhouse.Admin) error { return nil }); err != nil {
+		if err := storage.cluster.Prepare(ctx, clickhouse.Check{}); err != nil {
 			return err
 		}
 		return storage.newTiers(folder(config.Data)).MoveNow(ctx) // which gives the tables the bucket, for what their disks cannot hold

@@ -186,13 +186,13 @@ func (s *server) run(told context.Context, ports listeners, drainTimeout time.Du
 }
 
 func (s *server) work(ctx context.Context) error {
-	check := s.storage.checkWith(s.folder.path("clickhouse-accounts.sql"), func(ctx context.Context) error {
+	check := s.storage.check(s.folder.path("clickhouse-accounts.sql"), func(ctx context.Context) error {
 		err := s.probe(ctx)
 		if errors.Is(err, clickhouse.ErrDiskFull) || errors.Is(err, clickhouse.ErrOverloaded) { // expiry may be all that can make room
 			return errors.Join(err, s.expiry.Once(ctx))
 		}
 		return err
-	})
+	}, s.probeRoute)
 	if err := s.prepareStorage(ctx, check); err != nil || ctx.Err() != nil {
 		return err
 	}

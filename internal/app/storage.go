@@ -195,14 +195,10 @@ func (s *storage) prepare(ctx context.Context, check clickhouse.Check, last func
 	}
 }
 
-// checkWith makes our accounts on a server and runs probe. If the server denies either, it writes what an
+// check makes our accounts on each server and runs the probes. If a server denies any of that, it writes what an
 // administrator must run to the file instructions.
-func (s *storage) checkWith(instructions string, probe func(context.Context) error) clickhouse.Check {
-	return func(ctx context.Context, admin *clickhouse.Admin) error {
-		err := ensureAccounts(ctx, admin, s.accounts...)
-		if err == nil {
-			err = probe(ctx)
-		}
+func (s *storage) check(instructions string, probeServer, probeRoute func(context.Context) error) clickhouse.Check {
+	advise := func(err error) error {
 		if s.engine != nil || !errors.Is(err, clickhouse.ErrDenied) && !errors.Is(err, errUnconfined) {
 			return err
 		}
@@ -214,6 +210,15 @@ func (s *storage) checkWith(instructions string, probe func(context.Context) err
 			where = " on every server"
 		}
 		return fmt.Errorf("have an administrator run %s%s, and name those accounts with --clickhouse-reader and --clickhouse-writer (%w)", instructions, where, err)
+	}
+	return clickhouse.Check{
+		Server: func(ctx context.Context, admin *clickhouse.Admin) error {
+			if err := ensureAccounts(ctx, admin, s.accounts...); err != nil {
+				return advise(err)
+			}
+			return advise(probeServer(ctx))
+		},
+		Route: func(ctx context.Context) error { return advise(probeRoute(ctx)) },
 	}
 }
 

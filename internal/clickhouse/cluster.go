@@ -60,7 +60,8 @@ type server struct {
 	admin   *Admin
 	across  *Admin // on the Distributed tables
 	watcher pool
-	isLone  bool // it is in no cluster, so it has no Distributed tables
+	losses  atomic.Int64 // how often it has stopped answering
+	isLone  bool         // it is in no cluster, so it has no Distributed tables
 
 	serverState
 }

@@ -1,7 +1,6 @@
 package clickhouse_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,8 +11,6 @@ import (
 	"github.com/plimsoll/plimsoll/internal/programtest"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
-
-func unchecked(context.Context, *clickhouse.Admin) error { return nil }
 
 func textOf(t *testing.T, admin *clickhouse.Admin, sql string) (text string) {
 	t.Helper()
@@ -39,7 +36,7 @@ func TestReplicatedTablesAreAccepted(t *testing.T) {
 	prepare := func() (*clickhouse.Cluster, error) {
 		cluster := clickhouse.NewCluster(clickhouse.Layout{Home: home})
 		t.Cleanup(cluster.Close)
-		return cluster, cluster.Prepare(t.Context(), unchecked)
+		return cluster, cluster.Prepare(t.Context(), clickhouse.Check{})
 	}
 	first := clickhousetest.NewHost(t, []engine.Account{migrator}, clickhousetest.ListenOn(ports[0]), clickhousetest.RemoteServers("main", ports[:1]), keeper)
 	if _, err := prepare(); err != nil {

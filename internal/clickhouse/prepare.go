@@ -11,23 +11,34 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
 // A server that was refused is looked at again this often, since each look writes rows.
 const recheckInterval = 15 * time.Second
 
-// Check makes the accounts on a server that has its tables, and tries them. Under its context, a Writer inserts on that
-// server alone, and reads begin there if they can.
-type Check func(ctx context.Context, admin *Admin) error
+// Check is what a server must pass before it is used. The zero value passes all.
+type Check struct {
+	// Server makes the accounts on one that has its tables, and tries them. Under its context, a Writer and a Reader use those tables alone.
+	Server func(ctx context.Context, admin *Admin) error
+	// Route tries the reads of all shards that begin at one server, since another shard may take them for another account's.
+	Route func(ctx context.Context) error
+}
 
-// trial is the server that a Check is about.
+// trial is where the statements of a Check go.
 type trial struct {
 	writes, reads *server
+	across        bool
 }
 
 type trialKey struct{}
+
+func (k Check) server(ctx context.Context, t trial, admin *Admin) error {
+	if k.Server == nil {
+		return nil
+	}
+	return k.Server(context.WithValue(ctx, trialKey{}, t), admin)
+}
 
 // Prepare migrates each server that is up, and checks it. It returns a Transient error until one can take rows.
 func (c *Cluster) Prepare(ctx context.Context, check Check) error {
@@ -35,7 +46,7 @@ func (c *Cluster) Prepare(ctx context.Context, check Check) error {
 		if err := c.Entry().Migrate(ctx, schema.Migrations()); err != nil {
 			return err
 		}
-		return check(context.WithValue(ctx, trialKey{}, trial{}), c.Entry())
+		return check.server(ctx, trial{}, c.Entry())
 	}
 	c.survey(ctx)
 	if err := c.prepareAll(ctx, check); err != nil {
@@ -69,35 +80,35 @@ type candidate struct {
 	hasID    bool
 }
 
-// prepareAll returns the failures of shards' servers that will not pass by themselves.
+// prepareAll returns the first failure of a shard's server that will not pass by itself.
 func (c *Cluster) prepareAll(ctx context.Context, check Check) (lasting error) {
-	// All get their tables before any is checked, since a check reads from all.
-	var built []candidate
-	for _, one := range c.candidates() {
-		if err := c.build(ctx, one); err != nil {
-			lasting = errors.Join(lasting, c.refuse(ctx, one, err, false))
-		} else {
-			built = append(built, one)
-		}
+	left := c.candidates()
+	if len(left) == 0 {
+		return nil
 	}
-	if len(built) > 0 {
-		c.survey(ctx)
+	// Each step is taken for all, so that a route is not blamed for the server at its other end.
+	step := func(isCheck bool, take func(candidate) error) {
+		left = slices.DeleteFunc(left, func(one candidate) bool {
+			err := take(one)
+			if err != nil {
+				lasting = cmp.Or(lasting, c.refuse(ctx, one, err, isCheck))
+			}
+			return err != nil
+		})
 	}
-	for _, one := range built {
-		t, err := c.trialOf(one)
-		if err == nil {
-			err = check(context.WithValue(ctx, trialKey{}, t), one.admin)
-		}
-		if err != nil {
-			lasting = errors.Join(lasting, c.refuse(ctx, one, err, !Transient(err)))
-			continue
-		}
-		if c.running.Load() {
+	step(false, func(one candidate) error { return c.build(ctx, one) })
+	c.survey(ctx)
+	step(true, func(one candidate) error { return c.checkServer(ctx, check, one) })
+	if lasting != nil && !c.running.Load() {
+		return lasting
+	}
+	step(true, func(one candidate) error { return c.checkRoutes(ctx, check, one) })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, one := range left {
+		if one.ready, one.failure, one.unsafe = true, nil, false; c.running.Load() {
 			slog.Info("a ClickHouse server is ready", "address", one.address)
 		}
-		c.mu.Lock()
-		one.ready, one.failure, one.unsafe = true, nil, false
-		c.mu.Unlock()
 	}
 	return lasting
 }
@@ -143,17 +154,18 @@ func compareTruths(a, b bool) int {
 }
 
 // refuse returns the failure if it is lasting and matters. Reads go round a server that only serves them.
-func (c *Cluster) refuse(ctx context.Context, one candidate, failure error, unsafe bool) error {
+func (c *Cluster) refuse(ctx context.Context, one candidate, failure error, ofCheck bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	failure = fmt.Errorf("%s: %w", one.address, failure)
-	if ctx.Err() == nil && (one.failure == nil || one.failure.Error() != failure.Error()) {
+	isFatal := !Transient(failure) && one.siblings != nil && !c.running.Load()
+	if ctx.Err() == nil && !isFatal && (one.failure == nil || one.failure.Error() != failure.Error()) {
 		slog.Warn("a ClickHouse server cannot be used yet", "cause", failure)
 	}
-	if one.failure, one.unsafe = failure, one.unsafe || unsafe; Transient(failure) {
+	if one.failure = failure; Transient(failure) {
 		return nil
 	}
-	if one.refused = time.Now(); one.siblings == nil {
+	if one.refused, one.unsafe = time.Now(), one.unsafe || ofCheck; one.siblings == nil {
 		return nil
 	}
 	return failure
@@ -210,29 +222,54 @@ func agreedID(ctx context.Context, replicas []*server, all bool) (agreed uint32,
 	return cmp.Or(agreed, 1+rand.Uint32N(math.MaxInt32)), nil
 }
 
-// trialOf refuses a shard that is listed twice, whose rows would count double.
-func (c *Cluster) trialOf(one candidate) (trial, error) {
+// isBuilt is true of a shard's server that is up and has its tables.
+func (s *server) isBuilt() bool { return s.isUp() && s.id != 0 }
+
+// checkServer refuses a shard that is listed twice, whose rows would count double.
+func (c *Cluster) checkServer(ctx context.Context, check Check, one candidate) error {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	t := trial{one.server, one.server}
-	if one.siblings == nil {
-		t.writes = firstOf(one.site.own, (*server).isUsable)
-	} else if !one.entry {
-		t.reads = firstOf(one.site.own, func(s *server) bool { return s.isUp() && s.id != 0 })
+	t, listings := trial{writes: one.server, reads: one.server}, 0
+	if one.siblings == nil { // it has to show what is written elsewhere
+		t.writes, t.across = firstOf(one.site.own, (*server).isBuilt), true
 	}
-	if t.writes == nil || t.reads == nil {
-		return t, ErrUnavailable
-	}
-	listings := 0
 	for _, sh := range one.site.searched {
 		if slices.ContainsFunc(sh.servers, func(s *server) bool { return s.id != 0 && s.id == one.id }) {
 			listings++
 		}
 	}
-	if listings > 1 {
-		return t, fmt.Errorf("the cluster %q lists its rows under %d shards, so they would count more than once", one.site.entry.Search, listings)
+	c.mu.Unlock()
+	switch {
+	case t.writes == nil:
+		return ErrUnavailable
+	case listings > 1:
+		return fmt.Errorf("the cluster %q lists its rows under %d shards, so they would count more than once", one.site.entry.Search, listings)
 	}
-	return t, nil
+	return check.server(ctx, t, one.admin)
+}
+
+// checkRoutes tries reads that begin at a server, and those that reach it from another.
+func (c *Cluster) checkRoutes(ctx context.Context, check Check, one candidate) error {
+	if check.Route == nil || one.isLone || one.siblings == nil {
+		return nil
+	}
+	c.mu.Lock()
+	entries := []*server{firstOf(one.site.own, func(s *server) bool { return s.isUsable() && !slices.Contains(one.siblings, s) })}
+	if one.entry {
+		entries = append(entries, one.server)
+	} else if entries[0] == nil {
+		entries[0] = firstOf(one.site.own, (*server).isBuilt)
+	}
+	c.mu.Unlock()
+	err := ErrUnavailable
+	for _, entry := range entries {
+		if entry == nil {
+			continue
+		}
+		if err = check.Route(context.WithValue(ctx, trialKey{}, trial{reads: entry, across: true})); err != nil {
+			break
+		}
+	}
+	return err
 }
 
 func firstOf(shards []shard, wanted func(*server) bool) *server {
@@ -241,46 +278,4 @@ func firstOf(shards []shard, wanted func(*server) bool) *server {
 		return servers[i]
 	}
 	return nil
-}
-
-// CheckPins refuses a pinned project that has rows at home, on a shard which its own reads do not cover.
-func (c *Cluster) CheckPins(ctx context.Context) error {
-	for project, pinned := range c.pins {
-		for _, left := range c.uncovered(pinned) {
-			if table, err := left.anyTableOf(ctx, project); err != nil && !Transient(err) {
-				return err
-			} else if table != "" {
-				return fmt.Errorf("project %d has rows in %s on %s, which its pin would hide: add search=NAME to the pin's DSN, naming a cluster that also has those shards", project, table, left.Name)
-			}
-		}
-	}
-	return nil
-}
-
-// uncovered returns the usable shards of home that reads of another site do not reach, if that is known.
-func (c *Cluster) uncovered(by *site) (shards []*Shard) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, sh := range c.home.searched {
-		described := sh.describe()
-		covers := func(s *server) bool { return s.id == described.ID || slices.Contains(sh.servers, s) }
-		if described != nil && by.searched != nil && firstOf(by.searched, covers) == nil {
-			shards = append(shards, described)
-		}
-	}
-	return shards
-}
-
-func (a *Admin) anyTableOf(ctx context.Context, project event.ProjectID) (found string, _ error) {
-	for _, table := range schema.Tables() {
-		if !table.Has(schema.Project) {
-			continue
-		}
-		s := Statement{Name: "pins"}
-		s.SQL = fmt.Sprintf("SELECT 1 FROM %s WHERE project = %s LIMIT 1", table.Name, s.Parameters.Uint(uint64(project)))
-		if err := a.Query(ctx, s, func(Row) error { found = table.Name; return nil }); err != nil || found != "" {
-			return found, err
-		}
-	}
-	return "", nil
 }

@@ -28,11 +28,16 @@ type routes struct {
 	ownDatabase bool
 
 	mu     sync.Mutex
-	others map[[2]string]pool // by address and database
+	others map[[2]string]*serverPool // by address and database
+}
+
+type serverPool struct {
+	pool
+	losses int64 // the server's when its connections were made
 }
 
 func newRoutes(endpoint Endpoint, size int, timeout time.Duration, settings map[string]any) *routes {
-	return &routes{pool: newPool(endpoint, size, timeout, settings), endpoint: endpoint, others: map[[2]string]pool{}}
+	return &routes{pool: newPool(endpoint, size, timeout, settings), endpoint: endpoint, others: map[[2]string]*serverPool{}}
 }
 
 // endpointAt returns the account on a server's local tables, or else on those that reads use.
@@ -48,13 +53,17 @@ func (r *routes) at(s *server, local bool) pool {
 	endpoint := r.endpointAt(s, local)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p, known := r.others[[2]string{s.address, endpoint.Database}]
-	if !known {
-		p = r.pool
+	p := r.others[[2]string{s.address, endpoint.Database}]
+	if p == nil {
+		p = &serverPool{pool: r.pool}
 		p.connections = newPool(endpoint, int(r.connections.Stat().MaxResources()), 0, nil).connections
 		r.others[[2]string{s.address, endpoint.Database}] = p
 	}
-	return p
+	if losses := s.losses.Load(); p.losses != losses {
+		p.connections.Reset()
+		p.losses = losses
+	}
+	return p.pool
 }
 
 // Queries returns how many have been sent.
@@ -101,7 +110,8 @@ func (r *routes) read(ctx context.Context, project event.ProjectID, idPrefix str
 		}
 		delivered, p := false, r.pool
 		if entry != nil {
-			p = r.at(entry, r.ownDatabase)
+			t, onTrial := ctx.Value(trialKey{}).(trial)
+			p = r.at(entry, r.ownDatabase || onTrial && !t.across)
 		}
 		query := statement.query(idPrefix+statement.uniqueID(), func(row Row) error {
 			delivered = true

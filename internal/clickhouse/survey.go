@@ -125,6 +125,9 @@ func (s *server) noteLocked(id uint32, replicated bool, err error) {
 		}
 		if s.failure = fmt.Errorf("%s: %w", s.address, err); wasUp {
 			s.lose()
+			s.losses.Add(1)
+			s.admin.connections.Reset()
+			s.across.connections.Reset()
 		}
 		return
 	}

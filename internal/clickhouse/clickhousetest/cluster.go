@@ -79,13 +79,13 @@ func StartCluster(t testing.TB, shards int) *Sharded {
 // Follow prepares a cluster without checks, and runs it until the test ends.
 func Follow(t testing.TB, layout clickhouse.Layout) *clickhouse.Cluster {
 	t.Helper()
-	cluster, unchecked := clickhouse.NewCluster(layout), func(context.Context, *clickhouse.Admin) error { return nil }
+	cluster := clickhouse.NewCluster(layout)
 	var running sync.WaitGroup
 	t.Cleanup(func() { running.Wait(); cluster.Close() })
-	if err := cluster.Prepare(t.Context(), unchecked); err != nil {
+	if err := cluster.Prepare(t.Context(), clickhouse.Check{}); err != nil {
 		t.Fatal(err)
 	}
-	running.Go(func() { cluster.Run(t.Context(), unchecked) })
+	running.Go(func() { cluster.Run(t.Context(), clickhouse.Check{}) })
 	return cluster
 }
 
