@@ -128,7 +128,7 @@ func (c *Cluster) serverAt(account Endpoint, address string) *server {
 	}
 	s.admin = NewAdmin(account)
 	s.across = NewAdmin(account.at(address, schema.Across(account.Database)))
-	s.across.pool.settings = append(s.across.pool.settings, acrossSettings(true)...)
+	s.across.settings = append(s.across.settings, acrossSettings(true)...)
 	s.watcher = newPool(account.at(address, "system"), 1, surveyTimeout, map[string]any{"log_queries": 0, "send_profile_events": 0, "max_threads": 1})
 	c.known[address] = s
 	return s

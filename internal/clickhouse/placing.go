@@ -72,8 +72,9 @@ type route struct {
 }
 
 type (
-	routeKey struct{}
-	shardKey struct{}
+	routeKey  struct{}
+	shardKey  struct{}
+	lockedKey struct{}
 )
 
 // OnShard has a Writer's statements go to a shard.
@@ -162,10 +163,10 @@ type Attempt struct {
 // If the signal has ids, one node at a time looks for them and inserts, so a resend to another node finds the first copy.
 func (w *Writer) Try(ctx context.Context, attempt Attempt, load func(context.Context) error) error {
 	lock := func(ctx context.Context, holder pool, load func(context.Context) error) error {
-		if !attempt.Shared || !attempt.Signal.HasIDs() {
+		if !attempt.Shared || !attempt.Signal.HasIDs() || ctx.Value(trialKey{}) != nil {
 			return load(ctx)
 		}
-		return holder.onceLocked(ctx, fmt.Sprintf("load-lock-%s-%s", attempt.Signal, w.endpoint.Database), load)
+		return holder.onceLocked(context.WithValue(ctx, lockedKey{}, true), fmt.Sprintf("load-lock-%s-%s", attempt.Signal, w.endpoint.Database), load)
 	}
 	c := w.endpoint.via
 	if c == nil {

@@ -49,10 +49,10 @@ func NewWriter(endpoint Endpoint) *Writer {
 }
 
 // batchQueryID is the id of every query about one batch. ClickHouse runs one query of an id at a time,
-// so nothing can look at a batch while an insert that we lost sight of may still commit. Where resends are
-// looked for, that must hold for the batch of a node that has died too, so all batches of a table share one.
+// so nothing can look at a batch while an insert that we lost sight of may still commit. Where nodes take
+// turns, that must hold for the batch of a node that has died too, so all batches of a table share one.
 func (w *Writer) batchQueryID(ctx context.Context, table *schema.Table, batch uint64) string {
-	if table.Signal.HasIDs() && ctx.Value(trialKey{}) == nil {
+	if ctx.Value(lockedKey{}) != nil {
 		return fmt.Sprintf("load-%s-%s", table.Name, w.endpoint.Database)
 	}
 	return fmt.Sprintf("load-%s-%016x", table.Name, batch)
