@@ -110,6 +110,7 @@ func TestRegionsPinsAndReadRouting(t *testing.T) {
 	waitNumbered(t, last, 10)
 	app.Stop()
 	refusesToStart(t, suite.Run(t, nil, harness.ServeArgs(in("eu", ports[0], "--data", app.Data(), "--clickhouse-pin", "1="+ownServer)...)...), "project 1 has rows", "search=")
+	refusesToStart(t, suite.Run(t, nil, harness.ServeArgs(in("eu", ports[0], "--data", app.Data(), "--clickhouse-pin", "2="+servers.DSNOf("", ports[0]))...)...), "servers of its own")
 
 	app.SetArgs(in("us", ports[1], "--clickhouse-pin", "2="+ownServer, "--clickhouse-reads", fmt.Sprint("127.0.0.1:", ports[3]))...)
 	app.Restart()

@@ -32,7 +32,6 @@ type storage struct {
 
 	cluster *clickhouse.Cluster
 	shared  bool // other nodes may load into it
-	admin   *clickhouse.Admin
 	writer  *clickhouse.Writer
 	reader  *clickhouse.Reader
 	urgent  *clickhouse.Reader // for the products' own customers
@@ -71,7 +70,6 @@ func newStorage(ctx context.Context, config Config, progress io.Writer) (*storag
 		return nil, err
 	}
 	s.cluster, s.shared, s.adminUser = clickhouse.NewCluster(layout), s.engine == nil && config.Database != "", admin.User
-	s.admin = s.cluster.Entry()
 	for _, a := range []*account{&s.accounts[0], &s.accounts[1], &s.consoleAccount} {
 		if s.router() != nil && !slices.Equal(a.Hosts, admin.Hosts) {
 			return nil, fmt.Errorf("--clickhouse-%s: with several servers, give only user:password; --clickhouse-reads takes addresses", a.role.Name)

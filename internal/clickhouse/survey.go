@@ -158,9 +158,21 @@ func (c *Cluster) discover(ctx context.Context, s *site) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.failure = failure; failure == nil {
+	if s.failure = cmp.Or(failure, c.checkApartLocked(s, own)); s.failure == nil {
 		s.own, s.searched = own, searched
 	}
+}
+
+// checkApartLocked refuses a server that two DSNs write to. Reads that begin there can cover the shards of only one.
+func (c *Cluster) checkApartLocked(s *site, own []shard) error {
+	for _, other := range c.sites {
+		for _, shared := range serversOf(own) {
+			if other != s && slices.Contains(serversOf(other.own), shared) {
+				return fmt.Errorf("%s takes the rows of two DSNs; a pinned project needs servers of its own", shared.address)
+			}
+		}
+	}
+	return nil
 }
 
 func (c *Cluster) readShards(ctx context.Context, entry Endpoint, from *server) (own, searched []shard, err error) {
