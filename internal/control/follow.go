@@ -31,7 +31,7 @@ const (
 	AboutJobs        Topic = "jobs"
 )
 
-// ErrCannotFollow, from a follower, stops the node: it would be unsafe to go on without the change.
+// ErrCannotFollow stops the node when a follower returns it: it would be unsafe to go on without the change.
 var ErrCannotFollow = errors.New("this build cannot use what is saved")
 
 // following is how far memory has followed the other nodes' changes.

@@ -64,7 +64,7 @@ func (f flushing) Write(p []byte) (int, error) {
 // Stream calls a peer, which reads in; that may be nil. The result gives what the peer writes, and then io.EOF or its error.
 // The caller must close it.
 func (n *Nodes) Stream(ctx context.Context, peer Peer, name string, in io.Reader) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+peer.ID+callPath+name, in)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+peer.ID+callPath+name, in)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"time"
@@ -42,9 +41,9 @@ func WasRelayed(ctx context.Context) bool { return ctx.Value(relayedKey{}) != ni
 func (n *Nodes) Relay(w http.ResponseWriter, r *http.Request, visit api.Visit, peer Peer) (err error) {
 	described, _ := json.Marshal(visit) // strings never fail
 	proxy := httputil.ReverseProxy{
-		Transport: n.peers, ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+		Transport: n.peers, ErrorLog: quietLog(),
 		Rewrite: func(p *httputil.ProxyRequest) {
-			p.Out.URL.Scheme, p.Out.URL.Host = "https", peer.ID
+			p.Out.URL.Scheme, p.Out.URL.Host = "http", peer.ID
 			p.Out.URL.Path, p.Out.URL.RawPath = relayPath+r.URL.Path, relayPath+r.URL.EscapedPath()
 			p.Out.Header.Set(visitHeader, string(described))
 		},

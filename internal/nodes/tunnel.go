@@ -12,6 +12,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"log"
+	"log/slog"
 	"math/big"
 	"net"
 	"net/http"
@@ -19,8 +21,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http2"
 
 	"github.com/plimsoll/plimsoll/internal/api"
 )
@@ -68,28 +68,76 @@ func (n *Nodes) accept(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer func() { _ = socket.Close() }()
-	defer context.AfterFunc(n.serving, func() { _ = socket.Close() })()
 	_ = socket.SetDeadline(time.Now().Add(dialPatience))
 	_, _ = fmt.Fprintf(socket, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: %s\r\n\r\n", tunnelProtocol)
-	if secured := tls.Server(socket, n.secure); secured.Handshake() == nil && socket.SetDeadline(time.Time{}) == nil {
-		server := http2.Server{ReadIdleTimeout: pingAfter, PingTimeout: pingAfter}
-		server.ServeConn(secured, &http2.ServeConnOpts{Context: n.serving, Handler: n.handlers})
+	secured := tls.Server(socket, n.secure)
+	if secured.Handshake() != nil || socket.SetDeadline(time.Time{}) != nil {
+		return
 	}
+	open, hangUp := context.WithCancel(n.serving)
+	defer hangUp()
+	server := http.Server{
+		Handler: n.handlers, Protocols: onlyHTTP2(), HTTP2: pinging(), ErrorLog: quietLog(),
+		BaseContext: func(net.Listener) context.Context { return open },
+	}
+	_ = server.Serve(&oneTunnel{tunnel: tunnel{secured, hangUp}}) // which returns at once, and goes on serving it
+	<-open.Done()
 }
+
+// tunnel hides its TLS from net/http, which would negotiate a protocol.
+type tunnel struct {
+	net.Conn
+	closed func()
+}
+
+func (t tunnel) Close() error {
+	t.closed()
+	return t.Conn.Close()
+}
+
+// oneTunnel is a listener that has no other connection.
+type oneTunnel struct {
+	tunnel tunnel
+	taken  bool
+}
+
+func (o *oneTunnel) Accept() (net.Conn, error) {
+	if o.taken {
+		return nil, net.ErrClosed
+	}
+	o.taken = true
+	return o.tunnel, nil
+}
+
+func (o *oneTunnel) Addr() net.Addr { return o.tunnel.LocalAddr() }
+func (*oneTunnel) Close() error     { return nil }
+
+func onlyHTTP2() *http.Protocols {
+	var protocols http.Protocols
+	protocols.SetUnencryptedHTTP2(true)
+	return &protocols
+}
+
+func pinging() *http.HTTP2Config {
+	return &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingAfter}
+}
+
+// quietLog is for lost connections, which the caller reports.
+func quietLog() *log.Logger { return slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug) }
 
 // newTransport takes a peer's id for the host.
 func (n *Nodes) newTransport() http.RoundTripper {
-	return &http2.Transport{
-		ReadIdleTimeout: pingAfter, PingTimeout: pingAfter, DisableCompression: true,
-		DialTLSContext: func(ctx context.Context, _, address string, _ *tls.Config) (net.Conn, error) {
+	return &http.Transport{
+		Protocols: onlyHTTP2(), HTTP2: pinging(), DisableCompression: true,
+		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, dialPatience)
 			defer cancel()
 			id, _, _ := strings.Cut(address, ":")
-			tunnel, err := n.dial(ctx, id)
+			secured, err := n.dial(ctx, id)
 			if err != nil {
 				return nil, dialError{err}
 			}
-			return tunnel, nil
+			return tunnel{secured, func() {}}, nil
 		},
 	}
 }
