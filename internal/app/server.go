@@ -173,6 +173,7 @@ func wire(ctx context.Context, config Config, storage *storage, store *control.S
 	s.wireSQL(reads)
 	s.wireDashboards()
 	s.maps.Register(s.api)
+	s.maps.FollowPeers()
 	s.prices.Register(s.api)
 	storage.countQueries(registry)
 	health.Register(s.api, s.spools.Live(), s.leaving, registry)

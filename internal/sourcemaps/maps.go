@@ -30,7 +30,7 @@ type Maps struct {
 // New returns the maps in store.
 func New(store *control.Store) *Maps {
 	const searchBytes = 4 << 20
-	m := &Maps{
+	return &Maps{
 		store:      store,
 		kept:       control.SourceUse{Bundles: keptBundles, Scripts: keptScripts, Bytes: keptBytes},
 		waiting:    control.ChunkRoom{Chunks: maxWaitingChunks, Bytes: maxWaitingBytes},
@@ -40,8 +40,11 @@ func New(store *control.Store) *Maps {
 		dists:      newCache[search, []string](searchBytes),
 		builds:     newCache[buildKey, *build](cacheBytes),
 	}
-	store.Follow(control.AboutSourceMaps, func(context.Context) error { m.changes.Add(1); return nil })
-	return m
+}
+
+// FollowPeers has searches made again after an upload to another node. Call it before the server runs.
+func (m *Maps) FollowPeers() {
+	m.store.Follow(control.AboutSourceMaps, func(context.Context) error { m.changes.Add(1); return nil })
 }
 
 // Run removes the chunks of abandoned uploads, until ctx ends.
