@@ -2838,6 +2838,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/server/nodes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the nodes that share the row store, of which SQLite has none */
+        get: operations["list-nodes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/server/nodes/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Give up a node that is down, together with what its spool holds */
+        delete: operations["forget-node"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/server/retention": {
         parameters: {
             query?: never;
@@ -4419,6 +4453,8 @@ export interface components {
         Differences: {
             /** Format: int64 */
             focus_count: number;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** Format: int64 */
             rest_count: number;
             /** @description The most telling field first. */
@@ -4427,6 +4463,8 @@ export interface components {
             sampled: boolean;
         };
         Distribution: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description The fields that most rows have come first. */
             rows: components["schemas"]["FieldValues"][];
             /** @description The counts are estimates from a sample. */
@@ -4588,6 +4626,8 @@ export interface components {
             issue_id?: number;
             level: string;
             message: string;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description The version of each package. */
             modules: {
                 [key: string]: unknown;
@@ -4863,6 +4903,8 @@ export interface components {
              * @description Before the retention of spans, the range is widened to whole hours.
              */
             from: string;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: components["schemas"]["Performance"][];
             /** Format: int64 */
             step_seconds?: number;
@@ -4900,6 +4942,8 @@ export interface components {
         Finds: {
             /** @description The id, without what was pasted along with it. */
             id: string;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             signals: components["schemas"]["SignalFinds"][];
             /** @description The span that a pasted header such as traceparent names. */
             span_id?: string;
@@ -5138,6 +5182,8 @@ export interface components {
             last_seen: string;
             /** @description Of the latest event. */
             level: string;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description The search for its events among errors. */
             q: string;
             /** @description An event reopened it, and nobody has changed its status since. */
@@ -5162,6 +5208,8 @@ export interface components {
             ids: number[];
         };
         IssuePage: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Null on the last page. */
             next_cursor: string | null;
             rows: components["schemas"]["Issue"][];
@@ -5177,6 +5225,8 @@ export interface components {
              * @description Where the first bucket starts.
              */
             from: string;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description In the order of ids, without those that lead nowhere. */
             rows: components["schemas"]["IssueTrend"][];
             /** Format: int64 */
@@ -5303,6 +5353,8 @@ export interface components {
              * @description Before the retention of spans, the range is widened to whole hours.
              */
             from: string;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: components["schemas"]["LatencyRow"][];
             /** Format: int64 */
             step_seconds?: number;
@@ -5350,6 +5402,8 @@ export interface components {
             secret: string;
         };
         ListFieldCount: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: components["schemas"]["FieldCount"][];
             /** @description There are more; narrow them with contains. */
             truncated: boolean;
@@ -5408,6 +5462,9 @@ export interface components {
         ListOfMinter: {
             rows: components["schemas"]["Minter"][];
         };
+        ListOfNodeStatus: {
+            rows: components["schemas"]["NodeStatus"][];
+        };
         ListOfPersonalToken: {
             rows: components["schemas"]["PersonalToken"][];
         };
@@ -5439,16 +5496,22 @@ export interface components {
             rows: components["schemas"]["TopicStatus"][];
         };
         ListRankedCustomer: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: components["schemas"]["RankedCustomer"][];
             /** @description There are more; narrow them with contains. */
             truncated: boolean;
         };
         ListValueCount: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: components["schemas"]["ValueCount"][];
             /** @description There are more; narrow them with contains. */
             truncated: boolean;
         };
         ListVersionChange: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: components["schemas"]["VersionChange"][];
             /** @description There are more; narrow them with contains. */
             truncated: boolean;
@@ -5562,6 +5625,8 @@ export interface components {
              * @description Before the retention of spans, the range is widened to whole hours.
              */
             from: string;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             nodes: components["schemas"]["Node"][];
             /**
              * Format: date-time
@@ -5705,12 +5770,32 @@ export interface components {
              */
             rate: number;
         };
+        NodeStatus: {
+            id: string;
+            leads: boolean;
+            /** @description That of its machine. */
+            name: string;
+            /** Format: date-time */
+            seen: string;
+            /** @description It is the one that answers. */
+            self: boolean;
+            /**
+             * @description One that is down may have rows in its spool.
+             * @enum {string}
+             */
+            state: "live" | "down";
+            /** @description Its --node-url. */
+            url: string;
+            version: string;
+        };
         Organisation: {
             /** Format: int64 */
             id: number;
             name: string;
         };
         PageCallRow: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Null on the last page. */
             next_cursor: string | null;
             /** @description The id of each row, for as long as it is kept. */
@@ -5718,6 +5803,8 @@ export interface components {
             rows: components["schemas"]["CallRow"][];
         };
         PageErrorRow: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Null on the last page. */
             next_cursor: string | null;
             /** @description The id of each row, for as long as it is kept. */
@@ -5725,6 +5812,8 @@ export interface components {
             rows: components["schemas"]["ErrorRow"][];
         };
         PageEventRow: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Null on the last page. */
             next_cursor: string | null;
             /** @description The id of each row, for as long as it is kept. */
@@ -5732,6 +5821,8 @@ export interface components {
             rows: components["schemas"]["EventRow"][];
         };
         PageLog: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Null on the last page. */
             next_cursor: string | null;
             /** @description The id of each row, for as long as it is kept. */
@@ -5739,6 +5830,8 @@ export interface components {
             rows: components["schemas"]["Log"][];
         };
         PageSpan: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Null on the last page. */
             next_cursor: string | null;
             /** @description The id of each row, for as long as it is kept. */
@@ -5835,6 +5928,8 @@ export interface components {
         Patterns: {
             /** @description The equally long period before from is kept, and has rows. */
             compared: boolean;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /**
              * Format: int64
              * @description The rows that are in none of the patterns listed.
@@ -6012,6 +6107,8 @@ export interface components {
             detail: string;
             /** @description The field of the body at fault, such as panels[2].query. */
             field?: string;
+            /** @description The shards that could not be read. What was not found may be there. */
+            missing_shards?: string[] | null;
             /**
              * Format: int64
              * @description The column of the search at fault, from 1.
@@ -6422,6 +6519,8 @@ export interface components {
             columns: components["schemas"]["SQLColumn"][];
             /** Format: int64 */
             elapsed_ms: number;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: unknown[][];
             /** @description There are more rows than 10,000, or than fit in 32 MiB. */
             truncated: boolean;
@@ -6438,6 +6537,8 @@ export interface components {
              */
             bodies: "shown" | "hidden" | "absent";
             body?: components["schemas"]["CallBody"];
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
         };
         SavedChannel: {
             /** @description Who saved it last. */
@@ -6832,6 +6933,8 @@ export interface components {
         Stats: {
             /** @description The aggregates that are estimates, because exact values needed too much memory. */
             approximate: string[];
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             rows: components["schemas"]["StatsRow"][];
             /** @description There are more groups than the limit. */
             truncated: boolean;
@@ -6946,30 +7049,40 @@ export interface components {
             [key: string]: unknown;
         };
         SurroundingsCallRow: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             more_after: boolean;
             more_before: boolean;
             row_ids: string[];
             rows: components["schemas"]["CallRow"][];
         };
         SurroundingsErrorRow: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             more_after: boolean;
             more_before: boolean;
             row_ids: string[];
             rows: components["schemas"]["ErrorRow"][];
         };
         SurroundingsEventRow: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             more_after: boolean;
             more_before: boolean;
             row_ids: string[];
             rows: components["schemas"]["EventRow"][];
         };
         SurroundingsLog: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             more_after: boolean;
             more_before: boolean;
             row_ids: string[];
             rows: components["schemas"]["Log"][];
         };
         SurroundingsSpan: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             more_after: boolean;
             more_before: boolean;
             row_ids: string[];
@@ -7012,6 +7125,8 @@ export interface components {
         Thread: {
             /** @description Oldest first. */
             calls: components["schemas"]["Turn"][];
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Of all its calls in the range, those that are left out too. */
             totals: components["schemas"]["Totals"];
             /** @description Later calls are left out. Pass the time of the last as from, to go on. */
@@ -7080,6 +7195,8 @@ export interface components {
             unpriced_calls: number;
         };
         Trace: {
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description In order of time. */
             spans: components["schemas"]["Span"][];
             /** @description The trace is too large, and its last spans are left out. */
@@ -7217,6 +7334,8 @@ export interface components {
              */
             duration_ns: number;
             labels: components["schemas"]["Label"][];
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description Each is followed by its descendants. Siblings are in order of time. */
             rows: components["schemas"]["Bar"][];
             /**
@@ -7269,6 +7388,8 @@ export interface components {
             input_tokens: number | null;
             /** Format: int64 */
             key_id: number | null;
+            /** @description The shards that could not be read, if any. What they store is not in the answer. */
+            missing_shards?: string[];
             /** @description The one that answered, or else the one that was asked for. */
             model: string;
             operation: string;
@@ -8354,6 +8475,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -8392,6 +8515,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -8438,6 +8563,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -8560,6 +8687,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -8672,6 +8801,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -8746,6 +8877,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -9356,6 +9489,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10158,6 +10293,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10196,6 +10333,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10242,6 +10381,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10330,6 +10471,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10376,6 +10519,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10450,6 +10595,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10482,6 +10629,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10682,6 +10831,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10761,6 +10912,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10908,6 +11061,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -10940,6 +11095,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11017,6 +11174,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11058,6 +11217,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11533,6 +11694,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11571,6 +11734,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11607,6 +11772,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11774,6 +11941,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11813,6 +11982,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11859,6 +12030,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -11947,6 +12120,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12331,6 +12506,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12405,6 +12582,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12447,6 +12626,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12485,6 +12666,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12531,6 +12714,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12619,6 +12804,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12661,6 +12848,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12707,6 +12896,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -12781,6 +12972,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13397,6 +13590,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13439,6 +13634,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13477,6 +13674,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13515,6 +13714,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13808,6 +14009,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13846,6 +14049,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13892,6 +14097,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -13980,6 +14187,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -14026,6 +14235,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -14100,6 +14311,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -14135,6 +14348,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -14334,6 +14549,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -14366,6 +14583,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The shards that could not be read, if any. What they store is not in the answer. */
+                    "X-Plimsoll-Missing-Shards"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -14889,6 +15108,64 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["JobStatus"];
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-nodes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListOfNodeStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "forget-node": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {

@@ -1,1 +1,0 @@
-import{Ji as e,Wn as t,Zi as n,hi as a,xi as i}from"./index-BPX3Np34.js";import{r}from"./CallDetails-BZ4a_r47.js";var o=n();function s(n){let s=e(i(`/projects/{project}/llm/bodies/{trace_id}/{span_id}`,{project:a().id,...n}));return o.jsx(t,{query:s,children:e=>o.jsx(r,{...e,time:n.time})})}export{s as SpanContent};
