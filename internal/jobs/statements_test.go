@@ -37,7 +37,8 @@ func startPair(t *testing.T) (pair [2]*node) {
 	ports := programtest.FreePorts(len(pair))
 	for i, port := range ports {
 		servers := clickhousetest.RemoteServers("pair", clickhousetest.Unreplicated(ports...)...)
-		pair[i] = &node{t: t, port: port, host: clickhousetest.NewHost(t, accounts, clickhousetest.ListenOn(port), servers, queryLog)}
+		pair[i] = &node{t: t, port: port, host: clickhousetest.NewHost(t, accounts, clickhousetest.ListenOn(port), servers, queryLog,
+			clickhousetest.RemoteServers("own", []int{port}))}
 	}
 	cluster := clickhousetest.Follow(t, clickhouse.Layout{Home: pair[0].dsn("cluster=pair")})
 	for i, n := range pair {
@@ -269,7 +270,7 @@ func readsEveryCluster(f *fixture, here, there *node) {
 		n.sql("TRUNCATE TABLE log_events")
 		n.sql(fmt.Sprintf("INSERT INTO log_events (project) SELECT 2 FROM numbers(%d)", i+1))
 	}
-	for parameters, want := range map[string]string{"": "[1 2]", "cluster=pair": "[3]"} {
+	for parameters, want := range map[string]string{"": "[1 2]", "cluster=own&search=pair": "[3]"} {
 		pinned := clickhousetest.Follow(f, clickhouse.Layout{Home: here.dsn(parameters), Pins: map[event.ProjectID]clickhouse.Endpoint{3: there.dsn(parameters)}})
 		var counts []int64
 		err := jobs.Whole(pinned).QueryEverywhere(f.Context(), clickhouse.Statement{SQL: "SELECT count() FROM log_events"}, func(row clickhouse.Row) error {
