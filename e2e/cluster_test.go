@@ -77,6 +77,8 @@ func TestShardsGoAndComeAndGrow(t *testing.T) {
 		app.WaitLoaded()
 	}
 	equal(t, "the rows of the new shard", logsOn(t, third, app.Project), 10)
+	const attributes = "SELECT DISTINCT key FROM placements WHERE project = 1 ORDER BY key"
+	equal(t, "the attributes that it knows by itself", third.SQL(attributes), []string{`"n"`})
 	waitNumbered(t, app.Project, sent)
 
 	accounts.Reader.RowFilters = nil

@@ -120,6 +120,7 @@ func (a *App) Process() *Process { return a.server.process }
 // Engine waits for the server's child, which need not be listening yet.
 func (a *App) Engine() (engine *os.Process) {
 	a.t.Helper()
+	NeedsEmbedded(a.t)
 	Wait(a.t, "the engine's process", func() bool {
 		if engine = a.Process().child(); engine == nil {
 			return false

@@ -21,6 +21,14 @@ const clusterVariable = "PLIMSOLL_TEST_CLICKHOUSE"
 
 var databaseInDSN = regexp.MustCompile(`^([^/]*//[^/?]*)[^?]*`)
 
+// NeedsEmbedded skips a test of the embedded engine or its files while the suite runs on a cluster.
+func NeedsEmbedded(t testing.TB) {
+	t.Helper()
+	if os.Getenv(clusterVariable) != "" {
+		t.Skip("it needs the embedded engine, and", clusterVariable, "is set")
+	}
+}
+
 // elsewhere returns the flags that clusterVariable asks for. What they name lasts as long as t.
 func elsewhere(t testing.TB, options Options) []string {
 	t.Helper()

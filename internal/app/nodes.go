@@ -91,7 +91,7 @@ func (s *server) meetPeers(ctx context.Context) error {
 	err := nodes.Each(s.nodes.Peers(), func(peer nodes.Peer) error {
 		theirs, _ := nodes.Call[[]string](asking, s.nodes, peer, storageCall, nodes.None{})
 		if len(own) > 0 && len(theirs) > 0 && !slices.ContainsFunc(own, func(id string) bool { return slices.Contains(theirs, id) }) {
-			return fmt.Errorf("%s shares this PostgreSQL database, but uses another ClickHouse; give every node the same --clickhouse, or for regions the same --clickhouse-regions", peer)
+			return fmt.Errorf("%s shares this PostgreSQL database, but uses another ClickHouse; give every node the same --clickhouse, or for regions the same search= in it", peer)
 		}
 		return nil
 	})

@@ -215,7 +215,10 @@ func (s *server) wireLLM(spooled *spool.Spool, reads explore.Routes) {
 }
 
 func (s *server) addLoader(spooled *spool.Spool, signal event.Signal, sink spool.Sink) {
-	s.sinks[signal] = load.NewSharded(sink, s.storage.writer, signal, s.storage.shared)
+	sharded := load.NewSharded(sink, s.storage.writer, signal, s.storage.shared)
+	if s.sinks[signal] = sharded; s.storage.shared && (signal == event.Errors || signal == event.Activities) { // which write to the row store
+		sharded.Guard = s.nodes.WhileInTouch
+	}
 	s.loaders = append(s.loaders, spooled.NewLoader(signal, s.tiers.Holding(signal, s.sinks[signal]), func(r spool.Rejection) {
 		slog.Error("rows were set aside", "project", r.Project, "signal", signal.String(), "records", r.Records, "cause", r.Cause)
 		s.tally.Refused(r.Project, 0, signal, "set_aside", r.Records, r.Cause)

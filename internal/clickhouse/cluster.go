@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -36,7 +37,8 @@ type Cluster struct {
 	known     map[string]*server
 	turn      atomic.Uint64 // spreads reads over servers
 
-	mu sync.Mutex // for the shards of sites, and the state of servers
+	mu     sync.Mutex                // for the shards of sites, the state of servers, and hidden
+	hidden map[event.ProjectID]error // why a pinned project cannot be read whole
 }
 
 // site is what one DSN names.
@@ -67,14 +69,21 @@ type server struct {
 }
 
 type serverState struct {
-	alive      context.Context // ends when it stops answering; nil until it has
-	lose       context.CancelFunc
+	alive context.Context // ends when it stops answering; nil until it has
+	lose  context.CancelFunc
+	sighting
+	ready   bool  // it is migrated, and has passed the checks
+	failure error // why it is not
+	unsafe  bool  // it failed the checks, so no read may reach it
+	refused time.Time
+}
+
+// sighting is what a server says of itself.
+type sighting struct {
 	id         uint32 // of its shard; 0 until it has been given one
 	replicated bool
-	ready      bool  // it is migrated, and has passed the checks
-	failure    error // why it is not
-	unsafe     bool  // it failed the checks, so no read may reach it
-	refused    time.Time
+	behind     bool           // it has lost Keeper, or has yet to fetch what is some seconds old
+	shards     map[string]int // of each cluster in its own configuration
 }
 
 func (s *serverState) isUp() bool     { return s.alive != nil && s.alive.Err() == nil }
@@ -82,7 +91,7 @@ func (s *serverState) isUsable() bool { return s.ready && s.isUp() }
 
 // NewCluster connects to nothing yet. Unless it is one server, nothing can use it before Prepare, and it needs Run.
 func NewCluster(layout Layout) *Cluster {
-	c := &Cluster{pins: map[event.ProjectID]*site{}, known: map[string]*server{}}
+	c := &Cluster{pins: map[event.ProjectID]*site{}, known: map[string]*server{}, hidden: map[event.ProjectID]error{}}
 	c.lone = layout.Home.Cluster == "" && len(layout.Pins)+len(layout.Reads)+len(layout.HeavyReads) == 0
 	c.home = c.siteOf(layout.Home)
 	for _, project := range slices.Sorted(maps.Keys(layout.Pins)) {
@@ -224,12 +233,9 @@ func (sh shard) describe() *Shard {
 	return described
 }
 
-// usable returns the first replica that is. All nodes prefer the same one, which therefore has the latest rows.
+// usable returns the first replica that is, and if possible is not behind. All nodes prefer the same one, which therefore has the latest rows.
 func (sh shard) usable() *server {
-	if i := slices.IndexFunc(sh.servers, (*server).isUsable); i >= 0 {
-		return sh.servers[i]
-	}
-	return nil
+	return cmp.Or(firstOf([]shard{sh}, func(s *server) bool { return s.isUsable() && !s.behind }), firstOf([]shard{sh}, (*server).isUsable))
 }
 
 // Across returns the owner's account on tables that span all shards with rows of a project, for SELECTs.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ClickHouse/ch-go"
@@ -11,7 +12,12 @@ import (
 	"github.com/plimsoll/plimsoll/internal/clock"
 )
 
-const lockRetryDelay = 25 * time.Millisecond
+const (
+	lockRetryDelay = 25 * time.Millisecond
+	// The lock's rows fill the sockets of a holder that is frozen or gone within seconds, and then the server gives up on it.
+	lockRowBytes           = 16 << 10
+	lockSendTimeoutSeconds = 5
+)
 
 // whileLocked holds a lock as an idle query with a fixed id: ClickHouse runs one of an id at a time, and ends it if
 // this process dies. It returns ErrStillRunning if another has the lock, and cancels work if it loses it.
@@ -21,14 +27,15 @@ func (p pool) whileLocked(ctx context.Context, id string, work func(context.Cont
 	defer func() { unlock(nil); <-released }()
 	go func() {
 		defer close(released)
-		idle := Statement{SQL: "SELECT number, sleep(0.01) FROM numbers(100000000) SETTINGS max_block_size = 1"}
+		idle := Statement{SQL: fmt.Sprintf("SELECT number, sleep(0.01), repeat(' ', %d) FROM numbers(100000000) SETTINGS max_block_size = 1", lockRowBytes)}
 		query := idle.query(id, func(row Row) error {
 			if row.Int(0) == 0 {
 				close(held)
 			}
 			return nil
 		})
-		query.Settings = append(query.Settings, ch.SettingInt("log_queries", 0))
+		query.Settings = append(query.Settings, ch.SettingInt("log_queries", 0),
+			ch.SettingInt("send_timeout", lockSendTimeoutSeconds), ch.SettingInt("receive_timeout", lockSendTimeoutSeconds))
 		unlock(p.do(ctx, query))
 	}()
 	select {

@@ -1,26 +1,44 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/plimsoll/plimsoll/internal/event"
 	"github.com/plimsoll/plimsoll/internal/schema"
 )
 
-// CheckPins refuses a pinned project that has rows at home, on a shard which its own reads do not cover.
-func (c *Cluster) CheckPins(ctx context.Context) error {
+// Rows can turn up later: on a shard that was down, or from a batch that was on its way there.
+const pinsInterval = time.Minute
+
+// CheckPins refuses a pinned project that has rows at home, on a shard which its own reads do not cover. Those reads then fail.
+func (c *Cluster) CheckPins(ctx context.Context) (refusal error) {
 	for project, pinned := range c.pins {
 		for _, left := range c.uncovered(pinned) {
-			if table, err := left.anyTableOf(ctx, project); err != nil && !Transient(err) {
-				return err
-			} else if table != "" {
-				return fmt.Errorf("project %d has rows in %s on %s, which its pin would hide: add search=NAME to the pin's DSN, naming a cluster that also has those shards", project, table, left.Name)
+			table, err := left.anyTableOf(ctx, project)
+			if table != "" {
+				err = fmt.Errorf("project %d has rows in %s on %s, which its pin would hide: add search=NAME to the pin's DSN, naming a cluster that also has those shards", project, table, left.Name)
+				c.hide(project, err)
+			}
+			if !Transient(err) {
+				refusal = cmp.Or(refusal, err)
 			}
 		}
 	}
-	return nil
+	return refusal
+}
+
+func (c *Cluster) hide(project event.ProjectID, cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.hidden[project] == nil && c.running.Load() {
+		slog.Error("a pinned project cannot be read", "cause", cause)
+	}
+	c.hidden[project] = cause
 }
 
 // uncovered returns the usable shards of home that reads of another site do not reach, if that is known.

@@ -3,6 +3,9 @@ package clickhouse
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"slices"
+	"time"
 
 	"github.com/ClickHouse/ch-go"
 	"github.com/ClickHouse/ch-go/proto"
@@ -65,7 +68,46 @@ func (w *Writer) AddPlacements(ctx context.Context, signal event.Signal, placeme
 	spare, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	for _, other := range others {
-		_ = other.do(spare, query) // its copy matters only to an answer that says that it is partial
+		_ = other.do(spare, query) // or else sharePlacements will
 	}
 	return nil
+}
+
+// A shard is emptied for days before it is removed.
+const sharingInterval = time.Hour
+
+// sharePlacements gives a shard those that were made before it joined or while it was down. Its rows rely on them, and may outlast the shards that have them.
+func (c *Cluster) sharePlacements(ctx context.Context, at *site, to *server) error {
+	if to.isLone {
+		return nil
+	}
+	var pinned []int64
+	for project, pin := range c.pins {
+		if at == c.home || pin == at {
+			pinned = append(pinned, int64(project))
+		}
+	}
+	s, lacking := Statement{Name: "placements"}, false
+	const columns = "SELECT project, signal, key, place FROM "
+	absent := fmt.Sprintf("(%[1]s%[2]s.%[3]s WHERE has(%[4]s, project) = %[5]t EXCEPT DISTINCT %[1]s%[3]s)",
+		columns, schema.Across(to.admin.endpoint.Database), schema.PlacementsTable, s.Parameters.Ints(pinned), at != c.home)
+	s.SQL = "SELECT 1 FROM " + absent + " LIMIT 1 SETTINGS skip_unavailable_shards = 1"
+	if err := to.admin.Query(ctx, s, func(Row) error { lacking = true; return nil }); err != nil || !lacking {
+		return err
+	}
+	s.SQL = "INSERT INTO " + schema.PlacementsTable + " " + columns + absent + " SETTINGS skip_unavailable_shards = 1"
+	return to.admin.Exec(ctx, s)
+}
+
+func (c *Cluster) sharePlacementsAgain(ctx context.Context) {
+	for _, at := range c.sites {
+		c.mu.Lock()
+		usable := slices.DeleteFunc(serversOf(at.own), func(s *server) bool { return !s.isUsable() })
+		c.mu.Unlock()
+		for _, to := range usable {
+			if err := c.sharePlacements(ctx, at, to); err != nil && ctx.Err() == nil {
+				slog.Warn("could not copy the list of attributes to a shard", "address", to.address, "cause", err)
+			}
+		}
+	}
 }

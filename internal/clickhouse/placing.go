@@ -65,10 +65,11 @@ func missingOf(shards []shard) (missing MissingShards) {
 
 // route is the servers of one attempt at a batch, which must not change during it.
 type route struct {
-	own        *server
-	others     []*server // a replica of each other shard of its destination that has one up
-	missing    MissingShards
-	replicated bool
+	own     *server
+	others  []*server // a replica of each other shard of its destination that has one up
+	missing MissingShards
+	// holder has the locks. All nodes must choose the same, so it does not matter whether it is behind.
+	holder *server
 }
 
 type (
@@ -94,7 +95,7 @@ func (c *Cluster) routeTo(ctx context.Context) (*route, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if t, onTrial := ctx.Value(trialKey{}).(trial); onTrial {
-		return &route{own: t.writes, replicated: t.writes.replicated}, nil
+		return &route{own: t.writes, holder: t.writes}, nil
 	}
 	id, _ := ctx.Value(shardKey{}).(uint32)
 	if id == 0 { // it was sent when the DSN's server stood alone
@@ -124,9 +125,12 @@ func routeAmong(shards []shard, id uint32) *route {
 		switch first := sh.usable(); {
 		case first == nil:
 		case first.id == id:
-			r.own, r.replicated = first, first.replicated
+			r.own = first
 		default:
 			r.others = append(r.others, first)
+		}
+		if first := firstOf([]shard{sh}, (*server).isUsable); first != nil && (r.holder == nil || first.id < r.holder.id) {
+			r.holder = first
 		}
 	}
 	if r.own == nil {
@@ -185,7 +189,6 @@ func (w *Writer) Try(ctx context.Context, attempt Attempt, load func(context.Con
 	trying, cancel := context.WithCancelCause(context.WithValue(ctx, routeKey{}, r))
 	defer cancel(nil)
 	c.mu.Lock()
-	holder := slices.MinFunc(asked, func(a, b *server) int { return cmp.Compare(a.id, b.id) })
 	var behind []*server
 	for _, s := range asked {
 		defer context.AfterFunc(s.alive, func() { cancel(fmt.Errorf("%w: %s has stopped answering", ErrUnavailable, s.address)) })()
@@ -194,7 +197,7 @@ func (w *Writer) Try(ctx context.Context, attempt Attempt, load func(context.Con
 		}
 	}
 	c.mu.Unlock()
-	err = lock(trying, w.at(holder, true), func(ctx context.Context) error {
+	err = lock(trying, w.at(r.holder, true), func(ctx context.Context) error {
 		for _, s := range behind {
 			if err := catchUp(ctx, s, attempt.Signal); err != nil {
 				return err
@@ -220,5 +223,9 @@ func catchUp(ctx context.Context, s *server, signal event.Signal) error {
 			statements = append(statements, "SYSTEM SYNC REPLICA "+table.Name+" LIGHTWEIGHT")
 		}
 	}
-	return s.admin.execAll(ctx, statements)
+	err := s.admin.execAll(ctx, statements)
+	if errors.Is(err, ErrTimeout) {
+		return fmt.Errorf("%s lacks rows that another replica has; if that one is lost for good, run SYSTEM DROP REPLICA: %w", s.address, err)
+	}
+	return err
 }

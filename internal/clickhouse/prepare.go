@@ -49,19 +49,14 @@ func (c *Cluster) Prepare(ctx context.Context, check Check) error {
 		return check.server(ctx, trial{}, c.Entry())
 	}
 	c.survey(ctx)
+	if err := c.misconfiguration(); err != nil {
+		return err
+	}
 	if err := c.prepareAll(ctx, check); err != nil {
 		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, s := range c.sites {
-		if s.failure != nil && !Transient(s.failure) {
-			return s.failure
-		}
-		if refusing := firstOf(s.searched, func(s *server) bool { return errors.Is(s.failure, ErrDenied) }); refusing != nil {
-			return refusing.failure
-		}
-	}
 	own := serversOf(c.home.own)
 	if slices.ContainsFunc(own, (*server).isUsable) {
 		return nil
@@ -69,6 +64,21 @@ func (c *Cluster) Prepare(ctx context.Context, check Check) error {
 		return c.home.failure
 	}
 	return cmp.Or(own[0].failure, ErrUnavailable)
+}
+
+// misconfiguration returns what the survey has found that will not pass by itself.
+func (c *Cluster) misconfiguration() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range c.sites {
+		if s.failure != nil && !Transient(s.failure) {
+			return s.failure
+		}
+		if refusing := firstOf(s.searched, func(s *server) bool { return !s.isUp() && errors.Is(s.failure, ErrDenied) }); refusing != nil {
+			return refusing.failure
+		}
+	}
+	return nil
 }
 
 // candidate is a server that is up and not ready.
@@ -103,6 +113,12 @@ func (c *Cluster) prepareAll(ctx context.Context, check Check) (lasting error) {
 		return lasting
 	}
 	step(true, func(one candidate) error { return c.checkRoutes(ctx, check, one) })
+	step(false, func(one candidate) error {
+		if !one.entry || one.siblings == nil {
+			return nil
+		}
+		return c.sharePlacements(ctx, one.site, one.server)
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, one := range left {
@@ -138,7 +154,9 @@ func (c *Cluster) candidates() (found []candidate) {
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return compareTruths(b.hasID, a.hasID) })
 	for _, front := range slices.Concat(c.fronts[:]...) {
-		add(candidate{server: front, site: c.home, entry: true})
+		if c.home.searched != nil { // until then it may turn out to be a replica, which needs other tables
+			add(candidate{server: front, site: c.home, entry: true})
+		}
 	}
 	return found
 }
@@ -207,7 +225,7 @@ func (c *Cluster) buildReplica(ctx context.Context, one candidate) error {
 // agreedID returns the id that replicas have, or a new one if they are all of a shard's and none has any.
 func agreedID(ctx context.Context, replicas []*server, all bool) (agreed uint32, _ error) {
 	for _, replica := range replicas {
-		id, _, err := replica.identify(ctx)
+		id, err := replica.recordedID(ctx)
 		if err != nil {
 			return 0, err
 		}
@@ -220,6 +238,18 @@ func agreedID(ctx context.Context, replicas []*server, all bool) (agreed uint32,
 		return 0, fmt.Errorf("%w: all replicas of a new shard must be up once, since one that is down may have its rows", ErrUnavailable)
 	}
 	return cmp.Or(agreed, 1+rand.Uint32N(math.MaxInt32)), nil
+}
+
+// recordedID also finds the id in the replicated tables of a build that was cut short, which the next must keep.
+func (s *server) recordedID(ctx context.Context) (id uint32, _ error) {
+	seen, err := s.look(ctx)
+	if err != nil || seen.id != 0 {
+		return seen.id, err
+	}
+	find := Statement{Name: "migrate"}
+	find.SQL = "SELECT max(toUInt32OrZero(extract(engine_full, '/plimsoll/([0-9]+)/'))) FROM tables WHERE database = " + find.Parameters.Text(s.admin.endpoint.Database)
+	err = s.watcher.do(ctx, find.query(find.uniqueID(), func(row Row) error { id = uint32(row.Int(0)); return nil }))
+	return id, err
 }
 
 // isBuilt is true of a shard's server that is up and has its tables.

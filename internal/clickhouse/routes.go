@@ -152,7 +152,9 @@ func (r *routes) plan(ctx context.Context, project event.ProjectID) (entry *serv
 		return nil, nil, MissingShards(missing)
 	case entry.isLone:
 		return entry, nil, nil
-	case len(missing) > 0 || onTrial:
+	case onTrial: // which must not take the short cut to the entry's own replica
+		settings = append(settings, ch.SettingInt("skip_unavailable_shards", 1), ch.SettingInt("prefer_localhost_replica", 0))
+	case len(missing) > 0:
 		settings = append(settings, ch.SettingInt("skip_unavailable_shards", 1))
 	}
 	return entry, settings, nil
@@ -166,6 +168,7 @@ func acrossSettings(latest bool) []ch.Setting {
 		{Key: "prefer_global_in_and_join", Value: "1"},
 		{Key: "skip_unavailable_shards", Value: "0"},
 		{Key: "connections_with_failover_max_tries", Value: "1"},
+		ch.SettingInt("max_replica_delay_for_distributed_queries", mostDelaySeconds),
 	}
 	if latest {
 		settings = append(settings, ch.Setting{Key: "load_balancing", Value: "in_order"})
@@ -177,6 +180,9 @@ func acrossSettings(latest bool) []ch.Setting {
 func (c *Cluster) entryFor(ctx context.Context, project event.ProjectID) (entry *server, missing []string, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err := c.hidden[project]; err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
 	s := c.siteFor(project)
 	for _, sh := range s.searched {
 		if i := slices.IndexFunc(sh.servers, func(s *server) bool { return s.unsafe && s.isUp() }); i >= 0 {
@@ -199,8 +205,12 @@ func (c *Cluster) entryFor(ctx context.Context, project event.ProjectID) (entry 
 			loaded = append(loaded, first)
 		}
 	}
+	// One that has yet to hear of a new shard would answer without it.
+	isUnfit := func(entry *server) bool {
+		return !entry.isUsable() || !entry.isLone && entry.shards[s.entry.Search] < len(s.searched)
+	}
 	for _, tier := range append(tiers, loaded) {
-		if tier = slices.DeleteFunc(slices.Clone(tier), func(s *server) bool { return !s.isUsable() }); len(tier) > 0 {
+		if tier = slices.DeleteFunc(slices.Clone(tier), isUnfit); len(tier) > 0 {
 			return tier[c.turn.Add(1)%uint64(len(tier))], missing, nil
 		}
 	}

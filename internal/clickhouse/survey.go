@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -17,6 +18,8 @@ const (
 	surveyInterval = time.Second
 	// A server that cannot answer from memory in this time counts as down.
 	surveyTimeout = 5 * time.Second
+	// A replica that is further behind is used only if no other can be.
+	mostDelaySeconds = 5
 	// shardComment is that of a server's table of migrations, which is its own and always there.
 	shardComment = "shard %d"
 )
@@ -31,6 +34,8 @@ func (c *Cluster) Run(ctx context.Context, check Check) {
 	defer running.Wait()
 	// Apart, so that a long migration delays no news of a loss.
 	running.Go(func() { every(ctx, surveyInterval, func() { c.survey(ctx) }) })
+	running.Go(func() { every(ctx, pinsInterval, func() { _ = c.CheckPins(ctx) }) }) // which logs
+	running.Go(func() { every(ctx, sharingInterval, func() { c.sharePlacementsAgain(ctx) }) })
 	every(ctx, surveyInterval, func() { _ = c.prepareAll(ctx, check) }) // which logs
 }
 
@@ -91,33 +96,41 @@ func (c *Cluster) lookAt(ctx context.Context, servers []*server) {
 	var looking sync.WaitGroup
 	for _, s := range servers {
 		looking.Go(func() {
-			id, replicated, err := s.identify(ctx)
+			seen, err := s.look(ctx)
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			s.noteLocked(id, replicated, err)
+			s.noteLocked(seen, err)
 		})
 	}
 	looking.Wait()
 }
 
-func (s *server) identify(ctx context.Context) (id uint32, replicated bool, err error) {
-	look := Statement{Name: "survey"}
-	look.SQL = "SELECT comment, engine LIKE 'Replicated%' FROM tables WHERE name IN ('migrations', 'log_events') AND database = " + look.Parameters.Text(s.admin.endpoint.Database)
+func (s *server) look(ctx context.Context) (seen sighting, err error) {
+	ask := func(sql string, visit func(Row)) error {
+		look := Statement{Name: "survey"}
+		look.SQL = strings.ReplaceAll(sql, "$ours", "database = "+look.Parameters.Text(s.admin.endpoint.Database))
+		return s.watcher.do(ctx, look.query(look.uniqueID(), func(row Row) error { visit(row); return nil }))
+	}
 	for range 2 { // the connection may be from before a restart
 		began := time.Now()
-		err = s.watcher.do(ctx, look.query(look.uniqueID(), func(row Row) error {
-			_, _ = fmt.Sscanf(string(row.Text(0)), shardComment, &id) // only one of them has it, if any
-			replicated = replicated || row.Int(1) == 1
-			return nil
-		}))
+		err = ask("SELECT comment, engine LIKE 'Replicated%' FROM tables WHERE name IN ('migrations', 'log_events') AND $ours", func(row Row) {
+			_, _ = fmt.Sscanf(string(row.Text(0)), shardComment, &seen.id) // only one of them has it, if any
+			seen.replicated = seen.replicated || row.Int(1) == 1
+		})
 		if err == nil || time.Since(began) > surveyInterval {
 			break
 		}
 	}
-	return id, replicated, err
+	if seen.shards = map[string]int{}; err == nil && !s.isLone {
+		err = ask("SELECT cluster, max(shard_num) FROM clusters GROUP BY cluster", func(row Row) { seen.shards[string(row.Text(0))] = int(row.Int(1)) })
+	}
+	if err == nil && seen.replicated {
+		err = ask(fmt.Sprintf("SELECT 1 FROM replicas WHERE $ours AND (is_readonly OR absolute_delay >= %d) LIMIT 1", mostDelaySeconds), func(Row) { seen.behind = true })
+	}
+	return seen, err
 }
 
-func (s *server) noteLocked(id uint32, replicated bool, err error) {
+func (s *server) noteLocked(seen sighting, err error) {
 	wasUp := s.isUp()
 	if err != nil {
 		if wasUp || s.failure == nil {
@@ -138,16 +151,17 @@ func (s *server) noteLocked(id uint32, replicated bool, err error) {
 		s.alive, s.lose = context.WithCancel(context.Background())
 		s.failure = nil
 	}
-	s.ready = s.ready && id == s.id // or else it has been emptied or replaced
-	s.id, s.replicated = id, replicated
+	s.ready = s.ready && seen.id == s.id // or else it has been emptied or replaced
+	s.sighting = seen
 }
 
-// discover asks the first server that is up for the site's shards. Until one answers, they stay as they were.
+// discover asks a server for the site's shards: while a change spreads, one that knows of the most. Until one answers, they stay as they were.
 func (c *Cluster) discover(ctx context.Context, s *site) {
 	c.mu.Lock()
 	asked := slices.Concat(s.seeds, serversOf(s.own))
 	failure := cmp.Or(asked[0].failure, ErrUnavailable)
 	asked = slices.DeleteFunc(asked, func(candidate *server) bool { return !candidate.isUp() })
+	slices.SortStableFunc(asked, func(a, b *server) int { return cmp.Compare(b.shards[s.entry.Search], a.shards[s.entry.Search]) })
 	c.mu.Unlock()
 
 	var own, searched []shard

@@ -65,12 +65,7 @@ func (w *Writer) Insert(ctx context.Context, batch uint64, block *Block) error {
 		return err
 	}
 	input := block.input()
-	query := ch.Query{QueryID: w.batchQueryID(ctx, block.table, batch), Body: input.Into(block.table.Name), Input: input}
-	if route := routeOf(ctx); route != nil && route.replicated && block.table.Has(schema.Batch) {
-		// Query ids cannot hold off an insert on a replica that we have lost. Here a block's hash commits with its part.
-		query.Settings = []ch.Setting{ch.SettingInt("insert_deduplicate", 1), {Key: "deduplicate_insert", Value: "enable"}}
-	}
-	return own.inTurn(ctx, query)
+	return own.inTurn(ctx, ch.Query{QueryID: w.batchQueryID(ctx, block.table, batch), Body: input.Into(block.table.Name), Input: input})
 }
 
 // Stored calls visit with the position of each row of a batch that is in the table, between two times

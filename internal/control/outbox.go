@@ -137,6 +137,7 @@ func (s *Store) WaitingDeliveries(ctx context.Context, queue Queue, limit int32)
 }
 
 // RecordAttempt notes the outcome of deliveries of one queue, and gives up the oldest of a queue that is too long.
+// A leader that was cut off may tell of a failure long after its successor has delivered, which then stands.
 func (s *Store) RecordAttempt(ctx context.Context, tried []Delivery, outcome Attempt) error {
 	return s.write(ctx, func(q *rows.Queries) error {
 		for _, d := range tried {

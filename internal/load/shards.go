@@ -18,12 +18,15 @@ type Sharded struct {
 	signal event.Signal
 	shared bool
 
+	// Guard, if set, runs each attempt, which may then hold the nodes' lock.
+	Guard func(context.Context, func(context.Context) error) error
+
 	turn chan struct{} // the check of a new shard uses the sink too
 }
 
 // NewSharded wraps a signal's sink. shared says that other nodes load into the same tables.
 func NewSharded(sink spool.Sink, writer *clickhouse.Writer, signal event.Signal, shared bool) *Sharded {
-	return &Sharded{sink, writer, signal, shared, make(chan struct{}, 1)}
+	return &Sharded{Sink: sink, writer: writer, signal: signal, shared: shared, turn: make(chan struct{}, 1)}
 }
 
 // Load implements spool.Sink.
@@ -35,10 +38,17 @@ func (s *Sharded) Load(ctx context.Context, batch spool.Batch) (rejections []spo
 		return nil, ctx.Err()
 	}
 	attempt := clickhouse.Attempt{Signal: s.signal, Resumed: batch.Resumed, Shared: s.shared}
-	err = s.writer.Try(clickhouse.OnShard(ctx, batch.Shard), attempt, func(ctx context.Context) (err error) {
-		rejections, err = s.Sink.Load(ctx, batch)
-		return err
-	})
+	try := func(ctx context.Context) error {
+		return s.writer.Try(clickhouse.OnShard(ctx, batch.Shard), attempt, func(ctx context.Context) (err error) {
+			rejections, err = s.Sink.Load(ctx, batch)
+			return err
+		})
+	}
+	if s.Guard != nil {
+		err = s.Guard(ctx, try)
+	} else {
+		err = try(ctx)
+	}
 	switch _, isServers := errors.AsType[*clickhouse.Exception](err); {
 	case errors.Is(err, clickhouse.ErrShardGone):
 		return nil, spool.ErrShardGone

@@ -102,6 +102,7 @@ func (n *Nodes) noteAway(cause error, asOf time.Time) {
 			slog.Warn("lost PostgreSQL; intake goes on with the keys in memory", "cause", cause)
 		}
 		v.away, v.asOf = true, asOf
+		v.loseTouch()
 	})
 }
 
@@ -117,6 +118,9 @@ func (n *Nodes) take(roll control.Roll, asOf time.Time, lenient bool) (err error
 	n.update(func(v *view) {
 		if v.away {
 			slog.Info("PostgreSQL is back")
+		}
+		if v.away || v.inTouch == nil {
+			v.inTouch, v.loseTouch = context.WithCancel(context.Background())
 		}
 		before := v.live
 		v.asOf, v.lenient = asOf, lenient
@@ -139,7 +143,8 @@ func (n *Nodes) take(roll control.Roll, asOf time.Time, lenient bool) (err error
 			if v.live = append(v.live, peer); node.Leads {
 				v.leader = node.ID
 			}
-			if node.Run > n.self.Run { // it was let in while this one was cut off
+			// One was let in while the other was cut off. That may take an embedded server's place, but not bring another key.
+			if isLater := node.Run > n.self.Run; isLater == (node.Embedded || n.self.Embedded) {
 				err = errors.Join(err, n.agree(node))
 			}
 		}

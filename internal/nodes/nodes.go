@@ -59,10 +59,12 @@ type Nodes struct {
 type view struct {
 	listed, live []Peer
 	term         int64
-	leader       string // the id of a live node, or none
-	reign        *reign // nil unless this node leads
-	away         bool   // the last beat failed
-	lenient      bool   // the row store has only just come back, so silent peers count as live
+	leader       string          // the id of a live node, or none
+	reign        *reign          // nil unless this node leads
+	away         bool            // the last beat failed
+	inTouch      context.Context // ends when one does
+	loseTouch    context.CancelFunc
+	lenient      bool // the row store has only just come back, so silent peers count as live
 	resigned     bool
 	asOf         time.Time // when the last beat began
 	changed      chan struct{}
@@ -102,13 +104,15 @@ func (n *Nodes) admit(listed []control.Node) (gone []string, _ error) {
 		switch {
 		case other.ID == n.self.ID && other.State == control.NodeForgotten:
 			return nil, errForgotten
-		case other.ID == n.self.ID:
+		case other.ID == n.self.ID, other.State == control.NodeForgotten:
 		case isHeard(other):
 			if err := n.agree(other); err != nil {
 				return nil, err
 			}
-		case other.Embedded || n.self.Embedded: // its spool is for another ClickHouse
+		case other.Embedded: // its spool is for another ClickHouse
 			gone = append(gone, other.ID)
+		case n.self.Embedded:
+			return nil, fmt.Errorf("%s is down and may have rows for a ClickHouse server: give --clickhouse", Peer{Node: other})
 		}
 	}
 	return gone, nil
@@ -152,6 +156,24 @@ func (n *Nodes) Listed() []Peer { return n.view().listed }
 // IsLive reports whether Peers has one.
 func (n *Nodes) IsLive(id string) bool {
 	return slices.ContainsFunc(n.Peers(), func(p Peer) bool { return p.ID == id })
+}
+
+// WhileInTouch runs work that needs the row store, and cancels it if that is lost, so that it does not hold up other nodes.
+func (n *Nodes) WhileInTouch(ctx context.Context, work func(context.Context) error) error {
+	v := n.current.Load()
+	if !n.Shared() {
+		return work(ctx)
+	} else if v.away {
+		return control.ErrAway
+	}
+	working, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(v.inTouch, cancel)()
+	err := work(working)
+	if err != nil && v.inTouch.Err() != nil {
+		return control.ErrAway
+	}
+	return err
 }
 
 // Changed is closed when a peer comes, goes or restarts, or another node leads. Take it before reading those.

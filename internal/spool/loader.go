@@ -184,7 +184,8 @@ func (l *Loader) takeTurn() (end func()) {
 // nextBatch returns the batch in flight, or else fixes the extent and the shard of a new one durably.
 func (l *Loader) nextBatch() (batch Batch, err error) {
 	state := l.cursor.state
-	if batch.Resumed = state.Batch != 0; batch.Resumed || state.Route.First != 0 {
+	// One that went nowhere is made anew, since the pins may have changed.
+	if batch.Resumed = state.Batch != 0 && state.Route.Shard != unplaced; state.Batch != 0 || state.Route.First != 0 {
 		batch.Frames, _, err = l.read(state.Loaded, state.BatchEnd, math.MaxInt64)
 	} else if err = l.anyOpen(0); err == nil {
 		batch.Frames, state.BatchEnd, err = l.read(state.Loaded, endOfLog, batchBytes)

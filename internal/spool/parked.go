@@ -83,6 +83,8 @@ func (s *Spool) findParked() error {
 			return fmt.Errorf("%s is from a newer Plimsoll, or not its file", filepath.Join(s.parkedDir(), file.Name()))
 		case filepath.Ext(file.Name()) == ".partial" || c.state.Batch == p.id:
 			err = errors.Join(err, os.Remove(filepath.Join(s.parkedDir(), file.Name())), SyncPath(s.parkedDir()))
+		case p.shard == unplaced:
+			err = errors.Join(err, s.requeue(p))
 		default:
 			frames, failure := s.readParked(p)
 			s.countLocked(p.signal, 1, frames)
@@ -90,6 +92,20 @@ func (s *Spool) findParked() error {
 		}
 	}
 	return err
+}
+
+// requeue makes a segment of a batch that went nowhere, since its projects may since have been pinned apart.
+func (s *Spool) requeue(p parkedBatch) error {
+	info, err := os.Stat(s.parkedPath(p))
+	if err != nil {
+		return err
+	}
+	g := &segment{number: s.nextSegment, marker: p.marker, written: info.Size(), durable: info.Size()}
+	if err := os.Rename(s.parkedPath(p), g.path(s.config.Dir)); err != nil {
+		return err
+	}
+	s.segments, s.nextSegment = append(s.segments, g), g.number+1
+	return errors.Join(SyncPath(s.config.Dir), SyncPath(s.parkedDir()))
 }
 
 func (s *Spool) readParked(p parkedBatch) (frames []ProjectFrame, _ error) {

@@ -53,7 +53,10 @@ func (c *shards) Load(_ context.Context, batch Batch) ([]Rejection, error) {
 	if batch.ID < c.finished[batch.ID>>32] {
 		c.t.Errorf("batch %x comes after a later one of its epoch", batch.ID)
 	}
-	for _, text := range payloads(batch) {
+	for i, text := range payloads(batch) {
+		if !batch.Resumed && (batch.Shard == 3) != (batch.Frames[i].Project == c.pinned) {
+			c.t.Errorf("a new batch takes project %d to shard %d, with project %d pinned", batch.Frames[i].Project, batch.Shard, c.pinned)
+		}
 		if c.down[batch.Shard] = c.down[batch.Shard] || c.fails(); c.down[batch.Shard] {
 			return nil, ErrShardAway
 		}

@@ -137,7 +137,10 @@ func (s *Spool) resume() (err error) {
 		}
 		s.nextSegment = max(s.nextSegment, c.state.Loaded.Segment+1, c.state.BatchEnd.Segment+1)
 	}
-	if err := errors.Join(s.recount(), s.findParked()); err != nil {
+	if err := s.findParked(); err != nil {
+		return err
+	}
+	if err := s.recount(); err != nil {
 		return err
 	}
 	for _, m := range s.marks {

@@ -12,7 +12,7 @@ SELECT * FROM deliveries WHERE state = 'waiting' AND alert_id = $1 AND channel_i
 UPDATE deliveries SET destination = $2 WHERE state = 'waiting' AND alert_id = $1 AND channel_id = 0 AND destination <> $2;
 
 -- name: RecordAttempt :exec
-UPDATE deliveries SET state = $2, attempts = attempts + 1, problem = $3, tried_at = $4, due_at = $5 WHERE id = $1;
+UPDATE deliveries SET state = $2, attempts = attempts + 1, problem = $3, tried_at = $4, due_at = $5 WHERE id = $1 AND state <> 'delivered';
 
 -- name: ShedDeliveries :exec
 UPDATE deliveries SET state = 'failed', problem = sqlc.arg(problem), due_at = 0 WHERE id IN (

@@ -192,7 +192,7 @@ func (q *Queries) ReaddressDeliveries(ctx context.Context, arg ReaddressDeliveri
 }
 
 const recordAttempt = `-- name: RecordAttempt :exec
-UPDATE deliveries SET state = $2, attempts = attempts + 1, problem = $3, tried_at = $4, due_at = $5 WHERE id = $1
+UPDATE deliveries SET state = $2, attempts = attempts + 1, problem = $3, tried_at = $4, due_at = $5 WHERE id = $1 AND state <> 'delivered'
 `
 
 type RecordAttemptParams struct {
