@@ -201,6 +201,7 @@ func TestAdminOfOneProjectGetsNothingOfAnother(t *testing.T) {
 }
 
 func TestEveryWriteIsAudited(t *testing.T) {
+	harness.NeedsEmbedded(t)
 	t.Parallel()
 	brokers := harness.FakeKafka(t, nil, kfake.SeedTopics(1, "logs"))
 	backups := t.TempDir()

@@ -70,6 +70,7 @@ func answersOf(p *harness.Project, until time.Time) map[string]string {
 }
 
 func TestABackupUnderLoadRestoresExactly(t *testing.T) {
+	harness.NeedsEmbedded(t)
 	t.Parallel()
 	k, dest := harness.NewKafka(t), filepath.Join(t.TempDir(), "back ups")
 	topic := k.NewTopic(2)
@@ -158,6 +159,7 @@ func TestABackupUnderLoadRestoresExactly(t *testing.T) {
 }
 
 func testABackupHasTheColdParts(t *testing.T, s3 *harness.S3) {
+	harness.NeedsEmbedded(t)
 	began := time.Now()
 	steady := harness.S3{Server: s3.Server, Proxy: harness.NewProxy(t, s3.Address)}
 	dest, args := s3.URL("backups"), slices.Concat(steady.Flags("--backup-"), s3.TierArgs("tier", "1d"))

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -13,6 +14,8 @@ import (
 	"github.com/plimsoll/plimsoll/e2e/harness"
 	"github.com/plimsoll/plimsoll/internal/control/storetest"
 )
+
+var earlierBuild = flag.String("upgrade-from", "", "the binary that the nodes of TestEveryPartOfAClusterIsKilledInTurn run until they are killed")
 
 const linesPerRound = 20
 
@@ -135,7 +138,7 @@ func (f *traffic) answers(p *harness.Project) map[string]string {
 func TestEveryPartOfAClusterIsKilledInTurn(t *testing.T) {
 	t.Parallel()
 	postgres, cluster := storetest.StartPostgres(t), harness.HostCluster(t, 2)
-	nodes := suite.StartNodes(t, 2, postgres.DSN(), cluster.Args("--outbound-allow", "127.0.0.1")...)
+	nodes := suite.Of(*earlierBuild).StartNodes(t, 2, postgres.DSN(), cluster.Args("--outbound-allow", "127.0.0.1")...)
 	for _, node := range nodes {
 		node.WaitReadable()
 	}
@@ -163,7 +166,11 @@ func TestEveryPartOfAClusterIsKilledInTurn(t *testing.T) {
 		})
 	}
 	for i, node := range nodes {
-		outage(fmt.Sprint("node-", i), nodes[1-i], node.Kill, func() { watch.notices(len(told)) }, func() { node.Restart(); node.WaitReadable() })
+		outage(fmt.Sprint("node-", i), nodes[1-i], node.Kill, func() { watch.notices(len(told)) }, func() {
+			node.UpgradeTo(suite)
+			node.Restart()
+			node.WaitReadable()
+		})
 	}
 	for i, shard := range cluster.Shards {
 		outage(fmt.Sprint("shard-", i), nodes[i], shard.Kill, func() {

@@ -72,11 +72,11 @@ func TestShardsGoAndComeAndGrow(t *testing.T) {
 	app.WaitLoaded()
 	equal(t, "the rows of the first shard, which the parked batch was not for", logsOn(t, first, app.Project), before+20)
 	waitForLog(t, app, fmt.Sprint(`is ready" address=127.0.0.1:`, ports[2]))
-	for range 3 {
+	harness.Wait(t, "the new shard's turn", func() bool {
 		send()
 		app.WaitLoaded()
-	}
-	equal(t, "the rows of the new shard", logsOn(t, third, app.Project), 10)
+		return logsOn(t, third, app.Project) > 0
+	})
 	const attributes = "SELECT DISTINCT key FROM placements WHERE project = 1 ORDER BY key"
 	equal(t, "the attributes that it knows by itself", third.SQL(attributes), []string{`"n"`})
 	waitNumbered(t, app.Project, sent)

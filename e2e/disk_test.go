@@ -61,6 +61,7 @@ func TestFullDisk(t *testing.T) {
 }
 
 func TestRoomIsMadeOnAFullDisk(t *testing.T) {
+	harness.NeedsEmbedded(t)
 	t.Parallel()
 	disk := smallDisk(t)
 	app := suite.Start(t, harness.Options{Data: filepath.Join(disk, "data"), Args: []string{"--disk-keep-free", "25"}})

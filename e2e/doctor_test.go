@@ -67,6 +67,7 @@ func TestDoctor(t *testing.T) {
 }
 
 func testDoctorFixesCopiesOfMovedParts(t *testing.T, s3 *harness.S3) {
+	harness.NeedsEmbedded(t)
 	app := suite.Start(t, harness.Options{Args: append(s3.TierArgs("doctor", "1d"), "--health-ignore", "disk")})
 	app.Send(lineAt(time.Now().AddDate(0, 0, -5), "older"), lineAt(time.Now().AddDate(0, 0, -4), "newer"))
 	app.WaitRows(2)

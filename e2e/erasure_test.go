@@ -102,6 +102,7 @@ func onePerson(times int, more map[string]int) map[string]int {
 }
 
 func TestErasureLeavesNoByte(t *testing.T) {
+	harness.NeedsEmbedded(t)
 	t.Parallel()
 	app := suite.Start(t, harness.Options{Args: []string{"--outbound-allow", "127.0.0.1"}})
 	p, doomed, recently := app.Project, app.NewProject("doomed"), time.Now().Add(-2*time.Minute)
@@ -246,6 +247,7 @@ func TestErasureTakesWhatTheSearchFinds(t *testing.T) {
 }
 
 func testErasureReachesTheBucket(t *testing.T, s3 *harness.S3) {
+	harness.NeedsEmbedded(t)
 	app := suite.Start(t, harness.Options{Args: s3.TierArgs("erased", "1d")})
 	old := time.Now().Add(-72 * time.Hour)
 	app.Send(lineAt(old, "zelda was here"), lineAt(old, "norah was here"), lineAt(old.Add(time.Second), "zelda left"))

@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheRowStoreInPostgres(t *testing.T) {
+	harness.NeedsEmbedded(t)
 	t.Parallel()
 	postgres, at := storetest.StartPostgres(t), time.Now().Add(-time.Hour)
 	inPostgres := []string{"--database", postgres.DSN()}

@@ -89,7 +89,6 @@ func TestPrometheusAPI(t *testing.T) {
 			{`"data":["a"]`, "label/U__cart__shard/values"},
 			{`"data":["cart"],"warnings":["results truncated due to limit"]`, "label/job/values", "limit=1"},
 			{`"data":["cart","vault"]}`, "label/job/values", "limit=2", "start=-292273086", "end=9223309901257.974"},
-			{`"data":[]}`, "label/job/values", "end=now-3h"},
 			{`"data":["plimsoll:logs_total"]`, "label/__name__/values", `match[]={__name__=~".*logs.*"}`},
 			{`"data":["__name__","level","service"]`, "labels", "match[]=plimsoll:logs_total"},
 			{`"data":{"cart_queue":[{"type":"gauge","help":"Of cart.","unit":""}]}`, "metadata", "limit=1"},
@@ -99,6 +98,10 @@ func TestPrometheusAPI(t *testing.T) {
 		} {
 			contains(t, fmt.Sprint(exchange[1:]), p.Prom(exchange[1], exchange[2:]...).OK().Body, exchange[0])
 		}
+		t.Run("of a time before the first sample", func(t *testing.T) {
+			harness.NeedsEmbedded(t) // ClickHouse knows only the day on which a series began
+			contains(t, "the jobs", p.In(t).Prom("label/job/values", "end=now-3h").OK().Body, `"data":[]}`)
+		})
 	})
 
 	t.Run("mistakes", func(t *testing.T) {

@@ -115,6 +115,7 @@ func TestS3(t *testing.T) {
 }
 
 func testEmbeddedTiers(t *testing.T, s3 *harness.S3) {
+	harness.NeedsEmbedded(t)
 	data, old := t.TempDir(), time.Now().Add(-40*day).Truncate(time.Second)
 	var key, token string
 	reopen := func(args ...string) *harness.App {

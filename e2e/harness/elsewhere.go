@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/plimsoll/plimsoll/internal/clickhouse"
@@ -33,9 +34,23 @@ func NeedsEmbedded(t testing.TB) {
 func elsewhere(t testing.TB, options Options) []string {
 	t.Helper()
 	given := os.Getenv(clusterVariable)
-	if _, err := os.Stat(filepath.Join(options.Data, "lock")); given == "" || err == nil || slices.Contains(options.Args, "--clickhouse") {
+	if given == "" || slices.Contains(options.Args, "--clickhouse") {
 		return nil
 	}
+	if earlier, isUsed := flagsOfFolders.Load(options.Data); isUsed {
+		return slices.Clip(earlier.([]string))
+	} else if _, err := os.Stat(filepath.Join(options.Data, "clickhouse")); err == nil { // which the test has made
+		return nil
+	}
+	flags := newPlace(t, given)
+	flagsOfFolders.Store(options.Data, flags)
+	return slices.Clip(flags)
+}
+
+var flagsOfFolders sync.Map
+
+func newPlace(t testing.TB, given string) []string {
+	t.Helper()
 	if shards, err := strconv.Atoi(given); err == nil {
 		return HostCluster(t, shards).Args()
 	}

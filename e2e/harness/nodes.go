@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"testing"
 )
 
@@ -18,6 +19,12 @@ func (s *Suite) StartNodes(t *testing.T, count int, database string, args ...str
 	}
 	return nodes
 }
+
+// Of returns a suite that runs another binary, or this one if the path is empty.
+func (s *Suite) Of(binary string) *Suite { return &Suite{dir: s.dir, binary: cmp.Or(binary, s.binary)} }
+
+// UpgradeTo has the next Restart run the binary of a suite.
+func (a *App) UpgradeTo(s *Suite) { a.server.suite = s }
 
 // StartBeside starts another node, which has the credentials of the first.
 func (s *Suite) StartBeside(first *App, args ...string) *App {
