@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"path/filepath"
 	"strconv"
@@ -80,6 +81,20 @@ func TestShardsGoAndComeAndGrow(t *testing.T) {
 	const attributes = "SELECT DISTINCT key FROM placements WHERE project = 1 ORDER BY key"
 	equal(t, "the attributes that it knows by itself", third.SQL(attributes), []string{`"n"`})
 	waitNumbered(t, app.Project, sent)
+
+	busy := app.NewProject("busy")
+	busy.Send(numbered(1, 100_000)...)
+	busy.WaitLoaded()
+	contains(t, "a percentile of many rows", busy.Get("/logs/stats", "agg=p50(n)").OK().Body, `"p50(n)":50000.5`, `"approximate":[]`)
+	busy.Send(numbered(0, 1)...)
+	busy.WaitLoaded()
+	var estimated struct {
+		Rows        []struct{ Values map[string]float64 }
+		Approximate []string
+	}
+	busy.Get("/logs/stats", "agg=p50(n),distinct(n)").Into(&estimated)
+	values := only(t, estimated.Rows).Values
+	equal(t, "what is estimated of one more", []any{estimated.Approximate, math.Abs(values["p50(n)"]-50_000) < 500, values["distinct(n)"]}, []any{[]string{"p50(n)"}, true, 100_001.0})
 
 	accounts.Reader.RowFilters = nil
 	leaky := []int{ports[0], ports[1], ports[2], ports[3]}

@@ -130,8 +130,10 @@ func SplitList(list string) (items []string) {
 
 // mayApproximate reports whether the exact value needs memory for each row.
 func (a Aggregate) mayApproximate() bool {
-	return a.function == "percentile" || a.function == "distinct"
+	return a.isPercentile() || a.function == "distinct"
 }
+
+func (a Aggregate) isPercentile() bool { return a.function == "percentile" }
 
 // ofNothing is the aggregate's value for a bucket without rows.
 func (a Aggregate) ofNothing() Value {

@@ -14,8 +14,6 @@ type partials struct {
 	aggregates []Aggregate
 	// scattered says that the groups are many, and in no projection.
 	scattered bool
-	// sharded says that states cross a network.
-	sharded bool
 
 	keys, sums, states []string
 	percentiles        map[string]string // by field and subset
@@ -71,11 +69,7 @@ func (p *partials) percentile(b *query.Builder, a Aggregate, argument string) st
 		for _, other := range alike {
 			levels = append(levels, other.share(b))
 		}
-		function := "quantilesExactInclusive"
-		if p.sharded { // the same, from a count of each value in place of a copy from each row
-			function, argument = "quantilesExactWeightedInterpolated", argument+", 1"
-		}
-		p.percentiles[key] = p.state(function, "("+strings.Join(levels, ", ")+")", argument)
+		p.percentiles[key] = p.state("quantilesExactInclusive", "("+strings.Join(levels, ", ")+")", argument)
 	}
 	return fmt.Sprintf("%s[%d]", p.percentiles[key], 1+slices.IndexFunc(alike, func(other Aggregate) bool { return other.level == a.level }))
 }

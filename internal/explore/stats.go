@@ -39,8 +39,6 @@ type StatsRequest struct {
 
 	// ManySearches says that the aggregates test more searches than are worth grouping by, and that no projection has their fields.
 	ManySearches bool
-
-	sharded bool
 }
 
 // Sliding is windows of one length, whose ends are the multiples of a step from First to Last.
@@ -53,7 +51,7 @@ type Sliding struct {
 type Stats struct {
 	Rows        []StatsRow `json:"rows" nullable:"false"`
 	Truncated   bool       `json:"truncated" doc:"There are more groups than the limit."`
-	Approximate []string   `json:"approximate" nullable:"false" doc:"The aggregates that are estimates, because exact values needed too much memory."`
+	Approximate []string   `json:"approximate" nullable:"false" doc:"The aggregates that are estimates, because there are too many values to hold, or to gather from shards."`
 }
 
 // StatsRow is one group, in one bucket of time if there is a step.
@@ -65,25 +63,33 @@ type StatsRow struct {
 	rank int // of its group, from 1
 }
 
-// Stats aggregates exactly if memory allows, and otherwise says what it has estimated.
+// An exact percentile needs every value on one server, which is not worth more than this from other shards.
+const mostGatheredRows = 100_000
+
+// Stats aggregates exactly if memory and the network allow, and otherwise says what it has estimated.
 func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request StatsRequest) (Stats, error) {
-	stats := Stats{Approximate: []string{}}
-	request.sharded = e.Reader.Sharded()
-	run := func(approximate bool) (err error) {
+	stats := Stats{Approximate: request.names(Aggregate.isPercentile)}
+	var rows int64
+	if len(stats.Approximate) > 0 && e.Reader.Sharded() {
+		var err error
+		if rows, err = e.count(ctx, selection); err != nil {
+			return Stats{}, err
+		}
+	}
+	if rows <= mostGatheredRows {
+		stats.Approximate = []string{}
+	}
+	run := func() (err error) {
 		build := func(b *query.Builder, _ *attributes.Places) clickhouse.Statement {
-			return b.Statement("stats", request.sql(b, selection.Search, approximate))
+			return b.Statement("stats", request.sql(b, selection.Search, stats.Approximate))
 		}
 		stats.Rows, err = Read(ctx, e, selection.Scope, build, func(row clickhouse.Row) (StatsRow, error) { return request.readRow(row), nil })
 		return err
 	}
-	err := run(false)
-	for _, a := range request.Aggregates {
-		if errors.Is(err, clickhouse.ErrOutOfMemory) && a.mayApproximate() {
-			stats.Approximate = append(stats.Approximate, a.Name)
-		}
-	}
-	if len(stats.Approximate) > 0 {
-		err = run(true)
+	err := run()
+	if all := request.names(Aggregate.mayApproximate); errors.Is(err, clickhouse.ErrOutOfMemory) && len(all) > len(stats.Approximate) {
+		stats.Approximate = all
+		err = run()
 	}
 	switch {
 	case err != nil:
@@ -94,6 +100,15 @@ func (e *Explorer[Row]) Stats(ctx context.Context, selection Selection, request 
 		stats.Rows, stats.Truncated = stats.Rows[:request.Limit], true
 	}
 	return stats, nil
+}
+
+func (r StatsRequest) names(wanted func(Aggregate) bool) (names []string) {
+	for _, a := range r.Aggregates {
+		if wanted(a) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
 }
 
 // count returns the number of rows in a selection.
@@ -109,9 +124,9 @@ func (e *Explorer[Row]) count(ctx context.Context, selection Selection) (int64, 
 }
 
 // sql selects each group's values, then its aggregates, and with a step its bucket and rank.
-func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool) string {
+func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate []string) string {
 	var columns, groups []string
-	parts := partials{aggregates: r.Aggregates, percentiles: map[string]string{}, scattered: r.ManySearches, sharded: r.sharded}
+	parts := partials{aggregates: r.Aggregates, percentiles: map[string]string{}, scattered: r.ManySearches}
 	for i, name := range r.By {
 		field := b.Field(name)
 		keys := field.Keys()
@@ -124,7 +139,7 @@ func (r StatsRequest) sql(b *query.Builder, search query.Node, approximate bool)
 		columns = append(columns, fmt.Sprintf("ifNull(nullIf(%s, ''), 'null') AS %s", field.Value(keys), groups[i]))
 	}
 	for i, a := range r.Aggregates {
-		columns = append(columns, fmt.Sprintf("ifNull(%s, '') AS v%d", a.sql(b, &parts, approximate), i))
+		columns = append(columns, fmt.Sprintf("ifNull(%s, '') AS v%d", a.sql(b, &parts, slices.Contains(approximate, a.Name)), i))
 	}
 	if r.Step > 0 {
 		return r.seriesSQL(b, search, &parts, columns, groups)

@@ -6931,7 +6931,7 @@ export interface components {
             trace_state?: string;
         };
         Stats: {
-            /** @description The aggregates that are estimates, because exact values needed too much memory. */
+            /** @description The aggregates that are estimates, because there are too many values to hold, or to gather from shards. */
             approximate: string[];
             /** @description The shards that could not be read, if any. What they store is not in the answer. */
             missing_shards?: string[];

@@ -133,7 +133,7 @@ export class Reading {
     this.statistics.set(key, asked);
     const { rows, truncated, approximate } = await asked;
     if (approximate.length > 0)
-      this.notes.add("These are estimates, to about 1%: exact values needed too much memory.");
+      this.notes.add("These are estimates, to about 1%: there are too many values for exact ones.");
     const agg = query.agg ?? "";
     return { truncated, rows: rows.map((row) => ({ ...row, values: { [agg]: row.values[agg] } })) };
   }

@@ -116,7 +116,7 @@ export function GroupChart() {
                 </small>
               )}
               {approximate.length + (overTime.data?.approximate.length ?? 0) > 0 && (
-                <Note>These are estimates, to about 1%, because exact values needed too much memory.</Note>
+                <Note>These are estimates, to about 1%, because there are too many values for exact ones.</Note>
               )}
             </div>
           )}

@@ -1,1 +1,0 @@
-import{Ii as e,S as t,Zi as n,hi as r}from"./index-BHqs9IA8.js";var i=n();function a({id:n,...a}){return i.jsx(e,{to:`/projects/$project/errors/$event`,params:{project:String(r().id),event:n},search:t(),onClick:e=>e.stopPropagation(),...a})}export{a as t};

@@ -1,0 +1,1 @@
+import{Zi as e}from"./index-Bdl_NAl2.js";var t=e();function n({facts:e}){return t.jsx(`dl`,{className:`fact-list`,children:Object.entries(e).map(([e,n])=>n&&t.jsxs(`div`,{children:[t.jsx(`dt`,{children:e}),t.jsx(`dd`,{children:n})]},e))})}export{n as t};

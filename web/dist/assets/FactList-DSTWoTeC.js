@@ -1,1 +1,0 @@
-import{Zi as e}from"./index-BHqs9IA8.js";var t=e();function n({facts:e}){return t.jsx(`dl`,{className:`fact-list`,children:Object.entries(e).map(([e,n])=>n&&t.jsxs(`div`,{children:[t.jsx(`dt`,{children:e}),t.jsx(`dd`,{children:n})]},e))})}export{n as t};

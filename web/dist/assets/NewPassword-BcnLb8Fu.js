@@ -1,1 +1,0 @@
-import{Zi as e,zt as t}from"./index-BHqs9IA8.js";var n=e();function r({label:e}){return n.jsx(t,{label:e,name:`password`,type:`password`,autoComplete:`new-password`,required:!0,minLength:10,hint:`At least 10 characters.`})}export{r as t};

@@ -1,0 +1,1 @@
+import{Zi as e}from"./index-Bdl_NAl2.js";var t=e();function n({children:e}){return t.jsx(`main`,{className:`scroll`,tabIndex:0,children:t.jsx(`div`,{className:`page`,children:e})})}export{n as t};

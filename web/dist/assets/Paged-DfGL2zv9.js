@@ -1,1 +1,0 @@
-import{Wn as e,Zi as t,qn as n}from"./index-BHqs9IA8.js";var r=t();function i(t){let{query:i}=t;return r.jsxs(r.Fragment,{children:[r.jsx(e,{query:i,children:({pages:e})=>t.children(e.flatMap(({rows:e})=>e))}),i.hasNextPage&&r.jsx(n,{look:`quiet`,className:`more-rows`,"aria-busy":i.isFetchingNextPage,onClick:()=>i.fetchNextPage(),children:`Show older ones`})]})}export{i as t};

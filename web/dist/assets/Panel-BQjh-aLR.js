@@ -1,1 +1,0 @@
-import{Zi as e}from"./index-BHqs9IA8.js";var t=e();function n({title:e,aside:n,children:r}){return t.jsxs(`section`,{className:`card panel`,"aria-label":e,children:[t.jsxs(`div`,{className:`panel-head`,children:[t.jsx(`h2`,{children:e}),n]}),r]})}export{n as t};

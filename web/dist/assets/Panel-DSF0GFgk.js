@@ -1,0 +1,1 @@
+import{Zi as e}from"./index-Bdl_NAl2.js";var t=e();function n({title:e,aside:n,children:r}){return t.jsxs(`section`,{className:`card panel`,"aria-label":e,children:[t.jsxs(`div`,{className:`panel-head`,children:[t.jsx(`h2`,{children:e}),n]}),r]})}export{n as t};

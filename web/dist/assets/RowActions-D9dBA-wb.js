@@ -1,1 +1,0 @@
-import{Zi as e,qn as t}from"./index-BHqs9IA8.js";var n=e();function r({name:e,onEdit:r,onDelete:i}){return Object.entries({Edit:r,Delete:i}).map(([r,i])=>i&&n.jsx(t,{look:`quiet`,"aria-label":`${r} ${e}`,onClick:i,children:r},r))}export{r as t};

@@ -1,0 +1,1 @@
+import{Ii as e,S as t,Zi as n,hi as r}from"./index-Bdl_NAl2.js";var i=n();function a({service:n,...a}){let o={project:String(r().id)};return i.jsx(e,{to:`/projects/$project/service`,params:o,search:{...t(),service:n},...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{Ii as e,S as t,Zi as n,hi as r}from"./index-BHqs9IA8.js";var i=n();function a({service:n,...a}){let o={project:String(r().id)};return i.jsx(e,{to:`/projects/$project/service`,params:o,search:{...t(),service:n},...a})}export{a as t};

@@ -1,0 +1,1 @@
+import{Zi as e}from"./index-Bdl_NAl2.js";var t=e();function n({part:e,whole:n}){return t.jsx(`span`,{className:`share-bar`,"aria-hidden":!0,children:!!(e&&n)&&t.jsx(`span`,{style:{width:`${Math.min(100,100*Number(e)/Number(n))}%`}})})}export{n as t};

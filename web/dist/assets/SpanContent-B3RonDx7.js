@@ -1,0 +1,1 @@
+import{Ji as e,Wn as t,Zi as n,hi as a,xi as i}from"./index-Bdl_NAl2.js";import{r}from"./CallDetails-D9Zpt9Xf.js";var o=n();function s(n){let s=e(i(`/projects/{project}/llm/bodies/{trace_id}/{span_id}`,{project:a().id,...n}));return o.jsx(t,{query:s,children:e=>o.jsx(r,{...e,time:n.time})})}export{s as SpanContent};

@@ -1,1 +1,0 @@
-import{Ji as e,Wn as t,Zi as n,hi as a,xi as i}from"./index-BHqs9IA8.js";import{r}from"./CallDetails-Ce2NUkGY.js";var o=n();function s(n){let s=e(i(`/projects/{project}/llm/bodies/{trace_id}/{span_id}`,{project:a().id,...n}));return o.jsx(t,{query:s,children:e=>o.jsx(r,{...e,time:n.time})})}export{s as SpanContent};

@@ -1,1 +1,0 @@
-import{li as e}from"./index-BHqs9IA8.js";var t={name:`chart-no-axes-gantt`,size:24,node:[[`path`,{d:`M6 5h12`,key:`fvfigv`}],[`path`,{d:`M4 12h10`,key:`oujl3d`}],[`path`,{d:`M12 19h8`,key:`baeox8`}]],aliases:[`gantt-chart`]};t.node;var n=e(t);export{n as t};

@@ -1,1 +1,0 @@
-import{li as e}from"./index-BHqs9IA8.js";var t={name:`chart-spline`,size:24,node:[[`path`,{d:`M3 3v16a2 2 0 0 0 2 2h16`,key:`c24i48`}],[`path`,{d:`M7 16c.5-2 1.5-7 4-7 2 0 2 3 4 3 2.5 0 4.5-5 5-7`,key:`lw07rv`}]]};t.node;var n=e(t);export{n as t};

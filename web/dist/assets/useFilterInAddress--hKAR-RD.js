@@ -1,0 +1,1 @@
+import{Bi as e,Mt as t,Qi as n,ea as r,zi as i}from"./index-Bdl_NAl2.js";var a=r(n(),1);function o(){let[{find:n=``},r]=[e({strict:!1}),i()],[o,s]=a.useState(n),c=t(o,300),l=a.useEffectEvent(e=>{e!==n&&r({to:`.`,search:t=>({...t,find:e}),replace:!0})}),u=a.useEffectEvent(e=>{e!==c&&s(e)});return a.useEffect(()=>l(c),[c]),a.useEffect(()=>u(n),[n]),[o,s]}export{o as t};
