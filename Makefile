@@ -1,4 +1,4 @@
-.PHONY: run build web prices test test-e2e test-rest lint bench
+.PHONY: run build dist web prices test test-e2e test-rest lint bench
 
 MODULES := . sdk/activity examples/delivery e2e e2e/promql bench
 
@@ -7,6 +7,9 @@ run:
 
 build:
 	go build -o bin/plimsoll ./cmd/plimsoll
+
+dist:
+	deploy/dist.sh
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci
