@@ -162,6 +162,8 @@ func TestParseDSN(t *testing.T) {
 		"tcp://db.example?secure=true":              "default  db.example:9440 plimsoll",
 		"https://me:hunter2@db.example:8443":        "expected clickhouse://",
 		"clickhouse://me:hunter2@db.example:x":      "expected clickhouse://",
+		"clickhouse://me:hunter2@]0":                "expected clickhouse://",
+		"clickhouse://db.example?secure=true;a=b":   "the only parameter",
 		"clickhouse://me:hunter2@db.example/a`b":    "the database's name",
 		"clickhouse://db.example/?password=hunter2": "the only parameter",
 		"clickhouse://me:12?hunter2@db.example":     "the only parameter",

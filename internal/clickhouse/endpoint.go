@@ -58,7 +58,7 @@ func ParseDSN(dsn string) (Endpoint, error) {
 		Database: cmp.Or(strings.Trim(parsed.Path, "/"), DefaultDatabase),
 	}
 	endpoint.Password, _ = parsed.User.Password()
-	if err := endpoint.readParameters(parsed.Query()); err != nil {
+	if err := endpoint.readParameters(parsed.RawQuery); err != nil {
 		return Endpoint{}, err
 	}
 	hosts, err := endpoint.ParseHosts(parts[2])
@@ -74,7 +74,12 @@ func ParseDSN(dsn string) (Endpoint, error) {
 	return endpoint.at(hosts[0], endpoint.Database), nil
 }
 
-func (e *Endpoint) readParameters(parameters url.Values) (err error) {
+func (e *Endpoint) readParameters(query string) error {
+	unknown := errors.New("the only parameters are secure=true, cluster=NAME and search=NAME, with & between them" + encodingAdvice)
+	parameters, err := url.ParseQuery(query) // URL.Query would drop what it cannot read, even secure=true
+	if err != nil {
+		return unknown
+	}
 	for name, values := range parameters {
 		switch value := values[0]; {
 		case name == "cluster" && value != "":
@@ -83,7 +88,7 @@ func (e *Endpoint) readParameters(parameters url.Values) (err error) {
 			e.Search = value
 		default:
 			if e.Secure, err = strconv.ParseBool(cmp.Or(value, "true")); name != "secure" || err != nil {
-				return errors.New("the only parameters are secure=true, cluster=NAME and search=NAME" + encodingAdvice)
+				return unknown
 			}
 		}
 	}
@@ -98,7 +103,7 @@ func (e Endpoint) ParseHosts(list string) (addresses []string, _ error) {
 	}
 	for host := range strings.SplitSeq(list, ",") {
 		parsed, err := url.Parse("//" + strings.TrimSpace(host))
-		if err != nil || parsed.Hostname() == "" || parsed.User != nil || parsed.Path+parsed.RawQuery != "" {
+		if err != nil || parsed.Hostname() == "" || strings.ContainsAny(parsed.Hostname(), "[]") || parsed.User != nil || parsed.Path+parsed.RawQuery != "" {
 			return nil, errors.New("expected host:9000, or several separated by commas")
 		}
 		addresses = append(addresses, net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort)))
