@@ -71,7 +71,7 @@ func (n *Number) addDigit(digit uint8, count int, afterPoint bool) int {
 func (n Number) Scaled(power int) (whole uint64, ok bool) {
 	length := n.Magnitude + power
 	if length > maxDigits {
-		return 0, false
+		return 0, n == Number{}
 	}
 	for _, digit := range n.digits[:max(length, 0)] {
 		if whole > (math.MaxUint64-uint64(digit))/10 {

@@ -10,6 +10,7 @@ func TestScaled(t *testing.T) {
 		fits, whole bool
 	}{
 		{"0.000", 9, 0, true, true},
+		{"0", 97, 0, true, true},
 		{"-12.50e1", 0, 125, true, true},
 		{"0.019", 2, 1, true, false},
 		{"1e-9", 0, 0, true, false},
