@@ -11,3 +11,16 @@ func TestSumsOfMoneyDoNotOverflow(t *testing.T) {
 		}
 	}
 }
+
+func FuzzMoneyReadsBackAsItIsWritten(f *testing.F) {
+	for _, text := range []string{"0", "0.000000000001", "2.50", "9e6", "15E-7", "1e-13", "-1"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if amount, err := ParseMoney(text); err == nil {
+			if again, err := ParseMoney(amount.String()); err != nil || again != amount {
+				t.Errorf("%s came back as %s, %v", amount, again, err)
+			}
+		}
+	})
+}

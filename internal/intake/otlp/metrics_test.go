@@ -218,7 +218,7 @@ func TestManyNewHistogramsOfManyBucketsAreTaken(t *testing.T) {
 		points = append(points, fmt.Sprintf(`{"timeUnixNano":"5000000","bucketCounts":[0%s],"explicitBounds":[%s],%s}`,
 			strings.Repeat(",0", len(bounds)), strings.Join(bounds, ","), attributesOf("uri", fmt.Sprint(i), "pod", strings.Repeat("label ", 130))))
 	}
-	body := protobufOf(t, []byte(metricsOf(``, `{"name":"h","histogram":{`+cumulative+`"dataPoints":[`+strings.Join(points, ",")+`]}}`)))
+	body := protobufOf(t, metricsRequestKind, []byte(metricsOf(``, `{"name":"h","histogram":{`+cumulative+`"dataPoints":[`+strings.Join(points, ",")+`]}}`)))
 	h.Post("/v1/metrics", body, "Content-Type", protobufType)
 	h.WantCounts(map[string]int{"accepted": len(points)})
 }
@@ -244,11 +244,11 @@ func TestNoTwoPointsOfTheDemoCaptureCollide(t *testing.T) {
 	}
 }
 
-// protobufOf is what the JSON of a request of metrics is read as.
-func protobufOf(t testing.TB, body []byte) []byte {
+// protobufOf is what the JSON of a request is read as.
+func protobufOf(t testing.TB, requestKind kind, body []byte) []byte {
 	var transcoded transcoder
 	transcoded.in.ResetBytes(body)
-	if err := transcoded.message(metricsRequestKind, 0); err != nil {
+	if err := transcoded.message(requestKind, 0); err != nil {
 		t.Fatal(err)
 	}
 	return transcoded.out
@@ -256,7 +256,7 @@ func protobufOf(t testing.TB, body []byte) []byte {
 
 func TestNoDamageToMetricsPanicsOrSpoilsAFrame(t *testing.T) {
 	h := newHarness(t)
-	whole := protobufOf(t, []byte(metricsOf(attributesOf("service.name", "a", "b", "c"), gaugeWith(`"asInt":1,`+attributesOf("a", "b")),
+	whole := protobufOf(t, metricsRequestKind, []byte(metricsOf(attributesOf("service.name", "a", "b", "c"), gaugeWith(`"asInt":1,`+attributesOf("a", "b")),
 		metricOf(`"name":"h"`, "histogram", delta, `"count":1,"bucketCounts":[1,0],"explicitBounds":[1]`),
 		metricOf(`"name":"s"`, "summary", ``, `"quantileValues":[{"value":1}]`),
 		metricOf(`"name":"e"`, "exponentialHistogram", delta, `"scale":12,"positive":{"offset":-2,"bucketCounts":[0,1,2]}`))))
@@ -278,7 +278,7 @@ func BenchmarkDemoMetrics(b *testing.B) {
 			h, bodies := newHarness(b), demoMetrics(b)
 			h.Discard = true
 			for i := 0; i < len(bodies) && mediaType == protobufType; i++ {
-				bodies[i] = protobufOf(b, bodies[i])
+				bodies[i] = protobufOf(b, metricsRequestKind, bodies[i])
 			}
 			for b.Loop() {
 				for _, body := range bodies {

@@ -53,3 +53,13 @@ func TestALongMessageCostsNoOther(t *testing.T) {
 		}
 	}
 }
+
+func FuzzFramingIgnoresHowBytesArrive(f *testing.F) {
+	f.Add("6 <1>a\nb4 <1>c\n<1>d\x00404 not found\n999999999 <1>b")
+	f.Fuzz(func(t *testing.T, stream string) {
+		whole, bytewise := framesOf(t, strings.NewReader(stream)), framesOf(t, iotest.OneByteReader(strings.NewReader(stream)))
+		if !slices.Equal(whole, bytewise) {
+			t.Errorf("got %q at once, and %q a byte at a time", whole, bytewise)
+		}
+	})
+}
