@@ -15,8 +15,11 @@ async function seriousFaults() {
   );
 }
 
+/** Takes a page, or a frame of another origin, which axe cannot enter from the page. */
 export async function expectAccessible(page) {
   await expect(page.locator(".skeleton, [aria-busy=true]")).toHaveCount(0);
-  for (const frame of page.frames()) if (await frame.evaluate(() => !window.axe)) await frame.evaluate(axeSource);
+  for (const frame of page.frames?.() ?? [page]) {
+    if (await frame.evaluate(() => !window.axe)) await frame.evaluate(axeSource);
+  }
   expect(await page.evaluate(seriousFaults)).toEqual([]);
 }

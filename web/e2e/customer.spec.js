@@ -1,4 +1,3 @@
-import AxeBuilder from "@axe-core/playwright";
 import { startDelivery } from "./delivery.js";
 import { ago, test as base, button, expect, expectAccessible, minute, part, times } from "./fixtures.js";
 
@@ -58,8 +57,7 @@ test("the example's customer sees a failure arrive live, across renewed tokens",
   const spare = () =>
     frame.locator("html").evaluate((root) => innerHeight - Math.ceil(root.getBoundingClientRect().height));
   await expect.poll(spare).toBe(0);
-  const { violations } = await new AxeBuilder({ page }).include("iframe").analyze();
-  expect(violations.filter(({ impact }) => ["serious", "critical"].includes(impact))).toEqual([]);
+  await expectAccessible(page.mainFrame().childFrames()[0]);
 
   await test.step("it follows the theme of the page around it", async () => {
     await page.evaluate(() => document.body.style.setProperty("color", "oklch(0.95 0 0)"));
