@@ -251,12 +251,17 @@ func waitsForAShard(f *fixture, here, there *node) {
 	there.waitFor(pendingMutations)
 	there.host.Kill()
 	f.equal("cancelling", f.Cancel(f.Context(), cancelled), nil)
-	held := f.orderSQL("ALTER TABLE t DELETE WHERE n = 2")
-	for _, id := range []int64{cancelled, held} {
-		for tick := time.Tick(20 * time.Millisecond); must(f.store.Job(f.Context(), id)).Cause != "ClickHouse cannot be reached: shard pair/2 is missing"; {
-			<-tick
+	awaitBlame := func(id int64) {
+		for deadline := time.Now().Add(time.Minute); must(f.store.Job(f.Context(), id)).Cause != "ClickHouse cannot be reached: shard pair/2 is missing"; time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				f.Fatalf("job %d does not name the missing shard", id)
+			}
 		}
 	}
+	// Ordered before the loss is known, the next would begin on the other shard, and wait for its stopped merges.
+	awaitBlame(cancelled)
+	held := f.orderSQL("ALTER TABLE t DELETE WHERE n = 2")
+	awaitBlame(held)
 	f.equal("mutations on the shard that is up", here.sql(pendingMutations+" AND command LIKE '%n = 1%'"), 0)
 	here.sql("SYSTEM START MERGES t")
 	there.host.Start()
